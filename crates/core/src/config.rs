@@ -1,0 +1,127 @@
+//! `board/config.toml`.
+
+use std::ops::Range;
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::{Code, Leaks, Problem, fields, text};
+
+/// The newest board format that this program can write to.
+pub const NEWEST_VERSION: u32 = 1;
+
+const KEYS: &[&str] =
+    &["version", "remote", "branch", "push", "skip_ci", "leaks", "leaks.deny", "leaks.allow"];
+
+/// A board's settings.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Config {
+    /// The board's format. A program that is too old for it must not land.
+    pub version: u32,
+    /// The name or URL of the remote that holds the board, unless it is `origin`.
+    pub remote: Option<String>,
+    /// The branch that holds the board, unless it is the remote's default branch.
+    pub branch: Option<String>,
+    /// Whether `post` lands without being told to.
+    pub push: bool,
+    /// Whether board commits end in `[skip ci]`.
+    pub skip_ci: bool,
+    /// The leak check, with the repository's own patterns.
+    pub leaks: Leaks,
+    /// What is wrong with the file. A setting with a problem keeps its default.
+    pub problems: Vec<Problem>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let (leaks, problems) = Default::default();
+        Config { version: 1, remote: None, branch: None, push: false, skip_ci: false, leaks, problems }
+    }
+}
+
+impl Config {
+    /// Reads the file. What is wrong with it is in [`Config::problems`].
+    pub fn parse(content: &[u8]) -> Config {
+        let mut config = Config::default();
+        match text::decode(content) {
+            Err(problem) => config.problems.push(problem),
+            Ok(text) => match DeTable::parse(&text) {
+                Ok(table) => config.read_table(&text, "", table.get_ref()),
+                Err(error) => config.reject(&text, error.span().unwrap_or_default(), error.message().trim()),
+            },
+        }
+        config.problems.sort_by_key(|problem| (problem.line, problem.column));
+        config
+    }
+
+    /// The first problem that is more than a warning.
+    pub fn failure(&self) -> Option<&Problem> {
+        self.problems.iter().find(|problem| problem.is_failure())
+    }
+
+    fn reject(&mut self, text: &str, bytes: Range<usize>, message: &str) {
+        self.problems.push(Problem::at(text, bytes, Code::Config, message));
+    }
+
+    fn read_table(&mut self, text: &str, prefix: &str, table: &DeTable) {
+        for (key, value) in table {
+            let name = format!("{prefix}{}", key.get_ref().to_ascii_lowercase());
+            if !KEYS.contains(&name.as_str()) {
+                let message = format!(
+                    "unknown key `{}`; the nearest is `{}`",
+                    Leaks::default().mask(&name),
+                    nearest_key(&name)
+                );
+                self.problems.push(Problem::at(text, key.span(), Code::UnknownKey, message));
+            } else if let Err(rule) = self.set(text, &name, value.get_ref()) {
+                self.reject(text, value.span(), &format!("`{name}`: {rule}"));
+            }
+        }
+    }
+
+    fn set(&mut self, text: &str, name: &str, value: &DeValue) -> Result<(), &'static str> {
+        let string = || value.as_str().filter(|text| !text.is_empty()).ok_or("write a name in double quotes");
+        let boolean = || value.as_bool().ok_or("write true or false, without quotes");
+        match name {
+            "version" => {
+                let number = value.as_integer().and_then(|n| u32::from_str_radix(n.as_str(), n.radix()).ok());
+                self.version = number.filter(|&number| number > 0).ok_or("write a positive whole number")?;
+            }
+            "remote" => self.remote = Some(string()?.to_owned()),
+            "branch" => self.branch = Some(fields::branch(string()?).map_err(|rule| rule.0)?),
+            "push" => self.push = boolean()?,
+            "skip_ci" => self.skip_ci = boolean()?,
+            "leaks" => {
+                self.read_table(text, "leaks.", value.as_table().ok_or("write it as a [leaks] table")?)
+            }
+            _ => {
+                for pattern in value.as_array().ok_or("write a list of patterns, as in ['a', 'b']")? {
+                    self.add_pattern(text, name, pattern);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_pattern(&mut self, text: &str, name: &str, pattern: &Spanned<DeValue>) {
+        let added = match pattern.get_ref().as_str() {
+            Some(source) if name == "leaks.deny" => self.leaks.deny(source),
+            Some(source) => self.leaks.allow(source),
+            None => Err("it has no quotes".to_owned()),
+        };
+        if let Err(cause) = added {
+            self.reject(
+                text,
+                pattern.span(),
+                &format!("`{name}`: this is not a regular expression: {cause}"),
+            );
+        }
+    }
+}
+
+/// Compares the last parts, so that a key in the wrong table finds its place.
+fn nearest_key(name: &str) -> &'static str {
+    let last = |key| str::rsplit(key, '.').next().unwrap_or_default();
+    KEYS.iter().min_by_key(|key| strsim::osa_distance(last(key), last(name))).unwrap_or(&KEYS[0])
+}

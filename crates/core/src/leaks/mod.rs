@@ -1,0 +1,156 @@
+//! Forbidden patterns: secrets, e-mail addresses and paths that name a person's machine.
+
+mod addresses;
+mod environment;
+mod paths;
+mod tokens;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use regex_lite::Regex;
+
+pub use environment::is_secret_variable;
+
+use crate::{Code, Problem, text};
+
+/// Where a forbidden pattern matched, and what it looks like.
+struct Leak {
+    bytes: Range<usize>,
+    what: &'static str,
+}
+
+/// A repository's own pattern. It is a closure so that programs which never load a configuration
+/// do not link the regex engine.
+type Pattern = std::sync::Arc<dyn Fn(&str) -> Option<Range<usize>> + Send + Sync>;
+
+/// The leak check: the built-in patterns, and a repository's own additions and exceptions.
+///
+/// ```
+/// let leaks = agent_board_core::Leaks::default();
+/// assert_eq!(leaks.mask("log is in ~/out.log, 2 MB"), "log is in [redacted], 2 MB");
+/// ```
+#[derive(Clone, Default)]
+pub struct Leaks {
+    deny: Vec<Pattern>,
+    allow: Vec<(String, Pattern)>,
+}
+
+impl Leaks {
+    /// Also refuses new notes that match this regular expression. The error says what is wrong with it.
+    pub fn deny(&mut self, pattern: &str) -> Result<(), String> {
+        self.deny.push(compile(pattern)?);
+        Ok(())
+    }
+
+    /// Lets through each match that is this very text, or in which it matches as a regular expression.
+    pub fn allow(&mut self, pattern: &str) -> Result<(), String> {
+        self.allow.push((pattern.to_owned(), compile(pattern)?));
+        Ok(())
+    }
+
+    /// The exceptions, as they were written. They are all that changes how a stored entry reads.
+    pub fn exceptions(&self) -> impl Iterator<Item = &str> {
+        self.allow.iter().map(|(source, _)| source.as_str())
+    }
+
+    /// A problem for each built-in pattern that matches.
+    pub fn problems(&self, text: &str) -> Vec<Problem> {
+        let report = |leak: Leak| {
+            Problem::at(text, leak.bytes, Code::Forbidden, format!("this looks like {}", leak.what))
+        };
+        self.find(text).into_iter().take(crate::parse::MOST_OF_ONE_CODE).map(report).collect()
+    }
+
+    /// A problem for each of the repository's own patterns that matches. These are for new entries only.
+    pub fn denied(&self, text: &str) -> Vec<Problem> {
+        let first_match = |pattern: &Pattern| {
+            let mut from = 0;
+            loop {
+                let found = pattern(&text[from..])?;
+                let bytes = from + found.start..from + found.end;
+                if !self.is_allowed(&text[bytes.clone()]) {
+                    return Some(bytes);
+                }
+                from = bytes.end;
+            }
+        };
+        let report = |(number, pattern)| {
+            let message = format!("this matches pattern {} of [leaks] deny", number + 1);
+            Some(Problem::at(text, first_match(pattern)?, Code::Forbidden, message))
+        };
+        self.deny.iter().enumerate().filter_map(report).collect()
+    }
+
+    /// The text made safe to show: each match as `[redacted]`, and each unsafe character as U+FFFD.
+    pub fn mask(&self, text: &str) -> String {
+        text::defuse(&redact(text, self.find(text))).into_owned()
+    }
+
+    fn is_allowed(&self, matched: &str) -> bool {
+        self.allow.iter().any(|(source, pattern)| source == matched || pattern(matched).is_some())
+    }
+
+    fn find(&self, text: &str) -> Vec<Leak> {
+        let mut found = Vec::new();
+        tokens::find(text, &mut found);
+        addresses::find(text, &mut found);
+        paths::find(text, &mut found);
+        found.retain(|leak| !self.is_allowed(&text[leak.bytes.clone()]));
+        merge_overlaps(found)
+    }
+}
+
+impl std::fmt::Debug for Leaks {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Leaks({} denied, {} allowed)", self.deny.len(), self.allow.len())
+    }
+}
+
+/// A message made safe to print. Unlike [`Leaks::mask`], it keeps paths, which messages need.
+pub fn mask_secrets(message: &str) -> String {
+    let mut found = Vec::new();
+    tokens::find(message, &mut found);
+    addresses::find(message, &mut found);
+    text::defuse(&redact(message, merge_overlaps(found))).into_owned()
+}
+
+fn compile(pattern: &str) -> Result<Pattern, String> {
+    let regex = Regex::new(pattern).map_err(|error| error.to_string())?;
+    Ok(std::sync::Arc::new(move |text| regex.find_iter(text).find(|m| !m.is_empty()).map(|m| m.range())))
+}
+
+fn redact(text: &str, found: Vec<Leak>) -> Cow<'_, str> {
+    text::replace(text, found.into_iter().map(|leak| leak.bytes), text::REDACTED)
+}
+
+fn merge_overlaps(mut found: Vec<Leak>) -> Vec<Leak> {
+    found.sort_unstable_by_key(|leak| (leak.bytes.start, usize::MAX - leak.bytes.end));
+    found.dedup_by(|next, kept| {
+        let overlaps = next.bytes.start < kept.bytes.end;
+        if overlaps {
+            kept.bytes.end = kept.bytes.end.max(next.bytes.end);
+        }
+        overlaps
+    });
+    found
+}
+
+/// The end of the run of letters, digits and `punctuation` that starts at `from`.
+fn run_end(bytes: &[u8], from: usize, punctuation: &[u8]) -> usize {
+    from + bytes[from..].iter().take_while(|b| b.is_ascii_alphanumeric() || punctuation.contains(b)).count()
+}
+
+/// The start of the run of letters, digits and `punctuation` that ends at `to`.
+fn run_start(bytes: &[u8], to: usize, punctuation: &[u8]) -> usize {
+    to - bytes[..to].iter().rev().take_while(|b| b.is_ascii_alphanumeric() || punctuation.contains(b)).count()
+}
+
+/// Whether `before` ends in an escape such as `%3D` or `\n`, which separates words as a space does.
+fn ends_in_escape(before: &[u8]) -> bool {
+    match before {
+        [.., b'\\', b'n' | b't' | b'r'] => true,
+        [.., b'%', high, low] => high.is_ascii_hexdigit() && low.is_ascii_hexdigit(),
+        _ => false,
+    }
+}

@@ -1,0 +1,56 @@
+//! The rules of an agent board: small, immutable notes that coding agents keep in git.
+//!
+//! Everything here is a pure function. Callers bring the files and the time.
+//!
+//! ```
+//! use agent_board_core::{Board, Draft, Kind, Query};
+//!
+//! let now = "2026-10-05T09:05:12Z".parse()?;
+//! let mut draft = Draft::new("worker-api-7", Kind::Blocker, "The staging token has expired.");
+//! draft.packages.push("API-7".into());
+//! let entry = draft.stamp(now);
+//!
+//! let board = Board::from_files([(entry.file_name(), entry.render())]);
+//! assert_eq!(board.open_blockers()[0].id, entry.id);
+//! assert_eq!(board.search(&Query::words("STAGING token")).len(), 1);
+//! assert!(board.digest().markdown().contains("| worker-api-7 |"));
+//! # Ok::<(), agent_board_core::Invalid>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod board;
+pub mod change;
+pub mod config;
+mod digest;
+mod draft;
+mod entry;
+pub mod fields;
+pub mod id;
+mod kind;
+pub mod layout;
+pub mod leaks;
+pub mod limits;
+mod line;
+mod markdown;
+mod parse;
+pub mod posting;
+mod problem;
+mod rewrap;
+mod search;
+pub mod state;
+pub mod text;
+mod timestamp;
+
+pub use board::Board;
+pub use digest::Digest;
+pub use draft::Draft;
+pub use entry::Entry;
+pub use fields::Invalid;
+pub use kind::Kind;
+pub use leaks::Leaks;
+pub use parse::{Parsed, parse_entry, parse_entry_with, validate_entry};
+pub use problem::{Class, Code, Problem};
+pub use rewrap::{rewrap, rewrap_body, rewrap_with};
+pub use search::Query;
+pub use timestamp::{Age, Timestamp};

@@ -1,0 +1,32 @@
+//! The sizes and time windows that the format fixes.
+
+/// Lines in a body.
+pub const BODY_LINES: usize = 15;
+/// Characters in a body line.
+pub const LINE_CHARS: usize = 200;
+/// Bytes in a valid entry, counted with LF line ends and no BOM.
+pub const ENTRY_BYTES: usize = 2048;
+/// Characters in a summary.
+pub const SUMMARY_CHARS: usize = 100;
+/// Bytes above which a file or standard input is refused without being read whole.
+pub const INPUT_BYTES: usize = 1 << 20;
+/// Entries in the digest's recent section.
+pub const DIGEST_RECENT: usize = 25;
+/// Lines in a listing, unless the caller asks for another number.
+pub const LISTING_LINES: usize = 20;
+
+/// Seconds in a minute.
+pub const MINUTE: i64 = 60;
+/// Seconds in an hour.
+pub const HOUR: i64 = 60 * MINUTE;
+/// Seconds in a day.
+pub const DAY: i64 = 24 * HOUR;
+
+/// How long an agent stays active after its latest entry.
+pub const ACTIVE_WINDOW: i64 = DAY;
+/// How long the digest lists an open blocker.
+pub const BLOCKER_WINDOW: i64 = 7 * DAY;
+/// How long the same note from the same agent counts as a retry.
+pub const RETRY_WINDOW: i64 = 10 * MINUTE;
+/// How far ahead of the clock a stamp may be before it is called a mistake.
+pub const FUTURE_TOLERANCE: i64 = DAY;

@@ -1,0 +1,65 @@
+//! Stamps and retries: what becomes of a note, given what is on the board.
+
+use crate::limits::{FUTURE_TOLERANCE, RETRY_WINDOW};
+use crate::{Entry, Kind, Timestamp, state};
+
+/// The entries that bear on a new note.
+#[derive(Debug, Default)]
+pub struct Known {
+    /// The same agent's latest entry up to the [`horizon`].
+    pub latest_own: Option<Entry>,
+    /// The notes that wait to land.
+    pub queued: Vec<Entry>,
+    /// The open blockers. They are only looked at when [`needs_blockers`] says so.
+    pub open_blockers: Vec<Entry>,
+    /// The entries that the note names in `resolves`.
+    pub resolved: Vec<Entry>,
+}
+
+/// What to do with a note.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Plan {
+    /// It was posted before, as this entry. Write nothing new.
+    Retry(Entry),
+    /// Write this entry.
+    New(Entry),
+}
+
+/// The latest stamp that is taken seriously at `now`.
+pub fn horizon(now: Timestamp) -> Timestamp {
+    now.plus(FUTURE_TOLERANCE)
+}
+
+/// Whether [`plan`] looks at the open blockers for this note.
+pub fn needs_blockers(note: &Entry) -> bool {
+    state::bears_on_blockers(note)
+}
+
+/// Whether `earlier` is `note` in all but its stamp. A redacted copy is known by its id, which is the
+/// hash of the text that it had.
+pub fn repeats(note: &Entry, earlier: &Entry) -> bool {
+    let then = note.restamped(earlier.ts);
+    if earlier.is_redacted() {
+        then.id == earlier.id && earlier.is_copy_of(&then)
+    } else {
+        then.render() == earlier.render()
+    }
+}
+
+/// Decides for a `note` that is stamped with the clock.
+pub fn plan(note: &Entry, known: &Known) -> Plan {
+    let now = note.ts;
+    let is_closed = |earlier: &Entry| {
+        earlier.kind == Kind::Blocker && known.open_blockers.iter().all(|open| open.id != earlier.id)
+    };
+    let just_posted = known.latest_own.iter().filter(|latest| latest.ts.age_at(now).0 <= RETRY_WINDOW);
+    let mut candidates = known.queued.iter().chain(just_posted);
+    if let Some(earlier) = candidates.find(|earlier| repeats(note, earlier) && !is_closed(earlier)) {
+        return Plan::Retry(earlier.clone());
+    }
+
+    let closed = known.open_blockers.iter().filter(|blocker| state::closes(note, blocker));
+    let to_follow = known.latest_own.iter().chain(&known.resolved).chain(closed);
+    let after = to_follow.map(|entry| entry.ts).filter(|ts| *ts <= horizon(now)).max();
+    Plan::New(note.restamped(after.map_or(now, |latest| now.max(latest.plus(1)))))
+}

@@ -1,0 +1,150 @@
+//! Decoding, cleaning and folding text.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::limits::INPUT_BYTES;
+use crate::{Code, Problem};
+
+/// What stands in for a redacted body, and for a forbidden match when an entry is shown.
+pub const REDACTED: &str = "[redacted]";
+
+/// A file's text with LF line ends and no BOM: those are how a checkout stores it, not what it says.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
+    if bytes.len() > INPUT_BYTES {
+        return Err(Problem::whole_file(Code::FileSize, "the file is over 1 MiB, and was not read"));
+    }
+    if let Some(encoding) = wide_encoding(bytes) {
+        return Err(Problem::whole_file(Code::Encoding, format!("the file is {encoding}, not UTF-8")));
+    }
+    let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+    match std::str::from_utf8(bytes) {
+        Ok(text) if memchr::memchr(b'\r', bytes).is_some() => Ok(Cow::Owned(text.replace("\r\n", "\n"))),
+        Ok(text) => Ok(Cow::Borrowed(text)),
+        Err(error) => {
+            let valid = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
+            let message =
+                "the file is not UTF-8: it looks like Windows-1252, Latin-1 or another legacy encoding";
+            Err(Problem::at(&valid, valid.len()..valid.len(), Code::Encoding, message))
+        }
+    }
+}
+
+/// A note's text as it arrives from a pipe or a file: UTF-8, or UTF-16 with a BOM (as PowerShell
+/// writes it), with CRLF and final newlines dropped.
+pub fn decode_input(bytes: &[u8]) -> Result<String, Problem> {
+    let from_utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd_byte) = units.as_chunks::<2>();
+        let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>();
+        text.ok().filter(|text| odd_byte.is_empty() && !text.contains('\0') && bytes.len() <= INPUT_BYTES)
+    };
+    let converted = match bytes {
+        [0xFF, 0xFE, units @ ..] => from_utf16(units, u16::from_le_bytes),
+        [0xFE, 0xFF, units @ ..] => from_utf16(units, u16::from_be_bytes),
+        _ => None,
+    };
+    let text = decode(converted.as_ref().map_or(bytes, String::as_bytes))?;
+    Ok(text.trim_end_matches('\n').to_owned())
+}
+
+fn wide_encoding(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
+        [0xFF, 0xFE, ..] | [1..=255, 0, 1..=255, 0, ..] => Some("UTF-16LE"),
+        [0xFE, 0xFF, ..] | [0, 1..=255, 0, 1..=255, ..] => Some("UTF-16BE"),
+        _ => None,
+    }
+}
+
+const BLACK_FLAG: char = '\u{1F3F4}';
+const CANCEL_TAG: char = '\u{E007F}';
+
+/// The characters that could take over a terminal or hide text from a person: where each is, and what.
+pub fn unsafe_chars(text: &str) -> Vec<(Range<usize>, &'static str)> {
+    let mut found = Vec::new();
+    // No early exit, so that the compiler can vectorise the common case.
+    if text.bytes().fold(true, |plain, b| plain & (matches!(b, b' '..=b'~') | (b == b'\n'))) {
+        return found;
+    }
+    let mut flag_end = 0;
+    for (at, c) in text.char_indices() {
+        let end = at + c.len_utf8();
+        let what = match c {
+            '\t' | '\n' => continue,
+            BLACK_FLAG => {
+                flag_end = end + flag_tags_len(&text[end..]);
+                continue;
+            }
+            '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => "a bidirectional override or isolate",
+            '\u{E0000}'..=CANCEL_TAG if at >= flag_end => "an invisible tag character",
+            _ if c.is_control() => "a control character",
+            _ => continue,
+        };
+        found.push((at..end, what));
+    }
+    found
+}
+
+/// A flag's tags spell a region code of 3 to 7 letters and digits. Anything longer could hide a sentence.
+fn flag_tags_len(after_flag: &str) -> usize {
+    let is_code_tag = |c: &char| matches!(c, '\u{E0030}'..='\u{E0039}' | '\u{E0061}'..='\u{E007A}');
+    let tags = after_flag.chars().take_while(is_code_tag).count();
+    let is_flag = (3..=7).contains(&tags) && after_flag.chars().nth(tags) == Some(CANCEL_TAG);
+    if is_flag { (tags + 1) * CANCEL_TAG.len_utf8() } else { 0 }
+}
+
+/// The text with each unsafe character as U+FFFD.
+pub fn defuse(text: &str) -> Cow<'_, str> {
+    replace(text, unsafe_chars(text).into_iter().map(|(bytes, _)| bytes), "\u{FFFD}")
+}
+
+/// `ranges` are in order and do not overlap.
+pub(crate) fn replace<'a>(
+    text: &'a str,
+    ranges: impl Iterator<Item = Range<usize>>,
+    with: &str,
+) -> Cow<'a, str> {
+    let (mut out, mut copied) = (String::new(), 0);
+    for range in ranges {
+        out.push_str(&text[copied..range.start]);
+        out.push_str(with);
+        copied = range.end;
+    }
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(out + &text[copied..]) }
+}
+
+/// The form in which search compares text: one letter case in every script, and accents composed.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    // Going through upper case joins the letters that have two lower-case forms, such as ß and ς.
+    let lower = compose(text).chars().flat_map(char::to_lowercase).collect::<String>();
+    let folded = lower.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect::<String>();
+    compose(&folded.replace("i\u{307}", "i"))
+}
+
+#[cfg(all(target_arch = "wasm32", feature = "js"))]
+fn compose(text: &str) -> String {
+    js_sys::JsString::from(text).normalize("NFC").into()
+}
+
+#[cfg(not(all(target_arch = "wasm32", feature = "js")))]
+fn compose(text: &str) -> String {
+    unicode_normalization::UnicodeNormalization::nfc(text).collect()
+}
+
+/// Whether a line has the form `card: ID #N action`.
+pub(crate) fn is_card_line(line: &str) -> bool {
+    let is_number = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_digit());
+    let words: Vec<&str> = line.split_whitespace().take(5).collect();
+    matches!(words[..], ["card:", _, number, _] if number.strip_prefix('#').is_some_and(is_number))
+}
+
+/// Each line with the offset where it starts, without its line end.
+pub(crate) fn lines_at(text: &str, start: usize) -> impl Iterator<Item = (usize, &str)> {
+    text[start..].split_inclusive('\n').scan(start, |next, line| {
+        let at = std::mem::replace(next, *next + line.len());
+        Some((at, line.strip_suffix('\n').unwrap_or(line)))
+    })
+}
