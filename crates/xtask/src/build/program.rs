@@ -1,0 +1,16 @@
+//! The npx program.
+
+use std::fs;
+
+use super::{esbuild, wasm};
+use crate::shell::{Result, Run, root};
+
+pub fn build() -> Result {
+    let module = wasm::build("program", "-O1")?;
+    // CommonJS, since Node starts it several milliseconds sooner than a module.
+    esbuild("npm/program/main.ts --outfile=npm/dist/program/main.cjs --platform=node --format=cjs")
+        .args(["--target=node20", "--packages=external", "--define:import.meta.url=undefined"])
+        .run()?;
+    fs::copy(module, root().join("npm/dist/program/program.wasm"))?;
+    Ok(())
+}
