@@ -1,7 +1,7 @@
 use std::sync::OnceLock;
 
 use crate::limits::DIGEST_RECENT;
-use crate::{Digest, Entry, Query, Timestamp, layout, parse_entry, state};
+use crate::{Digest, Entry, Query, Timestamp, archive, parse_entry, state};
 
 /// A whole board in memory: parse once, ask many times. Every listing runs newest first.
 #[derive(Debug, Default)]
@@ -15,12 +15,12 @@ pub struct Board {
 
 impl Board {
     /// From `(file name, content)` pairs. Dot files are ignored, and files that do not parse are
-    /// counted in [`Board::skipped`].
+    /// counted in [`Board::skipped`]. An archive file is known by its path, `board/archive/…`.
     pub fn from_files<N: AsRef<str>, C: AsRef<[u8]>>(files: impl IntoIterator<Item = (N, C)>) -> Self {
         let (mut entries, mut skipped) = (Vec::new(), 0);
         for (name, content) in files {
-            if !layout::is_ignored(layout::file_name(name.as_ref())) {
-                match parse_entry(name.as_ref(), content).entry {
+            for note in archive::notes_in(name.as_ref(), content.as_ref()) {
+                match parse_entry(note.name(), &note.content).entry {
                     Some(entry) => entries.push(entry),
                     None => skipped += 1,
                 }

@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 use crate::{Code, Leaks, Problem, fields, text};
 
 /// The newest board format that this program can write to.
-pub const NEWEST_VERSION: u32 = 1;
+pub const NEWEST_VERSION: u32 = crate::archive::VERSION;
 
 const KEYS: &[&str] =
     &["version", "remote", "branch", "push", "skip_ci", "leaks", "leaks.deny", "leaks.allow"];

@@ -19,6 +19,7 @@
 
 #![warn(missing_docs)]
 
+pub mod archive;
 mod board;
 pub mod change;
 pub mod config;
