@@ -1,0 +1,136 @@
+//! Git objects and their names. We build them here, so that both back ends land the same bytes.
+
+use std::fmt;
+
+use sha1::{Digest, Sha1};
+use sha2::Sha256;
+
+const SHA1_BYTES: usize = 20;
+const SHA256_BYTES: usize = 32;
+
+/// An object's name, in SHA-1 or SHA-256.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Oid {
+    bytes: [u8; SHA256_BYTES],
+    len: u8,
+}
+
+impl Oid {
+    pub fn from_bytes(raw: &[u8]) -> Option<Oid> {
+        let mut bytes = [0; SHA256_BYTES];
+        bytes.get_mut(..raw.len())?.copy_from_slice(raw);
+        matches!(raw.len(), SHA1_BYTES | SHA256_BYTES).then_some(Oid { bytes, len: raw.len() as u8 })
+    }
+
+    pub fn parse(hex: &str) -> Option<Oid> {
+        let byte = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
+        Oid::from_bytes(&(0..hex.len()).step_by(2).map(byte).collect::<Option<Vec<u8>>>()?)
+    }
+
+    /// The name that this content has.
+    pub fn of(kind: Kind, content: &[u8], is_sha256: bool) -> Oid {
+        hash(&[format!("{} {}\0", kind.as_str(), content.len()).as_bytes(), content], is_sha256)
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..usize::from(self.len)]
+    }
+
+    pub fn is_sha256(&self) -> bool {
+        usize::from(self.len) == SHA256_BYTES
+    }
+}
+
+fn hash(parts: &[&[u8]], is_sha256: bool) -> Oid {
+    let mut oid = Oid { bytes: [0; SHA256_BYTES], len: if is_sha256 { SHA256_BYTES } else { SHA1_BYTES } as u8 };
+    if is_sha256 {
+        oid.bytes.copy_from_slice(&parts.iter().fold(Sha256::new(), Digest::chain_update).finalize());
+    } else {
+        oid.bytes[..SHA1_BYTES].copy_from_slice(&parts.iter().fold(Sha1::new(), Digest::chain_update).finalize());
+    }
+    oid
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let digit = |value: u8| char::from(b"0123456789abcdef"[usize::from(value)]);
+    bytes.iter().flat_map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect()
+}
+
+impl fmt::Display for Oid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&hex(self.as_bytes()))
+    }
+}
+
+impl fmt::Debug for Oid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl serde::Serialize for Oid {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Oid {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Oid::parse(&String::deserialize(deserializer)?).ok_or_else(|| serde::de::Error::custom("not an object id"))
+    }
+}
+
+/// The numbers are those of the pack format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Commit = 1,
+    Tree = 2,
+    Blob = 3,
+}
+
+impl Kind {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Kind::Commit => "commit",
+            Kind::Tree => "tree",
+            Kind::Blob => "blob",
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Object {
+    pub kind: Kind,
+    pub oid: Oid,
+    pub content: Vec<u8>,
+}
+
+impl Object {
+    pub fn new(kind: Kind, content: Vec<u8>, is_sha256: bool) -> Object {
+        Object { kind, oid: Oid::of(kind, &content, is_sha256), content }
+    }
+}
+
+/// A pack for `git unpack-objects`. It is not compressed: git would only undo that.
+pub fn pack(objects: &[Object]) -> Vec<u8> {
+    let mut pack = [b"PACK\0\0\0\x02".as_slice(), &(objects.len() as u32).to_be_bytes()].concat();
+    for Object { kind, content, .. } in objects {
+        let (mut byte, mut size) = (((*kind as u8) << 4) | (content.len() as u8 & 15), content.len() >> 4);
+        while size > 0 {
+            pack.push(byte | 0x80);
+            (byte, size) = (size as u8 & 0x7f, size >> 7);
+        }
+        pack.extend([byte, 0x78, 0x01]);
+        for block in content.chunks(usize::from(u16::MAX)) {
+            let len = block.len() as u16;
+            pack.push(0);
+            pack.extend([len.to_le_bytes(), (!len).to_le_bytes()].as_flattened());
+            pack.extend(block);
+        }
+        let empty_last_block = [1, 0, 0, 0xff, 0xff];
+        pack.extend(empty_last_block.into_iter().chain(adler2::adler32_slice(content).to_be_bytes()));
+    }
+    let checksum = hash(&[&pack], objects.iter().any(|object| object.oid.is_sha256()));
+    pack.extend(checksum.as_bytes());
+    pack
+}

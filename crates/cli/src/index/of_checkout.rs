@@ -1,0 +1,80 @@
+//! The layer of a checkout, where a file's token is its size and time. It holds only the entries
+//! that the remote's layer lacks, and redacted ones.
+
+use agent_board_core::{Leaks, layout};
+
+use super::layer::{File, Update, known_files, listing_text};
+use super::segment::Origin;
+use super::{Layer, Trust};
+use crate::checkout::{self, Listed};
+use crate::host::Files;
+use crate::{Context, Result, parallel, paths};
+
+/// Up to this many files, looking at each one is cheap enough to do on every read.
+const FEW_FILES: usize = 300;
+
+/// Empty while the file is so new that another change could get the same time.
+fn token(files: &dyn Files, path: &str, now_ms: i64) -> String {
+    let Ok(stat) = files.stat(path) else { return "none".to_owned() };
+    let resolution_ms = if stat.changed_ms % 1000 == 0 { 2000 } else { 25 };
+    let is_fresh = (now_ms - stat.changed_ms).abs() <= resolution_ms;
+    if is_fresh { String::new() } else { format!("{:x}.{:x}", stat.changed_ms, stat.size) }
+}
+
+impl Layer {
+    pub async fn of_checkout(context: &Context<'_>, remote: Option<&Layer>, leaks: &Leaks, trust: Trust) -> Result<Layer> {
+        let update = Update::open(context, &context.root, leaks, remote.map(|layer| layer.base.as_ref()), trust);
+        let (files, root, now_ms) = (context.host.files, &context.root, context.now_ms());
+        let token_of = |listed: &Listed| token(files, &listed.full_path(root), now_ms);
+
+        let archives = checkout::list_folder(context, layout::ARCHIVE)?;
+        let folder = token(files, &context.path(layout::ENTRIES), now_ms);
+        let tokens: Vec<String> = archives.iter().map(token_of).chain([folder]).collect();
+        let git_index = context.repo.as_ref().map(|repo| token(files, &paths::join(&repo.git_dir, "index"), now_ms));
+        let origin = Origin {
+            state: if tokens.contains(&String::new()) { String::new() } else { tokens.join(" ") },
+            git_index: git_index.unwrap_or("none".to_owned()),
+            leaves_out: update.covering_id(),
+        };
+
+        let is_large = |layer: &&Layer| layer.segments().map(|segment| segment.header.files).sum::<usize>() > FEW_FILES;
+        let trusted = update.saved.as_ref().filter(|_| trust == Trust::Full).filter(is_large);
+        if let Some(saved) = trusted
+            && !origin.state.is_empty()
+            && (&saved.origin().state, saved.origin().leaves_out) == (&origin.state, origin.leaves_out)
+        {
+            return Ok(saved.clone());
+        }
+
+        let listed = checkout::list(context)?;
+        let git_was_idle = |saved: &&Layer| !origin.git_index.is_empty() && saved.origin().git_index == origin.git_index;
+        let tokens = match trusted.filter(git_was_idle).map(|saved| saved_tokens(saved, &listed)).transpose()?.flatten() {
+            Some(saved) => listed.iter().zip(saved).map(|(listed, saved)| saved.unwrap_or_else(|| token_of(listed))).collect(),
+            None => parallel::map(&listed, token_of),
+        };
+        let strays: Vec<String> = listed.iter().filter(|listed| !listed.is_file).map(|listed| listed.path.clone()).collect();
+        let listed: Vec<File> = listed.into_iter().zip(tokens).map(|(listed, token)| File { path: listed.path, token }).collect();
+        let read = |file: &&File| {
+            let listed = Listed { path: file.path.clone(), is_file: strays.binary_search(&file.path).is_err() };
+            checkout::read(files, root, &listed).unwrap_or_default()
+        };
+        update.apply(&listed, origin, async |wanted| Ok(parallel::map(wanted, read))).await
+    }
+}
+
+/// The tokens that the entries had before, where new files explain why their folder changed. `None`
+/// where nothing is new, since a file must then have been replaced.
+fn saved_tokens(saved: &Layer, listed: &[Listed]) -> Result<Option<Vec<Option<String>>>> {
+    let mut tokens: Vec<Option<String>> = vec![None; listed.len()];
+    for segment in saved.segments() {
+        let (listing, mut place) = (listing_text(segment)?, 0);
+        for known in known_files(&listing) {
+            place += listed[place..].iter().take_while(|listed| *listed.path < *known.path).count();
+            if listed.get(place).is_some_and(|listed| listed.path == known.path) {
+                tokens[place] = Some(if layout::is_archived(known.path) { "" } else { known.token }.to_owned());
+            }
+        }
+    }
+    let has_new = tokens.contains(&None);
+    Ok(has_new.then(|| tokens.into_iter().map(|token| token.filter(|token| !token.is_empty())).collect()))
+}
