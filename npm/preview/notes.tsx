@@ -1,0 +1,110 @@
+// How a note is drawn. Its text only ever becomes text nodes.
+
+import type { ComponentChildren } from "preact";
+import type { Board, Entry, Status } from "./board.ts";
+import { href } from "./route.ts";
+import { Ago, duration } from "./time.tsx";
+
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+function Text({ text }: { text: string }) {
+  const parts = text.split(/`([^`\n]+)`/);
+  return <>{parts.map((part, place) => (place % 2 === 1 ? <code key={place}>{part}</code> : part))}</>;
+}
+
+function Link({ link }: { link: string }) {
+  return /^https?:\/\//i.test(link) ? (
+    <a href={link} target="_blank" rel="noopener noreferrer">
+      {link}
+    </a>
+  ) : (
+    <code>{link}</code>
+  );
+}
+
+export function NoteLink({ id }: { id: string }) {
+  return (
+    <a href={href("note", { id })}>
+      <code>{id}</code>
+    </a>
+  );
+}
+
+export function StateLabel({ status: { state, latest }, now }: { status: Status; now: number }) {
+  const silence = duration(now - Date.parse(latest.ts));
+  const text = {
+    working: "working",
+    quiet: `quiet for ${silence}`,
+    blocked: `blocked for ${silence}`,
+    gone: `gone for ${silence}`,
+    finished: latest.kind === "done" ? "finished" : "handed off",
+  }[state];
+  return <span class={`state is-${state}`}>{text}</span>;
+}
+
+interface NoteProps {
+  board: Board;
+  entry: Entry;
+  /** The whole body and its links, where otherwise there is the summary. */
+  isFull?: boolean;
+  /** Stands in for the kind. */
+  label?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Note({ board, entry, isFull, label, children }: NoteProps) {
+  return (
+    <li class={`note ${entry.kind}`}>
+      <div class="meta">
+        {label ?? <span class="kind">{entry.kind}</span>}
+        <a class="agent" href={href("search", { agent: entry.agent })}>
+          {entry.agent}
+        </a>
+        {entry.packages.map((item) => (
+          <a key={item} class="item" href={href("thread", { package: item })}>
+            {item}
+          </a>
+        ))}
+        {isFull && entry.branch && <code>{entry.branch}</code>}
+        {entry.pr && <span>PR #{entry.pr}</span>}
+        <a class="when" href={href("note", { id: entry.id })}>
+          <Ago ts={entry.ts} now={board.now} />
+        </a>
+      </div>
+      <p class="text">
+        <Text text={isFull ? entry.body : entry.summary} />
+      </p>
+      {isFull &&
+        entry.links.map((link) => (
+          <p key={link} class="aside">
+            <Link link={link} />
+          </p>
+        ))}
+      {isFull &&
+        entry.resolves.map((id) => (
+          <p key={id} class="aside">
+            Resolves <NoteLink id={id} />
+          </p>
+        ))}
+      {children}
+    </li>
+  );
+}
+
+/** Whether a blocker still stands. */
+export function Outcome({ board, entry }: { board: Board; entry: Entry }) {
+  if (entry.kind !== "blocker") return null;
+  const closer = board.closer(entry);
+  return closer ? (
+    <p class="aside">
+      Closed by <NoteLink id={closer.id} />
+    </p>
+  ) : (
+    <p class="aside">
+      <strong class="state is-blocked">Still open</strong>{" "}
+      <a href={href("compose", { resolves: entry.id, packages: entry.packages.join(", ") })}>Resolve it</a>
+    </p>
+  );
+}
