@@ -1,4 +1,4 @@
-import { useCallback, useEffect, useRef } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Board } from "./board.ts";
 import { type Go, type Route, href, useRoute, withValues } from "./route.ts";
 import { utc } from "./time.tsx";
@@ -50,7 +50,7 @@ export function App({ board }: { board: Board }) {
 
 function SearchBox({ route, go }: { route: Route; go: Go }) {
   const input = useRef<HTMLInputElement>(null);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const focusOnSlash = (event: KeyboardEvent) => {
       const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
       if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;

@@ -1,6 +1,6 @@
 // Where the reader is, kept in the URL's fragment so that it also works in a file opened from disk.
 
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 export interface Route {
   view: string;
@@ -28,27 +28,43 @@ function parse(hash: string): Route {
   return { view, params: new URLSearchParams(query) };
 }
 
+/** A change of address costs the browser more than a search does, so it waits for a pause in the typing. */
+const PAUSE_MS = 300;
+let unwritten: { hash: string; timer: ReturnType<typeof setTimeout> } | undefined;
+
+function takeUnwritten(): string | undefined {
+  const { hash, timer } = unwritten ?? {};
+  clearTimeout(timer);
+  unwritten = undefined;
+  return hash;
+}
+
+function writeAddress(): void {
+  const hash = takeUnwritten();
+  if (hash) history.replaceState(null, "", hash);
+}
+
 export function useRoute(onFollow: () => void): [Route, Go] {
   const [route, setRoute] = useState(() => parse(location.hash));
-  useEffect(() => {
+  useLayoutEffect(() => {
     const follow = () => {
+      takeUnwritten();
       setRoute(parse(location.hash));
       onFollow();
     };
-    addEventListener("hashchange", follow);
-    // The address may have changed between the first drawing and now.
-    setRoute(parse(location.hash));
-    return () => removeEventListener("hashchange", follow);
+    const listening = new AbortController();
+    addEventListener("hashchange", follow, { signal: listening.signal });
+    // So that Back, after a link, returns to all that was typed.
+    addEventListener("click", writeAddress, { signal: listening.signal });
+    return () => listening.abort();
   }, [onFollow]);
 
   const go: Go = (view, params) => {
     const hash = href(view, params);
     setRoute(parse(hash));
-    try {
-      history[view === route.view ? "replaceState" : "pushState"](null, "", hash);
-    } catch {
-      // Safari limits how often the address may change. The next keystroke catches it up.
-    }
+    takeUnwritten();
+    if (view === route.view) unwritten = { hash, timer: setTimeout(writeAddress, PAUSE_MS) };
+    else history.pushState(null, "", hash);
   };
   return [route, go];
 }
