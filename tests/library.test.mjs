@@ -10,6 +10,7 @@ const now = new Date(NOW);
 const withBody = (body) => note(1, "lead", "finding", "PLAN", body);
 const codes = ({ name, text }, options) => validateEntry(name, text, options).map((problem) => problem.code);
 const ids = (entries) => entries.map((entry) => entry.id);
+const total = (query) => search(MORNING, query).total;
 
 test("an entry is a plain object with every key of the program's JSON", () => {
   assert.deepEqual(parseEntry(`board/entries/${OPEN_BLOCKER.name}`, OPEN_BLOCKER.text), {
@@ -89,7 +90,6 @@ test("rewrap heals whitespace, and leaves a file with a content problem alone", 
 });
 
 test("search applies words and each filter", () => {
-  const total = (query) => search(MORNING, query).total;
   assert.equal(total(undefined), 25);
   assert.equal(total("CAFE\u0301 arrow"), 1);
   assert.equal(total({ words: ["million", "3.1"] }), 1);
