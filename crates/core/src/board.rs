@@ -1,7 +1,7 @@
 use std::sync::OnceLock;
 
 use crate::limits::DIGEST_RECENT;
-use crate::{Digest, Entry, Query, Timestamp, archive, parse_entry, state};
+use crate::{Digest, Entry, Leaks, Query, Timestamp, archive, parse_entry_with, state};
 
 /// A whole board in memory: parse once, ask many times. Every listing runs newest first.
 #[derive(Debug, Default)]
@@ -17,10 +17,18 @@ impl Board {
     /// From `(file name, content)` pairs. Dot files are ignored, and files that do not parse are
     /// counted in [`Board::skipped`]. An archive file is known by its path, `board/archive/…`.
     pub fn from_files<N: AsRef<str>, C: AsRef<[u8]>>(files: impl IntoIterator<Item = (N, C)>) -> Self {
+        Self::from_files_with(files, &Leaks::default())
+    }
+
+    /// [`Board::from_files`] with a repository's own exceptions to the leak check.
+    pub fn from_files_with<N: AsRef<str>, C: AsRef<[u8]>>(
+        files: impl IntoIterator<Item = (N, C)>,
+        leaks: &Leaks,
+    ) -> Self {
         let (mut entries, mut skipped) = (Vec::new(), 0);
         for (name, content) in files {
             for note in archive::notes_in(name.as_ref(), content.as_ref()) {
-                match parse_entry(note.name(), &note.content).entry {
+                match parse_entry_with(note.name(), &note.content, leaks).entry {
                     Some(entry) => entries.push(entry),
                     None => skipped += 1,
                 }

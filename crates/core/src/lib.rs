@@ -27,6 +27,7 @@ mod digest;
 mod draft;
 mod entry;
 pub mod fields;
+mod html;
 pub mod id;
 mod kind;
 pub mod layout;

@@ -1,6 +1,7 @@
 //! `cargo xtask`: everything a contributor runs. It needs Rust, Node and git, and installs the rest.
 
 mod build;
+mod package;
 mod shell;
 mod test;
 mod tools;
@@ -14,6 +15,7 @@ usage: cargo xtask <task>
 
   build [PART…]   build the npm package into npm/dist, or only the parts named
   test [--full]   run the linters and the tests; --full adds those that need system programs
+  package [WHAT]  write the npm tarball and the .vsix to target/release-files; WHAT is vsix, or a Rust target
   lint            run the linters alone";
 
 fn main() -> ExitCode {
@@ -32,6 +34,9 @@ fn dispatch(arguments: &[&str]) -> Result {
         ["build", parts @ ..] => build::package(parts),
         ["test"] => test::all(false),
         ["test", "--full"] => test::all(true),
+        ["package"] => package::portable(),
+        ["package", "vsix"] => package::extension(),
+        ["package", target] => package::binary(target),
         ["lint"] => test::lint(),
         _ => Err(USAGE.into()),
     }

@@ -49,6 +49,12 @@ impl Leaks {
         Ok(())
     }
 
+    /// Lets through each match that passes this test, for callers that bring their own regex engine.
+    pub fn allow_where(&mut self, test: impl Fn(&str) -> bool + Send + Sync + 'static) {
+        self.allow
+            .push((String::new(), std::sync::Arc::new(move |text| test(text).then_some(0..text.len()))));
+    }
+
     /// The exceptions, as they were written. They are all that changes how a stored entry reads.
     pub fn exceptions(&self) -> impl Iterator<Item = &str> {
         self.allow.iter().map(|(source, _)| source.as_str())

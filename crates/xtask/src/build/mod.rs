@@ -1,5 +1,7 @@
 //! Builds the npm package: wasm into `npm/generated`, and what is shipped into `npm/dist`.
 
+mod library;
+mod preview;
 mod program;
 mod wasm;
 
@@ -11,7 +13,8 @@ use crate::tools;
 type Part = (&'static str, fn() -> Result);
 
 /// In build order.
-const PARTS: &[Part] = &[("program", program::build)];
+const PARTS: &[Part] =
+    &[("program", program::build), ("library", library::build), ("preview", preview::build)];
 
 /// Builds the parts named, or all of them.
 pub fn package(wanted: &[&str]) -> Result {
@@ -27,6 +30,6 @@ pub fn package(wanted: &[&str]) -> Result {
         .try_for_each(|(_, build)| build())
 }
 
-fn esbuild(arguments: &str) -> Command {
+pub fn esbuild(arguments: &str) -> Command {
     npm_tool(&format!("esbuild --bundle --log-level=warning {arguments}"))
 }
