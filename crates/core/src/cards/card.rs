@@ -1,0 +1,225 @@
+//! A card's state at one version.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::names::BUILT_IN_ROLES;
+use super::{Action, Amounts, Artifact, Contract, List, PlanStep, Reason, Refusal, Rule, Verb};
+use crate::Timestamp;
+
+words! {
+    /// What the latest review came to.
+    Decision, "a decision is accept, reject or block", { Accept = "accept", Reject = "reject", Block = "block" }
+}
+
+/// An action that counts.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    /// What was done.
+    pub action: Action,
+    /// Where it left the card.
+    pub list: List,
+    pub(super) contract: Arc<Contract>,
+}
+
+/// What a card waits for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of the action that asked")]
+pub struct Question {
+    pub version: u32,
+    pub by: String,
+    pub text: String,
+    /// The list that it put the card in.
+    pub list: List,
+    /// The one human who may decide, if one was named.
+    pub human: Option<String>,
+    pub options: Vec<String>,
+    pub recommendation: Option<String>,
+    pub blast_radius: Option<String>,
+}
+
+/// An answer or a human's decision.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of the action that answered")]
+pub struct Answer {
+    pub version: u32,
+    pub by: String,
+    pub question: String,
+    pub text: String,
+}
+
+/// What a human has to say to one role.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of the note's action")]
+pub struct HumanNote {
+    pub version: u32,
+    pub by: String,
+    pub text: String,
+}
+
+/// A stall that a sweep has reported.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of the sweep's action")]
+pub struct Stall {
+    pub version: u32,
+    pub rule: Rule,
+    pub evidence: String,
+    /// What tells this stall from the next one of its rule.
+    #[serde(skip)]
+    pub(super) key: String,
+}
+
+/// A card, as its actions have left it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Card {
+    /// The contract in force.
+    pub contract: Arc<Contract>,
+    /// The hash of that contract's file.
+    pub contract_hash: String,
+    /// How many actions count.
+    pub version: u32,
+    /// Where it stands.
+    pub list: List,
+    /// The merged commit that finished it. A card that is Done without one was dropped.
+    pub commit: Option<String>,
+    /// Who works on it now, or finished it.
+    pub implementer: Option<String>,
+    /// Everyone who ever has. None of them may review it.
+    pub implementers: Vec<String>,
+    /// Everyone who has reviewed it.
+    pub reviewers: Vec<String>,
+    /// The branch that the work is on.
+    pub branch: Option<String>,
+    /// The runner that the work was given to.
+    pub runner: Option<String>,
+    /// The pull request that the work is in.
+    pub pr: Option<u64>,
+    /// When the implementer took it.
+    pub started: Option<Timestamp>,
+    /// When it must be finished.
+    pub due: Option<Timestamp>,
+    /// The contract's caps, as a dispatch or a decision has changed them.
+    pub budget: Amounts,
+    /// How often work on it has begun: at each claim or dispatch, and each return from QA.
+    pub attempt: u32,
+    /// How often a review has asked for changes.
+    pub fix_cycles: u32,
+    /// The latest review's verdict. New work, or a new contract, takes back an `accept`.
+    pub decision: Option<Decision>,
+    /// The latest review's reasons.
+    pub reasons: Vec<Reason>,
+    /// What it waits for, oldest first.
+    pub open_questions: Vec<Question>,
+    /// The answers and decisions that it has had, oldest first.
+    pub answers: Vec<Answer>,
+    /// The steps, in the order in which they were first named.
+    pub plan: Vec<PlanStep>,
+    /// The artifacts, in the order in which they were put.
+    pub artifacts: Vec<Artifact>,
+    /// The latest note for each role.
+    pub human_notes: BTreeMap<String, HumanNote>,
+    /// What sweeps have found, oldest first.
+    pub stalls: Vec<Stall>,
+    /// The actions that count, in order.
+    pub trail: Vec<Step>,
+    /// Each implementer's latest total.
+    pub(super) spent: BTreeMap<String, Amounts>,
+    /// The open blocker that put it in a waiting list.
+    pub(super) blocker: Option<String>,
+    /// Where it would be if it were not in Human Review.
+    pub(super) came_from: List,
+}
+
+impl Card {
+    /// Its id, as its contract spells it.
+    pub fn id(&self) -> &str {
+        &self.contract.card
+    }
+
+    /// What all of its implementers have reported.
+    pub fn spend(&self) -> Amounts {
+        self.spent.values().fold(Amounts::default(), |sum, spent| sum.plus(*spent))
+    }
+
+    /// Whether it was closed without being delivered.
+    pub fn is_dropped(&self) -> bool {
+        self.list == List::Done && self.commit.is_none()
+    }
+
+    /// Whether an approval is in force.
+    pub fn is_approved(&self) -> bool {
+        self.decision == Some(Decision::Accept)
+    }
+
+    /// The latest action with this verb.
+    pub fn latest(&self, verb: Verb) -> Option<&Action> {
+        self.actions().rfind(|action| action.verb == verb)
+    }
+
+    /// The latest hand-back, with its evidence.
+    pub fn qa_report(&self) -> Option<&Action> {
+        self.latest(Verb::ReportQa)
+    }
+
+    /// The actions that count, in order.
+    pub fn actions(&self) -> impl DoubleEndedIterator<Item = &Action> {
+        self.trail.iter().map(|step| &step.action)
+    }
+
+    /// The actions since the card entered its list, starting with the one that put it there.
+    pub(super) fn stay(&self) -> &[Step] {
+        let entered = self.trail.iter().rposition(|step| step.list != self.list).map_or(0, |last| last + 1);
+        &self.trail[entered..]
+    }
+
+    /// The human whom it waits for, if one was named.
+    pub fn human_asked(&self) -> Option<&str> {
+        self.open_questions.last()?.human.as_deref()
+    }
+
+    /// The roles that an agent has on it. While it is in QA, whoever may review it is a reviewer.
+    pub fn roles_of(&self, agent: &str, is_human: bool) -> Vec<String> {
+        let is_in = |agents: &[String]| agents.iter().any(|other| other == agent);
+        let is_reviewer = !is_in(&self.implementers) && (self.list == List::Qa || is_in(&self.reviewers));
+        let holds =
+            [self.contract.owner == agent, self.implementer.as_deref() == Some(agent), is_reviewer, is_human];
+        let declared = self.contract.roles.iter().map(|(role, members)| (role.as_str(), is_in(members)));
+        let roles = BUILT_IN_ROLES.into_iter().zip(holds).chain(declared);
+        roles.filter(|(_, is_held)| *is_held).map(|(role, _)| role.to_owned()).collect()
+    }
+
+    /// The role with this name, in lower case, if the card has it.
+    pub fn role(&self, name: &str) -> Result<String, Refusal> {
+        let roles = || BUILT_IN_ROLES.into_iter().chain(self.contract.roles.keys().map(String::as_str));
+        let found = roles().find(|role| role.eq_ignore_ascii_case(name.trim()));
+        found.map(str::to_owned).ok_or_else(|| {
+            let message =
+                format!("{} has no such role; it has {}", self.id(), super::names::joined(roles(), ", "));
+            Refusal::new(
+                "unknown-role",
+                message,
+                "name one of those, or declare it under `roles` in the contract",
+            )
+        })
+    }
+
+    /// The card as it was at an earlier version.
+    pub fn at(&self, version: u32) -> Result<Card, Refusal> {
+        let steps = self.trail.get(..version as usize).and_then(<[Step]>::split_first);
+        let (first, later) = steps.ok_or_else(|| {
+            let hint = format!("its versions are 1 to {}", self.version);
+            Refusal::new("unknown-version", format!("{} has no version {version}", self.id()), hint)
+        })?;
+        let mut card = Card::added(first.action.clone(), first.contract.clone());
+        later.iter().for_each(|step| card.apply(step.action.clone(), step.contract.clone()));
+        Ok(card)
+    }
+}

@@ -1,0 +1,149 @@
+//! `board/cards/<ID>.md`: what a card promises. People write it, so it is read forgivingly.
+
+mod body;
+mod header;
+mod template;
+mod yaml;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::Serialize;
+
+pub use template::template;
+
+use super::{ATTRIBUTES, Amounts, Glob, artifacts};
+use crate::parse::MOST_OF_ONE_CODE;
+use crate::{Code, Leaks, Problem, text};
+
+/// The folder that holds each card's current contract.
+pub const CONTRACTS: &str = "board/cards";
+
+words! {
+    /// What kind of actor owns a card.
+    OwnerType, "write agent, runner or human", { Agent = "agent", Runner = "runner", Human = "human" }
+}
+words! {
+    /// How much can go wrong, from least to most.
+    Risk, "write R0, R1, R2 or R3", { R0 = "R0", R1 = "R1", R2 = "R2", R3 = "R3" }
+}
+words! {
+    /// How capable a model the work needs.
+    Tier, "write budget, standard or premium", { Budget = "budget", Standard = "standard", Premium = "premium" }
+}
+
+/// What a contract says. Its text is safe to show.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are the file's keys and sections")]
+pub struct Contract {
+    pub card: String,
+    pub title: String,
+    pub owner: String,
+    pub owner_type: Option<OwnerType>,
+    pub risk: Option<Risk>,
+    pub tier: Option<Tier>,
+    pub parent: Option<String>,
+    pub depends_on: Vec<String>,
+    pub owns: Vec<Glob>,
+    pub budget: Amounts,
+    pub roles: BTreeMap<String, Vec<String>>,
+    pub goal: String,
+    pub acceptance: Vec<String>,
+    /// All of the Markdown that is neither the goal nor a criterion.
+    pub details: String,
+}
+
+/// The path of a card's contract.
+pub fn contract_path(card: &str) -> String {
+    format!("{CONTRACTS}/{card}.md")
+}
+
+/// A contract's file, read.
+#[derive(Debug, Clone, Default)]
+pub struct ContractFile {
+    /// The contract, unless a value is missing or wrong.
+    pub contract: Option<Contract>,
+    /// Everything wrong with the file, in the order of the text. One with a problem cannot be added.
+    pub problems: Vec<Problem>,
+    /// With LF line ends and no BOM: the form that is hashed and stored.
+    text: String,
+    keys: Vec<(&'static str, Range<usize>)>,
+}
+
+impl ContractFile {
+    /// Reads a file. No input makes it fail: what is wrong comes back as problems.
+    pub fn parse(content: &[u8], leaks: &Leaks) -> ContractFile {
+        let mut file = ContractFile::default();
+        match text::decode(content) {
+            Ok(text) => file.read(&text, leaks),
+            Err(problem) => file.problems.push(problem),
+        }
+        file.problems.sort_by_key(|problem| (problem.line, problem.column));
+        file
+    }
+
+    /// The hash that an `add` or an `amend` records.
+    pub fn hash(&self) -> String {
+        artifacts::sha256(self.text.as_bytes())
+    }
+
+    /// The paths and contents that land with its `add` or `amend`.
+    pub fn files(&self) -> Vec<(String, String)> {
+        let Some(contract) = &self.contract else { return Vec::new() };
+        vec![
+            (contract_path(&contract.card), self.text.clone()),
+            (artifacts::blob_path(&self.hash()), self.text.clone()),
+            (ATTRIBUTES.0.to_owned(), ATTRIBUTES.1.to_owned()),
+        ]
+    }
+
+    /// A problem at a key of the front matter.
+    pub fn problem_at(&self, key: &str, code: Code, message: String) -> Problem {
+        let bytes = self.keys.iter().find(|(name, _)| *name == key).map(|(_, bytes)| bytes.clone());
+        Problem::at(&self.text, bytes.unwrap_or_default(), code, message)
+    }
+
+    pub(super) fn denied(&self, leaks: &Leaks) -> Vec<Problem> {
+        leaks.denied(&self.text)
+    }
+
+    fn read(&mut self, text: &str, leaks: &Leaks) {
+        self.text = text.to_owned();
+        let mut contract = Contract::default();
+        match front_matter(text) {
+            Some((yaml, body_start)) => {
+                header::read(text, yaml, &mut contract, self);
+                body::read(text, body_start, &mut contract, self);
+            }
+            None => self.reject(0..0, "a contract starts with its keys between two --- lines"),
+        }
+        let is_sound = self.problems.is_empty();
+
+        self.problems.extend(leaks.problems(text));
+        for (bytes, what) in text::unsafe_chars(text).into_iter().take(MOST_OF_ONE_CODE) {
+            self.problems.push(Problem::at(text, bytes, Code::UnsafeCharacter, format!("this is {what}")));
+        }
+        // Masked whatever the problems, since YAML's escapes can spell what the file does not hold.
+        let Contract { title, goal, details, acceptance, owns, .. } = &mut contract;
+        let patterns = owns.iter_mut().map(|glob| &mut glob.source);
+        for value in [title, goal, details].into_iter().chain(acceptance).chain(patterns) {
+            *value = leaks.mask(value);
+        }
+        self.contract = is_sound.then_some(contract);
+    }
+
+    fn reject(&mut self, bytes: Range<usize>, message: impl Into<String>) {
+        if self.problems.len() < MOST_OF_ONE_CODE {
+            self.problems.push(Problem::at(&self.text, bytes, Code::Contract, message));
+        }
+    }
+}
+
+/// Where the YAML is, and where the Markdown starts.
+fn front_matter(text: &str) -> Option<(Range<usize>, usize)> {
+    let mut lines = text::lines_at(text, 0).filter(|(_, line)| !line.trim().is_empty());
+    let (opening_at, opening) = lines.next().filter(|(_, line)| line.trim() == "---")?;
+    let (closing_at, closing) = lines.find(|(_, line)| matches!(line.trim_end(), "---" | "..."))?;
+    Some((opening_at + opening.len() + 1..closing_at, closing_at + closing.len()))
+}

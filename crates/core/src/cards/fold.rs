@@ -1,0 +1,178 @@
+//! From entries to cards.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Action, Card, Contract, ContractFile, Refusal, Verb, blob_path, is_action, names};
+use crate::{Entry, Leaks};
+
+/// Every card of a board.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Cards {
+    /// By id in lower case.
+    cards: BTreeMap<String, Card>,
+    ignored: Vec<Ignored>,
+    /// The ids of all entries that are written as actions.
+    pub(super) entry_ids: BTreeSet<String>,
+}
+
+/// An entry that is written as an action, and moves nothing.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Ignored {
+    /// The entry's id.
+    pub id: String,
+    /// The rule that it breaks.
+    pub reason: String,
+}
+
+/// The hashes of the contracts that [`Cards::fold`] will ask for.
+pub fn contract_hashes<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> BTreeSet<String> {
+    let with_contract =
+        entries.into_iter().filter(|entry| is_action(entry) && entry.body.contains("\ncontract:"));
+    with_contract.filter_map(|entry| Action::read(entry).ok()?.fields.contract).collect()
+}
+
+/// One card's actions that wait to be judged, by number and then by id, each with its entry's id.
+type Queue = VecDeque<(Action, String)>;
+
+impl Cards {
+    /// Folds entries, in any order. Give it only those that count: where there is a remote, the landed
+    /// ones. Plain notes are passed over. `blob` gives the content of `board/artifacts/<hash>`.
+    pub fn fold<'a, B: AsRef<[u8]>>(
+        entries: impl IntoIterator<Item = &'a Entry>,
+        blob: impl Fn(&str) -> Option<B>,
+        leaks: &Leaks,
+    ) -> Cards {
+        let mut cards = Cards::default();
+        let mut queues = cards.sort(entries);
+        let contract = |hash: &str| {
+            let file = blob(hash).map(|bytes| ContractFile::parse(bytes.as_ref(), leaks));
+            let contract = file.filter(|file| file.hash() == hash).and_then(|file| file.contract);
+            contract.ok_or_else(|| format!("{} is missing, altered or not a contract", blob_path(hash)))
+        };
+        // A card is set aside while its dependencies are folded. A stack, since chains can be long.
+        let mut begun: Vec<Queue> = Vec::new();
+        while let Some(mut queue) = begun.pop().or_else(|| Some(queues.pop_first()?.1)) {
+            while let Some((action, entry_id)) = queue.pop_front() {
+                if let Some(first) = cards.unfolded_dependency(&action, &mut queues) {
+                    queue.push_front((action, entry_id));
+                    begun.extend([queue, first]);
+                    break;
+                }
+                let new_contract = action.fields.contract.as_deref().map(contract).transpose();
+                let taken =
+                    new_contract.and_then(|new| cards.take(action, new).map_err(|refusal| refusal.message));
+                cards.ignored.extend(taken.err().map(|reason| Ignored { id: entry_id, reason }));
+            }
+        }
+        cards.ignored.sort();
+        cards
+    }
+
+    fn sort<'a>(&mut self, entries: impl IntoIterator<Item = &'a Entry>) -> BTreeMap<String, Queue> {
+        let mut actions = Vec::new();
+        for entry in entries.into_iter().filter(|entry| is_action(entry)) {
+            if self.entry_ids.insert(entry.id.clone()) {
+                match Action::read(entry) {
+                    Ok(action) => actions.push((action, entry.id.clone())),
+                    Err(reason) => self.ignored.push(Ignored { id: entry.id.clone(), reason }),
+                }
+            }
+        }
+        // A stand-in has no part to play while the entry that it stands for can be read.
+        actions.retain(|(action, entry_id)| action.id == *entry_id || !self.entry_ids.contains(&action.id));
+        actions.sort_by(|(a, a_entry), (b, b_entry)| {
+            (a.number, &a.id, a_entry).cmp(&(b.number, &b.id, b_entry))
+        });
+        let mut queues: BTreeMap<String, Queue> = BTreeMap::new();
+        for (action, entry_id) in actions {
+            queues.entry(action.card.to_ascii_lowercase()).or_default().push_back((action, entry_id));
+        }
+        queues
+    }
+
+    fn unfolded_dependency(&self, action: &Action, queues: &mut BTreeMap<String, Queue>) -> Option<Queue> {
+        let card = self.get(&action.card).filter(|_| matches!(action.verb, Verb::Claim | Verb::Dispatch))?;
+        card.contract.depends_on.iter().find_map(|id| queues.remove(&id.to_ascii_lowercase()))
+    }
+
+    /// Takes an action if it is legal. `new_contract` is that of an `add` or an `amend`.
+    pub(super) fn take(&mut self, action: Action, new_contract: Option<Contract>) -> Result<(), Refusal> {
+        let contract = self.judge(&action, new_contract)?;
+        self.apply(action, contract);
+        Ok(())
+    }
+
+    /// The contract that is in force after a legal action.
+    pub(super) fn judge(
+        &self,
+        action: &Action,
+        new_contract: Option<Contract>,
+    ) -> Result<Arc<Contract>, Refusal> {
+        let card =
+            if action.verb == Verb::Add { self.get(&action.card) } else { Some(self.find(&action.card)?) };
+        let next = card.map_or(1, |card| card.version + 1);
+        if action.number != next {
+            let holder = card.and_then(|card| card.actions().find(|other| other.number == action.number));
+            let message = match holder {
+                Some(holder) => {
+                    format!("#{} of {} is {}, which has the lower id", action.number, action.card, holder.id)
+                }
+                None => format!("the next action on {} is #{next}", action.card),
+            };
+            return Err(Refusal::new("stale-version", message, "take the action again"));
+        }
+        let contract =
+            new_contract.map(Arc::new).or_else(|| card.map(|card| card.contract.clone())).unwrap_or_default();
+        self.check(action, &contract).map(|()| contract)
+    }
+
+    pub(super) fn apply(&mut self, action: Action, contract: Arc<Contract>) {
+        let key = action.card.to_ascii_lowercase();
+        match self.cards.get_mut(&key) {
+            Some(card) => card.apply(action, contract),
+            None => drop(self.cards.insert(key, Card::added(action, contract))),
+        }
+    }
+
+    /// The card with this id, in any letter case.
+    pub fn get(&self, id: &str) -> Option<&Card> {
+        self.cards.get(&id.to_ascii_lowercase())
+    }
+
+    /// [`Cards::get`], for an id that someone typed.
+    pub fn find(&self, id: &str) -> Result<&Card, Refusal> {
+        let id = names::card_id(id)?;
+        self.get(&id).ok_or_else(|| {
+            let hint = "`card list` shows the cards, and `card add FILE` lands a new one";
+            Refusal::new("unknown-card", format!("there is no card {id}"), hint)
+        })
+    }
+
+    /// Every card, by id.
+    pub fn iter(&self) -> impl Iterator<Item = &Card> {
+        self.cards.values()
+    }
+
+    /// The entries that are written as actions and move nothing, by id.
+    pub fn ignored(&self) -> &[Ignored] {
+        &self.ignored
+    }
+
+    /// A card, its parent, and so on up to its deliverable.
+    pub(super) fn lineage<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a Card> {
+        // Contracts that did not come through `card add` can be each other's parents.
+        std::iter::successors(Some(card), |card| self.get(card.contract.parent.as_ref()?))
+            .take(self.cards.len())
+    }
+
+    /// A card and all that are below it, in that order.
+    pub fn family<'a>(&'a self, head: &'a Card) -> Vec<&'a Card> {
+        let is_below =
+            |card: &&Card| card.id() != head.id() && self.lineage(card).any(|above| above.id() == head.id());
+        [head].into_iter().chain(self.iter().filter(is_below)).collect()
+    }
+}

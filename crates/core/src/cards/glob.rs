@@ -1,0 +1,226 @@
+//! The patterns of `owns`. Glob libraries match a path against a pattern; a plan needs to know whether
+//! two patterns can match one path, and matching is the case where one of them is a path.
+
+use std::str::FromStr;
+
+use crate::{Invalid, text};
+
+const MOST_CHARS: usize = 200;
+const MOST_ALTERNATIVES: usize = 64;
+
+/// A path from the repository's root, with `*`, `?`, `[a-z]`, `{a,b}` and `**`. A final `/` means all
+/// that is below. Letter case is ignored, as it is by the file systems of macOS and Windows.
+///
+/// ```
+/// use agent_board_core::cards::Glob;
+///
+/// let (folder, tests): (Glob, Glob) = ("src/billing/".parse()?, "**/*.test.ts".parse()?);
+/// assert!(folder.matches("src/billing/routes/refund.ts"));
+/// assert_eq!(folder.overlap(&tests).as_deref(), Some("src/billing/.test.ts"));
+/// # Ok::<(), agent_board_core::Invalid>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Glob {
+    pub(super) source: String,
+    alternatives: Vec<Vec<Piece<Name>>>,
+}
+
+/// A path is a run of names, and a name a run of characters. A pattern for either is made of these.
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Piece<T> {
+    One(T),
+    AnyNumber,
+}
+
+type Name = Vec<Piece<Chars>>;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Chars {
+    Only(char),
+    Class { ranges: Vec<(char, char)>, is_negated: bool },
+}
+
+const ANY_CHAR: Chars = Chars::Class { ranges: Vec::new(), is_negated: true };
+
+impl Glob {
+    /// The pattern as it was written, with `/` between folders.
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    /// Whether it matches this path.
+    pub fn matches(&self, path: &str) -> bool {
+        let literal = |name: &str| Piece::One(name.chars().map(|c| Piece::One(Chars::Only(c))).collect());
+        let path: Vec<Piece<Name>> = text::fold(path).split('/').map(literal).collect();
+        self.alternatives.iter().any(|own| common_path(own, &path).is_some())
+    }
+
+    /// A path that both match, whether or not it exists.
+    pub fn overlap(&self, other: &Glob) -> Option<String> {
+        let with = |own: &Vec<_>| other.alternatives.iter().find_map(|theirs| common_path(own, theirs));
+        self.alternatives.iter().find_map(with)
+    }
+}
+
+impl serde::Serialize for Glob {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.source)
+    }
+}
+
+impl FromStr for Glob {
+    type Err = Invalid;
+
+    fn from_str(written: &str) -> Result<Self, Invalid> {
+        let source = written.trim().replace('\\', "/");
+        let source = source.trim_start_matches("./").trim_start_matches('/').to_owned();
+        if source.starts_with('!') {
+            return Err(Invalid("a pattern cannot exclude paths: list those that the card owns"));
+        }
+        if source.chars().count() > MOST_CHARS || source.contains(char::is_control) {
+            return Err(Invalid("a pattern is one line of at most 200 characters"));
+        }
+        let mut alternatives = Vec::new();
+        for pattern in without_braces(text::fold(&source))? {
+            alternatives.push(path(&pattern, true)?);
+            // Web frameworks have folders such as `[id]`, so brackets also stand for themselves.
+            if pattern.contains('[') {
+                alternatives.push(path(&pattern, false)?);
+            }
+        }
+        Ok(Glob { source, alternatives })
+    }
+}
+
+fn without_braces(pattern: String) -> Result<Vec<String>, Invalid> {
+    let (mut waiting, mut plain) = (vec![pattern], Vec::new());
+    while let Some(pattern) = waiting.pop() {
+        if let Some((before, rest)) = pattern.rsplit_once('{') {
+            let (choices, after) = rest.split_once('}').ok_or(Invalid("a { has no }"))?;
+            waiting.extend(choices.rsplit(',').map(|choice| [before, choice, after].concat()));
+        } else if pattern.contains('}') {
+            return Err(Invalid("a } has no {"));
+        } else {
+            plain.push(pattern);
+        }
+        if waiting.len() + plain.len() > MOST_ALTERNATIVES {
+            return Err(Invalid("the braces give more than 64 patterns"));
+        }
+    }
+    Ok(plain)
+}
+
+fn path(pattern: &str, has_classes: bool) -> Result<Vec<Piece<Name>>, Invalid> {
+    let whole = if pattern.ends_with('/') { format!("{pattern}**") } else { pattern.to_owned() };
+    let mut pieces = Vec::new();
+    for part in whole.split('/') {
+        pieces.push(match part {
+            "" | "." | ".." => {
+                return Err(Invalid("a pattern is a path from the repository's root, such as src/api/**"));
+            }
+            "**" => Piece::AnyNumber,
+            _ => Piece::One(name(part, has_classes)),
+        });
+    }
+    // `src/**` is what is in the folder, and not a file called `src`.
+    if pieces.last() == Some(&Piece::AnyNumber) {
+        pieces.push(Piece::One(vec![Piece::AnyNumber]));
+    }
+    Ok(pieces)
+}
+
+fn name(mut rest: &str, has_classes: bool) -> Name {
+    let mut pieces = Vec::new();
+    while let Some(c) = rest.chars().next() {
+        rest = &rest[c.len_utf8()..];
+        pieces.push(match (c, rest.split_once(']')) {
+            ('*', _) => Piece::AnyNumber,
+            ('?', _) => Piece::One(ANY_CHAR),
+            ('[', Some((members, after))) if has_classes && !members.is_empty() => {
+                rest = after;
+                Piece::One(class(members))
+            }
+            _ => Piece::One(Chars::Only(c)),
+        });
+    }
+    pieces
+}
+
+fn class(members: &str) -> Chars {
+    let negated = members.strip_prefix(['!', '^']);
+    let members: Vec<char> = negated.unwrap_or(members).chars().collect();
+    let (mut ranges, mut rest) = (Vec::new(), members.as_slice());
+    loop {
+        let (range, after) = match rest {
+            [low, '-', high, after @ ..] => ((*low, *high), after),
+            [only, after @ ..] => ((*only, *only), after),
+            [] => return Chars::Class { ranges, is_negated: negated.is_some() },
+        };
+        ranges.push(range);
+        rest = after;
+    }
+}
+
+impl Chars {
+    fn has(&self, c: char) -> bool {
+        match self {
+            Chars::Only(only) => *only == c,
+            Chars::Class { ranges, is_negated } => {
+                ranges.iter().any(|&(low, high)| (low..=high).contains(&c)) != *is_negated
+            }
+        }
+    }
+}
+
+fn common_char(a: &Chars, b: &Chars) -> Option<char> {
+    match (a, b) {
+        (Chars::Only(c), other) | (other, Chars::Only(c)) => other.has(*c).then_some(*c),
+        (Chars::Class { ranges: first, .. }, Chars::Class { ranges: second, .. }) => {
+            // Whatever two classes share includes the end of a range, or a neighbour of one.
+            let ends = first.iter().chain(second).flat_map(|&(low, high)| [u32::from(low), u32::from(high)]);
+            let near = ends.flat_map(|end| [end, end + 1, end.saturating_sub(1)]).filter_map(char::from_u32);
+            std::iter::once('x').chain(near).find(|&c| c != '/' && a.has(c) && b.has(c))
+        }
+    }
+}
+
+fn common_name(a: &Name, b: &Name) -> Option<String> {
+    let chars = common_run(a, b, &ANY_CHAR, common_char)?;
+    Some(if chars.is_empty() { "x".to_owned() } else { chars.into_iter().collect() })
+}
+
+fn common_path(a: &[Piece<Name>], b: &[Piece<Name>]) -> Option<String> {
+    Some(common_run(a, b, &vec![Piece::AnyNumber], common_name)?.join("/"))
+}
+
+/// A run that both patterns match: a walk through the grid of places in the two, from start to end.
+fn common_run<T, W: Clone>(
+    a: &[Piece<T>],
+    b: &[Piece<T>],
+    anything: &T,
+    common: fn(&T, &T) -> Option<W>,
+) -> Option<Vec<W>> {
+    let mut seen = vec![false; (a.len() + 1) * (b.len() + 1)];
+    let mut walks = vec![(0, 0, Vec::new())];
+    while let Some((i, j, mut run)) = walks.pop() {
+        if std::mem::replace(&mut seen[i * (b.len() + 1) + j], true) {
+            continue;
+        }
+        let (here_a, here_b) = (a.get(i), b.get(j));
+        let skips = [(here_a, (i + 1, j)), (here_b, (i, j + 1))];
+        let skips = skips.into_iter().filter(|(here, _)| matches!(here, Some(Piece::AnyNumber)));
+        walks.extend(skips.map(|(_, (i, j))| (i, j, run.clone())));
+        let (next, item) = match (here_a, here_b) {
+            (None, None) => return Some(run),
+            (Some(Piece::One(x)), Some(Piece::One(y))) => ((i + 1, j + 1), common(x, y)),
+            (Some(Piece::One(x)), Some(Piece::AnyNumber)) => ((i + 1, j), common(x, anything)),
+            (Some(Piece::AnyNumber), Some(Piece::One(y))) => ((i, j + 1), common(anything, y)),
+            _ => continue,
+        };
+        if let Some(item) = item {
+            run.push(item);
+            walks.push((next.0, next.1, run));
+        }
+    }
+    None
+}

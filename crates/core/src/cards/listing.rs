@@ -1,0 +1,142 @@
+//! The cards in brief. Rows can be stored and read back, so that a listing needs no fold.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Amounts, Card, Cards, List, Risk, Tier, Verb};
+
+/// One card in a listing.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of Card and Contract")]
+pub struct Row {
+    pub card: String,
+    pub title: String,
+    pub list: List,
+    pub version: u32,
+    /// The stamp of its latest action.
+    pub updated: String,
+    pub parent: Option<String>,
+    /// The root card above it, or itself.
+    pub deliverable: String,
+    pub owner: String,
+    pub implementer: Option<String>,
+    /// The human whom it waits for, if one was named.
+    pub human: Option<String>,
+    pub risk: Option<Risk>,
+    pub tier: Option<Tier>,
+    /// Whether it can be claimed now.
+    pub ready: bool,
+    pub approved: bool,
+    pub dropped: bool,
+    pub archived: bool,
+    pub budget: Amounts,
+    pub spend: Amounts,
+}
+
+impl Row {
+    /// What its list does not say: `ready`, `approved`, `dropped`, or the human whom it waits for.
+    pub fn flag(&self) -> Option<String> {
+        let flags = [
+            (self.ready, "ready"),
+            (self.approved && self.list == List::Qa, "approved"),
+            (self.dropped, "dropped"),
+        ];
+        let flag = flags.into_iter().find(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
+        flag.or_else(|| self.human.as_ref().map(|human| format!("@{human}")))
+    }
+
+    /// Its line in a listing. Columns are padded and never cut.
+    pub fn line(&self) -> String {
+        let list = self.flag().map_or(self.list.to_string(), |flag| format!("{} ({flag})", self.list));
+        let spend = self.spend.against(self.budget);
+        format!(
+            "{:12} {list:16} v{:<3} {:2} {:12} {:16} {}{}",
+            self.card,
+            self.version,
+            self.risk.map_or("-", Risk::as_str),
+            self.owner,
+            self.implementer.as_deref().unwrap_or("-"),
+            self.title,
+            if spend.is_empty() { spend } else { format!("  [{spend}]") },
+        )
+    }
+}
+
+/// Which rows a listing wants.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Only the cards below this one, at any depth, archived or not.
+    pub parent: Option<String>,
+    /// Only the cards in one of these lists.
+    pub lists: Vec<List>,
+    /// Only the cards that can be claimed now.
+    pub ready: bool,
+    /// The archived deliverables, instead of the others.
+    pub archived: bool,
+}
+
+impl Filter {
+    /// The rows that it lets through, in their order.
+    pub fn apply<'a>(&self, rows: &'a [Row]) -> Vec<&'a Row> {
+        let with_parent = rows.iter().filter(|_| self.parent.is_some());
+        let parents: FxHashMap<&str, &str> =
+            with_parent.filter_map(|row| Some((&*row.card, row.parent.as_deref()?))).collect();
+        let is_in_scope = |row: &Row| match &self.parent {
+            Some(wanted) => std::iter::successors(row.parent.as_deref(), |id| parents.get(id).copied())
+                .take(rows.len())
+                .any(|above| above.eq_ignore_ascii_case(wanted)),
+            None => row.archived == self.archived,
+        };
+        let is_wanted = |row: &&Row| {
+            (row.ready || !self.ready)
+                && (self.lists.is_empty() || self.lists.contains(&row.list))
+                && is_in_scope(row)
+        };
+        rows.iter().filter(is_wanted).collect()
+    }
+}
+
+impl Cards {
+    /// A row for every card, with the one that was acted on last first.
+    pub fn rows(&self) -> Vec<Row> {
+        let mut rows: Vec<Row> = self.iter().map(|card| self.row(card)).collect();
+        rows.sort_by(|a, b| b.updated.cmp(&a.updated));
+        rows
+    }
+
+    /// Whether a card is in the Backlog with all its dependencies done.
+    pub fn is_ready(&self, card: &Card) -> bool {
+        card.list == List::Backlog && self.unmet(card).next().is_none()
+    }
+
+    /// Whether a card's deliverable has been archived.
+    pub fn is_archived(&self, card: &Card) -> bool {
+        self.lineage(card).any(|above| above.latest(Verb::Archive).is_some())
+    }
+
+    fn row(&self, card: &Card) -> Row {
+        let contract = &card.contract;
+        Row {
+            card: contract.card.clone(),
+            title: contract.title.clone(),
+            list: card.list,
+            version: card.version,
+            updated: card.actions().next_back().map(|action| action.ts.to_string()).unwrap_or_default(),
+            parent: self.lineage(card).nth(1).map(|parent| parent.id().to_owned()),
+            deliverable: self.lineage(card).last().unwrap_or(card).id().to_owned(),
+            owner: contract.owner.clone(),
+            implementer: card.implementer.clone(),
+            human: card.human_asked().map(str::to_owned),
+            risk: contract.risk,
+            tier: contract.tier,
+            ready: self.is_ready(card),
+            approved: card.is_approved(),
+            dropped: card.is_dropped(),
+            archived: card.list == List::Done && self.is_archived(card),
+            budget: card.budget,
+            spend: card.spend(),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Adding and amending contracts, and what must hold between them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Acted, Card, Cards, ContractFile, Glob, List, Outside, Refusal, Request, Verb};
+use crate::{Code, Problem};
+
+/// Something wrong between cards: the card that has it, the key of its contract, and the message.
+pub(super) type Conflict<'a> = (&'a Card, &'static str, String);
+
+impl Cards {
+    /// Adds or amends a card for each file, or changes nothing. `request` gives the verb and the actor,
+    /// and its `card` is not used. A contract that is in force already gives no entry.
+    pub fn land_plan(
+        &mut self,
+        files: &[ContractFile],
+        request: &Request,
+        outside: &Outside,
+    ) -> Result<Vec<Acted>, Refusal> {
+        let mut problems = Vec::new();
+        for (place, file) in files.iter().enumerate() {
+            let found = file.problems.iter().cloned().chain(file.denied(&outside.leaks));
+            problems.extend(found.map(|problem| (place, problem)));
+        }
+        refuse_any(problems)?;
+
+        let (mut planned, mut acted, mut places) = (self.clone(), Vec::new(), BTreeMap::new());
+        for (place, file) in files.iter().enumerate() {
+            let id = file.contract.as_ref().map(|contract| contract.card.to_ascii_lowercase());
+            if places.insert(id.unwrap_or_default(), place).is_some() {
+                let message = "another file of the plan has this id too".to_owned();
+                refuse_any(vec![(place, file.problem_at("card", Code::CardPlan, message))])?;
+            }
+            acted.push(planned.land_contract(file, request, outside)?);
+        }
+
+        let place_of = |card: &Card| places.get(&card.id().to_ascii_lowercase()).copied();
+        let is_changed = |card: &Card| place_of(card).is_some_and(|place| acted[place].entry.is_some());
+        let locate = |(card, key, message): Conflict| match place_of(card) {
+            Some(place) => (place, files[place].problem_at(key, Code::CardPlan, message)),
+            // An amendment took away the dependency that kept two other cards apart.
+            None => (0, files[0].problem_at("depends_on", Code::CardPlan, message)),
+        };
+        refuse_any(planned.conflicts(is_changed).into_iter().map(locate).collect())?;
+        *self = planned;
+        Ok(acted)
+    }
+
+    fn land_contract(
+        &mut self,
+        file: &ContractFile,
+        request: &Request,
+        outside: &Outside,
+    ) -> Result<Acted, Refusal> {
+        let (contract, hash) = (file.contract.clone().unwrap_or_default(), file.hash());
+        let card = if request.verb == Verb::Add {
+            self.get(&contract.card)
+        } else {
+            Some(self.find(&contract.card)?)
+        };
+        if let Some(card) = card {
+            let in_force = card.actions().rfind(|action| action.fields.contract.is_some());
+            let repeated = in_force.filter(|action| {
+                card.contract_hash == hash && action.agent == crate::id::slug(&request.agent)
+            });
+            if let Some(earlier) = repeated.and_then(|action| card.acted(action.number)) {
+                return Ok(earlier);
+            }
+            // Two spellings would be two files, which macOS and Windows cannot both check out.
+            if request.verb == Verb::Amend && card.id() != contract.card {
+                let message = format!("the card's id is spelled {}", card.id());
+                return Err(Refusal::new("invalid-value", message, "keep that spelling in `card`"));
+            }
+        }
+        let mut request = Request { card: contract.card.clone(), ..request.clone() };
+        request.fields.contract = Some(hash);
+        if request.text.trim().is_empty() {
+            let what = if request.verb == Verb::Add { "Added" } else { "Amended" };
+            request.text = format!("{what}: {}", contract.title);
+        }
+        self.keep(self.write(&request, Some(contract), outside)?)
+    }
+
+    /// Unknown ids, cycles and overlaps, as far as the changed cards bear on them.
+    pub(super) fn conflicts(&self, is_changed: impl Fn(&Card) -> bool) -> Vec<Conflict<'_>> {
+        let mut found = Vec::new();
+        for card in self.iter().filter(|card| is_changed(card)) {
+            let (id, contract) = (card.id(), &card.contract);
+            let named = contract.parent.iter().map(|id| ("parent", id));
+            for (key, other) in named.chain(contract.depends_on.iter().map(|id| ("depends_on", id))) {
+                if self.get(other).is_none() {
+                    found.push((
+                        card,
+                        key,
+                        format!("{id} names {other}, which is neither on the board nor in the plan"),
+                    ));
+                }
+            }
+            let parent = contract.parent.as_ref().and_then(|parent| self.get(parent));
+            if parent.is_some_and(|parent| self.lineage(parent).any(|above| above.id() == id)) {
+                found.push((card, "parent", format!("{id} is its own ancestor")));
+            }
+            if card.list != List::Done && self.is_archived(card) {
+                found.push((card, "parent", format!("{id} would belong to an archived deliverable")));
+            }
+            if self.dependencies(card, |_| true).contains(id) {
+                found.push((card, "depends_on", format!("{id} depends on itself, through a cycle")));
+            }
+        }
+        found.extend(self.overlaps(&is_changed));
+        found
+    }
+
+    /// The cards that `card` depends on, directly or through those for which `follows` holds.
+    fn dependencies<'a>(&'a self, card: &'a Card, follows: fn(&Card) -> bool) -> BTreeSet<&'a str> {
+        let (mut found, mut waiting) = (BTreeSet::new(), vec![card]);
+        while let Some(card) = waiting.pop() {
+            let direct =
+                card.contract.depends_on.iter().filter(|_| follows(card)).filter_map(|id| self.get(id));
+            waiting.extend(direct.filter(|other| found.insert(other.id())));
+        }
+        found
+    }
+
+    fn overlaps(&self, is_changed: &impl Fn(&Card) -> bool) -> Vec<Conflict<'_>> {
+        // A dependency keeps two cards apart only while the later one has not been started.
+        let is_unstarted = |card: &Card| card.list != List::Done && card.implementer.is_none();
+        let open = self.iter().filter(|card| card.list != List::Done && !card.contract.owns.is_empty());
+        let open: Vec<_> = open
+            .map(|card| {
+                let before = self.dependencies(card, is_unstarted);
+                let is_affected =
+                    is_changed(card) || before.iter().filter_map(|id| self.get(id)).any(is_changed);
+                (card, before, is_affected)
+            })
+            .collect();
+        let mut found = Vec::new();
+        for (place, (a, before_a, is_a_affected)) in open.iter().enumerate() {
+            for (b, before_b, is_b_affected) in &open[place + 1..] {
+                if (*is_a_affected || *is_b_affected)
+                    && !before_a.contains(b.id())
+                    && !before_b.contains(a.id())
+                {
+                    let (own, other) = if is_changed(b) { (b, a) } else { (a, b) };
+                    found.extend(overlap(own, other).map(|message| (*own, "owns", message)));
+                }
+            }
+        }
+        found
+    }
+}
+
+fn overlap(own: &Card, other: &Card) -> Option<String> {
+    // Git cannot have a file and a folder of one name, so `src/api` collides with `src/api/x`.
+    let as_folder = |a: &Glob, b: &Glob| {
+        let (head, below) = b.as_str().split_at_checked(a.as_str().len())?;
+        (below.starts_with('/') && head.eq_ignore_ascii_case(a.as_str()) && !head.contains('*'))
+            .then(|| head.to_owned())
+    };
+    let mut pairs = own.contract.owns.iter().flat_map(|a| other.contract.owns.iter().map(move |b| (a, b)));
+    pairs.find_map(|(a, b)| {
+        let path = a.overlap(b).or_else(|| as_folder(a, b)).or_else(|| as_folder(b, a))?;
+        let (own, other, a, b) = (own.id(), other.id(), a.as_str(), b.as_str());
+        let message =
+            format!("{own} (`{a}`) and {other} (`{b}`) both own `{path}`, and neither waits for the other");
+        Some(crate::Leaks::default().mask(&message))
+    })
+}
+
+fn refuse_any(mut problems: Vec<(usize, Problem)>) -> Result<(), Refusal> {
+    problems.sort_by_key(|(place, problem)| (*place, problem.line));
+    let Some((_, first)) = problems.first() else { return Ok(()) };
+    let refusal =
+        Refusal::new(first.code.as_str(), format!("no card was changed: {}", first.message), first.fix);
+    Err(Refusal { problems, ..refusal })
+}
+
+impl Card {
+    /// Those of these paths that the card does not own.
+    pub fn strays<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+        paths.into_iter().filter(|path| !self.contract.owns.iter().any(|glob| glob.matches(path))).collect()
+    }
+}

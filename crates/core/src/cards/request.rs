@@ -1,0 +1,315 @@
+//! From what an actor asks for to the entry that says it.
+
+use super::names::{self, joined};
+use super::{Action, Card, Cards, Contract, Fields, List, Refusal, Verb};
+use crate::limits::RETRY_WINDOW;
+use crate::posting::{self, Known, Plan};
+use crate::{Code, Entry, Leaks, Problem, Timestamp};
+
+/// An action that someone wants to take. The lines that follow from the card are filled in for them.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of Action and Entry")]
+pub struct Request {
+    pub verb: Verb,
+    pub card: String,
+    pub agent: String,
+    /// It may be empty where the typed lines say it all.
+    pub text: String,
+    pub fields: Fields,
+    /// Ticks every criterion, however many there are.
+    pub checks_all: bool,
+    /// The version that the card must be at.
+    pub if_version: Option<u32>,
+    pub session: Option<String>,
+    pub branch: Option<String>,
+    pub pr: Option<u64>,
+    pub links: Vec<String>,
+}
+
+impl Request {
+    /// A request with the three values that every action needs.
+    pub fn new(verb: Verb, card: impl Into<String>, agent: impl Into<String>) -> Self {
+        let (text, fields, checks_all, if_version, session, branch, pr, links) = Default::default();
+        let (card, agent) = (card.into(), agent.into());
+        Request { verb, card, agent, text, fields, checks_all, if_version, session, branch, pr, links }
+    }
+
+    /// Adds a typed line as someone typed it. `checked` may be `all`.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), Refusal> {
+        let row = self.verb.transition();
+        if !row.has_key(key) {
+            let known = joined(row.needs.split_whitespace().chain(row.takes.split_whitespace()), ", ");
+            let hint =
+                if known.is_empty() { "it takes only text".to_owned() } else { format!("it takes: {known}") };
+            return Err(Refusal::new(
+                "unknown-field",
+                format!("`{}` has no such field", self.verb.command()),
+                hint,
+            ));
+        }
+        if key == "checked" && value.trim().eq_ignore_ascii_case("all") {
+            self.checks_all = true;
+            return Ok(());
+        }
+        self.fields
+            .set(key, value)
+            .map_err(|rule| Refusal { message: format!("{key}: {rule}"), ..rule.into() })
+    }
+}
+
+/// What an action depends on beyond the cards, as it is when the action lands.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Outside {
+    /// The clock.
+    pub now: Timestamp,
+    /// The slugs of the configuration's humans.
+    pub humans: Vec<String>,
+    /// The leak check.
+    pub leaks: Leaks,
+    /// The entries that the action's stamp must follow, as for any note.
+    pub known: Known,
+}
+
+impl Outside {
+    /// No humans, the built-in leak check, and no other entries.
+    pub fn at(now: Timestamp) -> Self {
+        Outside { now, humans: Vec::new(), leaks: Leaks::default(), known: Known::default() }
+    }
+}
+
+/// An action that has been taken.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Acted {
+    /// Its entry's id.
+    pub id: String,
+    /// The card's id.
+    pub card: String,
+    /// What it did.
+    pub action: Verb,
+    /// The card's version after it.
+    pub version: u32,
+    /// Where it left the card.
+    pub list: List,
+    /// The entry to write, unless the action had been taken before.
+    #[serde(skip)]
+    pub entry: Option<Entry>,
+}
+
+impl Card {
+    /// The action that made this version.
+    pub fn acted(&self, version: u32) -> Option<Acted> {
+        let step = self.trail.get((version as usize).checked_sub(1)?)?;
+        let (id, card) = (step.action.id.clone(), self.id().to_owned());
+        Some(Acted { id, card, action: step.action.verb, version, list: step.list, entry: None })
+    }
+}
+
+impl Cards {
+    /// Takes any action but `add` and `amend`, for which there is [`Cards::land_plan`]. A request that
+    /// repeats the actor's last action, as after a lost reply, gives that action and no entry.
+    pub fn act(&mut self, request: &Request, outside: &Outside) -> Result<Acted, Refusal> {
+        if matches!(request.verb, Verb::Add | Verb::Amend) {
+            return Err(Refusal::new("not-allowed", "this action needs a contract", "land it as a plan"));
+        }
+        let card = self.find(&request.card)?;
+        let written = self.write(request, None, outside);
+        if let Some(earlier) = self.repeated(card, request, outside, written.is_ok()) {
+            return Ok(earlier);
+        }
+        self.keep(written?)
+    }
+
+    pub(super) fn keep(&mut self, (entry, action, contract): Written) -> Result<Acted, Refusal> {
+        let (id, card, verb, version) = (entry.id.clone(), action.card.clone(), action.verb, action.number);
+        self.entry_ids.insert(id.clone());
+        self.apply(action, contract);
+        Ok(Acted { id, list: self.find(&card)?.list, card, action: verb, version, entry: Some(entry) })
+    }
+
+    /// The entry for a legal request. It is read back and judged just as the fold will.
+    pub(super) fn write(
+        &self,
+        request: &Request,
+        contract: Option<Contract>,
+        outside: &Outside,
+    ) -> Result<Written, Refusal> {
+        let card = self.get(&request.card);
+        let action = self.complete(card, request, outside)?;
+        let allowed_now = || card.map(Card::allowed_now).unwrap_or_default();
+        if let Some(wanted) = request.if_version.filter(|&wanted| wanted != action.number - 1) {
+            let message = format!("{} is at version {}, not {wanted}", action.card, action.number - 1);
+            return Err(Refusal::new("stale-version", message, allowed_now()));
+        }
+        if let Some(card) = card {
+            card.check_turn(&action).map_err(|(code, message)| Refusal::new(code, message, allowed_now()))?;
+            self.check_outside(card, &action, outside)?;
+        }
+        let help = format!("see `card {} --help`", action.verb.command());
+        let has_text =
+            if action.text.is_empty() { Err("this action needs a text".to_owned()) } else { Ok(()) };
+        has_text.and(action.check_keys()).map_err(|message| Refusal::new("incomplete", message, &help))?;
+
+        let entry = self.entry_for(&action, request, outside)?;
+        let action = Action::read(&entry).map_err(|message| Refusal::new("invalid-value", message, help))?;
+        let contract = self.judge(&action, contract)?;
+        Ok((entry, action, contract))
+    }
+
+    fn complete(&self, card: Option<&Card>, request: &Request, outside: &Outside) -> Result<Action, Refusal> {
+        let (agent, verb) = (names::handle(&request.agent)?, request.verb);
+        let mut fields = request.fields.clone();
+        fields.by_human = verb.transition().has_key("by") && outside.humans.contains(&agent);
+        fields.criteria.sort_by_key(|line| line.criterion);
+        let mut action = Action {
+            id: String::new(),
+            ts: outside.now,
+            agent,
+            card: card.map_or(request.card.as_str(), Card::id).to_owned(),
+            number: card.map_or(1, |card| card.version + 1),
+            verb,
+            text: names::one_line(&request.text),
+            fields,
+            branch: request.branch.clone(),
+            pr: request.pr,
+            resolves: Vec::new(),
+        };
+        let Some(card) = card else { return Ok(action) };
+        let fields = &mut action.fields;
+        if request.checks_all {
+            fields.checked = (1..=card.contract.acceptance.len()).collect();
+        }
+        match verb {
+            Verb::Claim => fields.after = self.proof_of_order(card),
+            Verb::Dispatch => {
+                fields.after = self.proof_of_order(card);
+                fields.budget = Some(card.budget.updated(fields.budget.unwrap_or_default()));
+            }
+            Verb::ReportProgress => fields.spend = Some(fields.spend.unwrap_or_default()),
+            Verb::ReportQa => {
+                (fields.cycle, fields.spend) =
+                    (Some(card.fix_cycles), Some(fields.spend.unwrap_or_default()));
+                fields.next.get_or_insert_with(|| "review".to_owned());
+            }
+            Verb::Ask => fields.spend = Some(card.spend()),
+            Verb::Decide => fields.to = fields.to.or(Some(card.came_from)),
+            _ => {}
+        }
+        if action.text.is_empty() {
+            action.text = default_text(card, &action).unwrap_or_default();
+        }
+        action.resolves.extend(card.blocker_closed_by(&action).cloned());
+        Ok(action)
+    }
+
+    /// The rules that only hold at the time of writing.
+    fn check_outside(&self, card: &Card, action: &Action, outside: &Outside) -> Result<(), Refusal> {
+        if let Some(unknown) = action.fields.human.as_ref().filter(|asked| !outside.humans.contains(asked)) {
+            let hint = "name a handle from `[identity] humans` in board/config.toml, or add this one there";
+            return Err(Refusal::new(
+                "unknown-human",
+                format!("{unknown} is not one of the board's humans"),
+                hint,
+            ));
+        }
+        if action.verb == Verb::Archive
+            && let Some(open) = self.family(card).into_iter().find(|below| below.list != List::Done)
+        {
+            let message = format!("{} is not finished: {} is in {}", card.id(), open.id(), open.list);
+            return Err(Refusal::new("not-allowed", message, "finish or drop each of its cards first"));
+        }
+        Ok(())
+    }
+
+    fn entry_for(&self, action: &Action, request: &Request, outside: &Outside) -> Result<Entry, Refusal> {
+        let mut draft = action.draft(false);
+        (draft.session, draft.links) = (request.session.clone(), request.links.clone());
+        // The numbers order the actions, but a trail reads best when the stamps agree with them.
+        let earlier = self.get(&action.card).into_iter().flat_map(Card::actions).map(|earlier| earlier.ts);
+        let after = earlier.filter(|ts| *ts <= posting::horizon(outside.now)).max();
+        let mut entry = draft.stamp(after.map_or(outside.now, |after| outside.now.max(after.plus(1))));
+        if let Plan::New(later) = posting::plan(&entry, &outside.known) {
+            entry = later;
+        }
+        for draw in 1.. {
+            if !self.entry_ids.contains(&entry.id) {
+                break;
+            }
+            entry = entry.with_drawn_id(draw);
+        }
+        // A secret may lie across a broken line, so the whole lines are checked too.
+        let whole = action.whole_lines().join("\n");
+        let problems = [
+            outside.leaks.problems(&whole),
+            outside.leaks.denied(&whole),
+            draft.problems(entry.ts, &outside.leaks),
+        ];
+        problems
+            .iter()
+            .flatten()
+            .find(|problem| problem.code != Code::ReservedLine)
+            .map_or(Ok(entry), |problem| Err(unfit(problem)))
+    }
+
+    /// The earlier action that a request repeats. Saying the same again later is a new action, unless
+    /// it could not be one and the card is still where the first left it.
+    fn repeated(&self, card: &Card, request: &Request, outside: &Outside, is_legal: bool) -> Option<Acted> {
+        let agent = names::handle(&request.agent).ok()?;
+        let own = match request.if_version {
+            Some(version) => card.actions().nth(version as usize)?,
+            None => card.actions().rfind(|action| action.agent == agent)?,
+        };
+        let is_last = card.actions().rfind(|action| action.verb != Verb::Sweep) == Some(own);
+        let is_settled = match request.if_version {
+            // Confirming a claim that has since been taken away would set two agents to work.
+            Some(_) => own.verb != Verb::Claim || card.implementer.as_ref() == Some(&agent),
+            None if is_legal => is_last && own.ts.age_at(outside.now).0 <= RETRY_WINDOW,
+            None => card.stay().iter().any(|step| step.action == *own),
+        };
+        let mut again = self.complete(Some(&card.at(own.number - 1).ok()?), request, outside).ok()?;
+        // A due date such as `4h` is another one each time.
+        (again.id, again.ts, again.fields.due) = (own.id.clone(), own.ts, own.fields.due);
+        (is_settled && again == *own).then(|| card.acted(own.number))?
+    }
+}
+
+pub(super) type Written = (Entry, Action, std::sync::Arc<Contract>);
+
+fn default_text(card: &Card, action: &Action) -> Option<String> {
+    let (fields, title) = (&action.fields, &card.contract.title);
+    Some(match action.verb {
+        Verb::Claim => format!("Claimed: {title}"),
+        Verb::Dispatch => {
+            format!("Dispatched to {}: {title}", fields.implementer.as_deref().unwrap_or_default())
+        }
+        Verb::ReportQa => {
+            let passed = fields.criteria.iter().filter(|line| line.pass).count();
+            format!("Ready for review: {passed} of {} criteria pass", fields.criteria.len())
+        }
+        Verb::ReviewApprove => format!("Approved: {title}"),
+        Verb::ReviewChanges => {
+            format!("Changes needed: {}", joined(fields.reasons.iter().map(|reason| reason.tag), ", "))
+        }
+        Verb::Done => format!("Done: {title}"),
+        Verb::Plan => format!(
+            "Plan: {}",
+            joined(fields.steps.iter().map(|step| format!("{} {}", step.id, step.status)), ", ")
+        ),
+        Verb::Put => format!("Put {}", fields.artifact.as_deref().unwrap_or_default()),
+        Verb::Archive => format!("Archived: {title}"),
+        _ => return None,
+    })
+}
+
+fn unfit(problem: &Problem) -> Refusal {
+    let hint = match problem.code {
+        Code::FileSize | Code::BodyLines => {
+            "say less here: store the details with `card put`, and cite them as artifact:NAME"
+        }
+        Code::Forbidden => "leave it out; nothing was written",
+        _ => problem.fix,
+    };
+    Refusal::new(problem.code.as_str(), format!("the action cannot be an entry: {}", problem.message), hint)
+}

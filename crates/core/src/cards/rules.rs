@@ -1,0 +1,251 @@
+//! Whether an action is legal: its row of the table, and what its values must satisfy.
+
+use super::names::joined;
+use super::{Action, Card, Cards, Contract, List, Refusal, SWEEP_AGENT, Verb, Who, sha256};
+
+const NOTE_CHARS: usize = 500;
+const MOST_STEPS: usize = 100;
+
+type Verdict = Result<(), (&'static str, String)>;
+
+fn require(holds: bool, message: impl FnOnce() -> String) -> Verdict {
+    if holds { Ok(()) } else { Err(("not-allowed", message())) }
+}
+
+impl Cards {
+    /// `contract` is the one that would be in force after the action.
+    pub(super) fn check(&self, action: &Action, contract: &Contract) -> Result<(), Refusal> {
+        let card = self.get(&action.card);
+        let verdict = require(contract.card.eq_ignore_ascii_case(&action.card), || {
+            format!("the contract is that of {}", contract.card)
+        });
+        let verdict = verdict.and_then(|()| match card {
+            Some(card) => card.check_turn(action).and_then(|()| self.check_values(card, action)),
+            None => require(action.agent == contract.owner, || {
+                format!("`add` is for the owner, {}, and not for {}", contract.owner, action.agent)
+            }),
+        });
+        verdict.map_err(|(code, message)| {
+            let hint = card.map_or("add it as its owner, or change `owner`".to_owned(), Card::allowed_now);
+            Refusal::new(code, message, hint)
+        })
+    }
+
+    /// The dependencies that keep a card from being started. One that was dropped does so for good.
+    pub(super) fn unmet<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a String> {
+        card.contract.depends_on.iter().filter(|id| self.get(id).is_none_or(|other| other.commit.is_none()))
+    }
+
+    /// What a claim or a dispatch records as `after`. Nobody can know it before the dependencies are
+    /// done, so a claim that jumped the gun does not come to count once they are.
+    pub(super) fn proof_of_order(&self, card: &Card) -> Option<String> {
+        let finished = card.contract.depends_on.iter().filter_map(|id| self.get(id)?.latest(Verb::Done));
+        let ids = joined(finished.map(|done| &done.id), "\n");
+        (!ids.is_empty()).then(|| sha256(ids.as_bytes())[..12].to_owned())
+    }
+
+    fn check_values(&self, card: &Card, action: &Action) -> Verdict {
+        let (fields, id) = (&action.fields, card.id());
+        let role =
+            |name: &String| card.role(name).map(drop).map_err(|refusal| (refusal.code, refusal.message));
+        fields.readers.iter().chain(&fields.role).try_for_each(role)?;
+        match action.verb {
+            Verb::Claim | Verb::Dispatch => self.check_start(card, action),
+            Verb::ReportProgress => card.check_spend(action),
+            Verb::ReportQa => {
+                card.check_criteria(
+                    "pass or fail, with evidence,",
+                    fields.criteria.iter().map(|line| line.criterion),
+                )?;
+                card.check_spend(action)?;
+                require(fields.cycle == Some(card.fix_cycles), || {
+                    format!("the fix cycle is {}", card.fix_cycles)
+                })
+            }
+            Verb::ReviewApprove => {
+                let is_missing = |name: &String| card.artifacts.iter().all(|artifact| artifact.name != *name);
+                if let Some(name) = card.cited().into_iter().find(is_missing) {
+                    return Err((
+                        "missing-artifact",
+                        format!("the evidence cites `{name}`, and {id} has no such artifact"),
+                    ));
+                }
+                card.check_criteria("a tick", fields.checked.iter().copied())
+            }
+            Verb::Done => card.check_criteria("a second check", fields.checked.iter().copied()),
+            Verb::Decide => {
+                let resumed = card.implementer.as_ref().map(|_| List::InProgress);
+                let choices = [Some(card.came_from), resumed, Some(List::Backlog), Some(List::Done)];
+                require(choices.contains(&fields.to), || {
+                    let open =
+                        List::ALL.iter().filter(|&&list| list != List::Done && choices.contains(&Some(list)));
+                    format!("{id} can go to {}, or be dropped", joined(open, " or "))
+                })
+            }
+            Verb::Plan => {
+                let new =
+                    fields.steps.iter().filter(|step| card.plan.iter().all(|known| known.id != step.id));
+                require(card.plan.len() + new.count() <= MOST_STEPS, || {
+                    "a plan has at most 100 steps".to_owned()
+                })
+            }
+            Verb::Put => {
+                match card.artifacts.iter().find(|known| Some(&known.name) == fields.artifact.as_ref()) {
+                    Some(taken) => {
+                        let message = format!(
+                            "{id} has `{}` already, and artifacts never change: choose a new name",
+                            taken.name
+                        );
+                        Err(("artifact-exists", message))
+                    }
+                    None => Ok(()),
+                }
+            }
+            Verb::Note => {
+                let length = action.text.chars().count();
+                require(length <= NOTE_CHARS, || {
+                    format!("the note has {length} characters; the limit is {NOTE_CHARS}")
+                })
+            }
+            Verb::Sweep => require(card.stall_reported_by(action).is_some(), || {
+                "the rule does not fire, or this stall has been reported".to_owned()
+            }),
+            _ => Ok(()),
+        }?;
+        let unresolved = card.blocker_closed_by(action).filter(|blocker| !action.resolves.contains(blocker));
+        unresolved.map_or(Ok(()), |blocker| Err(("not-allowed", format!("it must resolve {blocker}"))))
+    }
+
+    fn check_start(&self, card: &Card, action: &Action) -> Verdict {
+        if let Some(other) = self.unmet(card).next() {
+            let state = match self.get(other) {
+                Some(other) if other.is_dropped() => {
+                    "was dropped: amend the contract to go on without it".to_owned()
+                }
+                Some(other) => format!("is in {}", other.list),
+                None => "is not on the board".to_owned(),
+            };
+            return Err(("not-ready", format!("{} depends on {other}, which {state}", card.id())));
+        }
+        require(action.fields.after == self.proof_of_order(card), || {
+            "it was not written after the card's dependencies were done".to_owned()
+        })?;
+        require(action.branch.is_some() || action.fields.runner.is_some(), || {
+            let or_runner = if action.verb == Verb::Dispatch { " or a runner" } else { "" };
+            format!("`{}` needs a branch{or_runner}", action.verb)
+        })
+    }
+}
+
+impl Card {
+    /// Whether it is this actor's turn for this verb, whatever the values.
+    pub(super) fn check_turn(&self, action: &Action) -> Verdict {
+        let (id, verb, agent) = (self.id(), action.verb, &action.agent);
+        require(self.is_open_to(verb), || match (verb, &self.implementer) {
+            (Verb::Add, _) => format!("{id} is on the board already; `card amend` changes its contract"),
+            (Verb::Claim | Verb::Dispatch, Some(holder)) if self.list != List::Done => {
+                format!("{id} is taken: {holder} has it, in {}", self.list)
+            }
+            (Verb::Done, _) if self.list == List::Qa => format!("{id} is not approved"),
+            (Verb::Archive, _) if self.list == List::Done => {
+                format!("{id} is archived, or is not a root card")
+            }
+            _ => format!("{id} is in {}, where `{}` is not possible", self.list, verb.command()),
+        })?;
+        let who = verb.transition().who;
+        require(self.lets(who, agent, action.fields.by_human), || {
+            format!("`{}` is for {}, and not for {agent}", verb.command(), self.describe(who))
+        })
+    }
+
+    pub(super) fn is_open_to(&self, verb: Verb) -> bool {
+        verb.transition().from.contains(&self.list)
+            && match verb {
+                Verb::Done => self.is_approved(),
+                Verb::Archive => self.contract.parent.is_none() && self.latest(Verb::Archive).is_none(),
+                _ => true,
+            }
+    }
+
+    pub(super) fn lets(&self, who: Who, agent: &str, is_human: bool) -> bool {
+        let is_in = |agents: &[String]| agents.iter().any(|other| other == agent);
+        let (is_owner, is_implementer) =
+            (self.contract.owner == agent, self.implementer.as_deref() == Some(agent));
+        match who {
+            Who::Anyone => true,
+            Who::Owner => is_owner,
+            Who::Implementer => is_implementer,
+            Who::OwnerOrImplementer => is_owner || is_implementer,
+            Who::OwnerOrReviewer => is_owner || (is_in(&self.reviewers) && !is_in(&self.implementers)),
+            Who::OwnerOrHuman => is_owner || is_human,
+            Who::NotAnImplementer => !is_in(&self.implementers),
+            Who::Human => is_human,
+            Who::HumanAsked => is_human && self.human_asked().is_none_or(|asked| asked == agent),
+            Who::Member => !self.roles_of(agent, is_human).is_empty(),
+            Who::Sweep => agent == SWEEP_AGENT,
+        }
+    }
+
+    fn describe(&self, who: Who) -> String {
+        let owner = format!("the owner ({})", self.contract.owner);
+        let implementer = format!("the implementer ({})", self.implementer.as_deref().unwrap_or("none"));
+        let human = "a human (`[identity] humans` in board/config.toml)";
+        match (who, self.human_asked()) {
+            (Who::Anyone, _) => "anyone".to_owned(),
+            (Who::Owner, _) => owner,
+            (Who::Implementer, _) => implementer,
+            (Who::OwnerOrImplementer, _) => format!("{owner} or {implementer}"),
+            (Who::OwnerOrReviewer, _) => format!("{owner} or a reviewer"),
+            (Who::OwnerOrHuman, _) => format!("{owner} or a human"),
+            (Who::NotAnImplementer, _) => "anyone who has not implemented it".to_owned(),
+            (Who::HumanAsked, Some(asked)) => format!("the human asked ({asked})"),
+            (Who::Human | Who::HumanAsked, _) => human.to_owned(),
+            (Who::Member, _) => "anyone with a role on the card".to_owned(),
+            (Who::Sweep, _) => "the sweep".to_owned(),
+        }
+    }
+
+    /// What can be done to the card as it stands, and by whom.
+    pub fn allowed_now(&self) -> String {
+        let mut groups: Vec<(Who, Vec<String>)> = Vec::new();
+        for &verb in Verb::ALL.iter().filter(|&&verb| verb != Verb::Sweep && self.is_open_to(verb)) {
+            let who = verb.transition().who;
+            match groups.iter_mut().find(|(known, _)| *known == who) {
+                Some((_, commands)) => commands.push(verb.command()),
+                None => groups.push((who, vec![verb.command()])),
+            }
+        }
+        let groups = groups
+            .iter()
+            .map(|(who, commands)| format!("{} by {}", commands.join(", "), self.describe(*who)));
+        let allowed = Some(joined(groups, "; ")).filter(|allowed| !allowed.is_empty());
+        format!(
+            "allowed now, in {} at version {}: {}",
+            self.list,
+            self.version,
+            allowed.as_deref().unwrap_or("nothing")
+        )
+    }
+
+    fn check_criteria(&self, what: &str, numbers: impl Iterator<Item = usize>) -> Verdict {
+        let (mut given, count) = (numbers.collect::<Vec<_>>(), self.contract.acceptance.len());
+        given.sort_unstable();
+        require(given.iter().copied().eq(1..=count), || {
+            format!(
+                "give {what} once for each of the criteria 1 to {count}; this has {}",
+                joined(&given, ", ")
+            )
+        })
+    }
+
+    /// A cap means nothing if reports may leave its unit out. The sweep keeps the hours itself.
+    fn check_spend(&self, action: &Action) -> Verdict {
+        let units = self.budget.by_unit().into_iter().zip(action.fields.spend.unwrap_or_default().by_unit());
+        let missing =
+            units.filter(|((unit, cap), (_, spent))| *unit != "hours" && cap.is_some() && spent.is_none());
+        let missing = joined(missing.map(|((unit, _), _)| format!("{unit}=N")), ",");
+        require(missing.is_empty(), || {
+            format!("{} has a budget, so a report needs your spend so far: {missing}", self.id())
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! The one transition table. Commands, the fold and `validate` all go by it.
+
+use crate::Kind;
+
+words! {
+    /// Where a card stands.
+    List, "the lists are backlog, in-progress, qa, question, blockers, human-review and done", {
+        Backlog = "Backlog", InProgress = "In Progress", Qa = "QA", Question = "Question",
+        Blockers = "Blockers", HumanReview = "Human Review", Done = "Done",
+    }
+}
+
+impl List {
+    /// Whether a card here waits for an answer or a decision.
+    pub fn is_waiting(self) -> bool {
+        matches!(self, List::Question | List::Blockers | List::HumanReview)
+    }
+}
+
+words! {
+    /// What an action does. It is the last word of the action's entry.
+    Verb, "there is no such card action; a newer agent-board may know it", {
+        Add = "add", Amend = "amend", Claim = "claim", Dispatch = "dispatch",
+        ReportProgress = "report-progress", ReportQa = "report-qa", ReportQuestion = "report-question",
+        ReportBlocked = "report-blocked", Answer = "answer", ReviewApprove = "review-approve",
+        ReviewChanges = "review-changes", ReviewEscalate = "review-escalate", Ask = "ask",
+        Decide = "decide", Release = "release", Done = "done", Drop = "drop", Plan = "plan", Put = "put",
+        Note = "note", Idle = "idle", Archive = "archive", Sweep = "sweep",
+    }
+}
+
+/// Who may take an action.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Who {
+    Anyone,
+    Owner,
+    Implementer,
+    OwnerOrImplementer,
+    OwnerOrReviewer,
+    OwnerOrHuman,
+    NotAnImplementer,
+    Human,
+    /// Any human, where none was named.
+    HumanAsked,
+    /// Whoever has a role on the card.
+    Member,
+    Sweep,
+}
+
+/// One row of the table.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Transition {
+    /// Who may take the action.
+    pub who: Who,
+    /// The lists that the card may be in.
+    pub from: &'static [List],
+    /// Where it goes, unless it stays. A decision, a broken cap and a third `changes` overrule this.
+    pub to: Option<List>,
+    /// The kind of its entry.
+    pub kind: Kind,
+    /// The keys of the typed lines that it must hold, with spaces between them.
+    pub needs: &'static str,
+    /// Those that it may hold.
+    pub takes: &'static str,
+}
+
+impl Verb {
+    /// Its row of the table.
+    #[rustfmt::skip]
+    pub fn transition(self) -> Transition {
+        use List::{Backlog, Blockers, Done, HumanReview, InProgress, Qa, Question};
+        use Kind::{Blocker, Finding, Handoff, Progress, Start};
+        use Who::*;
+        const OPEN: &[List] = &[Backlog, InProgress, Qa, Question, Blockers, HumanReview];
+        const HELD: &[List] = &[InProgress, Question, Blockers];
+
+        let row = |who, from, to, kind, needs, takes| Transition { who, from, to, kind, needs, takes };
+        match self {
+            Verb::Add            => row(Owner,              &[],                   Some(Backlog),     Finding,    "contract", ""),
+            Verb::Amend          => row(Owner,              OPEN,                  None,              Finding,    "contract", ""),
+            Verb::Claim          => row(Anyone,             &[Backlog],            Some(InProgress),  Start,      "", "after"),
+            Verb::Dispatch       => row(Owner,              &[Backlog],            Some(InProgress),  Progress,   "implementer due budget", "runner after"),
+            Verb::ReportProgress => row(Implementer,        HELD,                  Some(InProgress),  Progress,   "spend", ""),
+            Verb::ReportQa       => row(Implementer,        &[InProgress],         Some(Qa),          Handoff,    "criterion cycle spend next", ""),
+            Verb::ReportQuestion => row(Implementer,        &[InProgress],         Some(Question),    Blocker,    "", "spend"),
+            Verb::ReportBlocked  => row(Implementer,        &[InProgress],         Some(Blockers),    Blocker,    "", "spend"),
+            Verb::Answer         => row(OwnerOrHuman,       &[Question, Blockers], Some(InProgress),  Finding,    "", "by"),
+            Verb::ReviewApprove  => row(NotAnImplementer,   &[Qa],                 None,              Finding,    "checked", ""),
+            Verb::ReviewChanges  => row(NotAnImplementer,   &[Qa],                 Some(InProgress),  Finding,    "reason", ""),
+            Verb::ReviewEscalate => row(NotAnImplementer,   &[Qa],                 Some(HumanReview), Blocker,    "", "reason"),
+            Verb::Ask            => row(Owner,              OPEN,                  Some(HumanReview), Blocker,    "option recommendation blast-radius spend", "human"),
+            Verb::Decide         => row(HumanAsked,         &[HumanReview],        None,              Finding,    "to", "budget by"),
+            Verb::Release        => row(OwnerOrImplementer, HELD,                  Some(Backlog),     Handoff,    "", ""),
+            Verb::Done           => row(OwnerOrReviewer,    &[Qa],                 Some(Done),        Kind::Done, "commit merged checked", ""),
+            Verb::Drop           => row(Owner,              OPEN,                  Some(Done),        Kind::Done, "", ""),
+            Verb::Plan           => row(Member,             OPEN,                  None,              Progress,   "step", "by"),
+            Verb::Put            => row(Member,             OPEN,                  None,              Progress,   "artifact sha256", "bytes url readers by"),
+            Verb::Note           => row(Human,              OPEN,                  None,              Finding,    "role", "by"),
+            Verb::Idle           => row(Owner,              OPEN,                  None,              Finding,    "", ""),
+            Verb::Archive        => row(Owner,              &[Done],               None,              Kind::Done, "", ""),
+            Verb::Sweep          => row(Sweep,              OPEN,                  None,              Finding,    "rule limit", "cause"),
+        }
+    }
+
+    /// As it is typed after `card`.
+    pub fn command(self) -> String {
+        self.as_str().replace('-', " ")
+    }
+
+    pub(super) fn is_report(self) -> bool {
+        matches!(self, Verb::ReportProgress | Verb::ReportQa | Verb::ReportQuestion | Verb::ReportBlocked)
+    }
+}
+
+impl Transition {
+    pub(super) fn has_key(&self, key: &str) -> bool {
+        self.needs.split_whitespace().chain(self.takes.split_whitespace()).any(|known| known == key)
+    }
+}

@@ -1,0 +1,117 @@
+//! The values of typed lines that have several parts.
+
+use std::{fmt, str::FromStr};
+
+use serde::Serialize;
+
+use super::names;
+use crate::Invalid;
+
+words! {
+    /// Why a review sends work back.
+    Tag, "a reason starts with verify-fail, missing-evidence, constraint-breach, unsafe or scope-creep", {
+        VerifyFail = "verify-fail", MissingEvidence = "missing-evidence",
+        ConstraintBreach = "constraint-breach", Unsafe = "unsafe", ScopeCreep = "scope-creep",
+    }
+}
+words! {
+    /// How far a step of a plan has come.
+    Status, "a step is ID:ACTOR:STATUS, and its status is todo, doing, done or skipped", {
+        Todo = "todo", Doing = "doing", Done = "done", Skipped = "skipped",
+    }
+}
+
+/// The first word and the rest. A space, a colon or an equals sign may stand between them.
+fn first_word(text: &str) -> (&str, &str) {
+    let (word, rest) = text.split_once([' ', ':', '=']).unwrap_or((text, ""));
+    (word, rest.trim_start())
+}
+
+/// What a QA report says of one criterion: `2 pass CI run 881`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Evidence {
+    /// The criterion's number, from 1.
+    pub criterion: usize,
+    /// Whether it is met.
+    pub pass: bool,
+    /// What shows that. It may cite `artifact:NAME`.
+    pub evidence: String,
+}
+
+impl FromStr for Evidence {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let rule = Invalid("give the criterion's number, pass or fail, and the evidence");
+        let (number, rest) = first_word(text);
+        let (verdict, evidence) = first_word(rest);
+        let pass = verdict.eq_ignore_ascii_case("pass");
+        if evidence.is_empty() || !(pass || verdict.eq_ignore_ascii_case("fail")) {
+            return Err(rule);
+        }
+        Ok(Evidence { criterion: number.parse().map_err(|_| rule)?, pass, evidence: evidence.to_owned() })
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.criterion, if self.pass { "pass" } else { "fail" }, self.evidence)
+    }
+}
+
+/// One reason of a review: `verify-fail: the refund route returns 500`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Reason {
+    /// What kind of reason it is.
+    pub tag: Tag,
+    /// What is wrong.
+    pub text: String,
+}
+
+impl FromStr for Reason {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        match first_word(text) {
+            (tag, "") => tag.parse::<Tag>().and(Err(Invalid("after its tag, a reason says what is wrong"))),
+            (tag, text) => Ok(Reason { tag: tag.parse()?, text: text.to_owned() }),
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.tag, self.text)
+    }
+}
+
+/// One step of a card's plan: `draft:writer:todo Write the reply`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct PlanStep {
+    /// Its name within the plan.
+    pub id: String,
+    /// The role or the agent that takes it.
+    pub actor: String,
+    /// How far it has come.
+    pub status: Status,
+    /// What it is about. It may be empty.
+    pub text: String,
+}
+
+impl FromStr for PlanStep {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let (id, rest) = first_word(text);
+        let (actor, rest) = first_word(rest);
+        let (status, text) = first_word(rest);
+        let status = status.parse()?;
+        Ok(PlanStep { id: names::label(id)?, actor: names::label(actor)?, status, text: text.to_owned() })
+    }
+}
+
+impl fmt::Display for PlanStep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(format!("{}:{}:{} {}", self.id, self.actor, self.status, self.text).trim_end())
+    }
+}

@@ -1,0 +1,160 @@
+//! Job state: what one role needs for its next step, and the whole card for those who oversee it.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{
+    Amounts, Answer, Artifact, Card, Contract, Decision, Evidence, Glob, HumanNote, List, OwnerType,
+    PlanStep, Question, Reason, Refusal, Risk, Stall, Tier, Verb,
+};
+use crate::Timestamp;
+
+/// One role's view of a card. It depends on nothing but the card's own actions up to its version, so it
+/// is the same in every clone and on every day. It has no trail: that is for people.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of Card and Contract")]
+pub struct View<'a> {
+    pub card: &'a str,
+    pub version: u32,
+    pub role: Option<String>,
+    pub list: List,
+    pub dropped: bool,
+    pub title: &'a str,
+    pub owner: &'a str,
+    pub implementer: Option<&'a str>,
+    pub branch: Option<&'a str>,
+    pub due: Option<Timestamp>,
+    pub goal: &'a str,
+    pub acceptance: &'a [String],
+    pub details: &'a str,
+    pub owns: &'a [Glob],
+    pub plan: &'a [PlanStep],
+    /// Only those that the role may read.
+    pub artifacts: Vec<&'a Artifact>,
+    /// That of the latest QA report.
+    pub evidence: &'a [Evidence],
+    pub decision: Option<Decision>,
+    pub reasons: &'a [Reason],
+    pub attempt: u32,
+    pub budget: Amounts,
+    pub spend: Amounts,
+    pub open_questions: &'a [Question],
+    pub answers: &'a [Answer],
+    /// The latest note for this role.
+    pub human_note: Option<&'a str>,
+}
+
+/// All that is known of a card.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of Card and Contract")]
+pub struct Detail<'a> {
+    #[serde(flatten)]
+    pub view: View<'a>,
+    pub owner_type: Option<OwnerType>,
+    pub risk: Option<Risk>,
+    pub tier: Option<Tier>,
+    pub parent: Option<&'a str>,
+    pub depends_on: &'a [String],
+    pub roles: &'a BTreeMap<String, Vec<String>>,
+    /// The hash of the contract in force.
+    pub contract: &'a str,
+    pub runner: Option<&'a str>,
+    pub pr: Option<u64>,
+    pub commit: Option<&'a str>,
+    pub fix_cycles: u32,
+    pub human_notes: &'a BTreeMap<String, HumanNote>,
+    pub stalls: &'a [Stall],
+    pub trail: Vec<TrailLine<'a>>,
+}
+
+/// An action, as `card show` lists it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct TrailLine<'a> {
+    pub version: u32,
+    pub id: &'a str,
+    pub ts: Timestamp,
+    pub agent: &'a str,
+    pub action: Verb,
+    pub list: List,
+    pub text: &'a str,
+    /// Its typed lines, each as `key: value`.
+    pub lines: Vec<String>,
+}
+
+impl Card {
+    /// What this role sees.
+    pub fn view(&self, role: &str) -> Result<View<'_>, Refusal> {
+        let role = self.role(role)?;
+        let mut view = self.unfiltered();
+        view.artifacts.retain(|artifact| artifact.is_for(&role));
+        view.human_note = self.human_notes.get(&role).map(|note| note.text.as_str());
+        Ok(View { role: Some(role), ..view })
+    }
+
+    /// Everything, for no role in particular.
+    pub fn detail(&self) -> Detail<'_> {
+        let Contract { owner_type, risk, tier, parent, depends_on, roles, .. } = &*self.contract;
+        let trail = self.trail.iter().map(|step| TrailLine {
+            version: step.action.number,
+            id: &step.action.id,
+            ts: step.action.ts,
+            agent: &step.action.agent,
+            action: step.action.verb,
+            list: step.list,
+            text: &step.action.text,
+            lines: step.action.typed_lines().collect(),
+        });
+        Detail {
+            view: self.unfiltered(),
+            owner_type: *owner_type,
+            risk: *risk,
+            tier: *tier,
+            parent: parent.as_deref(),
+            depends_on,
+            roles,
+            contract: &self.contract_hash,
+            runner: self.runner.as_deref(),
+            pr: self.pr,
+            commit: self.commit.as_deref(),
+            fix_cycles: self.fix_cycles,
+            human_notes: &self.human_notes,
+            stalls: &self.stalls,
+            trail: trail.collect(),
+        }
+    }
+
+    fn unfiltered(&self) -> View<'_> {
+        let Contract { card, title, owner, goal, acceptance, details, owns, .. } = &*self.contract;
+        View {
+            card,
+            version: self.version,
+            role: None,
+            list: self.list,
+            dropped: self.is_dropped(),
+            title,
+            owner,
+            implementer: self.implementer.as_deref(),
+            branch: self.branch.as_deref(),
+            due: self.due,
+            goal,
+            acceptance,
+            details,
+            owns,
+            plan: &self.plan,
+            artifacts: self.artifacts.iter().collect(),
+            evidence: self.qa_report().map_or(&[], |report| &report.fields.criteria),
+            decision: self.decision,
+            reasons: &self.reasons,
+            attempt: self.attempt,
+            budget: self.budget,
+            spend: self.spend(),
+            open_questions: &self.open_questions,
+            answers: &self.answers,
+            human_note: None,
+        }
+    }
+}
