@@ -21,6 +21,7 @@
 
 pub mod archive;
 mod board;
+pub mod cards;
 pub mod change;
 pub mod config;
 mod digest;

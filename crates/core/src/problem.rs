@@ -69,10 +69,17 @@ codes! {
     GeneratedChanged, "generated-changed", Content, "restore the file from the base: it is only committed on the board's branch";
     StaleDigest, "stale-digest", Content, "run `agent-board render`";
     Config, "config", Content, "correct board/config.toml";
+    Contract, "contract", Content, "correct the contract; `agent-board card new ID` prints a template";
+    CardPlan, "card-plan", Content, "correct parent, depends_on or owns";
+    CardAction, "card-action", Content, "delete the entry, and take the action with `agent-board card`";
+    CardChanged, "card-changed", Content, "restore the file from the base, and use `agent-board card`";
+    Artifact, "artifact", Content, "restore the blob from git's history";
     LongLine, "long-line", Format, "run `agent-board rewrap`";
     BlankLines, "blank-lines", Format, "run `agent-board rewrap`";
     FinalNewline, "final-newline", Format, "run `agent-board rewrap`";
     FutureStamp, "future-stamp", Warning, "check the writer's clock, then delete the entry and post it again";
+    Unamended, "unamended", Warning, "run `agent-board card amend`, or restore the file";
+    MissingArtifact, "missing-artifact", Warning, "restore the blob from git's history, unless it held a leak";
     UnknownKey, "unknown-key", Warning, "correct the key, or upgrade agent-board";
 }
 

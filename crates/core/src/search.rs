@@ -68,6 +68,7 @@ impl Entry {
         labels.extend(self.packages.iter().map(|package| package_label(package)));
         labels.extend(self.branch.as_deref().map(branch_label));
         labels.extend(self.pr.map(pr_label));
+        labels.extend(crate::cards::is_action(self).then(|| crate::cards::ACTION_LABEL.to_owned()));
         labels
     }
 }

@@ -87,7 +87,8 @@ impl Table {
         let parse = |text: &String| ContractFile::parse(text.as_bytes(), &Leaks::default());
         let files: Vec<_> = contracts.iter().map(parse).collect();
         let acted = self.cards.land_plan(&files, &Request::new(verb, "", agent), &self.outside())?;
-        self.files.extend(files.iter().flat_map(ContractFile::files));
+        let written = files.iter().flat_map(ContractFile::files);
+        self.files.extend(written.map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap())));
         self.store(acted.iter());
         Ok(acted)
     }

@@ -89,12 +89,12 @@ impl ContractFile {
     }
 
     /// The paths and contents that land with its `add` or `amend`.
-    pub fn files(&self) -> Vec<(String, String)> {
+    pub fn files(&self) -> Vec<(String, Vec<u8>)> {
         let Some(contract) = &self.contract else { return Vec::new() };
         vec![
-            (contract_path(&contract.card), self.text.clone()),
-            (artifacts::blob_path(&self.hash()), self.text.clone()),
-            (ATTRIBUTES.0.to_owned(), ATTRIBUTES.1.to_owned()),
+            (contract_path(&contract.card), self.text.clone().into_bytes()),
+            (artifacts::blob_path(&self.hash()), self.text.clone().into_bytes()),
+            (ATTRIBUTES.0.to_owned(), ATTRIBUTES.1.into()),
         ]
     }
 
