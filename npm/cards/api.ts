@@ -1,0 +1,2 @@
+export { CardError, Cards, parseContract } from "./cards.js";
+export * from "./types.js";
