@@ -89,11 +89,15 @@ pub fn record(id: &str, content: &[u8]) -> Option<String> {
 /// New archive files, as paths and contents, for [records](record) in the order of their ids. Each
 /// holds one month, and is named by that and its hash, so that two branches never fight over a name.
 pub fn files(records: impl IntoIterator<Item = String>) -> Vec<(String, String)> {
-    let month = |record: &str| format!("{}-{}", record.get(2..6).unwrap_or_default(), record.get(6..8).unwrap_or_default());
+    let month = |record: &str| {
+        format!("{}-{}", record.get(2..6).unwrap_or_default(), record.get(6..8).unwrap_or_default())
+    };
     let mut files: Vec<String> = Vec::new();
     for record in records {
         match files.last_mut() {
-            Some(file) if file.len() < FULL_BYTES && file.get(..8) == record.get(..8) => file.push_str(&record),
+            Some(file) if file.len() < FULL_BYTES && file.get(..8) == record.get(..8) => {
+                file.push_str(&record)
+            }
             _ => files.push(record),
         }
     }
@@ -112,7 +116,9 @@ pub fn with_entry(path: &str, content: &[u8], id: &str, text: &str) -> Vec<u8> {
     let (mut rewritten, mut is_replaced) = (Vec::with_capacity(content.len()), false);
     for line in content.split_inclusive(|byte| *byte == b'\n') {
         if let Some(header) = line.strip_prefix(BOM).unwrap_or(line).strip_prefix(b"# ") {
-            is_replaced = header.strip_prefix(id.as_bytes()).is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_whitespace));
+            is_replaced = header
+                .strip_prefix(id.as_bytes())
+                .is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_whitespace));
             if is_replaced {
                 rewritten.extend(format!("# {id}\n{text}").bytes());
             }

@@ -42,8 +42,13 @@ impl<'a> Digest<'a> {
         mut blockers: Vec<&'a Entry>,
     ) -> Self {
         let (as_of, open) = (recent.first().map(|newest| newest.ts), blockers.len());
-        blockers.retain(|blocker| as_of.is_some_and(|now| blocker.ts.age_at(now).0 <= BLOCKER_WINDOW));
+        blockers.retain(|blocker| as_of.is_some_and(|now| Digest::lists_blocker(blocker.ts, now)));
         Digest { as_of, total, active, hidden_blockers: open - blockers.len(), blockers, recent }
+    }
+
+    /// Whether an open blocker with this stamp is listed, or only counted.
+    pub fn lists_blocker(ts: Timestamp, as_of: Timestamp) -> bool {
+        ts.age_at(as_of).0 <= BLOCKER_WINDOW
     }
 
     /// The text of `AGENT-BOARD.md`.
