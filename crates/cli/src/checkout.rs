@@ -5,9 +5,11 @@ use std::io::ErrorKind;
 use agent_board_core::{Code, Entry, Leaks, Problem, archive, layout, parse_entry_with};
 
 use crate::disk::Keep;
-use crate::git::Git;
+use crate::git::{Edit, Git};
 use crate::host::{FileKind, Files};
 use crate::{Context, Error, Result, error, paths};
+
+const MOST_DURABLE_EDITS: usize = 1000;
 
 /// Something in `board/entries/` or `board/archive/`.
 #[derive(Debug, Clone)]
@@ -35,7 +37,10 @@ pub fn list_folder(context: &Context, folder: &str) -> Result<Vec<Listed>> {
     };
     names.retain(|(name, _)| !layout::is_ignored(name));
     names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    let listed = |(name, kind): (String, _)| Listed { path: paths::join(folder, &name), is_file: kind == FileKind::File };
+    let listed = |(name, kind): (String, _)| Listed {
+        path: paths::join(folder, &name),
+        is_file: kind == FileKind::File,
+    };
     Ok(names.into_iter().map(listed).collect())
 }
 
@@ -50,7 +55,9 @@ pub fn list(context: &Context) -> Result<Vec<Listed>> {
 /// The first part of a folder's path that is there and is no folder.
 fn obstacle<'a>(context: &Context, folder: &'a str) -> Option<&'a str> {
     let parts = folder.match_indices('/').map(|(slash, _)| &folder[..slash]).chain([folder]);
-    parts.into_iter().find(|part| context.host.kind_of(&context.path(part)).is_some_and(|kind| kind != FileKind::Folder))
+    parts
+        .into_iter()
+        .find(|part| context.host.kind_of(&context.path(part)).is_some_and(|kind| kind != FileKind::Folder))
 }
 
 pub fn stray() -> Problem {
@@ -63,7 +70,9 @@ pub fn read(files: &dyn Files, root: &str, listed: &Listed) -> std::result::Resu
         return Err(stray());
     }
     let content = files.read(&listed.full_path(root), archive::size_limit(&listed.path) + 1);
-    content.map_err(|failure| Problem::whole_file(Code::Unreadable, format!("cannot read it: {}", error::explain(&failure).0)))
+    content.map_err(|failure| {
+        Problem::whole_file(Code::Unreadable, format!("cannot read it: {}", error::explain(&failure).0))
+    })
 }
 
 /// One file by its repo-relative path, or `None` where there is nothing.
@@ -80,9 +89,17 @@ pub fn entry(context: &Context, id: &str, leaks: &Leaks) -> Option<Entry> {
 }
 
 fn writable_path(context: &Context, path: &str) -> Result<String> {
-    match path.rsplit_once('/').and_then(|(folder, _)| obstacle(context, folder)) {
-        Some(part) => Err(Error::failed("io", format!("{part} is a link or a file, not a folder"), "move it out of the way")),
-        None => Ok(context.path(path)),
+    match path
+        .rsplit_once('/')
+        .filter(|_| !paths::is_absolute(path))
+        .and_then(|(folder, _)| obstacle(context, folder))
+    {
+        Some(part) => Err(Error::failed(
+            "io",
+            format!("{part} is a link or a file, not a folder"),
+            "move it out of the way",
+        )),
+        None => Ok(Listed { path: path.to_owned(), is_file: true }.full_path(&context.root)),
     }
 }
 
@@ -99,13 +116,32 @@ pub fn remove(context: &Context, path: &str) -> Result {
     }
 }
 
+/// Makes many edits in their order. Only the first few wait for the disk, or this would take minutes.
+pub fn apply(context: &Context, edits: &[Edit]) -> Result {
+    for (place, (path, content)) in edits.iter().enumerate() {
+        let Some(content) = content else {
+            remove(context, path)?;
+            continue;
+        };
+        let keep = if place < MOST_DURABLE_EDITS { Keep::Durable } else { Keep::Disposable };
+        let written = context.host.replace(&writable_path(context, path)?, content, keep);
+        written.map_err(|error| Error::io("write", path, &error))?;
+    }
+    Ok(())
+}
+
 /// Writes a new entry, and never over another. Gives it with the id that it took.
 pub fn add(context: &Context, entry: &Entry, leaks: &Leaks) -> Result<Entry> {
     let mut candidate = entry.clone();
     for draw in 1.. {
         let path = layout::entry_path(&candidate.id);
-        match context.host.create(&writable_path(context, &path)?, candidate.render().as_bytes(), Keep::Durable) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists && context.host.exists(&context.path(&path)) => {}
+        match context.host.create(
+            &writable_path(context, &path)?,
+            candidate.render().as_bytes(),
+            Keep::Durable,
+        ) {
+            Err(error)
+                if error.kind() == ErrorKind::AlreadyExists && context.host.exists(&context.path(&path)) => {}
             Err(error) => return Err(Error::io("write", &path, &error)),
             Ok(()) => break,
         }
@@ -120,7 +156,9 @@ pub fn add(context: &Context, entry: &Entry, leaks: &Leaks) -> Result<Entry> {
 /// An untracked copy of a note that has landed would make `git pull` refuse.
 pub async fn remove_untracked_copy(context: &Context<'_>, id: &str, landed: &Entry, leaks: &Leaks) {
     let path = layout::entry_path(id);
-    if entry(context, id, leaks).is_some_and(|copy| landed.is_copy_of(&copy)) && !may_be_tracked(context, &path).await {
+    if entry(context, id, leaks).is_some_and(|copy| landed.is_copy_of(&copy))
+        && !may_be_tracked(context, &path).await
+    {
         let _ = remove(context, &path);
     }
 }

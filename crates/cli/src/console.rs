@@ -8,6 +8,7 @@ use agent_board_core::limits::INPUT_BYTES;
 use agent_board_core::text::REDACTED;
 use serde::Serialize;
 
+use crate::error::Failure;
 use crate::host::{Host, Stream};
 use crate::{Error, Result};
 
@@ -42,7 +43,7 @@ impl<'a> Console<'a> {
     }
 
     /// Prints the JSON or the lines, whichever was asked for.
-    pub fn answer(&self, json: &serde_json::Value, lines: &[String]) {
+    pub fn answer(&self, json: &impl Serialize, lines: &[String]) {
         if self.is_json {
             self.print_json(json);
         } else {
@@ -58,10 +59,21 @@ impl<'a> Console<'a> {
 
     pub fn report(&self, error: &Error) {
         if self.is_json {
-            let masked = Error { message: self.mask(&error.message), hint: self.mask(&error.hint), ..*error };
-            self.print_json(&serde_json::json!({ "error": masked }));
+            self.print_json(&Failure { error: self.masked(error) });
         }
         self.say(&format!("error: {}\nhint: {}", error.message, error.hint));
+    }
+
+    /// Says why a note has not landed, and gives the same for the JSON result.
+    pub fn explain_queued(&self, why: &Error) -> Error {
+        let next =
+            "it is safe in the queue: the next `post --push` or `sync` lands it, so do not post it again";
+        self.say(&format!("queued, not landed: {}\nhint: {}\n{next}", why.message, why.hint));
+        self.masked(why)
+    }
+
+    fn masked(&self, error: &Error) -> Error {
+        Error { message: self.mask(&error.message), hint: self.mask(&error.hint), ..*error }
     }
 
     /// Says what is going on, on a terminal, once the command has taken two seconds.
@@ -84,7 +96,9 @@ impl<'a> Console<'a> {
     pub fn finish(&self) -> Result {
         self.end_progress();
         match self.failure.take() {
-            Some(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::io("write", "the output", &error)),
+            Some(error) if error.kind() != ErrorKind::BrokenPipe => {
+                Err(Error::io("write", "the output", &error))
+            }
             _ => Ok(()),
         }
     }

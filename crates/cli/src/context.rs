@@ -40,7 +40,8 @@ impl<'a> Context<'a> {
             return Err(Error::usage(format!("{given} is not a folder"), "give -C a folder"));
         }
         let repo = Repo::discover(host, &folder, start_in.is_none());
-        let has_board = |above: &&str| host.kind_of(&paths::join(above, layout::BOARD)) == Some(FileKind::Folder);
+        let has_board =
+            |above: &&str| host.kind_of(&paths::join(above, layout::BOARD)) == Some(FileKind::Folder);
         let root = match &repo {
             Some(repo) => repo.root.clone(),
             None => paths::ancestors(&folder).find(has_board).unwrap_or(&folder).to_owned(),

@@ -36,7 +36,9 @@ impl Host<'_> {
 
     pub fn read_text(&self, path: &str) -> Option<String> {
         let bytes = self.files.read(path, usize::MAX).ok()?;
-        Some(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()))
+        Some(
+            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
+        )
     }
 
     /// For caches, where a damaged file is as good as none.
@@ -84,7 +86,8 @@ impl Host<'_> {
         publish: &dyn Fn(&str) -> io::Result<()>,
     ) -> io::Result<()> {
         let folder = paths::parent(path).unwrap_or(path);
-        let temporary = format!("{folder}/{TEMPORARY}{}-{:08x}", self.processes.own_id(), self.clock.random());
+        let temporary =
+            format!("{folder}/{TEMPORARY}{}-{:08x}", self.processes.own_id(), self.clock.random());
         let write = || self.files.write_new(&temporary, content, Access::Usual);
         let written = write().or_else(|error| match error.kind() {
             ErrorKind::NotFound => self.files.make_folders(folder, Access::Usual).and_then(|()| write()),

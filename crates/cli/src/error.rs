@@ -3,18 +3,31 @@ use std::io;
 /// How the program ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Exit {
-    Done = 0,
+    Done,
     /// Nothing matched, problems were found, or the note or the action was refused.
-    No = 1,
+    No,
     /// Bad usage, or the command could not run.
-    Failed = 2,
+    Failed,
     /// The note is in the queue, and is not known to have landed.
-    Queued = 3,
+    Queued,
     /// An action that is never queued may or may not have landed.
-    Unsettled = 4,
+    Unsettled,
+    /// The status of a program that the command ran for the user.
+    Passed(u8),
 }
 
 impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Exit::Done => 0,
+            Exit::No => 1,
+            Exit::Failed => 2,
+            Exit::Queued => 3,
+            Exit::Unsettled => 4,
+            Exit::Passed(code) => code,
+        }
+    }
+
     pub fn done_if(is_yes: bool) -> Exit {
         if is_yes { Exit::Done } else { Exit::No }
     }
@@ -28,6 +41,12 @@ pub struct Error {
     pub code: &'static str,
     pub message: String,
     pub hint: String,
+}
+
+/// What `--json` prints for an error.
+#[derive(serde::Serialize)]
+pub struct Failure {
+    pub error: Error,
 }
 
 pub type Result<T = ()> = std::result::Result<T, Error>;

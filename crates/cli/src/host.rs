@@ -169,7 +169,13 @@ pub struct Endpoint {
 pub trait EmbeddedGit {
     async fn list_refs(&self, from: &Endpoint) -> Result<Refs, String>;
     /// Fetches a branch into `refs/remotes/board/<branch>`, and gives its commit.
-    async fn fetch(&self, git_dir: &str, from: &Endpoint, branch: &str, is_first: bool) -> Result<Oid, String>;
+    async fn fetch(
+        &self,
+        git_dir: &str,
+        from: &Endpoint,
+        branch: &str,
+        is_first: bool,
+    ) -> Result<Oid, String>;
     /// `None` for an object that is not there.
     async fn read(&self, git_dir: &str, oids: &[Oid]) -> Result<Vec<Option<Vec<u8>>>, String>;
     async fn write(&self, git_dir: &str, objects: &[Object]) -> Result<(), String>;

@@ -3,6 +3,7 @@
 use agent_board_core::limits::RETRY_WINDOW;
 use agent_board_core::posting::{self, Known, Plan};
 use agent_board_core::{Code, Draft, Entry, Kind, Leaks, Problem, Query, id, layout};
+use serde::Serialize;
 
 use crate::console::secret_variables;
 use crate::landing::{self, DEFAULT_TIMEOUT_SECONDS};
@@ -53,41 +54,68 @@ pub struct Posted {
     pub status: Status,
 }
 
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Written,
+    Landed,
+    Queued,
+    DryRun,
+}
+
+/// What a command prints for the note that it wrote.
+#[derive(Serialize)]
+pub struct Receipt {
+    pub id: String,
+    pub status: Outcome,
+    /// Why it is queued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl Receipt {
+    pub fn print(&self, context: &Context) {
+        context.console.answer(self, std::slice::from_ref(&self.id));
+    }
+}
+
 impl Posted {
     /// Prints the id, and says what the user must know.
     pub fn report(&self, context: &Context) -> Exit {
-        let (status, exit) = match &self.status {
-            Status::Written => ("written", Exit::Done),
-            Status::Landed => ("landed", Exit::Done),
-            Status::Queued(_) => ("queued", Exit::Queued),
-        };
-        let mut json = serde_json::json!({ "id": self.entry.id, "status": status });
-        match &self.status {
+        let (status, error, exit) = match &self.status {
             Status::Written => {
-                let path = layout::entry_path(&self.entry.id);
-                context.console.say(&format!("wrote {path}; others cannot see it until it is pushed (--push lands it)"));
+                context.console.say("written into the checkout; others cannot see it yet (--push lands it)");
+                (Outcome::Written, None, Exit::Done)
             }
-            Status::Landed => {}
-            Status::Queued(why) => json["error"] = context.console.explain_queued(why),
-        }
-        context.console.answer(&json, std::slice::from_ref(&self.entry.id));
+            Status::Landed => (Outcome::Landed, None, Exit::Done),
+            Status::Queued(why) => (Outcome::Queued, Some(context.console.explain_queued(why)), Exit::Queued),
+        };
+        Receipt { id: self.entry.id.clone(), status, error }.print(context);
         exit
     }
 }
 
 /// Refuses a draft that is not fit to be a note, with every reason.
 pub fn check(context: &Context, draft: &Draft, leaks: &Leaks) -> Result {
-    let (mut problems, rendered) = (draft.problems(context.now(), leaks), draft.stamp(context.now()).render());
+    let (mut problems, rendered) =
+        (draft.problems(context.now(), leaks), draft.stamp(context.now()).render());
     for (name, value) in secret_variables(context.host) {
         let message = format!("this is the value of the environment variable {name}");
-        problems.extend(rendered.find(value.trim()).map(|at| Problem::at(&rendered, at..at, Code::Forbidden, message)));
+        problems.extend(
+            rendered.find(value.trim()).map(|at| Problem::at(&rendered, at..at, Code::Forbidden, message)),
+        );
     }
     let Some(first) = problems.first() else { return Ok(()) };
     let front_matter_lines = rendered.lines().skip(1).take_while(|line| *line != "---").count() + 2;
     let describe = |problem: &Problem| {
         let place = match problem.line.checked_sub(front_matter_lines + 1) {
             Some(line) => format!("line {}, column {}", line + 1, problem.column),
-            None => rendered.lines().nth(problem.line - 1).and_then(|line| line.split_once(':')).map_or("entry", |(key, _)| key).to_owned(),
+            None => rendered
+                .lines()
+                .nth(problem.line - 1)
+                .and_then(|line| line.split_once(':'))
+                .map_or("entry", |(key, _)| key)
+                .to_owned(),
         };
         format!("\n  {place}: {}[{}]: {}", problem.class.as_str(), problem.code.as_str(), problem.message)
     };
@@ -96,7 +124,11 @@ pub fn check(context: &Context, draft: &Draft, leaks: &Leaks) -> Result {
         Code::Forbidden => "leave it out, and post again",
         _ => first.fix,
     };
-    Err(Error::refused(first.code.as_str(), format!("the note is refused{}", problems.iter().map(describe).collect::<String>()), hint))
+    Err(Error::refused(
+        first.code.as_str(),
+        format!("the note is refused{}", problems.iter().map(describe).collect::<String>()),
+        hint,
+    ))
 }
 
 /// The entries of a view that bear on a new note. The caller adds the queue.
@@ -125,13 +157,21 @@ pub async fn plan(context: &Context<'_>, draft: &Draft, lands: bool) -> Result<P
     view::read(context, Freshness::Silent, |view, _| {
         let mut known = known(view, &note)?;
         for queued in &queue {
-            known.queued.extend(view.get(&queued.id)?.map(|stored| stored.entry).filter(|entry| entry.is_redacted()));
+            known
+                .queued
+                .extend(view.get(&queued.id)?.map(|stored| stored.entry).filter(|entry| entry.is_redacted()));
             known.queued.extend(queued.entry(view.leaks()));
         }
         // Landing judges `resolves` itself, once it has fetched.
-        if let Some(id) = note.resolves.iter().find(|id| !lands && known.resolved.iter().all(|entry| entry.id != **id)) {
+        if let Some(id) =
+            note.resolves.iter().find(|id| !lands && known.resolved.iter().all(|entry| entry.id != **id))
+        {
             let message = format!("`resolves` names {id}, which is not on the board");
-            return Err(Error::refused("unknown-resolves", message, "find the id with `agent-board blockers`"));
+            return Err(Error::refused(
+                "unknown-resolves",
+                message,
+                "find the id with `agent-board blockers`",
+            ));
         }
         Ok(posting::plan(&note, &known))
     })
@@ -159,7 +199,11 @@ pub async fn post(context: &Context<'_>, draft: &Draft, delivery: Delivery) -> R
     }
     if let Some(note) = queued {
         drop(lock);
-        let why = Error::failed("queued", "the same note already waits in the queue", "`agent-board sync --into-checkout` moves it here");
+        let why = Error::failed(
+            "queued",
+            "the same note already waits in the queue",
+            "`agent-board sync --into-checkout` moves it here",
+        );
         return still_queued(context, &note, &entry, why).await;
     }
     if is_retry && !context.host.exists(&context.path(&layout::entry_path(&entry.id))) {
@@ -169,9 +213,20 @@ pub async fn post(context: &Context<'_>, draft: &Draft, delivery: Delivery) -> R
 }
 
 /// Lands a queued note, or waits while another process does. With no deadline it stays queued.
-pub async fn deliver(context: &Context<'_>, note: &Queued, entry: &Entry, deadline_ms: Option<i64>) -> Result<Posted> {
+pub async fn deliver(
+    context: &Context<'_>,
+    note: &Queued,
+    entry: &Entry,
+    deadline_ms: Option<i64>,
+) -> Result<Posted> {
     let Some(deadline_ms) = deadline_ms else {
-        return still_queued(context, note, entry, Error::failed("timeout", "--timeout is 0", "run `agent-board sync`")).await;
+        return still_queued(
+            context,
+            note,
+            entry,
+            Error::failed("timeout", "--timeout is 0", "run `agent-board sync`"),
+        )
+        .await;
     };
     let landed = landing::land(context, None, deadline_ms, &|| !context.host.exists(&note.file)).await;
     if let Some((_, entry)) = landed.notes.into_iter().find(|(landed, _)| landed.file == note.file) {
@@ -181,7 +236,9 @@ pub async fn deliver(context: &Context<'_>, note: &Queued, entry: &Entry, deadli
         Queue::open(context).remove(&stuck)?;
         return Err(refusal);
     }
-    let why = landed.failure.unwrap_or_else(|| Error::failed("io", "the queue could not be read", "run `agent-board sync`"));
+    let why = landed
+        .failure
+        .unwrap_or_else(|| Error::failed("io", "the queue could not be read", "run `agent-board sync`"));
     still_queued(context, note, entry, why).await
 }
 
@@ -190,7 +247,9 @@ async fn still_queued(context: &Context<'_>, note: &Queued, entry: &Entry, mut w
         return confirm(context, entry).await;
     };
     if note.is_in_checkout() {
-        why.hint += &format!(". It waits in {FALLBACK}/ in this checkout, as the state folder cannot be written: removing this worktree would delete it");
+        why.hint += &format!(
+            ". It waits in {FALLBACK}/ in this checkout, as the state folder cannot be written: removing this worktree would delete it"
+        );
     }
     let mut entry = entry.clone();
     entry.id = note.id;

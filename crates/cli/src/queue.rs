@@ -59,8 +59,17 @@ impl<'a> Queue<'a> {
     fn roots(&self) -> Vec<String> {
         let host = self.context.host;
         let worktrees = self.context.repo.iter().flat_map(|repo| repo.worktrees(host));
-        let fallbacks = worktrees.map(|root| paths::join(&root, FALLBACK)).filter(|folder| host.kind_of(folder) == Some(FileKind::Folder));
-        self.context.state().home.iter().cloned().chain(fallbacks).map(|root| paths::join(&root, "queues")).collect()
+        let fallbacks = worktrees
+            .map(|root| paths::join(&root, FALLBACK))
+            .filter(|folder| host.kind_of(folder) == Some(FileKind::Folder));
+        self.context
+            .state()
+            .home
+            .iter()
+            .cloned()
+            .chain(fallbacks)
+            .map(|root| paths::join(&root, "queues"))
+            .collect()
     }
 
     fn files_in(&self, folder: &str) -> Vec<String> {
@@ -69,12 +78,16 @@ impl<'a> Queue<'a> {
     }
 
     fn files(&self) -> Vec<String> {
-        self.roots().iter().flat_map(|root| self.files_in(&paths::join(root, &self.context.state().key))).collect()
+        self.roots()
+            .iter()
+            .flat_map(|root| self.files_in(&paths::join(root, &self.context.state().key)))
+            .collect()
     }
 
     pub fn read(&self, file: &str) -> Option<Queued> {
         let note: Queued = serde_json::from_slice(&self.context.host.read_input_file(file).ok()?).ok()?;
-        (note.format <= FORMAT && id::parse(&note.id).is_some()).then(|| Queued { file: file.to_owned(), ..note })
+        (note.format <= FORMAT && id::parse(&note.id).is_some())
+            .then(|| Queued { file: file.to_owned(), ..note })
     }
 
     /// Oldest first.
@@ -86,17 +99,25 @@ impl<'a> Queue<'a> {
 
     /// The files that are damaged, or from a newer program. They are left alone.
     pub fn unreadable(&self) -> Vec<String> {
-        self.files().into_iter().filter(|file| self.read(file).is_none() && self.context.host.exists(file)).collect()
+        self.files()
+            .into_iter()
+            .filter(|file| self.read(file).is_none() && self.context.host.exists(file))
+            .collect()
     }
 
     /// The notes that this clone queued while `origin` had another URL.
     pub fn for_other_remotes(&self) -> Vec<Queued> {
         let mut files = Vec::new();
         for root in self.roots() {
-            let others = self.context.host.names_in(&root).into_iter().filter(|key| *key != self.context.state().key);
+            let others =
+                self.context.host.names_in(&root).into_iter().filter(|key| *key != self.context.state().key);
             files.extend(others.flat_map(|key| self.files_in(&paths::join(&root, &key))));
         }
-        files.iter().filter_map(|file| self.read(file)).filter(|note| note.clone == self.clone_path()).collect()
+        files
+            .iter()
+            .filter_map(|file| self.read(file))
+            .filter(|note| note.clone == self.clone_path())
+            .collect()
     }
 
     fn clone_path(&self) -> &str {
@@ -164,7 +185,9 @@ impl<'a> Queue<'a> {
 
     pub fn remove(&self, note: &Queued) -> Result {
         match self.context.host.files.remove_file(&note.file) {
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(Error::io("remove", &note.file, &error)),
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(Error::io("remove", &note.file, &error));
+            }
             _ => {}
         }
         if let Some(fallback) = paths::ancestors(&note.file).nth(3).filter(|_| note.is_in_checkout()) {
@@ -179,7 +202,9 @@ impl<'a> Queue<'a> {
         if host.kind_of(folder) != Some(FileKind::Folder) {
             return;
         }
-        host.names_in(&queues).iter().for_each(|key| drop(host.files.remove_folder(&paths::join(&queues, key))));
+        host.names_in(&queues)
+            .iter()
+            .for_each(|key| drop(host.files.remove_folder(&paths::join(&queues, key))));
         let _ = host.files.remove_folder(&queues);
         if host.names_in(folder) == [".gitignore"] {
             let _ = host.files.remove_file(&paths::join(folder, ".gitignore"));

@@ -55,6 +55,30 @@ impl Config {
         config
     }
 
+    /// The file with its `version` set, and all else byte for byte. It fails on a file that is faulty,
+    /// or that is newer than this program.
+    pub fn with_version(content: &[u8], version: u32) -> Result<Vec<u8>, Problem> {
+        let config = Config::parse(content);
+        config.failure().cloned().map_or(Ok(()), Err)?;
+        if config.version > NEWEST_VERSION {
+            return Err(Problem::whole_file(Code::Config, "its version is newer than this program"));
+        }
+        let whole = String::from_utf8_lossy(content);
+        let (mark, text) = whole.split_at(if whole.starts_with('\u{FEFF}') { 3 } else { 0 });
+        let span = DeTable::parse(text).ok().and_then(|table| {
+            let mut pairs = table.get_ref().iter();
+            pairs
+                .find(|(key, _)| key.get_ref().eq_ignore_ascii_case("version"))
+                .map(|(_, value)| value.span())
+        });
+        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        Ok(match span {
+            _ if config.version == version => content.to_vec(),
+            Some(span) => format!("{mark}{}{version}{}", &text[..span.start], &text[span.end..]).into_bytes(),
+            None => format!("{mark}version = {version}{line_end}{text}").into_bytes(),
+        })
+    }
+
     /// The first problem that is more than a warning.
     pub fn failure(&self) -> Option<&Problem> {
         self.problems.iter().find(|problem| problem.is_failure())

@@ -14,7 +14,8 @@ use crate::{Context, Error, Result, paths};
 const LARGE_CLONE_BYTES: u64 = 32 << 20;
 /// An index of this size lists about 5,000 files.
 const LARGE_INDEX_BYTES: u64 = 512 << 10;
-const HARMLESS_HTTP_SETTINGS: &[&str] = &["extraheader", "postbuffer", "version", "lowspeedlimit", "lowspeedtime"];
+const HARMLESS_HTTP_SETTINGS: &[&str] =
+    &["extraheader", "postbuffer", "version", "lowspeedlimit", "lowspeedtime"];
 const PROXY_VARIABLES: &[&str] = &["http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"];
 const TLS_VARIABLES: &[&str] = &["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_SSL_CERT", "GIT_SSL_NO_VERIFY"];
 
@@ -40,7 +41,10 @@ pub struct Remote {
 impl Remote {
     /// Where fetches and pushes go, after `insteadOf`.
     pub fn urls(&self, settings: &Settings, repo: &Repo) -> [Url; 2] {
-        let push = self.push_url.as_ref().map_or_else(|| settings.rewrite(&self.url, true), |url| settings.rewrite(url, false));
+        let push = self
+            .push_url
+            .as_ref()
+            .map_or_else(|| settings.rewrite(&self.url, true), |url| settings.rewrite(url, false));
         [settings.rewrite(&self.url, false), push].map(|url| Url::parse(&url, &repo.root))
     }
 
@@ -76,8 +80,13 @@ impl Backend {
 }
 
 /// Opens the way to a remote, and lists its branches.
-pub async fn connect<'a>(context: &'a Context<'a>, remote: &Remote, patience: Patience) -> Outcome<(Store<'a>, Refs)> {
-    let repo = context.repo.as_ref().ok_or_else(|| Fault::new(Cause::Other, "this is not a git repository"))?;
+pub async fn connect<'a>(
+    context: &'a Context<'a>,
+    remote: &Remote,
+    patience: Patience,
+) -> Outcome<(Store<'a>, Refs)> {
+    let repo =
+        context.repo.as_ref().ok_or_else(|| Fault::new(Cause::Other, "this is not a git repository"))?;
     let demanded = Backend::demanded(context).unwrap_or_default();
     let of_git = settings(context).await?;
     let settings = of_git.unwrap_or(&repo.settings);
@@ -89,10 +98,14 @@ pub async fn connect<'a>(context: &'a Context<'a>, remote: &Remote, patience: Pa
     let urls = remote.urls(settings, repo);
     let is_http = urls.iter().all(|url| url.transport == Transport::Http);
     let may_use_system = of_git.is_some() && demanded != Some(Backend::Isomorphic);
-    let prefers_system = demanded == Some(Backend::System) || (may_use_system && is_beyond_embedded(context, repo, settings, &urls));
+    let prefers_system = demanded == Some(Backend::System)
+        || (may_use_system && is_beyond_embedded(context, repo, settings, &urls));
 
     if let Some(git) = context.host.embedded_git.filter(|_| is_http && !prefers_system) {
-        let store = Store::linked(Rc::new(Embedded::open(context, git, settings, &remote, urls)?), Backend::Isomorphic);
+        let store = Store::linked(
+            Rc::new(Embedded::open(context, git, settings, &remote, urls)?),
+            Backend::Isomorphic,
+        );
         match store.list_refs(patience).await {
             // Git may know a certificate, a redirect or a way to log in that we do not.
             Err(fault) if may_use_system && matches!(fault.cause, Cause::Other | Cause::Login) => {}
@@ -100,10 +113,15 @@ pub async fn connect<'a>(context: &'a Context<'a>, remote: &Remote, patience: Pa
         }
     }
     if !may_use_system {
-        let why = if is_http || context.host.embedded_git.is_none() { "" } else { "isomorphic-git speaks only HTTP(S)" };
+        let why = if is_http || context.host.embedded_git.is_none() {
+            ""
+        } else {
+            "isomorphic-git speaks only HTTP(S)"
+        };
         return Err(Fault::new(Cause::NoGit, why));
     }
-    let store = Store::linked(Rc::new(System::open(context, repo, settings, &remote).await?), Backend::System);
+    let store =
+        Store::linked(Rc::new(System::open(context, repo, settings, &remote).await?), Backend::System);
     let refs = store.list_refs(patience).await?;
     Ok((store, refs))
 }
@@ -112,7 +130,8 @@ pub async fn connect<'a>(context: &'a Context<'a>, remote: &Remote, patience: Pa
 fn is_beyond_embedded(context: &Context, repo: &Repo, settings: &Settings, urls: &[Url]) -> bool {
     let is_set = |names: &[&str]| names.iter().any(|name| context.host.variable(name).is_some());
     let is_special = |(scope, name, _): (&str, &str, &str)| {
-        scope.contains('*') || (urls.iter().any(|url| url.is_within(scope)) && !HARMLESS_HTTP_SETTINGS.contains(&name))
+        scope.contains('*')
+            || (urls.iter().any(|url| url.is_within(scope)) && !HARMLESS_HTTP_SETTINGS.contains(&name))
     };
     let index = context.host.files.stat(&paths::join(&repo.git_dir, "index"));
     is_set(PROXY_VARIABLES)
@@ -128,7 +147,11 @@ fn is_beyond_embedded(context: &Context, repo: &Repo, settings: &Settings, urls:
 
 /// Each database on this machine that may hold a remote's objects, with the commit that it last had
 /// for the branch. None of them uses the network.
-pub fn local_stores<'a>(context: &'a Context<'a>, remote: &Remote, branch: &str) -> Vec<(Store<'a>, Option<Oid>)> {
+pub fn local_stores<'a>(
+    context: &'a Context<'a>,
+    remote: &Remote,
+    branch: &str,
+) -> Vec<(Store<'a>, Option<Oid>)> {
     let Some(repo) = &context.repo else { return Vec::new() };
     let in_clone = repo.reference(context.host, &private_ref(&remote.key, branch)).map(|(commit, _)| commit);
     let mut stores: Vec<(Rc<dyn Objects + 'a>, _)> = vec![(Rc::new(Database::clone_of(context)), in_clone)];

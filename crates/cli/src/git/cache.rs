@@ -6,8 +6,17 @@ use crate::host::Access;
 use crate::{Context, Error, paths};
 
 /// What the cache needs of the clone's settings in order to reach the remote and sign as the user.
-const BORROWED_SETTINGS: &[&str] =
-    &["url.", "http.", "credential.", "protocol.", "ssh.", "core.sshcommand", "core.gitproxy", "gpg.", "user."];
+const BORROWED_SETTINGS: &[&str] = &[
+    "url.",
+    "http.",
+    "credential.",
+    "protocol.",
+    "ssh.",
+    "core.sshcommand",
+    "core.gitproxy",
+    "gpg.",
+    "user.",
+];
 /// Each landing adds a whole tree. Beyond these, starting again is cheaper than carrying on.
 const MOST_PACKS: usize = 100;
 const LEAST_GROWTH_BYTES: u64 = 64 << 20;
@@ -38,7 +47,8 @@ impl<'a> Cache<'a> {
     }
 
     pub fn commit_of(&self, branch: &str) -> Option<Oid> {
-        crate::repo::reference(self.context.host, &self.git_dir, &Cache::ref_of(branch)).map(|(commit, _)| commit)
+        crate::repo::reference(self.context.host, &self.git_dir, &Cache::ref_of(branch))
+            .map(|(commit, _)| commit)
     }
 
     /// Makes it ready for use, starting again where it is damaged or too large.
@@ -52,7 +62,8 @@ impl<'a> Cache<'a> {
             Cache::ref_of("*")
         );
         let files = [("config", config.as_str()), ("HEAD", "ref: refs/heads/unused\n")];
-        let is_whole = files.iter().all(|(name, text)| host.read_text(&self.path(name)).as_deref() == Some(text));
+        let is_whole =
+            files.iter().all(|(name, text)| host.read_text(&self.path(name)).as_deref() == Some(text));
         if is_whole && !host.exists(&self.path(UNFINISHED)) && !self.is_overgrown() {
             return Ok(());
         }
@@ -104,7 +115,8 @@ impl<'a> Cache<'a> {
         let git = Git::in_clone(self.context).at(&self.git_dir);
         let (own, clones) = (git.list_settings().await?, settings(self.context).await?);
         let is_missing = |pair: &(&str, &str)| {
-            BORROWED_SETTINGS.iter().any(|start| pair.0.starts_with(start)) && own.all().all(|seen| seen != *pair)
+            BORROWED_SETTINGS.iter().any(|start| pair.0.starts_with(start))
+                && own.all().all(|seen| seen != *pair)
         };
         let missing = clones.iter().flat_map(|settings| settings.all()).filter(is_missing);
         Ok(missing.fold(git, |git, (key, value)| git.setting(key, value)))

@@ -32,8 +32,12 @@ const QUIET_VARIABLES: &[(&str, &str)] = &[
     ("GIT_NO_REPLACE_OBJECTS", "1"),
 ];
 
-const QUIET_SETTINGS: &[(&str, &str)] =
-    &[("core.hooksPath", "/dev/null"), ("core.fsmonitor", "false"), ("gc.auto", "0"), ("maintenance.auto", "false")];
+const QUIET_SETTINGS: &[(&str, &str)] = &[
+    ("core.hooksPath", "/dev/null"),
+    ("core.fsmonitor", "false"),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+];
 
 /// How to run git. Settings travel in the environment, where other users cannot read them.
 #[derive(Clone)]
@@ -49,11 +53,15 @@ impl<'a> Git<'a> {
     /// Git in the user's clone, with the user's settings untouched.
     fn plain(context: &'a Context<'a>) -> Self {
         let cleared = INHERITED_FROM_HOOKS.iter().chain(TRACES).map(|name| (name.to_string(), None));
-        let variables = cleared.chain(QUIET_VARIABLES.iter().map(|(name, value)| (name.to_string(), Some(value.to_string()))));
+        let variables = cleared
+            .chain(QUIET_VARIABLES.iter().map(|(name, value)| (name.to_string(), Some(value.to_string()))));
         let (patience, output_limit) = (Patience::ENDLESS, u32::MAX);
-        let git = Git { context, variables: variables.collect(), settings: Vec::new(), patience, output_limit };
+        let git =
+            Git { context, variables: variables.collect(), settings: Vec::new(), patience, output_limit };
         match context.repo.as_ref().filter(|repo| repo.is_from_environment) {
-            Some(repo) => git.variable("GIT_DIR", Some(&repo.git_dir)).variable("GIT_WORK_TREE", Some(&repo.root)),
+            Some(repo) => {
+                git.variable("GIT_DIR", Some(&repo.git_dir)).variable("GIT_WORK_TREE", Some(&repo.root))
+            }
             None => git,
         }
     }
@@ -90,7 +98,8 @@ impl<'a> Git<'a> {
         if finished.status == Some(0) {
             return Ok(finished.stdout);
         }
-        let fault = Fault::from_text(&format!("{}\n{}", finished.stderr, String::from_utf8_lossy(&finished.stdout)));
+        let fault =
+            Fault::from_text(&format!("{}\n{}", finished.stderr, String::from_utf8_lossy(&finished.stdout)));
         Err(if finished.was_stopped { Fault::new(Cause::Silent, "") } else { fault })
     }
 
@@ -102,7 +111,8 @@ impl<'a> Git<'a> {
     /// Fails only where git could not be started.
     pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Outcome<Finished> {
         let host = self.context.host;
-        let inherited = host.variable("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0usize);
+        let inherited =
+            host.variable("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0usize);
         let mut variables = self.variables.clone();
         variables.push(("GIT_CONFIG_COUNT".to_owned(), Some((inherited + self.settings.len()).to_string())));
         for (number, (key, value)) in (inherited..).zip(&self.settings) {

@@ -11,7 +11,8 @@ const TOKEN: &str = "AGENT_BOARD_TOKEN";
 /// GitHub wants this name for an app's token, and other hosts accept any.
 const TOKEN_USER: &str = "x-access-token";
 /// These keep credentials by host. Any other helper may answer every host with one token.
-const HELPERS_BY_HOST: &[&str] = &["store", "cache", "osxkeychain", "manager", "manager-core", "libsecret", "wincred"];
+const HELPERS_BY_HOST: &[&str] =
+    &["store", "cache", "osxkeychain", "manager", "manager-core", "libsecret", "wincred"];
 
 /// `AGENT_BOARD_TOKEN` as a user and a password, where it belongs to this URL's site.
 fn token(context: &Context, remote: &Remote, url: &Url) -> Option<(String, String)> {
@@ -21,9 +22,16 @@ fn token(context: &Context, remote: &Remote, url: &Url) -> Option<(String, Strin
 }
 
 /// The values of a list setting that apply to a URL. An empty value clears those before it.
-fn listed<'a>(settings: &'a Settings, key: (&'a str, &str), url: &Url, keeps: &dyn Fn(&str, &str) -> bool) -> Vec<&'a str> {
+fn listed<'a>(
+    settings: &'a Settings,
+    key: (&'a str, &str),
+    url: &Url,
+    keeps: &dyn Fn(&str, &str) -> bool,
+) -> Vec<&'a str> {
     let mut values = Vec::new();
-    for (scope, _, value) in settings.section(key.0).filter(|(scope, name, _)| *name == key.1 && url.is_within(scope)) {
+    for (scope, _, value) in
+        settings.section(key.0).filter(|(scope, name, _)| *name == key.1 && url.is_within(scope))
+    {
         match value {
             "" => values.clear(),
             _ if keeps(scope, value) => values.push(value),
@@ -38,7 +46,13 @@ fn extra_headers<'a>(settings: &'a Settings, remote: &Remote, url: &Url) -> Vec<
 }
 
 /// Sets git up to log in at this URL with what belongs there, and nothing else.
-pub(super) fn confine<'a>(mut git: Git<'a>, context: &Context, settings: &Settings, remote: &Remote, url: &Url) -> Git<'a> {
+pub(super) fn confine<'a>(
+    mut git: Git<'a>,
+    context: &Context,
+    settings: &Settings,
+    remote: &Remote,
+    url: &Url,
+) -> Git<'a> {
     if url.transport != Transport::Http {
         return git;
     }
@@ -57,7 +71,8 @@ pub(super) fn confine<'a>(mut git: Git<'a>, context: &Context, settings: &Settin
     // A helper, not a header: git would send a header on to wherever a redirect leads.
     if let Some((user, password)) = token(context, remote, url) {
         let key = format!("credential.{}.helper", url.site());
-        let helper = r#"!f() { printf 'username=%s\npassword=%s\n' "$AGENT_BOARD_USER" "$AGENT_BOARD_TOKEN"; }; f"#;
+        let helper =
+            r#"!f() { printf 'username=%s\npassword=%s\n' "$AGENT_BOARD_USER" "$AGENT_BOARD_TOKEN"; }; f"#;
         git = git.setting(&key, "").setting(&key, helper);
         git = git.variable("AGENT_BOARD_USER", Some(&user)).variable(TOKEN, Some(&password));
     }
@@ -72,14 +87,19 @@ pub(super) fn headers(
     url: &Url,
     login: Option<&(String, String)>,
 ) -> Vec<(String, String)> {
-    let split = |header: &str| header.split_once(':').map(|(name, value)| (name.trim().to_lowercase(), value.trim().to_owned()));
+    let split = |header: &str| {
+        header.split_once(':').map(|(name, value)| (name.trim().to_lowercase(), value.trim().to_owned()))
+    };
     let mut headers: Vec<_> = extra_headers(settings, remote, url).into_iter().filter_map(split).collect();
     let in_url = || url.login().map(|(user, password)| (user, password.unwrap_or_default()));
     let has_own = headers.iter().any(|(name, _)| name == "authorization");
     let at_hand = || token(context, remote, url).or_else(in_url).filter(|_| !has_own);
     if let Some((user, password)) = login.cloned().or_else(at_hand) {
         headers.retain(|(name, _)| name != "authorization");
-        headers.push(("authorization".to_owned(), format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}")))));
+        headers.push((
+            "authorization".to_owned(),
+            format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))),
+        ));
     }
     headers
 }
@@ -94,9 +114,11 @@ pub(super) async fn ask_helpers(
 ) -> Option<(String, String)> {
     let mut git = confine(Git::in_clone(context), context, settings, remote, url);
     git.patience = patience;
-    let user = url.login().map(|(user, _)| format!("username={user}\n")).filter(|line| line.lines().count() == 1);
+    let user =
+        url.login().map(|(user, _)| format!("username={user}\n")).filter(|line| line.lines().count() == 1);
     let question = format!("url={}\n{}\n", url.without_login(), user.unwrap_or_default());
-    let answer = String::from_utf8(git.read(&["credential", "fill"], question.as_bytes()).await.ok()?).ok()?;
+    let answer =
+        String::from_utf8(git.read(&["credential", "fill"], question.as_bytes()).await.ok()?).ok()?;
     let field = |name| answer.lines().find_map(|line| line.strip_prefix(name)).map(str::to_owned);
     field("username=").zip(field("password="))
 }

@@ -62,7 +62,16 @@ impl<'a> Embedded<'a> {
     ) -> Outcome<Self> {
         let cache = Cache::new(context, &remote.cache_name(super::Backend::Isomorphic));
         cache.prepare()?;
-        Ok(Embedded { context, git, settings, remote: remote.clone(), fetch_url, push_url, cache, logins: RefCell::default() })
+        Ok(Embedded {
+            context,
+            git,
+            settings,
+            remote: remote.clone(),
+            fetch_url,
+            push_url,
+            cache,
+            logins: RefCell::default(),
+        })
     }
 
     /// Makes a request, and once more with a helper's login where the first is turned away.
@@ -77,11 +86,13 @@ impl<'a> Embedded<'a> {
             headers: credentials::headers(self.context, self.settings, &self.remote, url, login),
             patience,
         };
-        let known = self.logins.borrow().iter().find(|(site, _)| *site == url.site()).map(|(_, login)| login.clone());
+        let known =
+            self.logins.borrow().iter().find(|(site, _)| *site == url.site()).map(|(_, login)| login.clone());
         let outcome = send(&endpoint(known.as_ref())).await;
         if known.is_none()
             && outcome.as_ref().is_err_and(|text| text.contains("HTTP 401"))
-            && let Some(login) = credentials::ask_helpers(self.context, self.settings, &self.remote, url, patience).await
+            && let Some(login) =
+                credentials::ask_helpers(self.context, self.settings, &self.remote, url, patience).await
         {
             self.logins.borrow_mut().push((url.site(), login.clone()));
             return judge(send(&endpoint(Some(&login))).await);
@@ -120,7 +131,8 @@ impl Link for Embedded<'_> {
 
     async fn fetch(&self, branch: &str, patience: Patience) -> Outcome<Oid> {
         let known = self.cache.commit_of(branch);
-        let fetch = async |from: &Endpoint| self.git.fetch(&self.cache.git_dir, from, branch, known.is_none()).await;
+        let fetch =
+            async |from: &Endpoint| self.git.fetch(&self.cache.git_dir, from, branch, known.is_none()).await;
         let fetched = self.cache.guard(self.request(&self.fetch_url, patience, fetch)).await;
         // The ref moved, and the objects did not come.
         if fetched.is_err() && self.cache.commit_of(branch) != known {

@@ -42,11 +42,13 @@ impl Oid {
 }
 
 fn hash(parts: &[&[u8]], is_sha256: bool) -> Oid {
-    let mut oid = Oid { bytes: [0; SHA256_BYTES], len: if is_sha256 { SHA256_BYTES } else { SHA1_BYTES } as u8 };
+    let mut oid =
+        Oid { bytes: [0; SHA256_BYTES], len: if is_sha256 { SHA256_BYTES } else { SHA1_BYTES } as u8 };
     if is_sha256 {
         oid.bytes.copy_from_slice(&parts.iter().fold(Sha256::new(), Digest::chain_update).finalize());
     } else {
-        oid.bytes[..SHA1_BYTES].copy_from_slice(&parts.iter().fold(Sha1::new(), Digest::chain_update).finalize());
+        oid.bytes[..SHA1_BYTES]
+            .copy_from_slice(&parts.iter().fold(Sha1::new(), Digest::chain_update).finalize());
     }
     oid
 }
@@ -76,7 +78,8 @@ impl serde::Serialize for Oid {
 
 impl<'de> serde::Deserialize<'de> for Oid {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Oid::parse(&String::deserialize(deserializer)?).ok_or_else(|| serde::de::Error::custom("not an object id"))
+        Oid::parse(&String::deserialize(deserializer)?)
+            .ok_or_else(|| serde::de::Error::custom("not an object id"))
     }
 }
 

@@ -8,7 +8,7 @@ use agent_board_core::layout;
 use rustc_hash::FxHashMap;
 
 use super::system::Database;
-use super::{Backend, Cause, Edit, Fault, Git, Kind, Link, Object, Objects, Oid, Outcome, Refs, TreeEntry, tree};
+use super::{Backend, Cause, Fault, Git, Kind, Link, Object, Objects, Oid, Outcome, Refs, TreeEntry, tree};
 use crate::Context;
 use crate::host::Patience;
 
@@ -60,7 +60,9 @@ impl<'a> Store<'a> {
             self.discard();
         }
         match self.link()?.fetch(branch, patience).await {
-            Err(fault) if fault.cause == Cause::Other && self.discard() => self.link()?.fetch(branch, patience).await,
+            Err(fault) if fault.cause == Cause::Other && self.discard() => {
+                self.link()?.fetch(branch, patience).await
+            }
             fetched => fetched,
         }
     }
@@ -100,7 +102,8 @@ impl<'a> Store<'a> {
 
     /// The contents of objects. One over `limit` bytes may come back cut, past that limit.
     pub async fn read(&self, oids: &[Oid], limit: usize) -> Outcome<Vec<Vec<u8>>> {
-        let unseen: Vec<Oid> = oids.iter().copied().filter(|oid| !self.seen.borrow().contains_key(oid)).collect();
+        let unseen: Vec<Oid> =
+            oids.iter().copied().filter(|oid| !self.seen.borrow().contains_key(oid)).collect();
         let found = if unseen.is_empty() { Vec::new() } else { self.objects.read(&unseen, limit).await? };
         let (seen, mut found) = (self.seen.borrow(), found.into_iter());
         let content = |oid: &Oid| {
@@ -141,7 +144,8 @@ impl<'a> Store<'a> {
     /// The object at a path, and whether it is a plain file.
     pub async fn find(&self, commit: Oid, path: &str) -> Outcome<Option<(Oid, bool)>> {
         let ((folder, name), mut found) = (path.rsplit_once('/').unwrap_or(("", path)), None);
-        let mut visit = |entry: TreeEntry| found = found.or(entry.is_named(name).then(|| (entry.oid, entry.is_file())));
+        let mut visit =
+            |entry: TreeEntry| found = found.or(entry.is_named(name).then(|| (entry.oid, entry.is_file())));
         self.list(commit, folder, &mut visit).await?;
         Ok(found)
     }
@@ -185,21 +189,19 @@ impl<'a> Store<'a> {
             if existing.is_some_and(|entry| !entry.is_folder()) {
                 return Err(Fault::new(Cause::Other, format!("`{name}` on the remote is not a folder")));
             }
-            let folder = Box::pin(self.edit(existing.map(|entry| entry.oid), &edits, is_sha256, made)).await?;
+            let folder =
+                Box::pin(self.edit(existing.map(|entry| entry.oid), &edits, is_sha256, made)).await?;
             changes.insert(name.as_bytes(), folder.map(|oid| TreeEntry::new(name, oid, true)));
         }
         let edited = tree::edited(&content, &changes, is_sha256);
         Ok((!edited.is_empty()).then(|| add(made, Kind::Tree, edited)))
     }
 
-    /// Borrows edits in the form that [`Store::edit`] takes.
-    pub fn borrowed(edits: &[Edit]) -> Vec<(&str, Option<&[u8]>)> {
-        edits.iter().map(|(path, content)| (path.as_str(), content.as_deref())).collect()
-    }
-
     pub async fn write(&self, objects: Vec<Object>) -> Outcome {
         self.objects.write(&objects).await?;
-        self.seen.borrow_mut().extend(objects.into_iter().map(|object| (object.oid, Rc::new(object.content))));
+        self.seen
+            .borrow_mut()
+            .extend(objects.into_iter().map(|object| (object.oid, Rc::new(object.content))));
         Ok(())
     }
 }

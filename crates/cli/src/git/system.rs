@@ -33,7 +33,12 @@ impl<'a> Database<'a> {
     }
 
     /// For each name its object id, size and content; with `--batch-check`, no content.
-    async fn cat(&self, mode: &str, names: &[String], limit: u32) -> Outcome<Vec<Option<(Oid, usize, Vec<u8>)>>> {
+    async fn cat(
+        &self,
+        mode: &str,
+        names: &[String],
+        limit: u32,
+    ) -> Outcome<Vec<Option<(Oid, usize, Vec<u8>)>>> {
         let mut git = self.git.clone().offline();
         git.output_limit = limit;
         let output = git.read(&["cat-file", mode, "--buffer"], (names.join("\n") + "\n").as_bytes()).await?;
@@ -42,7 +47,7 @@ impl<'a> Database<'a> {
             let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)?);
             rest = &after[1..];
             let mut words = std::str::from_utf8(header).ok()?.split(' ');
-            let (oid, size) = (Oid::parse(words.next()?)?, words.nth(1)?.parse().ok()?);
+            let (oid, size) = (Oid::parse(words.next()?)?, words.nth(1)?.parse::<usize>().ok()?);
             let (content, after) = rest.split_at_checked(if mode == "--batch" { size + 1 } else { 0 })?;
             rest = after;
             Some((oid, size, content[..size.min(content.len())].to_vec()))
@@ -52,9 +57,15 @@ impl<'a> Database<'a> {
 
     async fn read_by_size(&self, names: &[String], limit: usize) -> Outcome<Vec<Option<Vec<u8>>>> {
         let sizes = self.cat("--batch-check", names, u32::MAX).await?;
-        let small: Vec<String> = sizes.iter().flatten().filter(|found| found.1 <= limit).map(|found| found.0.to_string()).collect();
+        let small: Vec<String> = sizes
+            .iter()
+            .flatten()
+            .filter(|found| found.1 <= limit)
+            .map(|found| found.0.to_string())
+            .collect();
         let mut contents = self.cat("--batch", &small, u32::MAX).await?.into_iter();
-        let mut content = |size| if size > limit { Some(vec![0; limit + 1]) } else { Some(contents.next()??.2) };
+        let mut content =
+            |size| if size > limit { Some(vec![0; limit + 1]) } else { Some(contents.next()??.2) };
         Ok(sizes.into_iter().map(|found| content(found?.1)).collect())
     }
 }
@@ -66,7 +77,9 @@ impl Objects for Database<'_> {
         for batch in oids.chunks(OBJECTS_PER_BATCH) {
             let names: Vec<String> = batch.iter().map(Oid::to_string).collect();
             match self.cat("--batch", &names, BATCH_BYTES).await {
-                Err(fault) if fault.cause == Cause::Silent => contents.extend(self.read_by_size(&names, limit).await?),
+                Err(fault) if fault.cause == Cause::Silent => {
+                    contents.extend(self.read_by_size(&names, limit).await?)
+                }
                 found => contents.extend(found?.into_iter().map(|found| Some(found?.2))),
             }
         }
@@ -74,7 +87,8 @@ impl Objects for Database<'_> {
     }
 
     async fn read_ahead(&self, commit: Oid, paths: &[&str]) -> Vec<(Oid, Vec<u8>)> {
-        let names: Vec<String> = paths.iter().map(|path| format!("{commit}:{path}")).chain([commit.to_string()]).collect();
+        let names: Vec<String> =
+            paths.iter().map(|path| format!("{commit}:{path}")).chain([commit.to_string()]).collect();
         let found = self.cat("--batch", &names, BATCH_BYTES).await.unwrap_or_default();
         found.into_iter().flatten().map(|(oid, _, content)| (oid, content)).collect()
     }
@@ -107,12 +121,19 @@ pub(super) struct System<'a> {
 }
 
 impl<'a> System<'a> {
-    pub async fn open(context: &'a Context<'a>, repo: &'a Repo, settings: &Settings, remote: &Remote) -> Outcome<Self> {
+    pub async fn open(
+        context: &'a Context<'a>,
+        repo: &'a Repo,
+        settings: &Settings,
+        remote: &Remote,
+    ) -> Outcome<Self> {
         // A fetch would deepen or cut a shallow clone, and fill a partial one.
         let needs_cache = repo.is_shallow(context.host)
             || repo.is_partial()
             || remote.name.is_none()
-            || !["objects", "refs"].iter().all(|part| context.host.files.is_writable(&paths::join(&repo.common_dir, part)));
+            || !["objects", "refs"]
+                .iter()
+                .all(|part| context.host.files.is_writable(&paths::join(&repo.common_dir, part)));
         let database = if needs_cache {
             let cache = Cache::new(context, &remote.cache_name(super::Backend::System));
             cache.prepare()?;
@@ -140,8 +161,11 @@ impl<'a> System<'a> {
             online = online.variable("GIT_SSH_COMMAND", Some("ssh -o BatchMode=yes"));
         }
         // The last two end a git that outlives us on a silent connection.
-        let tuning = [("push.useBitmaps", "false"), ("push.negotiate", "false"), ("fetch.writeCommitGraph", "false")];
-        for (key, value) in tuning.into_iter().chain([("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "120")]) {
+        let tuning =
+            [("push.useBitmaps", "false"), ("push.negotiate", "false"), ("fetch.writeCommitGraph", "false")];
+        for (key, value) in
+            tuning.into_iter().chain([("http.lowSpeedLimit", "1"), ("http.lowSpeedTime", "120")])
+        {
             online = online.setting(key, value);
         }
         Ok(System { context, repo, database, online, remote_key: remote.key.clone() })
@@ -154,12 +178,20 @@ impl<'a> System<'a> {
     }
 
     fn ref_of(&self, branch: &str) -> String {
-        if self.database.cache.is_some() { Cache::ref_of(branch) } else { private_ref(&self.remote_key, branch) }
+        if self.database.cache.is_some() {
+            Cache::ref_of(branch)
+        } else {
+            private_ref(&self.remote_key, branch)
+        }
     }
 
     /// A git that was killed leaves its lock on our ref, and nobody else will remove it.
     fn unlock(&self, branch: &str) {
-        let _ = self.context.host.files.remove_file(&format!("{}/{}.lock", self.repo.common_dir, self.ref_of(branch)));
+        let _ = self.context.host.files.remove_file(&format!(
+            "{}/{}.lock",
+            self.repo.common_dir,
+            self.ref_of(branch)
+        ));
     }
 }
 
@@ -194,12 +226,17 @@ impl Objects for System<'_> {
 #[async_trait(?Send)]
 impl Link for System<'_> {
     async fn list_refs(&self, patience: Patience) -> Outcome<Refs> {
-        let listing = self.online(&["ls-remote", "--symref", REMOTE, "HEAD", "refs/heads/*"], patience).await?;
+        let listing =
+            self.online(&["ls-remote", "--symref", REMOTE, "HEAD", "refs/heads/*"], patience).await?;
         let mut refs = Refs::default();
-        for (value, name) in String::from_utf8_lossy(&listing).lines().filter_map(|line| line.split_once('\t')) {
+        for (value, name) in
+            String::from_utf8_lossy(&listing).lines().filter_map(|line| line.split_once('\t'))
+        {
             match (value.strip_prefix("ref: refs/heads/"), name.strip_prefix("refs/heads/")) {
                 (Some(head), _) if name == "HEAD" => refs.head = Some(head.to_owned()),
-                (None, Some(branch)) => refs.branches.extend(Oid::parse(value).map(|tip| (branch.to_owned(), tip))),
+                (None, Some(branch)) => {
+                    refs.branches.extend(Oid::parse(value).map(|tip| (branch.to_owned(), tip)))
+                }
                 _ => {}
             }
         }
@@ -228,7 +265,10 @@ impl Link for System<'_> {
     async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
         // The commit is a child of `parent`, so the lease forces nothing. It only stops a push onto a
         // branch that was rewound meanwhile, which would bring back the commits that were taken out.
-        let lease = format!("--force-with-lease=refs/heads/{branch}:{}", parent.map(|oid| oid.to_string()).unwrap_or_default());
+        let lease = format!(
+            "--force-with-lease=refs/heads/{branch}:{}",
+            parent.map(|oid| oid.to_string()).unwrap_or_default()
+        );
         let refspec = format!("{commit}:refs/heads/{branch}");
         let mut arguments = vec!["push", "--progress", "--porcelain", "--no-verify", "--no-follow-tags"];
         arguments.extend(["--recurse-submodules=no", &lease, REMOTE, &refspec]);
@@ -236,7 +276,9 @@ impl Link for System<'_> {
     }
 
     fn has_whole(&self, branch: &str, commit: Oid) -> bool {
-        let names_it = |name: &String| self.repo.reference(self.context.host, name).is_some_and(|found| found.0 == commit);
+        let names_it = |name: &String| {
+            self.repo.reference(self.context.host, name).is_some_and(|found| found.0 == commit)
+        };
         match &self.database.cache {
             Some(cache) => cache.commit_of(branch) == Some(commit),
             None => [self.ref_of(branch), format!("refs/remotes/origin/{branch}")].iter().any(names_it),
@@ -247,7 +289,10 @@ impl Link for System<'_> {
         let own_ref = self.ref_of(branch);
         match &self.database.cache {
             Some(cache) => cache.remember(branch, commit),
-            None if self.repo.reference(self.context.host, &own_ref).is_some_and(|(known, _)| known == commit) => {}
+            None if self
+                .repo
+                .reference(self.context.host, &own_ref)
+                .is_some_and(|(known, _)| known == commit) => {}
             None => {
                 self.unlock(branch);
                 let _ = self.database.git.read_line(&["update-ref", &own_ref, &commit.to_string()]).await;

@@ -58,7 +58,8 @@ pub(super) fn entries(mut tree: &[u8], is_sha256: bool) -> impl Iterator<Item = 
 
 /// The tree with these names replaced, added or removed.
 pub(super) fn edited(tree: &[u8], changes: &BTreeMap<&[u8], Option<TreeEntry>>, is_sha256: bool) -> Vec<u8> {
-    let mut kept: Vec<TreeEntry> = entries(tree, is_sha256).filter(|entry| !changes.contains_key(entry.name)).collect();
+    let mut kept: Vec<TreeEntry> =
+        entries(tree, is_sha256).filter(|entry| !changes.contains_key(entry.name)).collect();
     kept.extend(changes.values().flatten());
     // The stable sort finds the two sorted runs, and only merges them.
     kept.sort_by(|a, b| a.sort_key().cmp(b.sort_key()));

@@ -121,7 +121,9 @@ fn ordered<'a>(mut inputs: Vec<Input<'a>>, leaks: &Leaks) -> Vec<Input<'a>> {
     inputs.sort_by(|a, b| key(a).cmp(key(b)).then(a.path.cmp(b.path)));
     inputs.dedup_by(|next, kept| {
         let is_copy = next.name == kept.name && id::from_file_name(next.name).is_some();
-        let rank = |input: &Input| parse_entry_with(input.name, input.content, leaks).entry.map(|entry| entry.is_redacted());
+        let rank = |input: &Input| {
+            parse_entry_with(input.name, input.content, leaks).entry.map(|entry| entry.is_redacted())
+        };
         if is_copy && rank(next) > rank(kept) {
             std::mem::swap(next, kept);
         }
@@ -143,7 +145,8 @@ impl Segment {
             run
         });
         let all = runs.into_iter().reduce(Run::append).unwrap_or_default();
-        let header = Header { rows: all.facts.ends.len(), skipped: all.skipped, last_id: all.last_id, ..header };
+        let header =
+            Header { rows: all.facts.ends.len(), skipped: all.skipped, last_id: all.last_id, ..header };
         let mut sections: [Vec<u8>; SECTIONS] = Default::default();
 
         let [mut word_rows, mut label_names, mut label_rows] = <[Items; 3]>::default();
@@ -162,7 +165,8 @@ impl Segment {
             push_rows(&mut label_rows, rows);
         }
         for blocker in state::open_blockers(&all.events) {
-            sections[Section::OpenBlockers as usize].extend(format!("{} {}\n", blocker.row, blocker.line()).bytes());
+            sections[Section::OpenBlockers as usize]
+                .extend(format!("{} {}\n", blocker.row, blocker.line()).bytes());
         }
 
         all.facts.store(Table::Facts, &mut sections);

@@ -22,8 +22,10 @@ pub struct Facts {
 impl Facts {
     pub(super) fn line_of(entry: &Entry, is_archived: bool) -> String {
         let flags = [if entry.is_redacted() { "r" } else { "" }, if is_archived { "a" } else { "" }].concat();
-        let (stamp, packages, resolves) = (entry.ts.unix().to_string(), entry.packages.join(","), entry.resolves.join(","));
-        [&entry.id, &flags, &stamp, entry.kind.as_str(), &id::slug(&entry.agent), &packages, &resolves].join("\t")
+        let (stamp, packages, resolves) =
+            (entry.ts.unix().to_string(), entry.packages.join(","), entry.resolves.join(","));
+        [&entry.id, &flags, &stamp, entry.kind.as_str(), &id::slug(&entry.agent), &packages, &resolves]
+            .join("\t")
     }
 
     pub(super) fn parse(line: &[u8], row: usize) -> Option<Facts> {

@@ -77,13 +77,20 @@ impl Layer {
 }
 
 impl<'a> Update<'a> {
-    pub fn open(context: &'a Context<'a>, name: &str, leaks: &'a Leaks, covering: Option<&'a Segment>, trust: Trust) -> Self {
+    pub fn open(
+        context: &'a Context<'a>,
+        name: &str,
+        leaks: &'a Leaks,
+        covering: Option<&'a Segment>,
+        trust: Trust,
+    ) -> Self {
         let exceptions: Vec<&str> = leaks.exceptions().collect();
         let key = short_hash(&format!("{FORMAT} {} {name} {exceptions:?}", env!("CARGO_PKG_VERSION")));
         let path = context.state().cache(&format!("index/{key}"));
         let open = |part| Segment::open(context.host, &format!("{path}.{part}")).map(Rc::new);
-        let with_recent = |base: Rc<Segment>| {
-            Layer { recent: open("recent").filter(|recent| recent.header.base == base.header.id), base }
+        let with_recent = |base: Rc<Segment>| Layer {
+            recent: open("recent").filter(|recent| recent.header.base == base.header.id),
+            base,
         };
         let saved = (trust != Trust::None).then(|| open("base").map(with_recent)).flatten();
         Update { context, leaks, path, covering, saved }
@@ -109,11 +116,15 @@ impl<'a> Update<'a> {
             let before = saved.recent.as_deref().map(listing_text).transpose()?.unwrap_or_default();
             let before: Vec<Known> = known_files(&before).collect();
             let is_same = |(known, file): (&Known, &&File)| known.path == file.path && known.is_same(file);
-            if *saved.origin() == header.origin && before.len() == added.len() && before.iter().zip(&added).all(is_same) {
+            if *saved.origin() == header.origin
+                && before.len() == added.len()
+                && before.iter().zip(&added).all(is_same)
+            {
                 return Ok(saved.clone());
             }
             header.base = saved.base.header.id;
-            let recent = self.build(header, &added, saved.recent.as_deref().into_iter().collect(), &load).await?;
+            let recent =
+                self.build(header, &added, saved.recent.as_deref().into_iter().collect(), &load).await?;
             recent.save(host, &format!("{}.recent", self.path));
             return Ok(Layer { base: saved.base.clone(), recent: Some(Rc::new(recent)) });
         }
@@ -136,7 +147,8 @@ impl<'a> Update<'a> {
     ) -> Result<Segment> {
         let is_covered = self.coverage(files)?;
         let listings = earlier.iter().map(|segment| listing_text(segment)).collect::<Result<Vec<_>>>()?;
-        let known: FxHashMap<&str, Known> = listings.iter().flat_map(|text| known_files(text)).map(|known| (known.path, known)).collect();
+        let known: FxHashMap<&str, Known> =
+            listings.iter().flat_map(|text| known_files(text)).map(|known| (known.path, known)).collect();
         let mut records = FxHashMap::default();
         for segment in earlier {
             for row in 0..segment.header.rows {
@@ -149,7 +161,8 @@ impl<'a> Update<'a> {
         for (place, file) in files.iter().enumerate() {
             let known = known.get(file.path.as_str()).filter(|known| known.is_same(file));
             let content = known.and_then(|_| records.remove(&file.path));
-            let stays_out = known.is_some_and(|known| known.is_left_out) && is_covered(layout::file_name(&file.path));
+            let stays_out =
+                known.is_some_and(|known| known.is_left_out) && is_covered(layout::file_name(&file.path));
             unread.extend((content.is_none() && !stays_out).then_some(place));
             contents.push(content);
         }
@@ -159,27 +172,32 @@ impl<'a> Update<'a> {
 
         let (mut notes, mut listing) = (Vec::new(), Vec::new());
         for (file, content) in files.iter().zip(&contents) {
-            let mut own = content.as_ref().map(|content| archive::notes_in(&file.path, content)).unwrap_or_default();
+            let mut own =
+                content.as_ref().map(|content| archive::notes_in(&file.path, content)).unwrap_or_default();
             own.retain(|note| !is_covered(note.name()) || self.is_redacted(note));
-            for part in [&file.path, if own.is_empty() { "\0-" } else { "\0+" }, &file.token, "\0"] {
+            for part in [file.path.as_str(), if own.is_empty() { "\0-" } else { "\0+" }, &file.token, "\0"] {
                 listing.extend_from_slice(part.as_bytes());
             }
             notes.extend(own.into_iter().map(|note| (&file.path, note)));
         }
-        let inputs = notes.iter().map(|(path, note)| Input { path, name: note.name(), content: &note.content });
+        let inputs =
+            notes.iter().map(|(path, note)| Input { path, name: note.name(), content: &note.content });
         Ok(Segment::build(Header { files: files.len(), ..header }, inputs.collect(), listing, self.leaks))
     }
 
     fn is_redacted(&self, note: &archive::Note) -> bool {
         memchr::memmem::find(&note.content, text::REDACTED.as_bytes()).is_some()
-            && parse_entry_with(note.name(), &note.content, self.leaks).entry.is_some_and(|entry| entry.is_redacted())
+            && parse_entry_with(note.name(), &note.content, self.leaks)
+                .entry
+                .is_some_and(|entry| entry.is_redacted())
     }
 
     /// Tells by a note's file name whether the covering segment has it.
     fn coverage(&self, files: &[&File]) -> Result<impl Fn(&str) -> bool + use<>> {
         let mut ids = FxHashSet::default();
         if let Some(segment) = self.covering {
-            let is_few = files.len() <= MOST_RECENT_FILES && files.iter().all(|file| !layout::is_archived(&file.path));
+            let is_few =
+                files.len() <= MOST_RECENT_FILES && files.iter().all(|file| !layout::is_archived(&file.path));
             let mut add = |facts: Option<super::Facts>| ids.extend(facts.map(|facts| facts.id().to_owned()));
             if is_few {
                 for id in files.iter().filter_map(|file| layout::file_name(&file.path).strip_suffix(".md")) {
@@ -209,6 +227,7 @@ fn additions<'a>(base_listing: &str, files: &'a [File]) -> Option<Vec<&'a File>>
         }
         added.extend((!is_there).then_some(file));
     }
-    let is_small = added.len() <= MOST_RECENT_FILES && added.iter().all(|file| !layout::is_archived(&file.path));
+    let is_small =
+        added.len() <= MOST_RECENT_FILES && added.iter().all(|file| !layout::is_archived(&file.path));
     (is_small && known.all(|gone| gone.is_left_out)).then_some(added)
 }

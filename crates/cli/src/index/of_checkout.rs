@@ -22,22 +22,30 @@ fn token(files: &dyn Files, path: &str, now_ms: i64) -> String {
 }
 
 impl Layer {
-    pub async fn of_checkout(context: &Context<'_>, remote: Option<&Layer>, leaks: &Leaks, trust: Trust) -> Result<Layer> {
-        let update = Update::open(context, &context.root, leaks, remote.map(|layer| layer.base.as_ref()), trust);
+    pub async fn of_checkout(
+        context: &Context<'_>,
+        remote: Option<&Layer>,
+        leaks: &Leaks,
+        trust: Trust,
+    ) -> Result<Layer> {
+        let update =
+            Update::open(context, &context.root, leaks, remote.map(|layer| layer.base.as_ref()), trust);
         let (files, root, now_ms) = (context.host.files, &context.root, context.now_ms());
         let token_of = |listed: &Listed| token(files, &listed.full_path(root), now_ms);
 
         let archives = checkout::list_folder(context, layout::ARCHIVE)?;
         let folder = token(files, &context.path(layout::ENTRIES), now_ms);
         let tokens: Vec<String> = archives.iter().map(token_of).chain([folder]).collect();
-        let git_index = context.repo.as_ref().map(|repo| token(files, &paths::join(&repo.git_dir, "index"), now_ms));
+        let git_index =
+            context.repo.as_ref().map(|repo| token(files, &paths::join(&repo.git_dir, "index"), now_ms));
         let origin = Origin {
             state: if tokens.contains(&String::new()) { String::new() } else { tokens.join(" ") },
             git_index: git_index.unwrap_or("none".to_owned()),
             leaves_out: update.covering_id(),
         };
 
-        let is_large = |layer: &&Layer| layer.segments().map(|segment| segment.header.files).sum::<usize>() > FEW_FILES;
+        let is_large =
+            |layer: &&Layer| layer.segments().map(|segment| segment.header.files).sum::<usize>() > FEW_FILES;
         let trusted = update.saved.as_ref().filter(|_| trust == Trust::Full).filter(is_large);
         if let Some(saved) = trusted
             && !origin.state.is_empty()
@@ -47,15 +55,28 @@ impl Layer {
         }
 
         let listed = checkout::list(context)?;
-        let git_was_idle = |saved: &&Layer| !origin.git_index.is_empty() && saved.origin().git_index == origin.git_index;
-        let tokens = match trusted.filter(git_was_idle).map(|saved| saved_tokens(saved, &listed)).transpose()?.flatten() {
-            Some(saved) => listed.iter().zip(saved).map(|(listed, saved)| saved.unwrap_or_else(|| token_of(listed))).collect(),
+        let git_was_idle =
+            |saved: &&Layer| !origin.git_index.is_empty() && saved.origin().git_index == origin.git_index;
+        let tokens = match trusted
+            .filter(git_was_idle)
+            .map(|saved| saved_tokens(saved, &listed))
+            .transpose()?
+            .flatten()
+        {
+            Some(saved) => listed
+                .iter()
+                .zip(saved)
+                .map(|(listed, saved)| saved.unwrap_or_else(|| token_of(listed)))
+                .collect(),
             None => parallel::map(&listed, token_of),
         };
-        let strays: Vec<String> = listed.iter().filter(|listed| !listed.is_file).map(|listed| listed.path.clone()).collect();
-        let listed: Vec<File> = listed.into_iter().zip(tokens).map(|(listed, token)| File { path: listed.path, token }).collect();
+        let strays: Vec<String> =
+            listed.iter().filter(|listed| !listed.is_file).map(|listed| listed.path.clone()).collect();
+        let listed: Vec<File> =
+            listed.into_iter().zip(tokens).map(|(listed, token)| File { path: listed.path, token }).collect();
         let read = |file: &&File| {
-            let listed = Listed { path: file.path.clone(), is_file: strays.binary_search(&file.path).is_err() };
+            let listed =
+                Listed { path: file.path.clone(), is_file: strays.binary_search(&file.path).is_err() };
             checkout::read(files, root, &listed).unwrap_or_default()
         };
         update.apply(&listed, origin, async |wanted| Ok(parallel::map(wanted, read))).await
@@ -71,7 +92,8 @@ fn saved_tokens(saved: &Layer, listed: &[Listed]) -> Result<Option<Vec<Option<St
         for known in known_files(&listing) {
             place += listed[place..].iter().take_while(|listed| *listed.path < *known.path).count();
             if listed.get(place).is_some_and(|listed| listed.path == known.path) {
-                tokens[place] = Some(if layout::is_archived(known.path) { "" } else { known.token }.to_owned());
+                tokens[place] =
+                    Some(if layout::is_archived(known.path) { "" } else { known.token }.to_owned());
             }
         }
     }

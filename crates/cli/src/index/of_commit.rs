@@ -35,8 +35,9 @@ impl Layer {
         if let Some(saved) = update.saved.as_ref().filter(|saved| *saved.origin() == origin) {
             return Ok(saved.clone());
         }
-        let file = |(listed, oid): (Listed, Oid)| {
-            File { token: if listed.is_file { oid.to_string() } else { "stray".to_owned() }, path: listed.path }
+        let file = |(listed, oid): (Listed, Oid)| File {
+            token: if listed.is_file { oid.to_string() } else { "stray".to_owned() },
+            path: listed.path,
         };
         let files: Vec<File> = remote::list(store, commit).await?.into_iter().map(file).collect();
         update.apply(&files, origin, async |wanted| load(context, store, wanted).await).await
@@ -44,8 +45,10 @@ impl Layer {
 }
 
 async fn load(context: &Context<'_>, store: &Store<'_>, wanted: &[&File]) -> Result<Vec<Vec<u8>>> {
-    let in_checkout = if wanted.len() > MANY_FILES { checkout::list(context).unwrap_or_default() } else { Vec::new() };
-    let in_checkout: FxHashSet<&str> = in_checkout.iter().filter(|listed| listed.is_file).map(|listed| listed.path.as_str()).collect();
+    let in_checkout =
+        if wanted.len() > MANY_FILES { checkout::list(context).unwrap_or_default() } else { Vec::new() };
+    let in_checkout: FxHashSet<&str> =
+        in_checkout.iter().filter(|listed| listed.is_file).map(|listed| listed.path.as_str()).collect();
     let (files, root) = (context.host.files, &context.root);
     let mut contents = parallel::map(wanted, |file| {
         let Some(oid) = Oid::parse(&file.token) else { return Ok(Vec::new()) };
@@ -54,7 +57,10 @@ async fn load(context: &Context<'_>, store: &Store<'_>, wanted: &[&File]) -> Res
         copy.filter(|copy| Oid::of(Kind::Blob, copy, oid.is_sha256()) == oid).ok_or(oid)
     });
     for folder in [layout::ARCHIVE, layout::ENTRIES] {
-        let missing = wanted.iter().zip(&mut contents).filter(|(file, content)| content.is_err() && file.path.starts_with(folder));
+        let missing = wanted
+            .iter()
+            .zip(&mut contents)
+            .filter(|(file, content)| content.is_err() && file.path.starts_with(folder));
         let missing: Vec<_> = missing.map(|(_, content)| content).collect();
         let oids: Vec<Oid> = missing.iter().filter_map(|content| content.as_ref().err().copied()).collect();
         let read = store.read(&oids, agent_board_core::archive::size_limit(&format!("{folder}/"))).await?;

@@ -17,7 +17,10 @@ const MOST_CACHED_PAGES: usize = 1024;
 pub(super) enum Pages {
     /// Just built, and so trusted.
     Memory(Vec<u8>),
-    Disk { file: Box<dyn OpenFile>, cached: RefCell<FxHashMap<usize, Vec<u8>>> },
+    Disk {
+        file: Box<dyn OpenFile>,
+        cached: RefCell<FxHashMap<usize, Vec<u8>>>,
+    },
 }
 
 /// The bytes as a file stores them.
@@ -62,7 +65,9 @@ impl Pages {
             let start = number * PAYLOAD;
             let page = match cached.entry(number) {
                 std::collections::hash_map::Entry::Occupied(page) => page.into_mut(),
-                std::collections::hash_map::Entry::Vacant(page) => page.insert(load(file, start..start + PAYLOAD)?),
+                std::collections::hash_map::Entry::Vacant(page) => {
+                    page.insert(load(file, start..start + PAYLOAD)?)
+                }
             };
             bytes.extend_from_slice(&page[range.start.max(start) - start..PAYLOAD.min(range.end - start)]);
         }

@@ -125,7 +125,8 @@ impl Segment {
         let mut places = 0..self.bounds(table as usize + 1).len() / 4;
         while !places.is_empty() {
             let middle = places.start.midpoint(places.end);
-            places = if *self.item(table, middle)? < *key { middle + 1..places.end } else { places.start..middle };
+            places =
+                if *self.item(table, middle)? < *key { middle + 1..places.end } else { places.start..middle };
         }
         Ok(places.start)
     }

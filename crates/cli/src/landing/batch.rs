@@ -33,8 +33,12 @@ impl Batch {
             match fit_to_land(context, note, &waiting, view) {
                 Ok(entry) => {
                     // A later note of the same agent whose id is known must stay the later one.
-                    let agent = |note: &Queued| agent_board_core::id::parse(&note.id).map(|parts| parts.slug.to_owned());
-                    let may_move = waiting[place..].iter().all(|later| !later.is_announced || agent(later) != agent(note));
+                    let agent = |note: &Queued| {
+                        agent_board_core::id::parse(&note.id).map(|parts| parts.slug.to_owned())
+                    };
+                    let may_move = waiting[place..]
+                        .iter()
+                        .all(|later| !later.is_announced || agent(later) != agent(note));
                     batch.place(context, tip, view, note.clone(), entry, may_move).await?;
                 }
                 Err(error) => batch.stuck.push((note.clone(), error)),
@@ -65,7 +69,9 @@ impl Batch {
                     break;
                 }
             } else if let Some(there) = view.get(&candidate.id)? {
-                if there.entry.is_copy_of(&candidate) && (there.entry.is_redacted() || !candidate.is_redacted()) {
+                if there.entry.is_copy_of(&candidate)
+                    && (there.entry.is_redacted() || !candidate.is_redacted())
+                {
                     self.held.push((note, there.entry));
                     return Ok(());
                 }
@@ -83,9 +89,16 @@ impl Batch {
     }
 
     /// The note was stamped before the fetch, so only now do we know all that it must follow.
-    async fn restamp(&self, context: &Context<'_>, view: &View<'_>, note: Queued, entry: Entry) -> Result<(Queued, Entry)> {
+    async fn restamp(
+        &self,
+        context: &Context<'_>,
+        view: &View<'_>,
+        note: Queued,
+        entry: Entry,
+    ) -> Result<(Queued, Entry)> {
         let is_related = |other: &&Entry| other.agent == entry.agent || posting::needs_blockers(&entry);
-        let before: Vec<Entry> = self.fresh.iter().map(|(_, other)| other).filter(is_related).cloned().collect();
+        let before: Vec<Entry> =
+            self.fresh.iter().map(|(_, other)| other).filter(is_related).cloned().collect();
         let known = crate::posting::known(&view.clone().with_entries(Source::Landing, &before)?, &entry)?;
         let (Plan::New(settled) | Plan::Retry(settled)) = posting::plan(&entry, &known);
         if settled.ts == entry.ts {
@@ -94,7 +107,8 @@ impl Batch {
         let queue = Queue::open(context);
         let _lock = queue.lock_agent(&note.id).await;
         let moved = note.holding(&settled);
-        let may_move = queue.read(&note.file).is_some_and(|current| !current.is_announced && current.text == note.text);
+        let may_move =
+            queue.read(&note.file).is_some_and(|current| !current.is_announced && current.text == note.text);
         Ok(if may_move && queue.rewrite(&moved).is_ok() { (moved, settled) } else { (note, entry) })
     }
 
@@ -105,7 +119,8 @@ impl Batch {
                 Some(place) => self.rewritten.remove(place).1,
                 None => tip.file(path).await?,
             };
-            let content = archive::with_entry(path, &content.unwrap_or_default(), &redacted.id, &redacted.render());
+            let content =
+                archive::with_entry(path, &content.unwrap_or_default(), &redacted.id, &redacted.render());
             self.rewritten.push((path.to_owned(), Some(content)));
             if tip.file(&layout::entry_path(&redacted.id)).await?.is_none() {
                 self.archived.push(redacted.id.clone());
@@ -120,13 +135,15 @@ impl Batch {
         while let Some((_, entry)) = self.fresh.get(place) {
             let mut missing = None;
             for id in entry.resolves.iter().filter(|_| !entry.is_redacted()) {
-                let is_there = view.find(id)?.is_some() || self.fresh.iter().any(|(_, other)| other.id == *id);
+                let is_there =
+                    view.find(id)?.is_some() || self.fresh.iter().any(|(_, other)| other.id == *id);
                 missing = missing.or((!is_there).then(|| id.clone()));
             }
             place += 1;
             if let Some(id) = missing {
                 let message = format!("`resolves` names {id}, which is not on the remote's board");
-                let error = Error::refused("unknown-resolves", message, "land that note first, or correct the id");
+                let error =
+                    Error::refused("unknown-resolves", message, "land that note first, or correct the id");
                 self.stuck.push((self.fresh.remove(place - 1).0, error));
                 place = 0;
             }
@@ -136,7 +153,7 @@ impl Batch {
 }
 
 /// A file that does not parse is in no view, and still must not be overwritten.
-async fn is_taken(tip: &Fetched<'_>, view: &View<'_>, id: &str) -> Result<bool> {
+pub(super) async fn is_taken(tip: &Fetched<'_>, view: &View<'_>, id: &str) -> Result<bool> {
     let Some(commit) = tip.commit.filter(|_| view.has_skipped_files()) else { return Ok(false) };
     Ok(tip.store.find(commit, &layout::entry_path(id)).await?.is_some())
 }
@@ -145,7 +162,8 @@ async fn is_taken(tip: &Fetched<'_>, view: &View<'_>, id: &str) -> Result<bool> 
 fn fit_to_land(context: &Context, note: &Queued, waiting: &[Queued], view: &View) -> Result<Entry> {
     let leaks = view.leaks();
     let parsed = parse_entry_with(&layout::entry_path(&note.id), &note.text, leaks);
-    let refusal = |problem: &Problem| Error::refused(problem.code.as_str(), problem.message.clone(), problem.fix);
+    let refusal =
+        |problem: &Problem| Error::refused(problem.code.as_str(), problem.message.clone(), problem.fix);
     let Some(entry) = parsed.entry else {
         return Err(parsed.problems.first().map_or_else(crate::index::outdated, refusal));
     };

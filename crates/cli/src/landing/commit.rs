@@ -25,28 +25,33 @@ pub(super) async fn build(
     batch: &Batch,
     changes: &Changes,
 ) -> Result<Option<(Oid, Vec<String>)>> {
-    let mut entries: Vec<&Entry> = batch.fresh.iter().map(|(_, entry)| entry).chain(&changes.entries).collect();
+    let mut entries: Vec<&Entry> =
+        batch.fresh.iter().map(|(_, entry)| entry).chain(&changes.entries).collect();
     entries.sort_by_key(|entry| &entry.id);
     entries.dedup_by_key(|entry| &entry.id);
     if entries.is_empty() && changes.files.is_empty() && !changes.renders {
         return Ok(None);
     }
 
-    let mut files: BTreeMap<String, Option<Vec<u8>>> = batch.rewritten.iter().chain(&changes.files).cloned().collect();
+    let mut files: BTreeMap<String, Option<Vec<u8>>> =
+        batch.rewritten.iter().chain(&changes.files).cloned().collect();
     for entry in entries.iter().filter(|entry| !batch.archived.contains(&entry.id)) {
         files.insert(layout::entry_path(&entry.id), Some(entry.render().into_bytes()));
     }
     let mut healed = Vec::new();
     for facts in view.labelled(&[label::HEALABLE])?.iter().rev() {
         let stored = view.load(facts)?;
-        if let (Ok(text), false) = (rewrap_with(&stored.path, &stored.content, view.leaks()), files.contains_key(&stored.path)) {
+        if let (Ok(text), false) =
+            (rewrap_with(&stored.path, &stored.content, view.leaks()), files.contains_key(&stored.path))
+        {
             files.insert(stored.path, Some(text.into_bytes()));
             healed.push(stored.entry.id);
         }
     }
     let is_new_here = |id: &&str| batch.fresh.iter().all(|(_, entry)| entry.id != *id);
     let written = files.iter().filter_map(|(path, content)| {
-        let id = id::from_file_name(path.strip_prefix(layout::ENTRIES)?.strip_prefix('/')?).filter(is_new_here)?;
+        let id =
+            id::from_file_name(path.strip_prefix(layout::ENTRIES)?.strip_prefix('/')?).filter(is_new_here)?;
         Some((id, content.as_deref()?))
     });
     let digest = view.with_files(Source::Landing, &written.collect::<Vec<_>>())?.digest()?;
@@ -79,19 +84,31 @@ fn message(entries: &[&Entry], subject: Option<&str>, healed: &[String], skips_c
         ),
     };
     lines.extend(healed.iter().map(|id| format!("healed: {id}")));
-    let paragraphs = [format!("board: {subject}"), lines.join("\n"), if skips_ci { "[skip ci]" } else { "" }.to_owned()];
+    let paragraphs =
+        [format!("board: {subject}"), lines.join("\n"), if skips_ci { "[skip ci]" } else { "" }.to_owned()];
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }
 
-async fn write(context: &Context<'_>, tip: &Fetched<'_>, tree: Oid, mut objects: Vec<Object>, message: &str) -> Result<Oid> {
+async fn write(
+    context: &Context<'_>,
+    tip: &Fetched<'_>,
+    tree: Oid,
+    mut objects: Vec<Object>,
+    message: &str,
+) -> Result<Oid> {
     let settings = git::settings(context).await?.or(context.repo.as_ref().map(|repo| &repo.settings));
     let identity = |role: &str, part: &str, fallback: &str| {
         let set = |section: &str| settings?.get(&format!("{section}.{part}")).map(str::to_owned);
-        let value = context.host.variable(&format!("GIT_{role}_{part}").to_uppercase()).or_else(|| set(role)).or_else(|| set("user"));
+        let value = context
+            .host
+            .variable(&format!("GIT_{role}_{part}").to_uppercase())
+            .or_else(|| set(role))
+            .or_else(|| set("user"));
         let value = value.map(|value| value.replace(['<', '>', '\n', '\0'], "").trim().to_owned());
         value.filter(|value| !value.is_empty()).unwrap_or_else(|| fallback.to_owned())
     };
-    let people = ["author", "committer"].map(|role| (role, identity(role, "name", FALLBACK_NAME), identity(role, "email", FALLBACK_ADDRESS)));
+    let people = ["author", "committer"]
+        .map(|role| (role, identity(role, "name", FALLBACK_NAME), identity(role, "email", FALLBACK_ADDRESS)));
     let date = format!("{} +0000", context.now().unix().max(0));
 
     if settings.is_some_and(|settings| settings.is_on("commit.gpgsign")) {
@@ -104,17 +121,29 @@ async fn write(context: &Context<'_>, tip: &Fetched<'_>, tree: Oid, mut objects:
             }
         }
         let (tree, parent) = (tree.to_string(), tip.commit.map(|parent| parent.to_string()));
-        let arguments: Vec<&str> = ["commit-tree", "-S", &tree].into_iter().chain(parent.iter().flat_map(|parent| ["-p", parent])).collect();
+        let arguments: Vec<&str> = ["commit-tree", "-S", &tree]
+            .into_iter()
+            .chain(parent.iter().flat_map(|parent| ["-p", parent]))
+            .collect();
         let signed = git.read(&arguments, message.as_bytes()).await.and_then(|output| {
-            Oid::parse(String::from_utf8_lossy(&output).trim()).ok_or_else(|| Fault::new(Cause::Other, "git made no commit"))
+            Oid::parse(String::from_utf8_lossy(&output).trim())
+                .ok_or_else(|| Fault::new(Cause::Other, "git made no commit"))
         });
-        let hint = "commit.gpgsign is on: make `git commit -S` work without a prompt, or turn it off in this clone";
-        return signed.map_err(|fault| crate::Error::failed("signing", format!("cannot sign the commit ({})", fault.detail), hint));
+        let hint =
+            "commit.gpgsign is on: make `git commit -S` work without a prompt, or turn it off in this clone";
+        return signed.map_err(|fault| {
+            crate::Error::failed("signing", format!("cannot sign the commit ({})", fault.detail), hint)
+        });
     }
 
     let parent = tip.commit.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
-    let people: String = people.iter().map(|(role, name, address)| format!("{role} {name} <{address}> {date}\n")).collect();
-    let commit = Object::new(Kind::Commit, format!("tree {tree}\n{parent}{people}\n{message}").into_bytes(), tree.is_sha256());
+    let people: String =
+        people.iter().map(|(role, name, address)| format!("{role} {name} <{address}> {date}\n")).collect();
+    let commit = Object::new(
+        Kind::Commit,
+        format!("tree {tree}\n{parent}{people}\n{message}").into_bytes(),
+        tree.is_sha256(),
+    );
     let oid = commit.oid;
     objects.push(commit);
     tip.store.write(objects).await?;
@@ -123,9 +152,16 @@ async fn write(context: &Context<'_>, tip: &Fetched<'_>, tree: Oid, mut objects:
 
 /// Whether the board's commit has all of these changes, and there are some.
 pub(super) async fn is_in(tip: &Fetched<'_>, changes: &Changes) -> Result<bool> {
-    let entries = changes.entries.iter().map(|entry| (layout::entry_path(&entry.id), Some(entry.render().into_bytes())));
+    let entries = changes
+        .entries
+        .iter()
+        .map(|entry| (layout::entry_path(&entry.id), Some(entry.render().into_bytes())));
     // Entries never change, so where there are any they tell. Other files may have moved on.
-    let edits: Vec<_> = if changes.entries.is_empty() { changes.files.iter().take(8).cloned().collect() } else { entries.collect() };
+    let edits: Vec<_> = if changes.entries.is_empty() {
+        changes.files.iter().take(8).cloned().collect()
+    } else {
+        entries.collect()
+    };
     for (path, content) in &edits {
         if tip.file(path).await? != *content {
             return Ok(false);

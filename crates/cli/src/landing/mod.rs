@@ -5,12 +5,14 @@
 
 mod batch;
 mod commit;
+mod rerender;
 mod retry;
 
 use agent_board_core::Entry;
 use async_trait::async_trait;
 
 use self::batch::Batch;
+pub use self::rerender::Rerender;
 use self::retry::Retry;
 use crate::git::{Edit, Fault, Oid};
 use crate::index::{Trust, is_outdated};
@@ -80,19 +82,36 @@ pub async fn land(
     is_needless: &dyn Fn() -> bool,
 ) -> Landed {
     context.console.progress("Waiting for another landing on this machine");
-    let lock = Lock::take_unless(context.host, &context.state().cache("land.lock"), deadline_ms, is_needless).await;
-    let mut landing = Landing { context, action, deadline_ms, landed: Landed::default(), unsettled: Vec::new() };
+    let lock = Lock::take_unless(context.host, &lock_path(context), deadline_ms, is_needless).await;
+    let mut landing =
+        Landing { context, action, deadline_ms, landed: Landed::default(), unsettled: Vec::new() };
     let outcome = match lock {
         _ if is_needless() => Ok(()),
         Some(_lock) => landing.run().await,
         None => Err(busy()),
     };
     let exit = if landing.unsettled.is_empty() { None } else { Some(Exit::Unsettled) };
-    Landed { failure: outcome.err().map(|error| Error { exit: exit.unwrap_or(error.exit), ..error }), ..landing.landed }
+    Landed {
+        failure: outcome.err().map(|error| Error { exit: exit.unwrap_or(error.exit), ..error }),
+        ..landing.landed
+    }
+}
+
+/// Keeps every landing on this machine waiting, for as long as the lock is held.
+pub async fn pause<'a>(context: &Context<'a>, deadline_ms: i64) -> Result<Lock<'a>> {
+    Lock::take(context.host, &lock_path(context), deadline_ms).await.ok_or_else(busy)
+}
+
+fn lock_path(context: &Context) -> String {
+    context.state().cache("land.lock")
 }
 
 fn busy() -> Error {
-    Error::failed("timeout", "another command on this machine is still using the remote", "try again, or raise --timeout")
+    Error::failed(
+        "timeout",
+        "another command on this machine is still using the remote",
+        "try again, or raise --timeout",
+    )
 }
 
 struct Landing<'a> {
@@ -149,15 +168,21 @@ impl<'a> Landing<'a> {
         }
     }
 
-    async fn try_once(&mut self, kept: &mut Option<Fetched<'a>>, trust: Trust, only_checks: bool) -> std::result::Result<(), Setback> {
+    async fn try_once(
+        &mut self,
+        kept: &mut Option<Fetched<'a>>,
+        trust: Trust,
+        only_checks: bool,
+    ) -> std::result::Result<(), Setback> {
         let context = self.context;
         let deadline_ms = if only_checks { context.now_ms() + CHECK_MS } else { self.deadline_ms };
         let _lock = Lock::take(context.host, &fetch_lock(context), deadline_ms).await.ok_or_else(busy)?;
         let budget = Budget { idle_ms: IDLE_MS, deadline_ms };
-        let tip = kept.insert(match kept.take() {
+        let fetched = match kept.take() {
             Some(earlier) => earlier.again(context, budget).await?,
             None => remote::fetch(context, budget).await?,
-        });
+        };
+        let tip = kept.insert(fetched);
         self.settle_earlier_pushes(tip).await?;
 
         let (layer, leaks) = (tip.layer_with(context, trust).await?, tip.setup.config.leaks.clone());

@@ -23,7 +23,15 @@ pub(super) struct Retry {
 
 impl Retry {
     pub fn new(deadline_ms: i64) -> Retry {
-        Retry { deadline_ms, tries: 0, strikes: 0, is_hopeless: false, must_check: false, before_check: None, latest: None }
+        Retry {
+            deadline_ms,
+            tries: 0,
+            strikes: 0,
+            is_hopeless: false,
+            must_check: false,
+            before_check: None,
+            latest: None,
+        }
     }
 
     pub fn is_last_check(&self) -> bool {

@@ -68,7 +68,8 @@ async fn fetch_once<'a>(context: &'a Context<'a>, budget: Budget) -> Result<Fetc
     if let Some(origin) = &origin {
         let reached = async {
             let (store, refs) = git::connect(context, origin, budget.patience(context)).await?;
-            let branch = Branch { name: default_branch(context, origin, &refs).await, remote: origin.clone() };
+            let branch =
+                Branch { name: default_branch(context, origin, &refs).await, remote: origin.clone() };
             let seen = look(context, &store, &branch, refs.tip(&branch.name), budget).await?;
             Ok::<_, crate::Error>((store, refs, branch, seen))
         };
@@ -80,7 +81,9 @@ async fn fetch_once<'a>(context: &'a Context<'a>, budget: Budget) -> Result<Fetc
         }
     }
     let mut setup = match &home {
-        Some((_, _, branch, seen)) => Setup::new(context, seen.config.clone().map(|text| (branch.name.clone(), text))),
+        Some((_, _, branch, seen)) => {
+            Setup::new(context, seen.config.clone().map(|text| (branch.name.clone(), text)))
+        }
         None => Setup::find(context).await,
     };
 
@@ -110,7 +113,13 @@ fn version(seen: &Seen) -> u32 {
 }
 
 /// Brings a branch's objects here, and records the sight.
-async fn look(context: &Context<'_>, store: &Store<'_>, branch: &Branch, advertised: Option<Oid>, budget: Budget) -> Result<Seen> {
+async fn look(
+    context: &Context<'_>,
+    store: &Store<'_>,
+    branch: &Branch,
+    advertised: Option<Oid>,
+    budget: Budget,
+) -> Result<Seen> {
     let commit = match advertised {
         Some(_) => Some(store.fetch(&branch.name, advertised, budget.patience(context)).await?),
         None => None,
@@ -118,7 +127,12 @@ async fn look(context: &Context<'_>, store: &Store<'_>, branch: &Branch, adverti
     record(context, store, branch, commit).await
 }
 
-async fn record(context: &Context<'_>, store: &Store<'_>, branch: &Branch, commit: Option<Oid>) -> Result<Seen> {
+async fn record(
+    context: &Context<'_>,
+    store: &Store<'_>,
+    branch: &Branch,
+    commit: Option<Oid>,
+) -> Result<Seen> {
     let seen = Seen::of(store, commit, context.now_ms()).await?;
     if let Some(commit) = commit {
         store.remember(&branch.name, commit).await;
@@ -131,14 +145,16 @@ async fn record(context: &Context<'_>, store: &Store<'_>, branch: &Branch, commi
 async fn default_branch(context: &Context<'_>, remote: &Remote, refs: &Refs) -> String {
     let exists = |name: &String| refs.tip(name).is_some();
     let heard = seen::default_branch(context, remote);
-    let settings = git::settings(context).await.ok().flatten().or(context.repo.as_ref().map(|repo| &repo.settings));
+    let settings =
+        git::settings(context).await.ok().flatten().or(context.repo.as_ref().map(|repo| &repo.settings));
     let usual = || USUAL_DEFAULTS.iter().map(|name| name.to_string());
     // `git clone` of an empty remote records the branch that its HEAD named.
     let cloned = || {
         let upstreams = settings?.section("branch").filter(|(_, name, _)| *name == "merge");
         upstreams.filter_map(|(_, _, upstream)| upstream.strip_prefix("refs/heads/")).map(String::from).next()
     };
-    let checked_out = || context.repo.as_ref()?.branch(context.host).filter(|name| usual().any(|usual| usual == *name));
+    let checked_out =
+        || context.repo.as_ref()?.branch(context.host).filter(|name| usual().any(|usual| usual == *name));
     let name = (refs.head.clone())
         .or_else(|| heard.iter().cloned().chain(usual()).find(exists))
         .or_else(|| heard.clone())
@@ -171,7 +187,9 @@ impl<'a> Fetched<'a> {
     /// After a push that was accepted. The notes have landed, so a failure here is only a stale cache.
     pub async fn advance(&mut self, context: &Context<'_>, commit: Oid) {
         self.commit = Some(commit);
-        if record(context, &self.store, &self.branch, self.commit).await.is_err() || self.layer(context).await.is_err() {
+        if record(context, &self.store, &self.branch, self.commit).await.is_err()
+            || self.layer(context).await.is_err()
+        {
             freshness::make_due(context);
         }
     }
@@ -185,7 +203,9 @@ impl<'a> Fetched<'a> {
 
     pub async fn layer_with(&self, context: &Context<'_>, trust: Trust) -> Result<Option<Layer>> {
         let Some(commit) = self.commit else { return Ok(None) };
-        Layer::of_commit(context, &self.branch, (&self.store, commit), &self.setup.config.leaks, trust).await.map(Some)
+        Layer::of_commit(context, &self.branch, (&self.store, commit), &self.setup.config.leaks, trust)
+            .await
+            .map(Some)
     }
 
     pub fn check_for_landing(&self) -> Result {

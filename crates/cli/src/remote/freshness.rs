@@ -26,13 +26,17 @@ struct Tried {
 }
 
 fn file(context: &Context, setup: &Setup) -> String {
-    let place = format!("{:?} {:?}", setup.remote.as_ref().map(|remote| &remote.key).ok(), setup.config.branch);
+    let place =
+        format!("{:?} {:?}", setup.remote.as_ref().map(|remote| &remote.key).ok(), setup.config.branch);
     context.state().cache(&format!("tried/{}", short_hash(&place)))
 }
 
 pub(super) fn record_try(context: &Context, setup: &Setup, failure: Option<&Error>) {
     let failure = failure.map(|error| error.message.clone());
-    context.host.cache_json(&file(context, setup), &Tried { at_ms: context.now_ms(), clock: context.now().unix(), failure });
+    context.host.cache_json(
+        &file(context, setup),
+        &Tried { at_ms: context.now_ms(), clock: context.now().unix(), failure },
+    );
 }
 
 pub(super) fn make_due(context: &Context) {
@@ -75,7 +79,10 @@ pub async fn freshen(context: &Context<'_>, freshness: Freshness) -> Result<Opti
         None => None,
     };
     Ok(Some(match seen.filter(|seen| seen.at_ms > 0) {
-        Some(seen) => format!("warning: {why}; this board was fetched {} ago", age((context.now_ms() - seen.at_ms) / 1000)),
+        Some(seen) => format!(
+            "warning: {why}; this board was fetched {} ago",
+            age((context.now_ms() - seen.at_ms) / 1000)
+        ),
         None => format!("warning: {why}; this board has not been fetched lately, and may be old"),
     }))
 }
@@ -86,12 +93,16 @@ async fn fetch_now(context: &Context<'_>, setup: &Setup, freshness: Freshness) -
     let served = || recent_try(context, setup).filter(|_| freshness == Freshness::Recent);
     let wait_ms = if freshness == Freshness::Recent { READER_IDLE_MS } else { 4 * READER_IDLE_MS };
     context.console.progress("Fetching the board");
-    let lock = Lock::take_unless(context.host, &fetch_lock(context), started_ms + wait_ms, &|| served().is_some()).await;
+    let lock =
+        Lock::take_unless(context.host, &fetch_lock(context), started_ms + wait_ms, &|| served().is_some())
+            .await;
     match (served(), lock) {
         (Some(tried), _) => tried.failure.map_or(Ok(()), |message| Err(Error::failed("git", message, ""))),
         (None, None) => Err(Fault::new(Cause::Silent, "another command is still waiting for it").into()),
         (None, Some(_lock)) => {
-            fetch(context, Budget { idle_ms: READER_IDLE_MS, deadline_ms: started_ms + READER_TOTAL_MS }).await.map(drop)
+            fetch(context, Budget { idle_ms: READER_IDLE_MS, deadline_ms: started_ms + READER_TOTAL_MS })
+                .await
+                .map(drop)
         }
     }
 }

@@ -23,7 +23,10 @@ pub async fn list(store: &Store<'_>, commit: Oid) -> Result<Vec<(Listed, Oid)>> 
         let mut add = |entry: TreeEntry| {
             let name = entry.name();
             if !layout::is_ignored(&name) {
-                files.push((Listed { path: [folder, "/", &name].concat(), is_file: entry.is_file() }, entry.oid));
+                files.push((
+                    Listed { path: [folder, "/", &name].concat(), is_file: entry.is_file() },
+                    entry.oid,
+                ));
             }
         };
         store.list(commit, folder, &mut add).await?;

@@ -59,7 +59,11 @@ impl Seen {
     /// The caller holds the fetch lock, so that an older sight never replaces a newer one.
     pub fn save(&self, context: &Context, branch: &Branch) {
         let file = branch.file(context);
-        let written = context.host.replace(&file, crate::disk::checked_json(self).as_bytes(), crate::disk::Keep::Disposable);
+        let written = context.host.replace(
+            &file,
+            crate::disk::checked_json(self).as_bytes(),
+            crate::disk::Keep::Disposable,
+        );
         // No sight is better than an old one that passes for new.
         let _ = written.or_else(|_| context.host.files.remove_file(&file));
     }
@@ -71,7 +75,9 @@ impl Seen {
             Some(seen) => seen.overtaken(context, branch).await,
             None => {
                 let (store, commit) = find_in_clone(context, branch).await?;
-                Seen::of(&store, Some(commit), branch.tracking(context).map_or(0, |(_, at_ms)| at_ms)).await.ok()
+                Seen::of(&store, Some(commit), branch.tracking(context).map_or(0, |(_, at_ms)| at_ms))
+                    .await
+                    .ok()
             }
         };
         let Some(newer) = newer else { return seen };
@@ -84,7 +90,9 @@ impl Seen {
     }
 
     async fn overtaken(&self, context: &Context<'_>, branch: &Branch) -> Option<Seen> {
-        let (tracked, at_ms) = branch.tracking(context).filter(|(tracked, at_ms)| self.commit != Some(*tracked) && *at_ms > self.at_ms)?;
+        let (tracked, at_ms) = branch
+            .tracking(context)
+            .filter(|(tracked, at_ms)| self.commit != Some(*tracked) && *at_ms > self.at_ms)?;
         let judged_file = context.state().cache(&format!("judged-{}", branch.key()));
         let mut judged: Vec<Oid> = context.host.read_json(&judged_file).unwrap_or_default();
         if judged.contains(&tracked) {
@@ -114,7 +122,8 @@ async fn find_in_clone<'a>(context: &'a Context<'a>, branch: &Branch) -> Option<
     let stores = git::local_stores(context, &branch.remote, &branch.name);
     let mut commits: Vec<Oid> = stores.iter().filter_map(|(_, commit)| *commit).collect();
     if let Some((tracked, _)) = branch.tracking(context) {
-        let is_newer = commits.first().is_none_or(|ours| *ours == tracked) || is_ancestor(context, commits[0], tracked).await;
+        let is_newer = commits.first().is_none_or(|ours| *ours == tracked)
+            || is_ancestor(context, commits[0], tracked).await;
         commits.insert(if is_newer { 0 } else { commits.len() }, tracked);
     }
     for commit in commits {
@@ -130,7 +139,8 @@ async fn find_in_clone<'a>(context: &'a Context<'a>, branch: &Branch) -> Option<
 /// The default branch of a remote as last heard, by us or by the clone.
 pub(super) fn default_branch(context: &Context, remote: &Remote) -> Option<String> {
     let repo = context.repo.as_ref()?;
-    let is_tracked = |name: &&&str| Branch { remote: remote.clone(), name: name.to_string() }.tracking(context).is_some();
+    let is_tracked =
+        |name: &&&str| Branch { remote: remote.clone(), name: name.to_string() }.tracking(context).is_some();
     (context.host.read_json(&default_branch_file(context, remote)))
         .or_else(|| repo.origin_head(context.host).filter(|_| remote.name.as_deref() == Some("origin")))
         .or_else(|| USUAL_DEFAULTS.iter().find(is_tracked).map(|name| name.to_string()))
@@ -158,7 +168,9 @@ pub async fn layer(context: &Context<'_>, setup: &Setup, trust: Trust) -> Result
     let leaks = &setup.config.leaks;
     // Opened first, so that it cannot be newer than the commit.
     let saved = Layer::saved_of(context, &branch, leaks, trust);
-    let Some(commit) = Seen::current(context, &branch).await.and_then(|seen| seen.commit) else { return Ok(None) };
+    let Some(commit) = Seen::current(context, &branch).await.and_then(|seen| seen.commit) else {
+        return Ok(None);
+    };
     if let Some((layer, _)) = saved.filter(|(_, shown)| *shown == commit) {
         return Ok(Some(layer));
     }
@@ -171,9 +183,12 @@ pub async fn layer(context: &Context<'_>, setup: &Setup, trust: Trust) -> Result
         }
     }
     // Another clone has the objects. It may be writing the layer right now; if not, we start again.
-    let _lock = Lock::take(context.host, &fetch_lock(context), context.now_ms() + freshness::READER_IDLE_MS).await;
+    let _lock =
+        Lock::take(context.host, &fetch_lock(context), context.now_ms() + freshness::READER_IDLE_MS).await;
     let commit = Seen::load(context, &branch).and_then(|seen| seen.commit);
-    if let Some((layer, _)) = Layer::saved_of(context, &branch, leaks, trust).filter(|(_, shown)| Some(*shown) == commit) {
+    if let Some((layer, _)) =
+        Layer::saved_of(context, &branch, leaks, trust).filter(|(_, shown)| Some(*shown) == commit)
+    {
         return Ok(Some(layer));
     }
     let _ = context.host.files.remove_file(&branch.file(context));

@@ -27,7 +27,8 @@ impl Setup {
     /// From what is on this machine.
     pub async fn find(context: &Context<'_>) -> Setup {
         let origin = context.repo.as_ref().and_then(|repo| named(repo, "origin"));
-        let home = origin.and_then(|remote| Some(Branch { name: seen::default_branch(context, &remote)?, remote }));
+        let home =
+            origin.and_then(|remote| Some(Branch { name: seen::default_branch(context, &remote)?, remote }));
         let seen = match &home {
             Some(home) => Seen::current(context, home).await,
             None => None,
@@ -61,7 +62,8 @@ impl Setup {
     }
 
     fn describe(&self, problem: &Problem) -> String {
-        let place = self.config_branch.as_ref().map_or(String::new(), |branch| format!(" (on origin/{branch})"));
+        let place =
+            self.config_branch.as_ref().map_or(String::new(), |branch| format!(" (on origin/{branch})"));
         format!("{}:{}:{}{place}: {}", layout::CONFIG, problem.line, problem.column, problem.message)
     }
 
@@ -79,10 +81,13 @@ impl Setup {
     pub(super) fn check_for_landing(&self, board_version: u32) -> Result {
         let version = self.config.version.max(board_version);
         if version > NEWEST_VERSION {
-            let message = format!("the board has version {version}, and this program knows up to {NEWEST_VERSION}");
+            let message =
+                format!("the board has version {version}, and this program knows up to {NEWEST_VERSION}");
             return Err(Error::failed("too-old", message, "upgrade agent-board"));
         }
-        self.config.failure().map_or(Ok(()), |problem| Err(Error::failed("config", self.describe(problem), problem.fix)))
+        self.config
+            .failure()
+            .map_or(Ok(()), |problem| Err(Error::failed("config", self.describe(problem), problem.fix)))
     }
 }
 
@@ -100,7 +105,13 @@ pub fn of_checkout(context: &Context) -> Config {
 
 fn remote_at(repo: &Repo, url: &str) -> Remote {
     let parsed = Url::parse(&repo.settings.rewrite(url, false), &repo.root);
-    Remote { name: None, url: url.to_owned(), push_url: None, key: short_hash(&parsed.identity()), home_sites: Vec::new() }
+    Remote {
+        name: None,
+        url: url.to_owned(),
+        push_url: None,
+        key: short_hash(&parsed.identity()),
+        home_sites: Vec::new(),
+    }
 }
 
 /// One of the clone's own remotes.
@@ -112,12 +123,17 @@ pub fn named(repo: &Repo, name: &str) -> Option<Remote> {
 /// Anyone who can open a pull request can propose `configured`, so it must not be able to run a command.
 fn choose(context: &Context, configured: Option<&str>) -> Result<Remote> {
     let Some(repo) = &context.repo else {
-        return Err(Error::failed(NO_REMOTE, "this is not a git repository", "run this in a clone, or post with --no-push"));
+        return Err(Error::failed(
+            NO_REMOTE,
+            "this is not a git repository",
+            "run this in a clone, or post with --no-push",
+        ));
     };
     let origin = named(repo, "origin");
     let Some(text) = configured.filter(|text| *text != "origin") else {
         let hint = "add it with `git remote add origin URL`, or post with --no-push";
-        return origin.ok_or_else(|| Error::failed(NO_REMOTE, "this repository has no remote called origin", hint));
+        return origin
+            .ok_or_else(|| Error::failed(NO_REMOTE, "this repository has no remote called origin", hint));
     };
     if let Some(remote) = named(repo, text) {
         return Ok(remote);
@@ -130,13 +146,22 @@ fn choose(context: &Context, configured: Option<&str>) -> Result<Remote> {
         Transport::Helper => "names a transport that runs a command",
         Transport::Local if !text.contains(['/', '\\']) => "is not a remote of this clone",
         // A pull request could bring a repository, with hooks, or a link to one.
-        Transport::Local if is_inside(&url.path) || context.host.files.real_path(&url.path).is_ok_and(|real| is_inside(&real)) => {
+        Transport::Local
+            if is_inside(&url.path)
+                || context.host.files.real_path(&url.path).is_ok_and(|real| is_inside(&real)) =>
+        {
             "is a path inside the checkout"
         }
-        Transport::Local if origin.as_ref().is_some_and(|origin| Url::parse(&origin.url, &repo.root).transport != Transport::Local) => {
+        Transport::Local
+            if origin
+                .as_ref()
+                .is_some_and(|origin| Url::parse(&origin.url, &repo.root).transport != Transport::Local) =>
+        {
             "is a path on this machine, while origin is not"
         }
-        _ if !url.host.bytes().all(|b| b.is_ascii_alphanumeric() || b".-_:[]".contains(&b)) => "has no valid host",
+        _ if !url.host.bytes().all(|b| b.is_ascii_alphanumeric() || b".-_:[]".contains(&b)) => {
+            "has no valid host"
+        }
         _ => {
             let remote = remote_at(repo, text);
             return Ok(origin.filter(|origin| origin.key == remote.key).unwrap_or(remote));

@@ -27,7 +27,9 @@ impl Repo {
     /// Hooks run with `GIT_DIR` set, and may run us on another repository. So a `.git` on the way up
     /// wins over that variable, unless a working tree is named too.
     pub fn discover(host: Host, folder: &str, heeds_environment: bool) -> Option<Repo> {
-        let named = |name| host.variable(name).filter(|_| heeds_environment).map(|path| paths::resolve(folder, &path));
+        let named = |name| {
+            host.variable(name).filter(|_| heeds_environment).map(|path| paths::resolve(folder, &path))
+        };
         let from_environment = |root: &str| Repo::open(host, root, named("GIT_DIR")?, true);
         let from_files = |root| {
             let git_dir = host.files.real_path(&paths::join(root, ".git")).ok()?;
@@ -35,7 +37,12 @@ impl Repo {
                 FileKind::Folder => Repo::open(host, root, git_dir, false),
                 _ => {
                     let pointer = host.read_text(&git_dir)?;
-                    Repo::open(host, root, paths::resolve(root, pointer.strip_prefix("gitdir:")?.trim()), false)
+                    Repo::open(
+                        host,
+                        root,
+                        paths::resolve(root, pointer.strip_prefix("gitdir:")?.trim()),
+                        false,
+                    )
                 }
             }
         };
@@ -100,7 +107,11 @@ impl Repo {
         };
         let dot_gits: Vec<String> = host.names_in(&linked).iter().filter_map(dot_git).collect();
         let others = dot_gits.iter().chain([&self.common_dir]).filter_map(|path| path.strip_suffix("/.git"));
-        [self.root.as_str()].into_iter().chain(others.filter(|root| *root != self.root)).map(String::from).collect()
+        [self.root.as_str()]
+            .into_iter()
+            .chain(others.filter(|root| *root != self.root))
+            .map(String::from)
+            .collect()
     }
 }
 

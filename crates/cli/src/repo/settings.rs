@@ -16,7 +16,8 @@ impl Settings {
     /// From the output of `git config -z --list`.
     pub fn from_listing(listing: &[u8]) -> Settings {
         let listing = String::from_utf8_lossy(listing);
-        let pairs = listing.split_terminator('\0').map(|pair| pair.split_once('\n').unwrap_or((pair, "true")));
+        let pairs =
+            listing.split_terminator('\0').map(|pair| pair.split_once('\n').unwrap_or((pair, "true")));
         Settings(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
     }
 
@@ -29,7 +30,8 @@ impl Settings {
     }
 
     pub fn is_on(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| ["true", "yes", "on", "1"].iter().any(|on| on.eq_ignore_ascii_case(value)))
+        self.get(key)
+            .is_some_and(|value| ["true", "yes", "on", "1"].iter().any(|on| on.eq_ignore_ascii_case(value)))
     }
 
     /// Each `(subsection, name, value)` of a section. The subsection may be empty.
@@ -47,13 +49,16 @@ impl Settings {
     }
 
     pub fn push_url(&self, remote: &str) -> Option<&str> {
-        self.section("remote").find(|(of, name, _)| *of == remote && *name == "pushurl").map(|(_, _, url)| url)
+        self.section("remote")
+            .find(|(of, name, _)| *of == remote && *name == "pushurl")
+            .map(|(_, _, url)| url)
     }
 
     /// Applies `insteadOf`, or for a push `pushInsteadOf` first. The longest match wins.
     pub fn rewrite(&self, url: &str, is_push: bool) -> String {
         let by = |rule: &str| {
-            let matching = self.section("url").filter(|(_, name, from)| *name == rule && url.starts_with(from));
+            let matching =
+                self.section("url").filter(|(_, name, from)| *name == rule && url.starts_with(from));
             let (to, _, from) = matching.min_by_key(|(_, _, from)| usize::MAX - from.len())?;
             Some([to, &url[from.len()..]].concat())
         };

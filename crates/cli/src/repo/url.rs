@@ -27,8 +27,16 @@ pub struct Url {
 impl Url {
     /// A relative path starts from the folder `base`.
     pub fn parse(text: &str, base: &str) -> Url {
-        let plain = |transport, path| Url { transport, scheme: String::new(), login: None, host: String::new(), path };
-        let is_scheme = |name: &str| name.len() > 1 && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b));
+        let plain = |transport, path| Url {
+            transport,
+            scheme: String::new(),
+            login: None,
+            host: String::new(),
+            path,
+        };
+        let is_scheme = |name: &str| {
+            name.len() > 1 && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"+-.".contains(&b))
+        };
         if text.split_once("::").is_some_and(|(helper, _)| helper.len() == 1 || is_scheme(helper)) {
             return plain(Transport::Helper, text.to_owned());
         }
@@ -50,7 +58,8 @@ impl Url {
             "file" => return plain(Transport::Local, paths::resolve(base, &percent_decode(path))),
             _ => return plain(Transport::Helper, text.to_owned()),
         };
-        let (login, host) = authority.rsplit_once('@').map_or((None, authority), |(login, host)| (Some(login), host));
+        let (login, host) =
+            authority.rsplit_once('@').map_or((None, authority), |(login, host)| (Some(login), host));
         let host = host.strip_suffix(usual_port).unwrap_or(host).to_ascii_lowercase();
         Url { transport, scheme, login: login.map(str::to_owned), host, path: path.to_owned() }
     }
@@ -78,7 +87,8 @@ impl Url {
     /// The user, and the password if there is one.
     pub fn login(&self) -> Option<(String, Option<String>)> {
         let login = self.login.as_deref()?;
-        let (user, password) = login.split_once(':').map_or((login, None), |(user, password)| (user, Some(password)));
+        let (user, password) =
+            login.split_once(':').map_or((login, None), |(user, password)| (user, Some(password)));
         Some((percent_decode(user), password.map(percent_decode)))
     }
 
@@ -87,7 +97,8 @@ impl Url {
         let scope_url = Url::parse(scope, "/");
         let rest = self.path.strip_prefix(scope_url.path.trim_end_matches('/'));
         scope.is_empty()
-            || (scope_url.site() == self.site() && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
+            || (scope_url.site() == self.site()
+                && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/')))
     }
 }
 
@@ -95,7 +106,8 @@ fn percent_decode(text: &str) -> String {
     let mut parts = text.split('%');
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for part in parts {
-        let escape = part.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
+        let escape =
+            part.split_at_checked(2).and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)));
         let (byte, rest) = escape.unwrap_or((b'%', part));
         bytes.push(byte);
         bytes.extend(rest.bytes());
@@ -113,7 +125,11 @@ mod tests {
 
     #[test]
     fn spellings_of_one_repository_agree() {
-        for text in ["https://u:p@Example.com:443/t/app.git/", "git@example.com:t/app", "ssh://git@example.com/t/app.git"] {
+        for text in [
+            "https://u:p@Example.com:443/t/app.git/",
+            "git@example.com:t/app",
+            "ssh://git@example.com/t/app.git",
+        ] {
             assert_eq!(parse(text).identity(), "example.com/t/app", "{text}");
         }
         assert_eq!(parse("../app.git").identity(), parse("file:///work/app.git").identity());
@@ -130,7 +146,11 @@ mod tests {
     #[test]
     fn a_scope_matches_whole_path_parts_on_one_site() {
         let url = parse("https://example.com/team/app.git");
-        assert!(url.is_within("") && url.is_within("https://example.com/") && url.is_within("https://example.com/team"));
+        assert!(
+            url.is_within("")
+                && url.is_within("https://example.com/")
+                && url.is_within("https://example.com/team")
+        );
         assert!(!url.is_within("https://example.com/te") && !url.is_within("http://example.com/"));
     }
 }

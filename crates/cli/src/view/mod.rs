@@ -9,6 +9,7 @@ use agent_board_core::{Entry, Leaks, layout, parse_entry_with, text};
 use rustc_hash::FxHashMap;
 
 pub use open::{Freshness, read, warn_of_skipped};
+pub use questions::id_end;
 
 use crate::index::{Facts, Input, Layer, Rows, Segment, label, outdated};
 use crate::{Context, Result, checkout};
@@ -67,7 +68,12 @@ impl<'a> View<'a> {
     }
 
     pub fn with_layer(mut self, source: Source, layer: &Layer) -> Result<Self> {
-        let part = |segment: &Rc<Segment>, is_base| Part { source, segment: segment.clone(), is_base, hidden: Vec::new() };
+        let part = |segment: &Rc<Segment>, is_base| Part {
+            source,
+            segment: segment.clone(),
+            is_base,
+            hidden: Vec::new(),
+        };
         self.parts.push(part(&layer.base, true));
         self.parts.extend(layer.recent.iter().map(|recent| part(recent, false)));
         self.hide_second_copies()
@@ -79,7 +85,11 @@ impl<'a> View<'a> {
             return Ok(self);
         }
         let paths: Vec<String> = files.iter().map(|(id, _)| layout::entry_path(id)).collect();
-        let inputs = paths.iter().zip(files).map(|(path, (_, content))| Input { path, name: layout::file_name(path), content });
+        let inputs = paths.iter().zip(files).map(|(path, (_, content))| Input {
+            path,
+            name: layout::file_name(path),
+            content,
+        });
         let segment = Rc::new(Segment::of(inputs.collect(), self.leaks));
         self.parts.push(Part { source, segment, is_base: false, hidden: Vec::new() });
         self.hide_second_copies()
@@ -127,7 +137,9 @@ impl<'a> View<'a> {
                     copies.extend(part.segment.find(&id)?.map(|facts| in_part(facts, number)));
                 }
             }
-            copies.sort_by_key(|copy| (!copy.is_redacted(), self.parts[copy.segment].source, !copy.is_archived()));
+            copies.sort_by_key(|copy| {
+                (!copy.is_redacted(), self.parts[copy.segment].source, !copy.is_archived())
+            });
             copies[1..].iter().for_each(|copy| self.parts[copy.segment].hidden.push(copy.row));
         }
         Ok(self)
@@ -153,9 +165,17 @@ impl<'a> View<'a> {
     pub fn load(&self, facts: &Facts) -> Result<Stored> {
         let part = &self.parts[facts.segment];
         let (path, content) = part.segment.record(facts.row)?;
-        let entry = parse_entry_with(&layout::entry_path(facts.id()), &content, self.leaks).entry.ok_or_else(outdated)?;
+        let entry = parse_entry_with(&layout::entry_path(facts.id()), &content, self.leaks)
+            .entry
+            .ok_or_else(outdated)?;
         let stored = Stored { entry, source: part.source, path, content };
         if self.verifies && !self.agrees_with_checkout(&stored) { Err(outdated()) } else { Ok(stored) }
+    }
+
+    /// An entry's own exact bytes, which are not safe to show.
+    pub fn bytes(&self, facts: &Facts) -> Result<(Source, Vec<u8>)> {
+        let part = &self.parts[facts.segment];
+        Ok((part.source, part.segment.record(facts.row)?.1))
     }
 
     pub fn entries<'f>(&self, facts: impl IntoIterator<Item = &'f Facts>) -> Result<Vec<Entry>> {
@@ -166,14 +186,19 @@ impl<'a> View<'a> {
     fn agrees_with_checkout(&self, stored: &Stored) -> bool {
         let own_path = layout::entry_path(&stored.entry.id);
         let listed = checkout::Listed { path: own_path, is_file: true };
-        let is_plain = self.context.host.kind_of(&self.context.path(&listed.path)) == Some(crate::host::FileKind::File);
-        let file = is_plain.then(|| checkout::read(self.context.host.files, &self.context.root, &listed).ok()).flatten();
+        let is_plain =
+            self.context.host.kind_of(&self.context.path(&listed.path)) == Some(crate::host::FileKind::File);
+        let file = is_plain
+            .then(|| checkout::read(self.context.host.files, &self.context.root, &listed).ok())
+            .flatten();
         if stored.source == Source::Checkout && stored.path == listed.path {
             return file.as_ref() == Some(&stored.content);
         }
         let is_redacted = |file: Vec<u8>| {
             memchr::memmem::find(&file, text::REDACTED.as_bytes()).is_some()
-                && parse_entry_with(&listed.path, file, self.leaks).entry.is_some_and(|entry| entry.is_redacted())
+                && parse_entry_with(&listed.path, file, self.leaks)
+                    .entry
+                    .is_some_and(|entry| entry.is_redacted())
         };
         stored.entry.is_redacted() || !file.is_some_and(is_redacted)
     }

@@ -23,7 +23,11 @@ pub enum Freshness {
 }
 
 /// Asks the board a question. It may be asked again, so it must do nothing but read.
-pub async fn read<T>(context: &Context<'_>, freshness: Freshness, ask: impl Fn(&View, &Setup) -> Result<T>) -> Result<T> {
+pub async fn read<T>(
+    context: &Context<'_>,
+    freshness: Freshness,
+    ask: impl Fn(&View, &Setup) -> Result<T>,
+) -> Result<T> {
     let mut stale = remote::freshen(context, freshness).await?;
     for trust in Trust::FALLING {
         // A note leaves the queue only after the remote's layer has it, so this order misses none.
@@ -32,7 +36,8 @@ pub async fn read<T>(context: &Context<'_>, freshness: Freshness, ask: impl Fn(&
         let answer = async {
             let landed = remote::layer(context, &setup, trust).await?;
             let checkout = Layer::of_checkout(context, landed.as_ref(), &setup.config.leaks, trust).await?;
-            let mut view = View { verifies: trust != Trust::None, ..View::empty(context, &setup.config.leaks) };
+            let mut view =
+                View { verifies: trust != Trust::None, ..View::empty(context, &setup.config.leaks) };
             if let Some(landed) = &landed {
                 view = view.with_layer(Source::Remote, landed)?;
             }
@@ -64,7 +69,9 @@ pub async fn read<T>(context: &Context<'_>, freshness: Freshness, ask: impl Fn(&
 pub fn warn_of_skipped(context: &Context, skipped: usize) {
     if skipped > 0 {
         let files = counted(skipped, "file that does not parse", "files that do not parse");
-        context.console.say(&format!("warning: skipped {files}; `agent-board validate` (or with --remote) says why"));
+        context
+            .console
+            .say(&format!("warning: skipped {files}; `agent-board validate` (or with --remote) says why"));
     }
 }
 

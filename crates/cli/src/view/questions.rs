@@ -9,6 +9,12 @@ use super::{View, in_part};
 use crate::index::{Facts, Rows, Segment, label};
 use crate::{Error, Result};
 
+/// What a person gave for an id, as the end of one in lower case.
+pub fn id_end(given: &str) -> String {
+    let name = layout::file_name(given.trim().trim_matches(['[', ']', '`'])).to_ascii_lowercase();
+    name.strip_suffix(".md").unwrap_or(&name).to_owned()
+}
+
 impl View<'_> {
     /// The newest `limit` of the rows that `select` picks in each segment, and how many it picks.
     fn newest(&self, limit: usize, select: &dyn Fn(&Segment) -> Result<Rows>) -> Result<(Vec<Facts>, usize)> {
@@ -37,18 +43,22 @@ impl View<'_> {
 
     /// The entry that a person means by an id, a file name, or the end of an id.
     pub fn identify(&self, given: &str) -> Result<Facts> {
-        let name = layout::file_name(given.trim().trim_matches(['[', ']', '`'])).to_ascii_lowercase();
-        let end = name.strip_suffix(".md").unwrap_or(&name);
+        let end = &id_end(given);
         let candidates = match label::id_end(end) {
             Some(label) => self.labelled(&[&label])?,
             None if end.is_empty() => Vec::new(),
             None => self.search(&Query::default(), usize::MAX)?.0,
         };
-        let mut found: Vec<Facts> = candidates.into_iter().filter(|facts| facts.id().to_ascii_lowercase().ends_with(end)).collect();
+        let mut found: Vec<Facts> =
+            candidates.into_iter().filter(|facts| facts.id().to_ascii_lowercase().ends_with(end)).collect();
         if found.len() > 1 {
             let newest: Vec<&str> = found.iter().take(5).map(Facts::id).collect();
             let hint = format!("give more of the id; the newest are {}", newest.join(", "));
-            return Err(Error::refused("ambiguous-id", format!("{} entries end in {given}", found.len()), hint));
+            return Err(Error::refused(
+                "ambiguous-id",
+                format!("{} entries end in {given}", found.len()),
+                hint,
+            ));
         }
         let hint = "find it with `agent-board search`; --fetch gets the newest notes";
         found.pop().ok_or_else(|| Error::refused("not-found", format!("no entry is called {given}"), hint))
@@ -70,7 +80,11 @@ impl View<'_> {
         let mut events = Vec::new();
         let add_events = |events: &mut Vec<Facts>, number: usize, first_row: usize| -> Result {
             let part = &self.parts[number];
-            for row in part.visible(part.segment.labelled(&[label::EVENT])?).descending().take_while(|row| *row >= first_row) {
+            for row in part
+                .visible(part.segment.labelled(&[label::EVENT])?)
+                .descending()
+                .take_while(|row| *row >= first_row)
+            {
                 events.push(self.facts(number, row)?);
             }
             Ok(())
@@ -97,7 +111,8 @@ impl View<'_> {
         if entry.kind != Kind::Done && entry.resolves.is_empty() {
             return Ok(Vec::new());
         }
-        let still_open: BTreeSet<String> = self.open_blockers()?.iter().map(|blocker| blocker.id().to_owned()).collect();
+        let still_open: BTreeSet<String> =
+            self.open_blockers()?.iter().map(|blocker| blocker.id().to_owned()).collect();
         let otherwise = self.without(&entry.id)?.open_blockers()?;
         Ok(otherwise.iter().map(Facts::id).filter(|id| !still_open.contains(*id)).map(String::from).collect())
     }
@@ -109,16 +124,23 @@ impl View<'_> {
             return Ok(Digest::new(0, Vec::new(), Vec::new(), Vec::new()).markdown());
         };
         let open = self.open_blockers()?;
-        let blockers = self.entries(open.iter().filter(|blocker| Digest::lists_blocker(blocker.ts, as_of)))?;
+        let blockers =
+            self.entries(open.iter().filter(|blocker| Digest::lists_blocker(blocker.ts, as_of)))?;
         let (recent, active) = (self.entries(&recent)?, self.entries(&self.active(as_of)?)?);
-        let mut digest = Digest::new(total, recent.iter().collect(), active.iter().collect(), blockers.iter().collect());
+        let mut digest =
+            Digest::new(total, recent.iter().collect(), active.iter().collect(), blockers.iter().collect());
         digest.hidden_blockers = open.len() - blockers.len();
         Ok(digest.markdown())
     }
 
+    pub fn has_skipped_files(&self) -> bool {
+        self.parts.iter().any(|part| !part.segment.header.skipped.is_empty())
+    }
+
     /// How many files do not parse, and have no copy that does.
     pub fn skipped(&self) -> Result<usize> {
-        let names: BTreeSet<&String> = self.parts.iter().flat_map(|part| &part.segment.header.skipped).collect();
+        let names: BTreeSet<&String> =
+            self.parts.iter().flat_map(|part| &part.segment.header.skipped).collect();
         let mut count = 0;
         for name in names {
             let copy = name.strip_suffix(".md").map(|id| self.find(id)).transpose()?.flatten();

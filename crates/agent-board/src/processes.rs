@@ -1,0 +1,97 @@
+use std::io::{self, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use agent_board_cli::host::{Finished, Processes, Spawn, Stream};
+use async_trait::async_trait;
+
+use crate::environment::duration;
+use crate::{Native, system};
+
+/// A daemon that the program starts, such as ssh's, may keep its pipes open long after it has ended.
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+
+#[async_trait(?Send)]
+impl Processes for Native {
+    async fn run(&self, spawn: &Spawn, input: &[u8]) -> io::Result<Finished> {
+        let mut command = Command::new(&spawn.program);
+        command.args(&spawn.arguments).current_dir(&spawn.folder);
+        for (name, value) in &spawn.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = system::in_own_session(&mut command).spawn()?;
+
+        let (sender, chunks) = mpsc::channel();
+        if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
+            let input = input.to_vec();
+            thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+        }
+        forward(child.stdout.take(), Stream::Output, sender.clone())?;
+        forward(child.stderr.take(), Stream::Errors, sender)?;
+        collect(child, &chunks, spawn)
+    }
+
+    fn own_id(&self) -> u32 {
+        std::process::id()
+    }
+
+    fn is_alive(&self, id: u32) -> bool {
+        system::is_alive(id)
+    }
+
+    fn machine(&self) -> String {
+        system::machine()
+    }
+}
+
+type Chunk = (Stream, Vec<u8>);
+
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    stream: Stream,
+    sender: Sender<Chunk>,
+) -> io::Result<()> {
+    let Some(mut pipe) = pipe else { return Ok(()) };
+    let pump = move || {
+        let mut buffer = vec![0; 64 << 10];
+        while let Ok(len @ 1..) = pipe.read(&mut buffer)
+            && sender.send((stream, buffer[..len].to_vec())).is_ok()
+        {}
+    };
+    thread::Builder::new().spawn(pump).map(drop)
+}
+
+fn collect(mut child: Child, chunks: &Receiver<Chunk>, spawn: &Spawn) -> io::Result<Finished> {
+    let (idle, total) = (duration(spawn.patience.idle_ms.into()), duration(spawn.patience.total_ms.into()));
+    let (started, mut heard, mut has_ended) = (Instant::now(), Instant::now(), false);
+    let (mut stdout, mut stderr, mut was_stopped) = (Vec::new(), Vec::new(), false);
+    while !was_stopped {
+        match chunks.recv_timeout(LOOK_EVERY) {
+            Ok((stream, chunk)) => {
+                if stream == Stream::Output { &mut stdout } else { &mut stderr }.extend(chunk);
+                heard = Instant::now();
+            }
+            Err(RecvTimeoutError::Disconnected) => break,
+
+            Err(RecvTimeoutError::Timeout) if has_ended && heard.elapsed() > 5 * LOOK_EVERY => break,
+            Err(RecvTimeoutError::Timeout) => {
+                if !has_ended && child.try_wait()?.is_some() {
+                    (has_ended, heard) = (true, Instant::now());
+                }
+            }
+        }
+        let is_late = !has_ended && (heard.elapsed() > idle || started.elapsed() > total);
+        was_stopped = is_late || stdout.len() > spawn.output_limit as usize;
+    }
+    if was_stopped {
+        system::stop(&mut child);
+    }
+    let status = child.wait()?.code().filter(|_| !was_stopped);
+    Ok(Finished { status, stdout, stderr: String::from_utf8_lossy(&stderr).into_owned(), was_stopped })
+}

@@ -1,0 +1,39 @@
+use agent_board_core::fields;
+use agent_board_core::limits::DAY;
+use agent_board_core::state::Logged;
+
+use crate::index::Facts;
+use crate::listing::{Limit, Listing, Reading, all_checked};
+use crate::{Context, Exit, Result, view};
+
+/// List the open blockers, each with its age
+///
+/// A blocker is open until a later note names it in --resolves, or is a `done` on one of its work items.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board blockers --max-age-days 7")]
+pub struct Args {
+    /// Leave out those that are older
+    #[arg(long, value_name = "N")]
+    max_age_days: Option<u32>,
+    /// Only those on this work item
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    package: Vec<String>,
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let (now, packages) = (context.now(), all_checked("--package", &args.package, fields::package)?);
+    let is_wanted = |blocker: &Facts| {
+        let is_named = |own: &str| packages.iter().any(|package| package.eq_ignore_ascii_case(own));
+        args.max_age_days.is_none_or(|days| blocker.ts.age_at(now).0 <= i64::from(days) * DAY)
+            && (packages.is_empty() || blocker.packages().any(is_named))
+    };
+    let listing = view::read(context, args.reading.freshness(context)?, |view, _| {
+        Listing::first(view, view.open_blockers()?.into_iter().filter(is_wanted).collect(), args.limit)
+    });
+    listing.await?.print(context, |entry| entry.line_with_age(now));
+    Ok(Exit::Done)
+}

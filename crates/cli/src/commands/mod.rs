@@ -1,0 +1,58 @@
+//! One file per command, each with its `Args` and its `run`.
+
+use std::pin::Pin;
+
+use clap::{ArgMatches, FromArgMatches};
+
+use crate::{Context, Error, Exit, Result};
+
+pub mod active;
+pub mod archive;
+pub mod blockers;
+pub mod post;
+pub mod redact;
+pub mod render;
+pub mod rewrap;
+pub mod search;
+pub mod show;
+pub mod sync;
+pub mod tail;
+pub mod validate;
+
+type Running<'a> = Pin<Box<dyn Future<Output = Result<Exit>> + 'a>>;
+
+pub(crate) struct Command {
+    pub name: &'static str,
+    pub define: fn(clap::Command) -> clap::Command,
+    pub run: for<'a> fn(&'a Context<'a>, &'a ArgMatches) -> Running<'a>,
+}
+
+macro_rules! commands {
+    ($($name:ident),*) => {
+        &[$(Command {
+            name: stringify!($name),
+            define: <$name::Args as clap::Args>::augment_args,
+            run: |context, matches| Box::pin(async move { $name::run(context, read(matches)?).await }),
+        }),*]
+    };
+}
+
+/// As `--help` lists them.
+#[rustfmt::skip]
+pub(crate) const GROUPS: &[(&str, &[Command])] = &[
+    ("Core commands", commands![post, search, show, active, blockers, tail, render, validate, rewrap]),
+
+    ("Upkeep", commands![sync, redact, archive]),
+
+    // Agents
+
+    // Cards
+
+    // Identity
+
+    // Editors
+];
+
+fn read<T: FromArgMatches>(matches: &ArgMatches) -> Result<T> {
+    T::from_arg_matches(matches).map_err(|error| Error::usage(error.to_string(), "see --help"))
+}

@@ -1,0 +1,81 @@
+use agent_board_core::{Entry, archive, layout};
+
+use crate::listing::Reading;
+use crate::posting::{self, Delivery, Posted, Status};
+use crate::queue::{Queue, Queued};
+use crate::remote::Setup;
+use crate::view::{self, Freshness};
+use crate::{Context, Exit, Result, checkout, landing};
+
+const ADVICE: &str = "\
+If the note held a secret, rotate that first: clones and git history still hold the text.
+To purge it from history, run `git filter-repo --replace-text FILE` in a fresh clone, and force-push.";
+
+/// Take back a note that leaks something
+///
+/// Its text becomes [redacted], and its session, branch and links are emptied. The redacted copy
+/// wins over every other. Git history still holds the text, so rotate any secret first.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board redact 0d02 --push")]
+pub struct Args {
+    /// An id, a file name, or the end of an id
+    id: String,
+    #[command(flatten)]
+    delivery: Delivery,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let lands = args.delivery.lands(context, &Setup::find(context).await)?;
+    let freshness =
+        Reading { fetch: lands && args.delivery.timeout > 0, offline: false }.freshness(context)?;
+    let stored = view::read(context, freshness, |view, _| view.load(&view.identify(&args.id)?)).await?;
+    let (entry, deadline_ms) = (stored.entry.redacted(), landing::deadline(context, args.delivery.timeout));
+    let queued = redact_in_queue(context, &entry).await?;
+
+    let posted = if lands {
+        let note = queued.map_or_else(|| Queue::open(context).add(&entry.id, &entry.render(), true), Ok)?;
+        posting::deliver(context, &note, &entry, (args.delivery.timeout > 0).then_some(deadline_ms)).await?
+    } else {
+        write_over_copies(context, &entry)?;
+        // Takes the text out of the index at once.
+        view::read(context, Freshness::Silent, |view, _| view.get(&entry.id)).await?;
+        Posted { entry, status: Status::Written }
+    };
+    let exit = posted.report(context);
+    context.console.say(ADVICE);
+    Ok(exit)
+}
+
+/// Gives one of the copies that wait, if any does.
+async fn redact_in_queue(context: &Context<'_>, redacted: &Entry) -> Result<Option<Queued>> {
+    let queue = Queue::open(context);
+    let _lock = queue.lock_agent(&redacted.id).await;
+    let mut copies: Vec<Queued> = queue.waiting().into_iter().filter(|note| note.id == redacted.id).collect();
+    for copy in &mut copies {
+        (copy.text, copy.is_announced) = (redacted.render(), true);
+        queue.rewrite(copy)?;
+    }
+    Ok(copies.pop())
+}
+
+/// Rewrites each archive of the checkout that holds the entry, and its own file. Where there is
+/// neither, it gets a file, since a redacted copy wins over the remote's.
+pub fn write_over_copies(context: &Context, redacted: &Entry) -> Result {
+    let (name, text, own_path) = (redacted.file_name(), redacted.render(), layout::entry_path(&redacted.id));
+    let mut is_archived = false;
+    for listed in checkout::list_folder(context, layout::ARCHIVE)? {
+        let content = checkout::read(context.host.files, &context.root, &listed).unwrap_or_default();
+        if archive::notes_in(&listed.path, &content).iter().any(|note| note.name() == name) {
+            checkout::replace(
+                context,
+                &listed.path,
+                &archive::with_entry(&listed.path, &content, &redacted.id, &text),
+            )?;
+            is_archived = true;
+        }
+    }
+    if !is_archived || context.host.exists(&context.path(&own_path)) {
+        checkout::replace(context, &own_path, text.as_bytes())?;
+    }
+    Ok(())
+}
