@@ -146,7 +146,7 @@ fn date_and_time(text: &str) -> Option<Timestamp> {
     let (day, rest) = text.split_once(['T', 't', ' '])?;
     let (clock, zone) = rest.split_at(rest.find(['Z', 'z', '+', '-', ' ']).unwrap_or(rest.len()));
     let (clock, fraction) = clock.split_once('.').unwrap_or((clock, "0"));
-    number(fraction)?;
+    fraction.bytes().all(|b| b.is_ascii_digit()).then_some(())?;
     let (hour, rest) = clock.split_once(':')?;
     let (minute, second) = rest.split_once(':').unwrap_or((rest, "0"));
     Some(date(day)?.plus(time_of_day(hour, minute, second)? - offset(zone.trim())?))

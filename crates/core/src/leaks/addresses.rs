@@ -1,6 +1,8 @@
 //! What an `@` can give away: an e-mail address, or a password in a URL.
 
-use super::{Leak, run_end, run_start};
+use std::ops::Range;
+
+use super::Leak;
 
 /// Endings that make `logo@2x.png` a file and not an address. None of them is a top-level domain.
 const FILE_ENDINGS: &[&str] = &[
@@ -11,37 +13,56 @@ const FILE_ENDINGS: &[&str] = &[
 
 pub(super) fn find(text: &str, found: &mut Vec<Leak>) {
     let mut from = 0;
-    for at in memchr::memchr_iter(b'@', text.as_bytes()) {
-        found.extend(url_password(text, from, at).or_else(|| email(text, at)));
-        from = at;
+    for at in memchr::memchr2_iter(b'@', b'%', text.as_bytes()) {
+        if text[at..].starts_with('@') {
+            found.extend(match login(text, from, at) {
+                Some((_, password)) if is_placeholder(password) => None,
+                Some((start, _)) => Some(Leak { bytes: start..at, what: "a password in a URL" }),
+                None => email(text, from, at..at + 1),
+            });
+            from = at;
+        } else if text[at..].starts_with("%40") {
+            found.extend(email(text, text[..at].rfind(['%', '@']).unwrap_or_default(), at..at + 3));
+        }
     }
 }
 
-/// `from` is the `@` before this one, which keeps the search linear.
-fn url_password(text: &str, from: usize, at: usize) -> Option<Leak> {
+/// Where a URL's `user:password` starts, and the password. `from` is the `@` before this one, which
+/// keeps the search linear.
+fn login(text: &str, from: usize, at: usize) -> Option<(usize, &str)> {
     let start = from + text[from..at].rfind("://")? + "://".len();
     let login = &text[start..at];
     let (_, password) = login.split_once(':')?;
-    let is_placeholder = password.starts_with(['$', '<', '{']) || password.bytes().all(|b| b == b'*');
-    let is_login = !login.contains(|c: char| c.is_whitespace() || c == '/');
-    (is_login && !is_placeholder).then_some(Leak { bytes: start..at, what: "a password in a URL" })
+    (!login.contains(|c: char| c.is_whitespace() || c == '/')).then_some((start, password))
 }
 
-fn email(text: &str, at: usize) -> Option<Leak> {
-    let bytes = text.as_bytes();
-    let start = run_start(bytes, at, b"._%+-");
-    let domain = text[at + 1..run_end(bytes, at + 1, b".-")].trim_end_matches(['.', '-']);
-    let end = at + 1 + domain.len();
+fn is_placeholder(password: &str) -> bool {
+    password.starts_with(['$', '<', '{']) || password.bytes().all(|b| b == b'*')
+}
+
+/// Scripts without letter case are left out: they put no space between an address and the next word.
+fn is_letter(c: char) -> bool {
+    c.is_lowercase() || c.is_uppercase()
+}
+
+fn email(text: &str, from: usize, sign: Range<usize>) -> Option<Leak> {
+    let is_in = |punctuation: &'static str| {
+        move |c: char| is_letter(c) || c.is_ascii_digit() || punctuation.contains(c)
+    };
+    let (before, after) = (&text[from..sign.start], &text[sign.end..]);
+    let start = from + before.trim_end_matches(is_in("._%+-")).len();
+    let domain =
+        after[..after.len() - after.trim_start_matches(is_in(".-")).len()].trim_end_matches(['.', '-']);
     let (name, ending) = domain.rsplit_once('.')?;
     let is_domain = !name.is_empty()
         && ending.len() >= 2
-        && ending.bytes().all(|b| b.is_ascii_alphabetic())
+        && ending.chars().all(is_letter)
         && !FILE_ENDINGS.iter().any(|file| file.eq_ignore_ascii_case(ending))
         && !is_version(name);
-    let has_mailbox = start < at || text[..at].ends_with(char::is_alphabetic);
-    let is_git_remote = &text[start..at] == "git" || text[..start].ends_with("ssh://");
+    let has_mailbox = start < sign.start || before.ends_with(char::is_alphabetic);
+    let is_git_remote = &text[start..sign.start] == "git" || text[..start].ends_with("ssh://");
     (has_mailbox && is_domain && !is_git_remote)
-        .then_some(Leak { bytes: start..end, what: "an e-mail address" })
+        .then_some(Leak { bytes: start..sign.end + domain.len(), what: "an e-mail address" })
 }
 
 /// `1.2.3` or `v4.0`, as in `pkg@1.2.3-beta.final`. A domain such as `163.com` has one number only.

@@ -3,8 +3,6 @@
 use super::{Leak, ends_in_escape, run_start};
 
 const UNIX_ROOTS: &[&str] = &["/Users/", "/home/", "/root/", "/private/tmp", "/private/var", "/var/folders"];
-/// Where WSL and Git Bash put a Windows drive.
-const DRIVE_MOUNTS: &[&str] = &["/mnt/c", "/c"];
 
 pub(super) fn find(text: &str, found: &mut Vec<Leak>) {
     let mut resume = 0;
@@ -24,9 +22,10 @@ pub(super) fn find(text: &str, found: &mut Vec<Leak>) {
 
 fn unix(text: &str, slash: usize) -> Option<usize> {
     let path = &text[slash..];
-    let is_mounted = |mount: &&str| path.strip_prefix(mount).is_some_and(|rest| rest.starts_with("/Users/"));
-    let is_private =
-        UNIX_ROOTS.iter().any(|root| path.starts_with(root)) || DRIVE_MOUNTS.iter().any(is_mounted);
+    // WSL puts a Windows drive at `/mnt/c`, and Git Bash at `/c`.
+    let on_drive = path.strip_prefix("/mnt").unwrap_or(path).as_bytes();
+    let is_mounted = matches!(on_drive, [b'/', b'a'..=b'z', rest @ ..] if rest.starts_with(b"/Users/"));
+    let is_private = is_mounted || UNIX_ROOTS.iter().any(|root| path.starts_with(root));
     (is_private && starts_path(&text[..slash])).then_some(slash)
 }
 

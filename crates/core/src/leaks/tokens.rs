@@ -7,11 +7,13 @@ struct Family {
     /// What the secret part holds besides letters and digits.
     punctuation: &'static [u8],
     shortest: usize,
-    /// The prefix also starts ordinary names, so the rest must not read as words.
-    is_ambiguous: bool,
+    /// Whether what follows the prefix makes it an ordinary name after all.
+    is_name: fn(&[u8]) -> bool,
     what: &'static str,
 }
 
+/// A longer run is a secret whatever it holds, so that no text is scanned again and again.
+const LONGEST_NAME: usize = 200;
 const API_KEY: &str = "an API key";
 const ACCESS_TOKEN: &str = "an access token";
 
@@ -21,14 +23,14 @@ const fn family(
     shortest: usize,
     what: &'static str,
 ) -> Family {
-    Family { prefixes, punctuation, shortest, is_ambiguous: false, what }
+    Family { prefixes, punctuation, shortest, is_name: is_snake_case, what }
 }
 
 const FAMILIES: &[Family] = &[
-    Family { is_ambiguous: true, ..family(&["sk-"], b"_-", 20, API_KEY) },
+    Family { is_name: reads_as_words, ..family(&["sk-"], b"_-", 20, API_KEY) },
     family(&["sk_live_", "sk_test_", "rk_live_", "rk_test_"], b"", 16, API_KEY),
     family(&["AKIA"], b"", 16, API_KEY),
-    Family { is_ambiguous: true, ..family(&["ASIA"], b"", 16, API_KEY) },
+    Family { is_name: |rest| rest.len() != 16, ..family(&["ASIA"], b"", 16, API_KEY) },
     family(&["AIza"], b"_-", 30, API_KEY),
     family(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], b"_.-", 20, ACCESS_TOKEN),
     family(&["github_pat_"], b"_", 20, ACCESS_TOKEN),
@@ -39,7 +41,7 @@ const FAMILIES: &[Family] = &[
         10,
         ACCESS_TOKEN,
     ),
-    Family { is_ambiguous: true, ..family(&["xapp-"], b"-", 20, ACCESS_TOKEN) },
+    Family { is_name: reads_as_words, ..family(&["xapp-"], b"-", 20, ACCESS_TOKEN) },
     family(&["npm_"], b"", 36, ACCESS_TOKEN),
     family(&["hf_"], b"", 34, ACCESS_TOKEN),
 ];
@@ -90,7 +92,8 @@ fn prefixed(bytes: &[u8], at: usize) -> Option<Leak> {
     FAMILIES.iter().find_map(|family| {
         let prefix = family.prefixes.iter().find(|prefix| bytes[at..].starts_with(prefix.as_bytes()))?;
         let secret = secret_at(bytes, at + prefix.len(), family.punctuation);
-        let is_secret = secret.len() >= family.shortest && !(family.is_ambiguous && reads_as_words(secret));
+        let is_secret =
+            secret.len() > LONGEST_NAME || secret.len() >= family.shortest && !(family.is_name)(secret);
         is_secret.then(|| Leak { bytes: at..at + prefix.len() + secret.len(), what: family.what })
     })
 }
@@ -102,8 +105,8 @@ fn bearer(bytes: &[u8], at: usize) -> Option<Leak> {
         [b'%', b'2', b'0', ..] => 3,
         rest => rest.iter().take_while(|b| b.is_ascii_whitespace()).count(),
     };
-    let secret = secret_at(bytes, word_end + gap, b"._~+/=-");
-    let is_secret = gap > 0 && secret.len() >= 16 && !reads_as_words(secret);
+    let secret = (gap > 0).then(|| secret_at(bytes, word_end + gap, b"._~+/=-"))?;
+    let is_secret = secret.len() >= 16 && !reads_as_words(secret);
     is_secret.then(|| Leak { bytes: at..word_end + gap + secret.len(), what: "a bearer token" })
 }
 
@@ -127,17 +130,24 @@ fn secret_at<'a>(bytes: &'a [u8], from: usize, punctuation: &[u8]) -> &'a [u8] {
     run.strip_suffix(b".").unwrap_or(run)
 }
 
+fn is_snake_case(secret: &[u8]) -> bool {
+    let is_word = |part: &[u8]| part.len() < 16 && part.iter().all(u8::is_ascii_lowercase);
+    secret.split(|b| *b == b'_').all(is_word)
+}
+
 /// `learn-pipeline-v2` and `AuthenticationHandler` read as words. A long run that mixes in digits does
 /// not, nor does one that is longer than any word.
 fn reads_as_words(secret: &[u8]) -> bool {
     let is_word = |part: &[u8]| {
         let has_digit = part.iter().any(u8::is_ascii_digit);
+        let mixes_case =
+            part.iter().any(u8::is_ascii_lowercase) && part[1..].iter().any(u8::is_ascii_uppercase);
         let humps = part
             .windows(2)
             .filter(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
             .count();
         match (has_digit, humps) {
-            (true, _) => part.len() < 8,
+            (true, _) => part.len() < 8 && !mixes_case,
             (false, 0) => part.len() < 20,
             (false, _) => part.len() >= 4 * humps,
         }
