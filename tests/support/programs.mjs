@@ -1,0 +1,34 @@
+// The two programs under test. AGENT_BOARD_TEST_PROGRAMS and AGENT_BOARD_TEST_PROFILE narrow a run by hand.
+import { join, resolve } from "node:path";
+import { describe } from "node:test";
+import { fileURLToPath } from "node:url";
+
+export const root = fileURLToPath(new URL("../..", import.meta.url));
+
+const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+const binary = process.platform === "win32" ? "agent-board.exe" : "agent-board";
+
+export const native = {
+  name: "native",
+  command: [join(target, process.env.AGENT_BOARD_TEST_PROFILE ?? "release", binary)],
+  env: {},
+};
+export const npx = { name: "npx", command: [process.execPath, join(root, "npm/dist/program/main.cjs")], env: {} };
+export const npxSystem = { ...npx, name: "npx on system git", env: { AGENT_BOARD_GIT: "system" } };
+export const npxIsomorphic = { ...npx, name: "npx on isomorphic-git", env: { AGENT_BOARD_GIT: "isomorphic" } };
+
+const wanted = process.env.AGENT_BOARD_TEST_PROGRAMS?.split(",");
+const isWanted = (program) => !wanted || wanted.some((name) => program.name.includes(name));
+
+export const programs = [native, npx].filter(isWanted);
+export const backEnds = [native, npxSystem, npxIsomorphic].filter(isWanted);
+
+/** Declares the same tests once for each program. */
+export function eachProgram(declare, among = programs) {
+  for (const program of among) describe(program.name, () => declare(program));
+}
+
+/** The same for each way to land. Only an HTTP remote suits them all. */
+export function eachBackEnd(declare) {
+  eachProgram(declare, backEnds);
+}
