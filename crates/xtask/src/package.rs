@@ -21,8 +21,11 @@ pub fn extension() -> Result {
     let stage = empty_folder("vscode")?;
     fs::create_dir(stage.join("program"))?;
     let mut bundled = BTreeSet::new();
-    for (source, to) in [("npm/vscode/extension.ts", "extension.cjs"), ("npm/dist/program/main.cjs", "program/main.cjs")] {
-        let code = esbuild("--platform=node --format=cjs --target=node20 --external:vscode").arg(source).read()?;
+    for (source, to) in
+        [("npm/vscode/extension.ts", "extension.cjs"), ("npm/dist/program/main.cjs", "program/main.cjs")]
+    {
+        let code =
+            esbuild("--platform=node --format=cjs --target=node20 --external:vscode").arg(source).read()?;
         bundled.extend(code.lines().filter_map(bundled_package));
         fs::write(stage.join(to), code)?;
     }
@@ -31,7 +34,10 @@ pub fn extension() -> Result {
     fs::copy(root().join("npm/vscode/README.md"), stage.join("README.md"))?;
     fs::copy(root().join("LICENSE"), stage.join("LICENSE.txt"))?;
     let manifest = fs::read_to_string(root().join("npm/vscode/manifest.json"))?;
-    fs::write(stage.join("package.json"), manifest.replacen('{', &format!("{{\n  \"version\": \"{VERSION}\","), 1))?;
+    fs::write(
+        stage.join("package.json"),
+        manifest.replacen('{', &format!("{{\n  \"version\": \"{VERSION}\","), 1),
+    )?;
     npm_tool("vsce package --no-dependencies --allow-missing-repository --out")
         .arg(out()?.join(format!("agent-board-{VERSION}.vsix")))
         .current_dir(stage)
@@ -82,7 +88,9 @@ fn empty_folder(name: &str) -> Result<PathBuf> {
 fn bundled_package(line: &str) -> Option<PathBuf> {
     let path = Path::new(line.strip_prefix("// ").filter(|path| path.starts_with("node_modules/"))?);
     let holds_packages = |folder: &Path| {
-        folder.file_name().is_some_and(|name| name == "node_modules" || name.to_string_lossy().starts_with('@'))
+        folder
+            .file_name()
+            .is_some_and(|name| name == "node_modules" || name.to_string_lossy().starts_with('@'))
     };
     path.ancestors().find(|folder| folder.parent().is_some_and(holds_packages)).map(Path::to_owned)
 }

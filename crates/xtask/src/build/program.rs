@@ -10,6 +10,8 @@ pub fn build() -> Result {
     // CommonJS, since Node starts it several milliseconds sooner than a module.
     esbuild("npm/program/main.ts --outfile=npm/dist/program/main.cjs --platform=node --format=cjs")
         .args(["--target=node20", "--packages=external", "--define:import.meta.url=undefined"])
+        // The glue names a module once for each function that it imports directly.
+        .arg("--log-override:duplicate-object-key=silent")
         .run()?;
     fs::copy(module, root().join("npm/dist/program/program.wasm"))?;
     Ok(())

@@ -1,0 +1,4 @@
+/** isomorphic-git takes longer to load than most commands take to run. */
+export function loadGit(): Promise<typeof import("./isomorphic.ts")> {
+  return import("./isomorphic.ts");
+}
