@@ -23,7 +23,7 @@ export type Verb =
   | "archive"
   | "sweep";
 
-/** A file under `board/`: an entry, a blob from `artifacts/`, or `config.toml`. Others are passed over. */
+/** A file under `board/`: an entry, an archive, a blob from `artifacts/`, or `config.toml`. Others are passed over. */
 export interface BoardFile {
   /** Its name, or any path that ends in it. */
   name: string;

@@ -146,10 +146,7 @@ impl Cards {
     /// [`Cards::get`], for an id that someone typed.
     pub fn find(&self, id: &str) -> Result<&Card, Refusal> {
         let id = names::card_id(id)?;
-        self.get(&id).ok_or_else(|| {
-            let hint = "`card list` shows the cards, and `card add FILE` lands a new one";
-            Refusal::new("unknown-card", format!("there is no card {id}"), hint)
-        })
+        self.get(&id).ok_or_else(|| Refusal::unknown_card(&id))
     }
 
     /// Every card, by id.

@@ -62,5 +62,5 @@ pub use request::{Acted, Outside, Request};
 pub use retro::Retro;
 pub use sweep::{Finding, Rule, SWEEP_AGENT, SweepLimits};
 pub use table::{List, Transition, Verb, Who};
-pub use values::{Evidence, PlanStep, Reason, Status, Tag};
+pub use values::{Evidence, PlanStep, Reason, Status, Tag, due};
 pub use view::{Detail, View};

@@ -22,6 +22,17 @@ impl Refusal {
     pub(super) fn new(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Refusal { code, message: message.into(), hint: hint.into(), problems: Vec::new() }
     }
+
+    /// The answer to a question about a card that is not on the board.
+    pub fn unknown_card(id: &str) -> Self {
+        let hint = "`card list` shows the cards, and `card add FILE` lands a new one";
+        Refusal::new("unknown-card", format!("there is no card {id}"), hint)
+    }
+
+    /// For the value of a named field or option.
+    pub fn invalid(name: &str, rule: Invalid) -> Self {
+        Refusal { message: format!("{name}: {rule}"), ..rule.into() }
+    }
 }
 
 impl From<Invalid> for Refusal {

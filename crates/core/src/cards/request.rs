@@ -52,9 +52,7 @@ impl Request {
             self.checks_all = true;
             return Ok(());
         }
-        self.fields
-            .set(key, value)
-            .map_err(|rule| Refusal { message: format!("{key}: {rule}"), ..rule.into() })
+        self.fields.set(key, value).map_err(|rule| Refusal::invalid(key, rule))
     }
 }
 

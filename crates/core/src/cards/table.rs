@@ -109,7 +109,8 @@ impl Verb {
         self.as_str().replace('-', " ")
     }
 
-    pub(super) fn is_report(self) -> bool {
+    /// Whether it is one of the implementer's four reports.
+    pub fn is_report(self) -> bool {
         matches!(self, Verb::ReportProgress | Verb::ReportQa | Verb::ReportQuestion | Verb::ReportBlocked)
     }
 }

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use serde::Serialize;
 
 use super::names;
-use crate::Invalid;
+use crate::{Invalid, Timestamp};
 
 words! {
     /// Why a review sends work back.
@@ -19,6 +19,14 @@ words! {
     Status, "a step is ID:ACTOR:STATUS, and its status is todo, doing, done or skipped", {
         Todo = "todo", Doing = "doing", Done = "done", Skipped = "skipped",
     }
+}
+
+/// A due date as someone typed it: `30m`, `4h`, `2d` or `1w` from `now`, a UTC date, or a timestamp.
+pub fn due(text: &str, now: Timestamp) -> Result<Timestamp, Invalid> {
+    // A search counts a length of time back from the clock, and only that moves with the clock.
+    let read = Timestamp::until(text, now)?;
+    let is_length = Timestamp::until(text, now.plus(1))? != read;
+    Ok(if is_length { now.plus(read.age_at(now).0) } else { read })
 }
 
 /// The first word and the rest. A space, a colon or an equals sign may stand between them.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use agent_board_core::cards::{Cards, ContractFile, Refusal, is_action};
 use agent_board_core::config::Config;
-use agent_board_core::{Leaks, layout, parse_entry_with};
+use agent_board_core::{Leaks, archive, layout, parse_entry_with};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -46,7 +46,9 @@ fn options<T: DeserializeOwned>(text: &str) -> Answer<T> {
 
 /// A file's content, given as a string or a `Uint8Array`.
 fn bytes(content: &JsValue) -> Vec<u8> {
-    content.as_string().map_or_else(|| content.unchecked_ref::<js_sys::Uint8Array>().to_vec(), String::into_bytes)
+    content
+        .as_string()
+        .map_or_else(|| content.unchecked_ref::<js_sys::Uint8Array>().to_vec(), String::into_bytes)
 }
 
 #[wasm_bindgen]
@@ -68,9 +70,19 @@ impl Folded {
             return Err(type_error(format!("{}:{}: {}", layout::CONFIG, problem.line, problem.message)));
         }
         let (mut entries, mut blobs) = (Vec::new(), BTreeMap::new());
+        let action = |name: &str, content: &[u8]| {
+            parse_entry_with(name, content, &config.leaks).entry.filter(is_action)
+        };
         for (name, content) in files() {
             if name.ends_with(".md") {
-                entries.extend(parse_entry_with(name, bytes(content), &config.leaks).entry.filter(is_action));
+                entries.extend(action(name, &bytes(content)));
+            } else if name.ends_with(".txt") {
+                let (path, content) = (format!("{}/{name}", layout::ARCHIVE), bytes(content));
+                entries.extend(
+                    archive::notes_in(&path, &content)
+                        .iter()
+                        .filter_map(|note| action(note.name(), &note.content)),
+                );
             } else {
                 blobs.insert(name.to_owned(), bytes(content));
             }

@@ -26,7 +26,8 @@ impl Folded {
     pub fn list(&self, wanted: &str) -> Answer {
         let wanted: Wanted = options(wanted)?;
         let mut filter = Filter::default();
-        filter.parent = wanted.parent.map(|id| self.cards.find(&id).map(|card| card.id().to_owned())).transpose()?;
+        filter.parent =
+            wanted.parent.map(|id| self.cards.find(&id).map(|card| card.id().to_owned())).transpose()?;
         filter.lists.extend(wanted.list.map(|list| list.parse()).transpose().map_err(Refusal::from)?.iter());
         (filter.ready, filter.archived) = (wanted.ready, wanted.archived);
         Ok(json(&filter.apply(&self.cards.rows())))

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use agent_board_core::cards::{Acted, ContractFile, Outside, Refusal, Request, Verb};
+use agent_board_core::cards::{Acted, ContractFile, Outside, Refusal, Request, Verb, due};
 use agent_board_core::{Timestamp, layout};
 use js_sys::{Array, Uint8Array};
 use serde::Deserialize;
@@ -31,17 +31,19 @@ enum Values {
 }
 
 impl Wish {
-    fn into_request(self) -> Result<Request, Refusal> {
+    fn into_request(self, now: Timestamp) -> Result<Request, Refusal> {
         let mut request = Request::new(self.action.parse()?, self.card.unwrap_or_default(), self.agent);
         for (key, values) in self.fields {
             match values {
+                Values::One(value) if key == "due" => request.set(&key, &due(&value, now)?.to_string())?,
                 Values::One(value) => request.set(&key, &value)?,
                 Values::Several(values) => values.iter().try_for_each(|value| request.set(&key, value))?,
             }
         }
         request.session = self.session.as_deref().map(agent_board_core::fields::session).transpose()?;
         request.branch = self.branch.as_deref().map(agent_board_core::fields::branch).transpose()?;
-        (request.text, request.if_version, request.pr) = (self.text.unwrap_or_default(), self.if_version, self.pr);
+        (request.text, request.if_version, request.pr) =
+            (self.text.unwrap_or_default(), self.if_version, self.pr);
         Ok(request)
     }
 }
@@ -51,13 +53,14 @@ impl Folded {
     /// `contents` are the contracts of an `add` or `amend`, or the blob of a `put`. Gives the actions as
     /// JSON, then the path and the bytes of each file to write.
     pub fn act(&mut self, wish: &str, contents: Vec<JsValue>, unix_now: f64) -> Answer<Array> {
-        let mut request = options::<Wish>(wish)?.into_request()?;
         let mut outside = Outside::at(Timestamp::from_unix(unix_now as i64));
+        let mut request = options::<Wish>(wish)?.into_request(outside.now)?;
         (outside.humans, outside.leaks) = (self.config.humans.clone(), self.config.leaks.clone());
         let mut files = Vec::new();
         let acted: Vec<Acted> = match (request.verb, contents.as_slice()) {
             (Verb::Add | Verb::Amend, [_, ..]) => {
-                let plan: Vec<_> = contents.iter().map(|text| ContractFile::parse(&bytes(text), &outside.leaks)).collect();
+                let plan: Vec<_> =
+                    contents.iter().map(|text| ContractFile::parse(&bytes(text), &outside.leaks)).collect();
                 files.extend(plan.iter().flat_map(ContractFile::files));
                 self.cards.land_plan(&plan, &request, &outside)?
             }
@@ -77,7 +80,9 @@ impl Folded {
         };
 
         let mut files: BTreeMap<String, Vec<u8>> = files.into_iter().collect();
-        self.blobs.extend(files.iter().map(|(path, content)| (layout::file_name(path).to_owned(), content.clone())));
+        self.blobs.extend(
+            files.iter().map(|(path, content)| (layout::file_name(path).to_owned(), content.clone())),
+        );
         let entries = acted.iter().filter_map(|acted| acted.entry.as_ref());
         files.extend(entries.map(|entry| (layout::entry_path(&entry.id), entry.render().into_bytes())));
         let answer = Array::of1(&json(&acted).into());
