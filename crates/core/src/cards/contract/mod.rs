@@ -83,6 +83,14 @@ impl ContractFile {
         file
     }
 
+    /// Whether a file that could be anything has a contract's `card` key, however wrong the rest is.
+    pub fn is_meant_as_one(content: &[u8]) -> bool {
+        let text = text::decode_input(content).unwrap_or_default();
+        let keys = front_matter(&text).and_then(|(yaml, _)| text.get(yaml)).unwrap_or_default();
+        let mut keys = keys.lines().filter_map(|line| line.split_once(':'));
+        keys.any(|(key, _)| key.trim().trim_matches(['"', '\'']).eq_ignore_ascii_case("card"))
+    }
+
     /// The hash that an `add` or an `amend` records.
     pub fn hash(&self) -> String {
         artifacts::sha256(self.text.as_bytes())
