@@ -62,12 +62,16 @@ pub async fn act(context: &Context<'_>, deed: &Deed, timeout_seconds: u32) -> Re
     if Setup::find(context).await.is_local_only() {
         return Ok(Taken { actions: attempts.in_checkout(deadline_ms).await?, status: Status::Written });
     }
-    let changes = landing::land_action(context, &attempts, deadline_ms).await.map_err(|error| match error.exit {
-        Exit::Unsettled => Error { hint: "it may have landed: the same command again settles that".into(), ..error },
-        _ => error,
-    })?;
+    let changes =
+        landing::land_action(context, &attempts, deadline_ms).await.map_err(|error| match error.exit {
+            Exit::Unsettled => {
+                Error { hint: "it may have landed: the same command again settles that".into(), ..error }
+            }
+            _ => error,
+        })?;
     // After a lost reply, the attempt that landed need not be the last.
-    let has_landed = |actions: &Vec<Acted>| actions.iter().flat_map(|acted| &acted.entry).eq(&changes.entries);
+    let has_landed =
+        |actions: &Vec<Acted>| actions.iter().flat_map(|acted| &acted.entry).eq(&changes.entries);
     let actions = attempts.outcomes.take().into_iter().rfind(has_landed).unwrap_or_default();
     Ok(Taken { actions, status: Status::Landed })
 }
@@ -95,8 +99,10 @@ impl landing::Action for Attempts<'_> {
             Some(_) => Some(DefaultBranch::at_tip(self.context, tip).await),
             None => None,
         };
-        let (cards, outside) = (fold::at_tip(self.context, tip, view).await?, self.outside(view, &tip.setup)?);
-        let (actions, changes) = self.judge(Scene { cards, outside, shelf: Shelf::at_tip(tip), default_branch }).await?;
+        let (cards, outside) =
+            (fold::at_tip(self.context, tip, view).await?, self.outside(view, &tip.setup)?);
+        let (actions, changes) =
+            self.judge(Scene { cards, outside, shelf: Shelf::at_tip(tip), default_branch }).await?;
         self.outcomes.borrow_mut().push(actions);
         Ok(changes)
     }
@@ -114,14 +120,16 @@ impl Attempts<'_> {
             None => None,
         };
         let cards = counted.fold(context, Freshness::Offline).await?;
-        let (actions, changes) = self.judge(Scene { cards, outside, shelf: Shelf::Checkout, default_branch }).await?;
+        let (actions, changes) =
+            self.judge(Scene { cards, outside, shelf: Shelf::Checkout, default_branch }).await?;
         checkout.write(&changes).map(|()| actions)
     }
 
     fn outside(&self, view: &View, setup: &Setup) -> Result<Outside> {
         let request = &self.deed.request;
         let mut outside = Outside::at(self.context.now());
-        let mut like_it = Draft::new(request.agent.trim_start_matches('@'), request.verb.transition().kind, "");
+        let mut like_it =
+            Draft::new(request.agent.trim_start_matches('@'), request.verb.transition().kind, "");
         like_it.packages.push(request.card.clone());
         outside.known = posting::known(view, &like_it.stamp(outside.now))?;
         (outside.humans, outside.leaks) = (setup.config.humans.clone(), setup.config.leaks.clone());
@@ -142,7 +150,8 @@ impl Attempts<'_> {
         let actions = if matches!(request.verb, Verb::Add | Verb::Amend) {
             let parse = |(_, content): &(_, Vec<u8>)| ContractFile::parse(content, &outside.leaks);
             let plan: Vec<ContractFile> = self.deed.contracts.iter().map(parse).collect();
-            let actions = cards.land_plan(&plan, &request, &outside).map_err(|refusal| self.in_files(refusal))?;
+            let actions =
+                cards.land_plan(&plan, &request, &outside).map_err(|refusal| self.in_files(refusal))?;
             let changed = plan.iter().zip(&actions).filter(|(_, acted)| acted.entry.is_some());
             files.extend(changed.flat_map(|(file, _)| file.files()));
             actions
@@ -176,11 +185,22 @@ impl Attempts<'_> {
     /// The request is searched rather than its entry, where a long line is broken.
     fn refuse_own_secrets(&self, request: &Request, files: &BTreeMap<String, Vec<u8>>) -> Result {
         let mut texts: Vec<String> = request.fields.lines().into_iter().map(|(_, value)| value).collect();
-        texts.extend([&request.text].into_iter().chain(&request.session).chain(&request.branch).chain(&request.links).cloned());
-        let decode = |file: &Vec<u8>| text::decode_input(file).unwrap_or_else(|_| String::from_utf8_lossy(file).into());
+        texts.extend(
+            [&request.text]
+                .into_iter()
+                .chain(&request.session)
+                .chain(&request.branch)
+                .chain(&request.links)
+                .cloned(),
+        );
+        let decode = |file: &Vec<u8>| {
+            text::decode_input(file).unwrap_or_else(|_| String::from_utf8_lossy(file).into())
+        };
         texts.extend(files.values().map(decode));
         let is_told = |(_, value): &(String, String)| texts.iter().any(|text| text.contains(value.trim()));
-        let Some((name, _)) = secret_variables(self.context.host).into_iter().find(is_told) else { return Ok(()) };
+        let Some((name, _)) = secret_variables(self.context.host).into_iter().find(is_told) else {
+            return Ok(());
+        };
         let message = format!("the action holds the value of the environment variable {name}");
         Err(Error::refused("forbidden-pattern", message, "leave it out; nothing was written"))
     }
@@ -191,8 +211,12 @@ impl Attempts<'_> {
             refusal.message = "no card was changed".to_owned();
         }
         for (place, problem) in &refusal.problems {
-            let (name, class, code) = (&self.deed.contracts[*place].0, problem.class.as_str(), problem.code.as_str());
-            refusal.message += &format!("\n{name}:{}:{}: {class}[{code}]: {}", problem.line, problem.column, problem.message);
+            let (name, class, code) =
+                (&self.deed.contracts[*place].0, problem.class.as_str(), problem.code.as_str());
+            refusal.message += &format!(
+                "\n{name}:{}:{}: {class}[{code}]: {}",
+                problem.line, problem.column, problem.message
+            );
         }
         refusal.into()
     }

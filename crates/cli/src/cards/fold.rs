@@ -63,7 +63,11 @@ impl Counted {
     }
 
     /// Also gives whether every contract that the board has could be had.
-    pub(super) async fn fold_as_far_as_known(&self, context: &Context<'_>, freshness: Freshness) -> Result<(Cards, bool)> {
+    pub(super) async fn fold_as_far_as_known(
+        &self,
+        context: &Context<'_>,
+        freshness: Freshness,
+    ) -> Result<(Cards, bool)> {
         let hashes = contract_hashes(&self.actions);
         let is_cached = !hashes.is_empty() && !self.setup.is_local_only();
         let saved = if is_cached { Contracts::saved(context) } else { Contracts::default() };
@@ -75,7 +79,9 @@ impl Counted {
             if is_whole && is_cached {
                 Contracts::save(context, &self.version, &blobs);
             } else if !is_whole && blobs.len() < hashes.len() && freshness != Freshness::Silent {
-                context.console.say("warning: some contracts have not been fetched into this clone, so cards are missing");
+                context.console.say(
+                    "warning: some contracts have not been fetched into this clone, so cards are missing",
+                );
             }
         }
         Ok((Cards::fold(&self.actions, |hash| blobs.get(hash), &self.setup.config.leaks), is_whole))
@@ -100,7 +106,9 @@ impl Contracts {
     }
 
     fn save(context: &Context, version: &str, blobs: &Blobs) {
-        let texts = blobs.iter().filter_map(|(hash, bytes)| Some((hash.clone(), String::from_utf8(bytes.clone()).ok()?)));
+        let texts = blobs
+            .iter()
+            .filter_map(|(hash, bytes)| Some((hash.clone(), String::from_utf8(bytes.clone()).ok()?)));
         let contracts = Contracts { version: version.to_owned(), texts: texts.collect() };
         context.host.cache_json(&context.state().cache("contracts"), &contracts);
     }

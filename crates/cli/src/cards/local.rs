@@ -26,7 +26,8 @@ impl<'a> Checkout<'a> {
     /// Writes all of the changes, or takes back what it wrote. Entries come last, so that a crash
     /// leaves none without its blob.
     pub fn write(&self, changes: &Changes) -> Result {
-        let entries = changes.entries.iter().map(|entry| (layout::entry_path(&entry.id), Some(entry.render().into())));
+        let entries =
+            changes.entries.iter().map(|entry| (layout::entry_path(&entry.id), Some(entry.render().into())));
         let mut undo: Vec<Edit> = Vec::new();
         for (path, content) in changes.files.iter().cloned().chain(entries) {
             let before = checkout::read_path(self.context, &path).and_then(std::result::Result::ok);

@@ -16,21 +16,24 @@ pub(super) async fn resolve(context: &Context<'_>, revision: &str) -> Result<Oid
     if let Some(commit) = Oid::parse(&revision.to_ascii_lowercase()) {
         return Ok(commit);
     }
-    let arguments = ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")];
+    let arguments =
+        ["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")];
     let found = Git::in_clone(context).offline().read_line(&arguments).await;
     let hint = match &found {
         Err(fault) if fault.cause == Cause::NoGit => "git is not installed, so give the commit's whole hash",
         _ => "run `git fetch`, or give the commit's whole hash",
     };
     let commit = found.ok().and_then(|hash| Oid::parse(&hash));
-    commit.ok_or_else(|| Error::refused("unknown-commit", format!("this clone has no commit {revision}"), hint))
+    commit
+        .ok_or_else(|| Error::refused("unknown-commit", format!("this clone has no commit {revision}"), hint))
 }
 
 /// The clone's own ref for the default branch: `origin`'s, or with no such remote a local one.
 pub async fn tracked_default_branch(context: &Context<'_>) -> Option<String> {
     let repo = context.repo.as_ref()?;
     let folder = if remote::named(repo, "origin").is_some() { "refs/remotes/origin" } else { "refs/heads" };
-    let names = repo.origin_head(context.host).into_iter().chain(USUAL_DEFAULTS.iter().map(|name| name.to_string()));
+    let names =
+        repo.origin_head(context.host).into_iter().chain(USUAL_DEFAULTS.iter().map(|name| name.to_string()));
     for name in names.chain(repo.branch(context.host).filter(|_| folder == "refs/heads")) {
         let reference = format!("{folder}/{name}");
         if resolve_ref(context, &reference).await.is_some() {
@@ -114,7 +117,8 @@ async fn reaches(store: &Store<'_>, tip: Oid, commit: Oid) -> Option<bool> {
             Ok(_) => return Some(true),
             Err(fault) if fault.cause == Cause::NoGit => {}
             Err(_) => {
-                let is_shallow = git.read_line(&["rev-parse", "--is-shallow-repository"]).await.ok()? == "true";
+                let is_shallow =
+                    git.read_line(&["rev-parse", "--is-shallow-repository"]).await.ok()? == "true";
                 return (!is_shallow && store.has(tip).await).then_some(false);
             }
         }

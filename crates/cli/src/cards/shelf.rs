@@ -35,11 +35,18 @@ impl<'a> Shelf<'a> {
     }
 
     /// Those of the blobs that are there. A copy in `at_hand` saves reading one from git.
-    pub async fn read(&self, context: &Context<'_>, hashes: &BTreeSet<String>, at_hand: &Blobs) -> Result<Blobs> {
+    pub async fn read(
+        &self,
+        context: &Context<'_>,
+        hashes: &BTreeSet<String>,
+        at_hand: &Blobs,
+    ) -> Result<Blobs> {
         let (store, commit) = match self {
             Shelf::Commit(store, commit) if !hashes.is_empty() => (store, *commit),
             Shelf::Checkout => {
-                let read = |hash: &String| Some((hash.clone(), checkout::read_path(context, &blob_path(hash))?.ok()?));
+                let read = |hash: &String| {
+                    Some((hash.clone(), checkout::read_path(context, &blob_path(hash))?.ok()?))
+                };
                 return Ok(hashes.iter().filter_map(read).collect());
             }
             _ => return Ok(Blobs::new()),

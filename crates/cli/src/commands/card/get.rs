@@ -1,0 +1,88 @@
+use std::collections::BTreeSet;
+
+use agent_board_core::cards::{Artifact, handle};
+use agent_board_core::text;
+use serde::Serialize;
+
+use crate::cards::{self, Shelf};
+use crate::disk::Keep;
+use crate::host::Stream;
+use crate::listing::Reading;
+use crate::{Context, Error, Exit, Result, paths};
+
+/// Print an artifact, once it is checked against its hash
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board card get API-7 routes --as reviewer")]
+pub struct Args {
+    /// The card
+    id: String,
+    /// The name that `card put` gave it
+    name: String,
+    /// Only if it is in this role's view
+    #[arg(long = "as", value_name = "ROLE")]
+    role: Option<String>,
+    /// Only if it is in the view of one of this agent's roles [default: $AGENT_BOARD_AGENT]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Only if the card had it at this version
+    #[arg(long, value_name = "VERSION")]
+    at: Option<u32>,
+    /// Write it to this file; one that is not text needs this
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+pub struct Output<'a> {
+    #[serde(flatten)]
+    artifact: &'a Artifact,
+    /// Its content, unless that was written to a file.
+    text: Option<&'a str>,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let freshness = args.reading.freshness(context)?;
+    let (cards, setup) = cards::read(context, freshness).await?;
+    let card = cards.find(&args.id)?;
+    let card = card.at(args.at.unwrap_or(card.version))?;
+    let roles = match (args.role, args.agent.or_else(|| context.host.variable("AGENT_BOARD_AGENT"))) {
+        (Some(role), _) => Some(vec![card.role(&role)?]),
+        (None, Some(agent)) => {
+            let agent = handle(&agent).map_err(agent_board_core::cards::Refusal::from)?;
+            Some(card.roles_of(&agent, setup.config.humans.contains(&agent)))
+        }
+        (None, None) => None,
+    };
+    let artifact = card.artifact(&args.name, roles.as_deref())?;
+    let wanted = BTreeSet::from_iter(artifact.url.is_none().then(|| artifact.sha256.clone()));
+    let mut gathered = Shelf::gather(context, (&setup, freshness), &wanted, &Default::default()).await?;
+    if gathered.blobs.is_empty() && !gathered.is_whole {
+        let message = format!("`{}` has not been fetched into this clone", artifact.name);
+        return Err(Error::failed(
+            "not-fetched",
+            message,
+            "try again with --fetch once the remote can be reached",
+        ));
+    }
+    let content = artifact.verify(gathered.blobs.remove(&artifact.sha256))?;
+
+    if let Some(given) = &args.output {
+        let written = context.host.replace(&paths::resolve(&context.folder, given), &content, Keep::Durable);
+        written.map_err(|error| Error::io("write", given, &error))?;
+        context.console.answer(&Output { artifact, text: None }, &[]);
+        return Ok(Exit::Done);
+    }
+    let not_text =
+        |_| Error::usage(format!("`{}` is not UTF-8 text", artifact.name), "save it with --output FILE");
+    let content = std::str::from_utf8(&content).map_err(not_text)?;
+    if context.console.is_json {
+        context.console.print_json(&Output { artifact, text: Some(content) });
+    } else if context.host.terminal.is_interactive(Stream::Output) {
+        context.console.print(&text::defuse(&content.replace("\r\n", "\n")));
+    } else {
+        context.console.print(content);
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,35 @@
+use agent_board_core::cards::InboxItem;
+use serde::Serialize;
+
+use crate::commands::post;
+use crate::listing::{Limit, Reading, more};
+use crate::{Context, Exit, Result, cards};
+
+/// List the cards that wait for you, most urgent first, each with the action wanted
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board card inbox --agent lead")]
+pub struct Args {
+    /// An agent or a human [default: $AGENT_BOARD_AGENT]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+pub struct Output<'a> {
+    cards: &'a [InboxItem<'a>],
+    total: usize,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let agent = post::agent(context, args.agent.as_deref())?;
+    let (cards, setup) = cards::read(context, args.reading.freshness(context)?).await?;
+    let items = cards.inbox(&agent, &setup.config.humans);
+    let (shown, total) = (&items[..items.len().min(args.limit.get())], items.len());
+    let lines: Vec<String> = shown.iter().map(InboxItem::line).chain(more(total - shown.len())).collect();
+    context.console.answer(&Output { cards: shown, total }, &lines);
+    Ok(Exit::Done)
+}

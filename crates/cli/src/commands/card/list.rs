@@ -1,0 +1,94 @@
+use agent_board_core::cards::{Filter, List, Refusal, Row, card_id};
+use serde::Serialize;
+
+use crate::host::Stream;
+use crate::listing::{Limit, Reading, more};
+use crate::{Context, Exit, Result, cards};
+
+/// What waits for a person comes first.
+const BOARD_ORDER: [List; 7] = [
+    List::HumanReview,
+    List::Question,
+    List::Blockers,
+    List::Qa,
+    List::InProgress,
+    List::Backlog,
+    List::Done,
+];
+
+/// List cards, the one acted on last first; on a terminal, list by list
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board card list --parent EPIC-1 --list qa")]
+pub struct Args {
+    /// Only the cards below this one
+    #[arg(long, value_name = "ID")]
+    parent: Option<String>,
+    /// backlog, in-progress, qa, question, blockers, human-review or done; repeat it for more
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    list: Vec<List>,
+    /// Only the cards that can be claimed now
+    #[arg(long)]
+    ready: bool,
+    /// The archived deliverables, instead of the others
+    #[arg(long)]
+    archived: bool,
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+pub struct Output<'a> {
+    cards: &'a [&'a Row],
+    total: usize,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let mut filter = Filter::default();
+    filter.parent = args.parent.as_deref().map(card_id).transpose().map_err(Refusal::from)?;
+    (filter.lists, filter.ready, filter.archived) = (args.list, args.ready, args.archived);
+    let all = cards::rows(context, args.reading.freshness(context)?).await?;
+    if let Some(id) =
+        filter.parent.as_ref().filter(|id| all.iter().all(|row| !row.card.eq_ignore_ascii_case(id)))
+    {
+        return Err(Refusal::unknown_card(id).into());
+    }
+    let rows = filter.apply(&all);
+    let (shown, total) = (&rows[..rows.len().min(args.limit.get())], rows.len());
+    let lines = match context.host.terminal.is_interactive(Stream::Output) {
+        true => board(&rows, args.limit.get()),
+        false => shown.iter().map(|row| row.line()).chain(more(total - shown.len())).collect(),
+    };
+    context.console.answer(&Output { cards: shown, total }, &lines);
+    if all.is_empty() {
+        context
+            .console
+            .say("this board has no cards; `agent-board card new ID` prints a contract to start with");
+    }
+    Ok(Exit::Done)
+}
+
+/// Each list that has cards under its heading, with `limit` cards at most.
+fn board(rows: &[&Row], limit: usize) -> Vec<String> {
+    let holder = |row: &Row| row.implementer.clone().unwrap_or_else(|| format!("({})", row.owner));
+    let id_width = rows.iter().map(|row| row.card.len()).max().unwrap_or_default();
+    let holder_width = rows.iter().map(|row| holder(row).len()).max().unwrap_or_default();
+    let line = |row: &&&Row| {
+        let notes =
+            row.flag().into_iter().chain([row.spend.against(row.budget)]).filter(|note| !note.is_empty());
+        let notes: String = notes.map(|note| format!("  · {note}")).collect();
+        let risk = row.risk.map_or("-", |risk| risk.as_str());
+        format!("  {:id_width$}  {risk:2}  {:holder_width$}  {}{notes}", row.card, holder(row), row.title)
+    };
+    let mut lines = Vec::new();
+    for list in BOARD_ORDER {
+        let own: Vec<&&Row> = rows.iter().filter(|row| row.list == list).collect();
+        if !own.is_empty() {
+            lines.push(format!("{}{list} ({})", if lines.is_empty() { "" } else { "\n" }, own.len()));
+            lines.extend(own.iter().take(limit).map(line));
+            lines.extend(more(own.len().saturating_sub(limit)).map(|more| format!("  {more}")));
+        }
+    }
+    lines
+}

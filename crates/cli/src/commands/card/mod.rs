@@ -1,0 +1,48 @@
+mod act;
+mod check;
+mod get;
+mod inbox;
+mod list;
+mod new;
+mod retro;
+mod show;
+mod syntax;
+mod usage;
+
+use crate::{Context, Exit, Result};
+
+/// Plan, claim, review and finish work items that have a contract
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  agent-board card list --ready
+  agent-board card claim API-7 --agent worker-1 --branch api-7")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    List(list::Args),
+    Show(show::Args),
+    Inbox(inbox::Args),
+    Get(get::Args),
+    Check(check::Args),
+    Retro(retro::Args),
+    New(new::Args),
+    #[command(flatten)]
+    Act(syntax::Args),
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    match args.command {
+        Command::List(args) => list::run(context, args).await,
+        Command::Show(args) => show::run(context, args).await,
+        Command::Inbox(args) => inbox::run(context, args).await,
+        Command::Get(args) => get::run(context, args).await,
+        Command::Check(args) => check::run(context, args).await,
+        Command::Retro(args) => retro::run(context, args).await,
+        Command::New(args) => new::run(context, args),
+        Command::Act(args) => act::run(context, args).await,
+    }
+}

@@ -1,0 +1,19 @@
+use crate::listing::Reading;
+use crate::{Context, Exit, Result, cards};
+
+/// Print what a card and those below it took, as Markdown
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board card retro EPIC-1")]
+pub struct Args {
+    /// The card
+    id: String,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let (cards, _) = cards::read(context, args.reading.freshness(context)?).await?;
+    let retro = cards.retro(cards.find(&args.id)?);
+    context.console.answer(&retro, &[retro.markdown().trim_end().to_owned()]);
+    Ok(Exit::Done)
+}

@@ -1,0 +1,137 @@
+//! The command line of every action, built from its [usage](super::usage).
+
+use agent_board_core::cards::Verb;
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+use super::usage::{self, GROUPS, Usage};
+
+/// An action as it was typed.
+pub struct Args {
+    pub verb: Verb,
+    pub matches: ArgMatches,
+}
+
+impl Args {
+    /// No values for an argument that this action lacks.
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.matches.try_get_many::<String>(name).ok().flatten().into_iter().flatten().map(String::as_str)
+    }
+
+    pub fn one(&self, name: &str) -> Option<&str> {
+        self.all(name).last()
+    }
+
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.matches.try_get_one(name).ok().flatten().copied()
+    }
+}
+
+/// `report-qa` is `qa` in the group `report`.
+fn words(verb: Verb) -> (Option<&'static str>, &'static str) {
+    verb.as_str().split_once('-').map_or((None, verb.as_str()), |(group, name)| (Some(group), name))
+}
+
+fn usages() -> impl Iterator<Item = (Verb, Usage)> {
+    Verb::ALL.iter().filter_map(|&verb| Some((verb, usage::of(verb)?)))
+}
+
+fn named(name: &str) -> Option<(Verb, Usage)> {
+    usages().find(|(verb, _)| words(*verb).1 == name)
+}
+
+/// Only the command that is typed gets its arguments, so that the others cost nothing at start-up.
+fn with_arguments(command: Command) -> Command {
+    let Some((verb, usage)) = named(command.get_name()) else { return command };
+    let option = |name, value, help| Arg::new(name).long(name).value_name(value).help(help);
+    let positional = |name, help| Arg::new(name).value_name(name).help(help).required(true);
+
+    let mut arguments = vec![match verb {
+        Verb::Add | Verb::Amend => {
+            positional("FILE", "Contracts, folders of them, or - for standard input").num_args(1..)
+        }
+        _ => positional("ID", "The card"),
+    }];
+    if verb == Verb::Put {
+        arguments.push(positional("NAME", "What `card get` and artifact:NAME will call it"));
+        let file = positional("FILE", "The file, or - for standard input").required(false);
+        arguments.push(file.required_unless_present("sha256").conflicts_with("sha256"));
+    }
+    arguments.extend(usage.text.map(|help| positional("TEXT", help).required(false)));
+    arguments.extend(usage.fields.iter().map(|&(name, value, help)| {
+        let field = option(name, value, help).action(ArgAction::Append);
+        match name {
+            "sha256" => field.requires("url"),
+            "commit" => field.required(true),
+            _ => field,
+        }
+    }));
+    if matches!(verb, Verb::Claim | Verb::Dispatch) {
+        let help = if verb == Verb::Claim {
+            "The branch for the work [default: the current one]"
+        } else {
+            "The branch for the work"
+        };
+        arguments.push(option("branch", "NAME", help));
+    }
+    arguments.extend([
+        option("agent", "NAME", "Who acts [default: $AGENT_BOARD_AGENT]"),
+        option("session", "ID", "Their session [default: $AGENT_BOARD_SESSION]"),
+        option("pr", "N", "The pull request that the work is in"),
+        option("link", "URL", "A URL or a path in the repository; repeat it for more")
+            .action(ArgAction::Append),
+        option("if-version", "N", "Refuse unless the card is at this version")
+            .value_parser(value_parser!(u32)),
+        option("timeout", "SECONDS", "How long landing may take [default: 60]")
+            .value_parser(value_parser!(u32)),
+    ]);
+    command.args(arguments).after_help(format!(
+        "Example:\n  agent-board card {} {}",
+        verb.command(),
+        usage.example
+    ))
+}
+
+impl clap::Subcommand for Args {
+    fn augment_subcommands(mut card: Command) -> Command {
+        for (verb, usage) in usages() {
+            let (group, name) = words(verb);
+            let action = Command::new(name).about(usage.about).defer(with_arguments);
+            card = match GROUPS.into_iter().find(|(name, _)| Some(*name) == group) {
+                None => card.subcommand(action),
+                Some((group, _)) if card.find_subcommand(group).is_some() => {
+                    card.mut_subcommand(group, |group| group.subcommand(action))
+                }
+                Some((group, about)) => {
+                    let example =
+                        format!("Example:\n  agent-board card {} {}", verb.command(), usage.example);
+                    let group =
+                        Command::new(group).about(about).after_help(example).subcommand_required(true);
+                    card.subcommand(group.arg_required_else_help(true).subcommand(action))
+                }
+            };
+        }
+        card
+    }
+
+    fn augment_subcommands_for_update(card: Command) -> Command {
+        Self::augment_subcommands(card)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        usages().map(|(verb, _)| words(verb)).any(|(group, own)| group.unwrap_or(own) == name)
+    }
+}
+
+impl clap::FromArgMatches for Args {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let innermost = std::iter::successors(matches.subcommand(), |(_, outer)| outer.subcommand()).last();
+        let args = innermost
+            .and_then(|(name, matches)| Some(Args { verb: named(name)?.0, matches: matches.clone() }));
+        args.ok_or_else(|| clap::Error::new(ErrorKind::MissingSubcommand))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|args| *self = args)
+    }
+}
