@@ -75,7 +75,7 @@ async function expectAnswer(t, url) {
 
 test("publint and attw find nothing in the tarball", () => {
   assert.match(run(tool("publint"), "run", tarball, "--strict", "--level", "warning"), /All good/);
-  assert.match(run(tool("attw"), tarball, "--exclude-entrypoints", "library.wasm"), /No problems found/);
+  assert.match(run(tool("attw"), tarball, "--exclude-entrypoints", "library.wasm", "cards.wasm"), /No problems found/);
 });
 
 test("Node imports it and requires it, with no set-up", () => {

@@ -4,6 +4,7 @@
 //! Only [`run`] and [`host`] are meant for use from outside, and only by this project's own hosts.
 
 pub mod archiving;
+pub mod cards;
 pub mod checkout;
 pub mod checks;
 pub mod commands;

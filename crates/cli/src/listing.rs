@@ -66,10 +66,14 @@ impl Listing {
 
     pub fn print(&self, context: &Context, line: impl Fn(&Entry) -> String) {
         let mut lines: Vec<String> = self.entries.iter().map(line).collect();
-        let more = self.total - self.entries.len();
-        lines.extend((more > 0).then(|| format!("… {more} more (narrow the search or raise -n)")));
+        lines.extend(more(self.total - self.entries.len()));
         context.console.answer(self, &lines);
     }
+}
+
+/// The last line of a listing that leaves some out.
+pub fn more(left_out: usize) -> Option<String> {
+    (left_out > 0).then(|| format!("… {left_out} more (narrow the search or raise -n)"))
 }
 
 /// An option's value by one of the core's rules. The error never repeats it, as it may be a secret.

@@ -5,13 +5,23 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::{Code, Leaks, Problem, fields, text};
+use crate::{Code, Leaks, Problem, cards, fields, text};
 
 /// The newest board format that this program can write to.
 pub const NEWEST_VERSION: u32 = crate::archive::VERSION;
 
-const KEYS: &[&str] =
-    &["version", "remote", "branch", "push", "skip_ci", "leaks", "leaks.deny", "leaks.allow"];
+const KEYS: &[&str] = &[
+    "version",
+    "remote",
+    "branch",
+    "push",
+    "skip_ci",
+    "leaks",
+    "leaks.deny",
+    "leaks.allow",
+    "identity",
+    "identity.humans",
+];
 
 /// A board's settings.
 #[derive(Debug, Clone)]
@@ -29,14 +39,16 @@ pub struct Config {
     pub skip_ci: bool,
     /// The leak check, with the repository's own patterns.
     pub leaks: Leaks,
+    /// The slugs of the people who may answer and decide on cards.
+    pub humans: Vec<String>,
     /// What is wrong with the file. A setting with a problem keeps its default.
     pub problems: Vec<Problem>,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        let (leaks, problems) = Default::default();
-        Config { version: 1, remote: None, branch: None, push: false, skip_ci: false, leaks, problems }
+        let (leaks, humans, problems) = Default::default();
+        Config { version: 1, remote: None, branch: None, push: false, skip_ci: false, leaks, humans, problems }
     }
 }
 
@@ -118,6 +130,16 @@ impl Config {
             "skip_ci" => self.skip_ci = boolean()?,
             "leaks" => {
                 self.read_table(text, "leaks.", value.as_table().ok_or("write it as a [leaks] table")?)
+            }
+            "identity" => {
+                self.read_table(text, "identity.", value.as_table().ok_or("write it as an [identity] table")?)
+            }
+            "identity.humans" => {
+                let rule = "write a list of handles, as in ['pm', 'ops-lead']";
+                let handle = |item: &Spanned<DeValue>| {
+                    cards::handle(item.get_ref().as_str().ok_or(rule)?).map_err(|rule| rule.0)
+                };
+                self.humans = value.as_array().ok_or(rule)?.iter().map(handle).collect::<Result<_, _>>()?;
             }
             _ => {
                 for pattern in value.as_array().ok_or("write a list of patterns, as in ['a', 'b']")? {

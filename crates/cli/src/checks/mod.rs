@@ -1,5 +1,6 @@
 //! What `validate` checks: each file, then the board as a whole, then a pull request's change.
 
+pub mod cards;
 mod pull_request;
 mod report;
 

@@ -9,6 +9,7 @@ use crate::{Context, Error, Exit, Result};
 pub mod active;
 pub mod archive;
 pub mod blockers;
+pub mod card;
 pub mod post;
 pub mod redact;
 pub mod render;
@@ -46,7 +47,7 @@ pub(crate) const GROUPS: &[(&str, &[Command])] = &[
 
     // Agents
 
-    // Cards
+    ("Cards", commands![card]),
 
     // Identity
 

@@ -1,4 +1,4 @@
-use agent_board_core::{Entry, archive, layout};
+use agent_board_core::{Entry, archive, cards, layout};
 
 use crate::listing::Reading;
 use crate::posting::{self, Delivery, Posted, Status};
@@ -32,10 +32,14 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (entry, deadline_ms) = (stored.entry.redacted(), landing::deadline(context, args.delivery.timeout));
     let queued = redact_in_queue(context, &entry).await?;
 
+    // A card's history would have a gap without it. Until the redaction is there too, it is inert.
+    let stand_in = cards::stand_in(&stored.entry);
     let posted = if lands {
+        stand_in.map(|stand_in| Queue::open(context).add(&stand_in.id, &stand_in.render(), true)).transpose()?;
         let note = queued.map_or_else(|| Queue::open(context).add(&entry.id, &entry.render(), true), Ok)?;
         posting::deliver(context, &note, &entry, (args.delivery.timeout > 0).then_some(deadline_ms)).await?
     } else {
+        stand_in.map(|stand_in| checkout::add(context, &stand_in, &Default::default())).transpose()?;
         write_over_copies(context, &entry)?;
         // Takes the text out of the index at once.
         view::read(context, Freshness::Silent, |view, _| view.get(&entry.id)).await?;

@@ -11,7 +11,7 @@ use crate::lock::Lock;
 use crate::state::short_hash;
 use crate::{Context, Result};
 
-pub(super) const USUAL_DEFAULTS: &[&str] = &["main", "master", "trunk"];
+pub const USUAL_DEFAULTS: &[&str] = &["main", "master", "trunk"];
 
 #[derive(Debug, Clone)]
 pub struct Branch {

@@ -78,7 +78,7 @@ impl Setup {
     }
 
     /// A note must not land by a configuration that we cannot read: it could go to the wrong place.
-    pub(super) fn check_for_landing(&self, board_version: u32) -> Result {
+    pub fn check_for_landing(&self, board_version: u32) -> Result {
         let version = self.config.version.max(board_version);
         if version > NEWEST_VERSION {
             let message =

@@ -13,8 +13,12 @@ use crate::tools;
 type Part = (&'static str, fn() -> Result);
 
 /// In build order.
-const PARTS: &[Part] =
-    &[("program", program::build), ("library", library::build), ("preview", preview::build)];
+const PARTS: &[Part] = &[
+    ("program", program::build),
+    ("library", library::build),
+    ("cards", library::build_cards),
+    ("preview", preview::build),
+];
 
 /// Builds the parts named, or all of them.
 pub fn package(wanted: &[&str]) -> Result {
