@@ -178,6 +178,22 @@ export class Folder {
     return this.has(path) ? fs.readdirSync(join(this.path, path)).toSorted() : [];
   }
 
+  link(target, path) {
+    fs.symlinkSync(target, join(this.path, path));
+  }
+
+  /** This machine's state folder. */
+  get stateFolder() {
+    return new Folder(this.world, this.state, this.state);
+  }
+
+  /** The paths of the queue's files. */
+  queued() {
+    const { stateFolder } = this;
+    const paths = stateFolder.list("queues").flatMap((key) => stateFolder.list(`queues/${key}`).map((name) => join(this.state, "queues", key, name)));
+    return paths.filter((path) => path.endsWith(".json"));
+  }
+
   /** All that landing must leave alone: files, index, HEAD, refs and configuration. */
   fingerprint() {
     const hash = (path) => fs.existsSync(path) && createHash("sha1").update(fs.readFileSync(path)).digest("hex");

@@ -1,0 +1,32 @@
+name: CI
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/agent-board-tools
+          key: tools-full-${{ hashFiles('Cargo.lock') }}
+          restore-keys: tools-full-
+      - run: .ci/run
+        shell: bash -el {0}
+      - name: Check this change to the repository's own board
+        if: github.event_name == 'pull_request'
+        run: target/release/agent-board validate --format github --pr-base HEAD^1

@@ -1,0 +1,121 @@
+// The queue: whose it is, how to look into it, and where it goes when the state folder is closed.
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { test } from "node:test";
+
+import { eachBackEnd, eachProgram } from "./support/programs.mjs";
+import { unprivileged } from "./support/unprivileged.mjs";
+import { World, entry } from "./support/world.mjs";
+
+const POST = ["post", "--agent", "worker", "--kind", "finding", "--push"];
+
+async function queue(folder, text) {
+  return (await folder.expect(3, [...POST, "--timeout", "0", text])).stdout.trim();
+}
+
+eachProgram((program) => {
+  test("--dry-run lists what waits, and --discard drops it", async (t) => {
+    const world = await World.create(t, program);
+    const clone = world.clone();
+    const [kept, dropped] = [await queue(clone, "Keep."), await queue(clone, "Drop.")];
+    assert.equal(await queue(clone, "Keep."), kept);
+    assert.match(await clone.ok("sync", "--dry-run"), new RegExp(`Keep.  \\[${kept}]\n.*Drop.  \\[${dropped}]\n$`));
+    await clone.expect(1, ["sync", "--discard", "no-such-id"]);
+    await clone.ok("sync", "--discard", dropped.slice(-8));
+    assert.deepEqual(await clone.json("sync"), { landed: [kept], queued: [] });
+    assert.deepEqual(world.remote.ids(), [kept]);
+  });
+
+  test("a queue belongs to one remote, outlives its clone, and can be adopted", async (t) => {
+    const world = await World.create(t, program);
+    const [clone, moved] = [world.clone(), world.bare("moved.git")];
+    const [sibling, stranger] = [world.clone({ beside: clone }), world.clone({ beside: clone, remote: moved })];
+    const first = await queue(clone, "One.");
+    assert.deepEqual([await stranger.ok("sync"), await sibling.ok("sync")], ["", `${first}\n`]);
+
+    const second = await queue(clone, "Two.");
+    clone.git("remote", "set-url", "origin", moved.url);
+    assert.match((await clone.expect(0, ["sync"])).stderr, /1 note was queued while origin had another URL/);
+    await clone.ok("sync", "--adopt");
+    assert.deepEqual([world.remote.ids(), moved.ids()], [[first], [second]]);
+  });
+
+  test("a queue file of format 1 lands, and a damaged one is named and left alone", async (t) => {
+    const world = await World.create(t, program);
+    const [clone, note] = [world.clone(), entry()];
+    await queue(clone, "One.");
+    await queue(clone, "Two.");
+    const [first, second] = clone.queued();
+    writeFileSync(first, JSON.stringify({ format: 1, id: note.id, text: note.text, is_announced: true, clone: "/gone/.git" }));
+    writeFileSync(second, "{");
+    assert.match((await clone.expect(0, ["sync"])).stderr, /is damaged/);
+    assert.deepEqual([world.remote.file(note.path), clone.queued()], [note.text, [second]]);
+  });
+
+  test("in a sandbox the queue falls back to the checkout, and a later run outside drains it", async (t) => {
+    const world = await World.create(t, program, { http: true });
+    const clone = world.clone();
+    clone.git("worktree", "add", "--quiet", "../sandbox");
+    const sandbox = clone.at("../sandbox");
+    world.home.write("a-file", "");
+    sandbox.env.AGENT_BOARD_HOME = `${world.home.path}/a-file/state`;
+    await world.server.stop();
+    const { stdout, stderr } = await sandbox.expect(3, [...POST, "From the sandbox."]);
+    assert.match(stderr, /removing this worktree would delete it/);
+    assert.deepEqual([sandbox.git("status", "--porcelain"), await sandbox.ids("tail")], ["", [stdout.trim()]]);
+
+    await world.server.resume();
+    assert.equal(await clone.ok("sync"), stdout);
+    assert.deepEqual([world.remote.ids(), sandbox.has(".agent-board")], [[stdout.trim()], false]);
+  });
+});
+
+eachBackEnd((program) => {
+  test("lands with a read-only .git, and says so when nothing at all can be written", { skip: process.platform === "win32" }, async (t) => {
+    const world = await World.create(t, program, { http: true });
+    const clone = world.clone();
+    const user = unprivileged(world, clone);
+    user.makeReadOnly(".git");
+    const id = (await clone.expect(0, [...POST, "Hello."], user.options)).stdout.trim();
+    assert.deepEqual(world.remote.ids(), [id]);
+
+    user.makeReadOnly(".", clone.state);
+    for (const delivery of ["--push", "--no-push"]) {
+      assert.match((await clone.expect(2, [...POST, delivery, "Again."], user.options)).stderr, /permission is denied/);
+    }
+    assert.match((await clone.expect(0, ["tail"], user.options)).stdout, /Hello/);
+    user.makeWritable();
+  });
+
+  test("a redaction wins over stale checkouts and a queue, and no landing brings the text back", async (t) => {
+    const world = await World.create(t, program, { http: true });
+    const [writer, lead] = [world.clone(), world.clone()];
+    world.server.intercept = () => world.server.pushes.length > 0 && "lose-reply";
+    const id = (await writer.expect(3, [...POST, "--link", "https://example.com/zanzibar", "The password is zanzibar."])).stdout.trim();
+    world.server.intercept = () => {};
+    const stale = world.clone();
+    assert.deepEqual([await stale.ids("search", "zanzibar"), writer.queued().length], [[id], 1]);
+
+    const { stdout, stderr } = await lead.expect(0, ["redact", id.slice(-4), "--push"]);
+    assert.equal(stdout, `${id}\n`);
+    assert.match(stderr, /rotate.*history/s);
+    for (const folder of [writer, stale, lead]) {
+      await folder.expect(1, ["search", "--fetch", "zanzibar"]);
+      assert.match(await folder.ok("show", id), /links: \[]\n---\n\[redacted]\n$/);
+      await folder.ok("sync", "--render");
+    }
+    assert.equal((await writer.ok(...POST, "--link", "https://example.com/zanzibar", "The password is zanzibar.")).trim(), id);
+    assert.deepEqual([world.remote.ids(), writer.queued()], [[id], []]);
+    assert.throws(() => world.remote.git("grep", "zanzibar", "main"));
+  });
+
+  test("a note that is redacted while it waits never leaves the machine", async (t) => {
+    const world = await World.create(t, program, { http: true });
+    const clone = world.clone();
+    const id = await queue(clone, "The password is zanzibar.");
+    await clone.ok("redact", id, "--no-push");
+    await clone.ok("sync");
+    assert.deepEqual(world.remote.ids(), [id]);
+    assert.doesNotMatch(world.remote.git("log", "--patch"), /zanzibar/);
+  });
+});
