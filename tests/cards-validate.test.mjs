@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { validateEntry } from "agent-board";
 import { NOW, board, contract, handWrittenApproval, withCards } from "./support/cards.mjs";
 import { eachProgram } from "./support/programs.mjs";
-import { World, filesOf } from "./support/world.mjs";
+import { World, entry, filesOf } from "./support/world.mjs";
 
 const problems = async (folder, ...flags) => (await folder.json("validate", ...flags)).problems.map(({ path, code }) => [path, code]);
 const PULL_REQUEST = ["--pr-base", "origin/main"];
@@ -116,13 +116,15 @@ eachProgram((program) => {
     assert.deepEqual([before[2].total, (await clone.json("card", "list")).total], [2, 0]);
 
     clone.env.AGENT_BOARD_NOW = "2027-10-05T09:00:00Z";
-    await clone.post("lead", "finding", "A year on.", "--push");
+    // Enough later notes that the digest links to no action.
+    const later = Array.from({ length: 60 }, (_, n) => entry({ ts: "2027-10-04T09:00:00Z", suffix: `${1000 + n}` }));
+    world.remote.commit(filesOf(later));
     clone.pull();
     await clone.ok("archive", "--before", "90d", "--no-push");
     assert.deepEqual(await problems(clone, ...PULL_REQUEST), []);
     clone.commit();
     clone.push();
-    assert.equal(world.remote.ids().length, 1);
+    assert.equal(world.remote.ids().length, later.length);
     assert.deepEqual(await read(), before);
   });
 });

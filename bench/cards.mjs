@@ -1,0 +1,72 @@
+// `card list` against `search`, with 1,000 cards among 100,000 entries: `node bench/cards.mjs`, after
+// `cargo xtask build` and `cargo build --release`. It needs hyperfine.
+
+import { execFileSync } from "node:child_process";
+import { readFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+
+import { Cards } from "agent-board/cards";
+import { contract } from "../tests/support/cards.mjs";
+import { programs } from "../tests/support/programs.mjs";
+import { NOW, largeBoard } from "../tests/support/sample-board.mjs";
+import { World } from "../tests/support/world.mjs";
+
+const [CARDS, ENTRIES, CARDS_IN_A_DELIVERABLE] = [1000, 100_000, 20];
+const MOST_TIMES_SEARCH = 2;
+const LIFE = [
+  ["claim", "worker", { branch: "work" }],
+  ["report-progress", "worker", { text: "Half way.", fields: { spend: "usd=1" } }],
+  ["report-qa", "worker", { fields: { criterion: ["1 pass it ran", "2 pass 14 tests"], spend: "usd=2.5" } }],
+  ["review-approve", "critic", { fields: { checked: "all" } }],
+  ["done", "lead", { fields: { commit: "5".repeat(40), merged: "main", checked: "all" } }],
+];
+
+/** Cards at every stage of their life, and plain notes for the rest. */
+function boardFiles() {
+  const [cards, files] = [new Cards([]), {}];
+  const act = (request) => {
+    for (const { name, text } of cards.act({ now: new Date(NOW), ...request }).files) files[name] = text;
+  };
+  const keys = (n) => [`owns: [src/part-${n}/**]`, "budget: {usd: 5}"];
+  const parent = (n) => (n % CARDS_IN_A_DELIVERABLE ? [`parent: C-${n - (n % CARDS_IN_A_DELIVERABLE)}`] : []);
+  act({ action: "add", agent: "lead", contracts: Array.from({ length: CARDS }, (_, n) => contract(`C-${n}`, ...keys(n), ...parent(n))) });
+  for (let n = 0; n < CARDS; n++) {
+    for (const [action, agent, more] of LIFE.slice(0, n % (LIFE.length + 1))) act({ action, agent, card: `C-${n}`, ...more });
+  }
+  const actions = Object.keys(files).filter((name) => name.startsWith("board/entries/")).length;
+  for (const { name, text } of largeBoard(ENTRIES - actions)) files[`board/entries/${name}`] = text;
+  console.log(`${CARDS} cards, ${actions} actions, ${ENTRIES} entries`);
+  return files;
+}
+
+/** The median milliseconds of each command line, after its own preparation. */
+function time(clone, program, cases) {
+  const results = join(clone.world.path, "times.json");
+  const lines = cases.flatMap(([line, prepare = "true"]) => ["--prepare", prepare, `'${program.command.join("' '")}' ${line}`]);
+  const env = { ...clone.world.env, AGENT_BOARD_HOME: clone.state, AGENT_BOARD_OFFLINE: "1" };
+  execFileSync("hyperfine", ["-N", "--warmup", "3", "--runs", "30", "--export-json", results, ...lines], { cwd: clone.path, env, stdio: "pipe" });
+  return JSON.parse(readFileSync(results, "utf8")).results.map(({ median }) => median * 1000);
+}
+
+const cleanUps = [];
+try {
+  const world = await World.create({ after: (cleanUp) => cleanUps.push(cleanUp) }, programs[0], { files: boardFiles(), now: NOW });
+  const clone = world.clone();
+  const { total } = await clone.json("card", "list", "--fetch");
+  if (total !== CARDS) throw new Error(`card list found ${total} cards`);
+  const caches = join(clone.state, "caches", readdirSync(join(clone.state, "caches"))[0]);
+  for (const program of programs) {
+    const cases = [["search refunds"], ["card list"], ["card list --ready"], ["card list", `rm -f '${caches}/card-rows'`], ["card show C-5"]];
+    const [search, ...times] = time(clone, program, cases);
+    console.log(`${program.name}: search takes ${search.toFixed(1)} ms`);
+    ["card list", "card list --ready", "card list, after an action", "card show"].forEach((name, place) => {
+      console.log(`  ${name.padEnd(28)}${times[place].toFixed(1).padStart(7)} ms  ${(times[place] / search).toFixed(2)} × search`);
+    });
+    if (times[0] > MOST_TIMES_SEARCH * search) {
+      console.log(`  card list misses its target of ${MOST_TIMES_SEARCH} × search`);
+      process.exitCode = 1;
+    }
+  }
+} finally {
+  for (const cleanUp of cleanUps) await cleanUp();
+}
