@@ -9,7 +9,7 @@ import { Cards } from "agent-board/cards";
 import { contract } from "../tests/support/cards.mjs";
 import { programs } from "../tests/support/programs.mjs";
 import { NOW, largeBoard } from "../tests/support/sample-board.mjs";
-import { World } from "../tests/support/world.mjs";
+import { World, entry, filesOf } from "../tests/support/world.mjs";
 
 const [CARDS, ENTRIES, CARDS_IN_A_DELIVERABLE] = [1000, 100_000, 20];
 const MOST_TIMES_SEARCH = 2;
@@ -48,6 +48,20 @@ function time(clone, program, cases) {
   return JSON.parse(readFileSync(results, "utf8")).results.map(({ median }) => median * 1000);
 }
 
+/** The median milliseconds of a command line's first run after someone else's note has landed. */
+async function timeAfterChange(clone, program, args) {
+  const times = [];
+  for (let round = 0; round < 5; round++) {
+    clone.remote.commit(filesOf(entry({ suffix: String(1000 + clone.remote.commits()) })));
+    const started = performance.now();
+    await clone.expect(0, [...args, "--fetch"], { program });
+    times.push(performance.now() - started);
+  }
+  return times.toSorted((a, b) => a - b)[2];
+}
+
+const report = (name, ms, search) => console.log(`  ${name.padEnd(30)}${ms.toFixed(1).padStart(7)} ms  ${(ms / search).toFixed(2)} × search`);
+
 const cleanUps = [];
 try {
   const world = await World.create({ after: (cleanUp) => cleanUps.push(cleanUp) }, programs[0], { files: boardFiles(), now: NOW });
@@ -59,9 +73,10 @@ try {
     const cases = [["search refunds"], ["card list"], ["card list --ready"], ["card list", `rm -f '${caches}/card-rows'`], ["card show C-5"]];
     const [search, ...times] = time(clone, program, cases);
     console.log(`${program.name}: search takes ${search.toFixed(1)} ms`);
-    ["card list", "card list --ready", "card list, after an action", "card show"].forEach((name, place) => {
-      console.log(`  ${name.padEnd(28)}${times[place].toFixed(1).padStart(7)} ms  ${(times[place] / search).toFixed(2)} × search`);
-    });
+    ["card list", "card list --ready", "card list, with no saved rows", "card show"].forEach((name, place) => report(name, times[place], search));
+    const fetchAndSearch = await timeAfterChange(clone, program, ["search", "refunds"]);
+    console.log(`${program.name}, fetching a change first: search takes ${fetchAndSearch.toFixed(1)} ms`);
+    report("card list", await timeAfterChange(clone, program, ["card", "list"]), fetchAndSearch);
     if (times[0] > MOST_TIMES_SEARCH * search) {
       console.log(`  card list misses its target of ${MOST_TIMES_SEARCH} × search`);
       process.exitCode = 1;
