@@ -21,14 +21,15 @@ const LIFE = [
   ["done", "lead", { fields: { commit: "5".repeat(40), merged: "main", checked: "all" } }],
 ];
 
+const keys = (n) => [`owns: [src/part-${n}/**]`, "budget: {usd: 5}"];
+const parent = (n) => (n % CARDS_IN_A_DELIVERABLE ? [`parent: C-${n - (n % CARDS_IN_A_DELIVERABLE)}`] : []);
+
 /** Cards at every stage of their life, and plain notes for the rest. */
 function boardFiles() {
   const [cards, files] = [new Cards([]), {}];
   const act = (request) => {
     for (const { name, text } of cards.act({ now: new Date(NOW), ...request }).files) files[name] = text;
   };
-  const keys = (n) => [`owns: [src/part-${n}/**]`, "budget: {usd: 5}"];
-  const parent = (n) => (n % CARDS_IN_A_DELIVERABLE ? [`parent: C-${n - (n % CARDS_IN_A_DELIVERABLE)}`] : []);
   act({ action: "add", agent: "lead", contracts: Array.from({ length: CARDS }, (_, n) => contract(`C-${n}`, ...keys(n), ...parent(n))) });
   for (let n = 0; n < CARDS; n++) {
     for (const [action, agent, more] of LIFE.slice(0, n % (LIFE.length + 1))) act({ action, agent, card: `C-${n}`, ...more });

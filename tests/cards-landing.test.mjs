@@ -20,15 +20,18 @@ function raceOf(world, count) {
   };
 }
 
+const claimAs = (folder, number) => folder.run(folder.line(`worker-${number}`, "claim", "A-1", "--branch", `b-${number}`, ...PATIENT));
+
 async function claimAtOnce(folders) {
-  const claim = (folder, number) => folder.run(folder.line(`worker-${number}`, "claim", "A-1", "--branch", `b-${number}`, ...PATIENT));
-  const results = await Promise.all(folders.map(claim));
+  const results = await Promise.all(folders.map(claimAs));
   assert.deepEqual(statuses(results), [0, ...Array(folders.length - 1).fill(1)], results.map((result) => result.stderr).join(""));
   const winner = `worker-${results.findIndex((result) => result.status === 0)}`;
   for (const loser of results.filter((result) => result.status)) assert.match(loser.stderr, new RegExp(`${winner} has it`));
   const card = await folders[0].show("A-1");
   assert.deepEqual([card.list, card.version, card.implementer, card.attempt], ["In Progress", 2, winner, 1]);
 }
+
+const putAtVersion2 = ([agent, clone]) => clone.run(clone.line(agent, "put", "A-1", agent, "-", "--if-version", "2", ...PATIENT), { input: `by ${agent}` });
 
 eachBackEnd((program) => {
   test("of sixteen clones that claim one card at once, one wins", async (t) => {
@@ -60,8 +63,7 @@ eachBackEnd((program) => {
     const clones = ["lead", "worker"].map((agent) => [agent, withCards(world.clone())]);
     const before = clones.map(([, clone]) => clone.fingerprint());
     raceOf(world, 2);
-    const put = ([agent, clone]) => clone.run(clone.line(agent, "put", "A-1", agent, "-", "--if-version", "2", ...PATIENT), { input: `by ${agent}` });
-    const results = await Promise.all(clones.map(put));
+    const results = await Promise.all(clones.map(putAtVersion2));
     assert.deepEqual(statuses(results), [0, 1]);
     assert.equal(JSON.parse(results.find((result) => result.status).stdout).error.code, "stale-version");
     for (const [, clone] of clones) await clone.ok("sync");

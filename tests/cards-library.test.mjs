@@ -38,9 +38,9 @@ test("the files of the actions fold to the same cards, in any order", () => {
 test("actions in an archive count", () => {
   const { cards, files } = begin();
   const entries = files.filter(({ name }) => name.startsWith("board/entries/"));
-  const text = entries.map(({ name, text }) => `# ${name.slice(14, -3)}\n${Buffer.from(text)}`).join("");
+  const archive = entries.map(({ name, text }) => `# ${name.slice(14, -3)}\n${Buffer.from(text)}`).join("");
   const rest = files.filter((file) => !entries.includes(file));
-  assert.deepEqual(new Cards([...rest, { name: "board/archive/2026-10-0a1b2c3d4e.txt", text }]).list(), cards.list());
+  assert.deepEqual(new Cards([...rest, { name: "board/archive/2026-10-0a1b2c3d4e.txt", text: archive }]).list(), cards.list());
 });
 
 test("a view holds what is for its role, and a blob is checked against its hash", () => {

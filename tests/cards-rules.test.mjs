@@ -69,6 +69,7 @@ eachProgram((program) => {
     const spellings = [
       clean,
       `\uFEFF${clean.replaceAll("\n", "\r\n")}`,
+      clean.replaceAll("\n", "\r"),
       clean.replace("A-1", '"A-1"').replace("lead", "'Lead'").replace("R1", "r1").replace("card:", "Card:"),
       `\n${clean.replace("## Goal", "\n\n## GOAL\n").replace("Acceptance", "acceptance").replaceAll("\n- It", "\n\n* It")}\n\n`,
     ];

@@ -26,6 +26,10 @@ async function ticket(t, program) {
   return { world, clone };
 }
 
+// Each action kills its role twice: once before it is taken, and once before the answer is read.
+const killing = (run) => `case "$2" in show|get) exec ${run};; esac
+  if rm "$HOME/armed" 2>/dev/null; then ${run} >/dev/null; else touch "$HOME/armed"; fi; kill -KILL $PPID`;
+
 eachProgram((program) => {
   test("the writer stops on a missing artifact, and its view never holds the raw ticket", async (t) => {
     const { clone } = await ticket(t, program);
@@ -62,14 +66,11 @@ eachProgram((program) => {
 
   test("a role that is killed before or after any of its actions resumes from its last version", async (t) => {
     const { world, clone } = await ticket(t, program);
-    // Each action kills its role twice: once before it is taken, and once before the answer is read.
-    const around = (run) => `case "$2" in show|get) exec ${run};; esac
-      if rm "$HOME/armed" 2>/dev/null; then ${run} >/dev/null; else touch "$HOME/armed"; fi; kill -KILL $PPID`;
     let kills = 0;
     for (const role of ROLES) {
       // On a new machine each time, so that nothing but the card can carry its state.
       let result;
-      while ((result = await play(world.clone(), role, around)).signal === "SIGKILL") assert.ok(++kills <= 14);
+      while ((result = await play(world.clone(), role, killing)).signal === "SIGKILL") assert.ok(++kills <= 14);
       assert.equal(result.status, 0, result.stdout);
     }
     const steps = ["researcher put", "researcher plan", "writer claim", "writer put", "writer plan", "writer report-qa", "critic review-approve"];

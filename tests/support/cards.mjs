@@ -10,9 +10,10 @@ export function contract(id, ...keys) {
   return `---\n${front}\n---\n## Goal\nIt works.\n\n## Acceptance\n- It runs.\n- It is tested.\n`;
 }
 
+const line = (agent, action, ...rest) => ["--json", "card", ...action.split(" "), ...rest, "--agent", agent];
+
 /** Gives a folder `act(agent, "report qa", id, …flags)`, `refused(…)` with the same, `add(…texts)` and `show(id)`. */
 export function withCards(folder) {
-  const line = (agent, action, ...rest) => ["--json", "card", ...action.split(" "), ...rest, "--agent", agent];
   let drafts = 0;
   return Object.assign(folder, {
     line,

@@ -132,7 +132,7 @@ impl Cards {
         })?;
         require(action.branch.is_some() || action.fields.runner.is_some(), || {
             let or_runner = if action.verb == Verb::Dispatch { " or a runner" } else { "" };
-            format!("`{}` needs a branch{or_runner}", action.verb)
+            format!("`{}` needs a branch{or_runner} for the work; --branch names one", action.verb)
         })
     }
 }

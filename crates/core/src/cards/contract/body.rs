@@ -49,12 +49,9 @@ pub(super) fn read(text: &str, start: usize, contract: &mut Contract, file: &mut
     let (mut topic, mut level, mut headings) = (Topic::Other, 0, Vec::new());
     for (place, line) in lines.iter().enumerate() {
         match heading(line, lines.get(place + 1)) {
-            Some((Topic::Other, deeper)) if topic != Topic::Other && deeper > level => {
-                // It may group the criteria, but it is not one.
-                if topic == Topic::Acceptance {
-                    continue;
-                }
-            }
+            // It may group the criteria, but it is not one.
+            Some((Topic::Other, deeper)) if topic == Topic::Acceptance && deeper > level => continue,
+            Some((Topic::Other, deeper)) if topic == Topic::Goal && deeper > level => {}
             Some((Topic::Other, _)) => topic = Topic::Other,
             Some((found, depth)) => {
                 (topic, level) = (found, depth);

@@ -76,6 +76,7 @@ impl ContractFile {
     pub fn parse(content: &[u8], leaks: &Leaks) -> ContractFile {
         let mut file = ContractFile::default();
         match text::decode(content) {
+            Ok(text) if !text.contains('\n') => file.read(&text.replace('\r', "\n"), leaks),
             Ok(text) => file.read(&text, leaks),
             Err(problem) => file.problems.push(problem),
         }
