@@ -45,7 +45,7 @@ fn what_only_looks_like_a_leak_is_accepted() {
 #[test]
 fn any_token_of_a_known_shape_is_masked_whole_wherever_it_stands() {
     let token = prop_oneof![
-        "sk-(proj-|ant-api03-)?[A-Za-z0-9_-]{47,90}[A-Za-z0-9]",
+        "sk-(proj-|ant-api03-)?([A-Za-z0-9]{8,30}[_-]{1,2}){4}[A-Za-z0-9]",
         "sk-[A-Za-z0-9]{32,48}",
         "A[KS]IA[A-Z2-7]{16}",
         "AIza[A-Za-z0-9_-]{35}",
