@@ -1,6 +1,6 @@
 //! The checks that need more than one file: the rest of the board, the clock, or a pull request's base.
 
-use crate::{Class, Code, Entry, Leaks, Parsed, Problem, Timestamp, parse, parse_entry_with, posting, text};
+use crate::{Class, Code, Entry, Leaks, Parsed, Problem, Timestamp, parse_entry_with, posting, text};
 
 /// What an entry is checked against.
 pub struct Surroundings<'a> {
@@ -69,14 +69,7 @@ impl Surroundings<'_> {
             (text::decode(before).unwrap_or_default(), text::decode(after).unwrap_or_default());
         let is_redaction = parse_entry_with(file_name, after.as_bytes(), self.leaks).entry
             == landed.entry.map(|entry| entry.redacted());
-        (!is_redaction && !differs_only_in_whitespace(&before, &after))
+        (!is_redaction && text::collapsed(&before) != text::collapsed(&after))
             .then(|| Problem::whole_file(Code::EntryAltered, "a landed entry is altered beyond whitespace"))
     }
-}
-
-fn differs_only_in_whitespace(before: &str, after: &str) -> bool {
-    let split = |text| Some(str::split_at(text, parse::body_start(text)?));
-    split(before).zip(split(after)).is_some_and(|((front_before, body_before), (front_after, body_after))| {
-        front_before == front_after && body_before.split_whitespace().eq(body_after.split_whitespace())
-    })
 }

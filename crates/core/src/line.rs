@@ -13,7 +13,8 @@ impl Entry {
         self.line_with(&format!("({}) ", self.ts.age_at(now)))
     }
 
-    fn line_with(&self, before_summary: &str) -> String {
+    /// Its line with something before the summary.
+    pub fn line_with(&self, before_summary: &str) -> String {
         let or_dash = |column: String| if column.is_empty() { "-".to_owned() } else { column };
         format!(
             "{}  {:20} {:8} {:20} {:24} {before_summary}{}  [{}]",

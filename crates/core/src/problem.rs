@@ -74,6 +74,8 @@ codes! {
     CardAction, "card-action", Content, "delete the entry, and take the action with `agent-board card`";
     CardChanged, "card-changed", Content, "restore the file from the base, and use `agent-board card`";
     Artifact, "artifact", Content, "restore the blob from git's history";
+    Signature, "signature", Content, "restore the entry and its signature, or delete it; if it is genuine, run `agent-board key accept ID`";
+    Signers, "signers", Content, "correct the line; `agent-board key new` prints one";
     LongLine, "long-line", Format, "run `agent-board rewrap`";
     BlankLines, "blank-lines", Format, "run `agent-board rewrap`";
     FinalNewline, "final-newline", Format, "run `agent-board rewrap`";

@@ -134,6 +134,16 @@ fn compose(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfc(text).collect()
 }
 
+/// An entry's decoded file in the form that healing cannot change: its front matter, then its body on one
+/// line with single spaces. A card action keeps its line breaks, since they say what it does.
+pub fn collapsed(file: &str) -> String {
+    let (front_matter, body) = file.split_at(crate::parse::body_start(file).unwrap_or_default());
+    let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+    let lines: Vec<String> = body.trim().split('\n').map(words).collect();
+    let is_action = lines.last().is_some_and(|last| is_card_line(last));
+    format!("{front_matter}{}\n", if is_action { lines.join("\n") } else { words(body) })
+}
+
 /// Whether a line has the form `card: ID #N action`.
 pub(crate) fn is_card_line(line: &str) -> bool {
     let is_number = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_digit());
