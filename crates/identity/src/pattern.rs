@@ -3,7 +3,8 @@
 /// Whether some pattern matches the name, and no exception does.
 pub(crate) fn list_matches<'a>(patterns: impl Iterator<Item = &'a str> + Clone, name: &str) -> bool {
     let mut exceptions = patterns.clone().filter_map(|pattern| pattern.strip_prefix('!'));
-    !exceptions.any(|pattern| matches(pattern, name)) && patterns.into_iter().any(|pattern| matches(pattern, name))
+    !exceptions.any(|pattern| matches(pattern, name))
+        && patterns.into_iter().any(|pattern| matches(pattern, name))
 }
 
 fn matches(pattern: &str, name: &str) -> bool {

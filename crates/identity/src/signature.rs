@@ -105,7 +105,8 @@ impl Key {
     pub fn sign(&self, payload: &Payload) -> Option<String> {
         // In steps, since `PrivateKey::sign` would link the signing code of every type of key.
         let data = SshSig::signed_data(NAMESPACE, HashAlg::Sha512, payload.0.as_bytes()).ok()?;
-        let signature = SshSig::new(self.0.public.into(), NAMESPACE, HashAlg::Sha512, self.0.try_sign(&data).ok()?);
+        let signature =
+            SshSig::new(self.0.public.into(), NAMESPACE, HashAlg::Sha512, self.0.try_sign(&data).ok()?);
         signature.ok()?.to_pem(LineEnding::LF).ok()
     }
 }

@@ -6,8 +6,8 @@ use std::ops::Range;
 use agent_board_core::{Code, Problem, Timestamp, fields, id, text};
 use ssh_key::{Algorithm, EcdsaCurve, PublicKey};
 
-use crate::signature::{NAMESPACE, fingerprint};
 use crate::pattern;
+use crate::signature::{NAMESPACE, fingerprint};
 
 const SUPERVISOR: &str = "role:supervisor";
 const KEY_TYPES: [&str; 3] = ["ssh-", "ecdsa-", "sk-"];
@@ -70,7 +70,8 @@ impl Signers {
             }
             at += line.len();
         }
-        let revoked: Vec<String> = lines.iter().filter(|line| line.revoked).map(|line| line.key.clone()).collect();
+        let revoked: Vec<String> =
+            lines.iter().filter(|line| line.revoked).map(|line| line.key.clone()).collect();
         lines.iter_mut().for_each(|line| line.revoked = revoked.contains(&line.key));
         Signers { lines, problems, text }
     }
@@ -128,7 +129,9 @@ fn read_line(line: &str, at: usize) -> Result<Option<Signer>, &'static str> {
             "namespaces" => return Ok(None),
             // Stamps can be back-dated, so the date decides nothing.
             "valid-before" => signer.revoked = true,
-            "valid-after" => signer.valid_after = Some(moment(value).ok_or("write valid-after as \"YYYYMMDD\"")?),
+            "valid-after" => {
+                signer.valid_after = Some(moment(value).ok_or("write valid-after as \"YYYYMMDD\"")?)
+            }
             _ => return Err("the only options that count here are namespaces, valid-after and valid-before"),
         }
     }

@@ -130,7 +130,9 @@ impl Signers {
 
 /// A card's `report qa` has the kind `handoff` too, and no supervisor may make that report for an agent.
 fn is_for_supervisors(entry: &Entry) -> bool {
-    entry.agent == SWEEP_AGENT || is_redaction(entry) || (entry.kind == Kind::Handoff && !cards::is_action(entry))
+    entry.agent == SWEEP_AGENT
+        || is_redaction(entry)
+        || (entry.kind == Kind::Handoff && !cards::is_action(entry))
 }
 
 /// Whether `redact` wrote it: a redacted copy, or the stand-in for a redacted card action.

@@ -1,0 +1,98 @@
+//! Giving entries their verdicts.
+
+use agent_board_core::Entry;
+use agent_board_identity::{Judgement, Payload, Proof, signature_path};
+use rustc_hash::FxHashMap;
+
+use super::{Files, Policy};
+use crate::index::Trust;
+use crate::remote::Setup;
+use crate::remote::mirror::Mirror;
+use crate::{Context, Result, parallel};
+
+/// For fewer signatures than this, checking them is faster than loading what was checked before.
+const WORTH_REMEMBERING: usize = 50;
+
+/// An entry, its own exact bytes, and where its signature would be.
+pub struct Subject<'a> {
+    pub entry: &'a Entry,
+    pub content: &'a [u8],
+    pub signatures: &'a Files,
+}
+
+/// What a view needs in order to judge its entries.
+pub struct Judge {
+    pub policy: Policy,
+    /// The signatures of the remote's board.
+    pub landed: Files,
+}
+
+impl Judge {
+    /// `None` on a board that does not use identity. Open it after the entries, so that it has their signatures.
+    pub async fn open(context: &Context<'_>, setup: &Setup, trust: Trust) -> Result<Option<Judge>> {
+        let policy = Policy::in_force_with(context, setup, trust).await?;
+        if !policy.is_on {
+            return Ok(None);
+        }
+        Ok(Some(Judge {
+            policy,
+            landed: Files::Mirror(Mirror::of_branch(context, setup.board(), trust).await?),
+        }))
+    }
+}
+
+impl Policy {
+    /// Checks every signature afresh.
+    pub fn judge(&self, context: &Context, subjects: &[Subject]) -> Result<Vec<Judgement>> {
+        self.judge_with(context, subjects, |signed| parallel::map(signed, prove))
+    }
+
+    /// For a question that is asked again and again of the same entries, as a fold of cards is.
+    pub fn judge_remembering(&self, context: &Context, subjects: &[Subject]) -> Result<Vec<Judgement>> {
+        if subjects.len() < WORTH_REMEMBERING {
+            return self.judge(context, subjects);
+        }
+        self.judge_with(context, subjects, |signed| {
+            let file = context.state().cache("verified");
+            let mut keys: FxHashMap<String, String> = context.host.read_json(&file).unwrap_or_default();
+            let proved = parallel::map(signed, |signed| {
+                let hash = signed.0.hash_with(signed.1.as_deref().unwrap_or_default());
+                (keys.get(&hash).map_or_else(|| prove(signed), |key| Proof::By(key.clone())), hash)
+            });
+            let known = keys.len();
+            for (proof, hash) in &proved {
+                if let (Proof::By(key), false) = (proof, keys.contains_key(hash)) {
+                    keys.insert(hash.clone(), key.clone());
+                }
+            }
+            if keys.len() > known {
+                context.host.cache_json(&file, &keys);
+            }
+            proved.into_iter().map(|(proof, _)| proof).collect()
+        })
+    }
+
+    fn judge_with(
+        &self,
+        context: &Context,
+        subjects: &[Subject],
+        prove_all: impl Fn(&[Signed]) -> Vec<Proof>,
+    ) -> Result<Vec<Judgement>> {
+        let read = |Subject { entry, content, signatures }: &Subject| {
+            Ok((Payload::of(&entry.id, content), signatures.read(context, &signature_path(&entry.id))?))
+        };
+        let signed = subjects.iter().map(read).collect::<Result<Vec<Signed>>>()?;
+        let judge = |((subject, (payload, _)), proof): ((&Subject, &Signed), Proof)| {
+            let judgement = self.signers.judge(subject.entry, proof);
+            let is_accepted = !judgement.trusted && self.accepts(context, &subject.entry.id, payload)?;
+            Ok(if is_accepted { judgement.accepted() } else { judgement })
+        };
+        subjects.iter().zip(&signed).zip(prove_all(&signed)).map(judge).collect()
+    }
+}
+
+type Signed = (Payload, Option<Vec<u8>>);
+
+fn prove((payload, signature): &Signed) -> Proof {
+    Proof::of(payload, signature.as_deref())
+}

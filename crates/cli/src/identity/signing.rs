@@ -1,0 +1,162 @@
+//! Signing new entries. Landing and the checkout both come through [`signatures`], once an id is final.
+
+use std::io::ErrorKind;
+
+use agent_board_core::Entry;
+use agent_board_identity::{
+    Judgement, NAMESPACE, Payload, Proof, SIGNERS, Verdict, is_redaction, signature_path,
+};
+
+use super::keys::{KEY_FILE, KeyFile};
+use super::{Asked, Policy};
+use crate::git::Edit;
+use crate::host::{Patience, Spawn};
+use crate::remote::Setup;
+use crate::{Context, Error, Result, checkout};
+
+/// Long enough to touch a hardware key.
+const SSH_KEYGEN_MS: i32 = 30_000;
+
+/// The files that go with these new entries. It refuses an entry that the board would not trust.
+pub async fn signatures(
+    context: &Context<'_>,
+    policy: Option<&Policy>,
+    entries: &[Entry],
+    asked: &Asked,
+) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
+    for entry in entries {
+        let signature = sign(context, policy, entry, asked).await?;
+        // The signature of the text that was redacted would call the redaction a forgery.
+        if signature.is_some() || entry.is_redacted() {
+            edits.push((signature_path(&entry.id), signature));
+        }
+    }
+    Ok(edits)
+}
+
+/// Signs an entry, and only then has `write` put it into the checkout, perhaps under another id.
+pub async fn sign_in_checkout(
+    context: &Context<'_>,
+    entry: &Entry,
+    write: impl Fn() -> Result<Entry>,
+) -> Result<Entry> {
+    let (policy, asked) =
+        (Policy::in_force(context, &Setup::find(context).await).await?, Asked::now(context));
+    let sign = async |entry| signatures(context, Some(&policy), std::slice::from_ref(entry), &asked).await;
+    let edits = sign(entry).await?;
+    let written = write()?;
+    for (path, content) in if written.id == entry.id { edits } else { sign(&written).await? } {
+        content.map_or_else(
+            || checkout::remove(context, &path),
+            |content| checkout::replace(context, &path, &content),
+        )?;
+    }
+    Ok(written)
+}
+
+/// Refuses what [`signatures`] would refuse by the signers last fetched, and writes nothing.
+pub async fn rehearse(context: &Context<'_>, setup: &Setup, entries: &[Entry]) -> Result {
+    if setup.config.requires_signatures {
+        let policy = Policy::in_force(context, setup).await?;
+        signatures(context, Some(&policy), entries, &Asked::now(context)).await?;
+    }
+    Ok(())
+}
+
+/// Refuses at once a note that no fetch could make acceptable, so that it is not queued in vain.
+pub fn check(context: &Context, setup: &Setup, entry: &Entry) -> Result {
+    match Asked::now(context).candidates(context, entry).first() {
+        None if setup.config.requires_signatures => Err(refusal(entry, Verdict::Unsigned)),
+        Some(file) if file.is_own => file.load(context).map(drop),
+        _ => Ok(()),
+    }
+}
+
+async fn sign(
+    context: &Context<'_>,
+    policy: Option<&Policy>,
+    entry: &Entry,
+    asked: &Asked,
+) -> Result<Option<Vec<u8>>> {
+    let (policy, candidates) = (policy.filter(|policy| policy.is_on), asked.candidates(context, entry));
+    let payload = Payload::of(&entry.id, entry.render().as_bytes());
+    let judge = |signature: &[u8]| -> Option<Judgement> {
+        Some(policy?.signers.judge(entry, Proof::of(&payload, Some(signature))))
+    };
+    let (mut own, mut verdict) = (None, Verdict::Unsigned);
+    for file in candidates.iter().filter(|file| file.is_own || policy.is_some()) {
+        let signature = match sign_with(context, file, &payload).await {
+            Err(_) if !file.is_own => continue,
+            signature => signature?,
+        };
+        match judge(&signature) {
+            Some(judgement) if !judgement.trusted => {
+                if own.is_none() && (file.is_own || judgement.verdict != Verdict::UnknownKey) {
+                    (own, verdict) = (file.is_own.then_some(signature), judgement.verdict);
+                }
+            }
+            _ => return Ok(Some(signature)),
+        }
+    }
+    if policy.is_some_and(|policy| policy.is_required) {
+        return Err(refusal(entry, verdict));
+    }
+    if own.is_some() {
+        context.console.say(&format!("warning: the note {}; see `agent-board key list`", verdict.meaning()));
+    }
+    Ok(own)
+}
+
+fn refusal(entry: &Entry, verdict: Verdict) -> Error {
+    let agent = &entry.agent;
+    let hint = match verdict {
+        Verdict::Unsigned if is_redaction(entry) => {
+            format!(
+                "set AGENT_BOARD_AGENT to a signer whose key is on this machine, or {KEY_FILE} to a signer's key"
+            )
+        }
+        Verdict::Unsigned => {
+            format!(
+                "run `agent-board key new --agent {agent}`, and have the line that it prints added to {SIGNERS}"
+            )
+        }
+        Verdict::Revoked => {
+            format!(
+                "run `agent-board key rotate --agent {agent}`, and have the line that it prints added to {SIGNERS}"
+            )
+        }
+        Verdict::UnknownKey => format!("have the key's line added to {SIGNERS} on the default branch"),
+        _ => format!(
+            "sign with {agent}'s own key; a supervisor's may only post a handoff or a redaction for it"
+        ),
+    };
+    let message = format!("this board requires signatures, and the note of {agent} {}", verdict.meaning());
+    Error::refused(verdict.as_str(), message, hint)
+}
+
+/// `ssh-keygen` signs with what we cannot: another type of key, or one that an agent or a device holds.
+async fn sign_with(context: &Context<'_>, file: &KeyFile, payload: &Payload) -> Result<Vec<u8>> {
+    if let Some(signature) = file.load(context)?.and_then(|key| key.sign(payload)) {
+        return Ok(signature.into_bytes());
+    }
+    let spawn = Spawn {
+        program: "ssh-keygen".to_owned(),
+        arguments: ["-Y", "sign", "-q", "-n", NAMESPACE, "-f", &file.path].map(String::from).into(),
+        folder: context.root.clone(),
+        variables: vec![("SSH_ASKPASS_REQUIRE".to_owned(), Some("never".to_owned()))],
+        patience: Patience { idle_ms: SSH_KEYGEN_MS, total_ms: SSH_KEYGEN_MS },
+        output_limit: 1 << 16,
+    };
+    let cause = match context.host.processes.run(&spawn, payload.as_str().as_bytes()).await {
+        Ok(finished) if finished.status == Some(0) => return Ok(finished.stdout),
+        Ok(finished) if finished.was_stopped => "ssh-keygen did not answer".to_owned(),
+        Ok(finished) => finished.stderr.lines().last().unwrap_or("ssh-keygen failed").trim().to_owned(),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            "this key needs ssh-keygen, which is not installed".to_owned()
+        }
+        Err(error) => crate::error::explain(&error).0,
+    };
+    let hint = "name an SSH private key; load one that has a passphrase with `ssh-add` first";
+    Err(Error::failed("signing", format!("cannot sign with {}: {cause}", file.path), hint))
+}
