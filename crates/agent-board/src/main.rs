@@ -1,5 +1,6 @@
 //! The native program: the host's traits over `std`.
 
+mod entropy;
 mod environment;
 mod files;
 mod processes;
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
     let host = Host {
         files: &Native,
         clock: &Native,
+        entropy: Some(&Native),
         processes: &Native,
         terminal: &terminal,
         environment: &Native,

@@ -75,10 +75,18 @@ pub fn read(files: &dyn Files, root: &str, listed: &Listed) -> std::result::Resu
     })
 }
 
+/// Whether a repo-relative path is a file, with no link on the way to it.
+pub fn is_plain_file(context: &Context, path: &str) -> bool {
+    context.host.kind_of(&context.path(path)) == Some(FileKind::File)
+        && path.rsplit_once('/').is_none_or(|(folder, _)| obstacle(context, folder).is_none())
+}
+
 /// One file by its repo-relative path, or `None` where there is nothing.
 pub fn read_path(context: &Context, path: &str) -> Option<std::result::Result<Vec<u8>, Problem>> {
-    let is_file = context.host.kind_of(&context.path(path))? == FileKind::File
-        && path.rsplit_once('/').is_none_or(|(folder, _)| obstacle(context, folder).is_none());
+    let is_file = is_plain_file(context, path);
+    if !is_file && !context.host.exists(&context.path(path)) {
+        return None;
+    }
     Some(read(context.host.files, &context.root, &Listed { path: path.to_owned(), is_file }))
 }
 
@@ -130,8 +138,12 @@ pub fn apply(context: &Context, edits: &[Edit]) -> Result {
     Ok(())
 }
 
-/// Writes a new entry, and never over another. Gives it with the id that it took.
-pub fn add(context: &Context, entry: &Entry, leaks: &Leaks) -> Result<Entry> {
+/// Writes a new entry with its signature, and never over another. Gives it with the id that it took.
+pub async fn add(context: &Context<'_>, entry: &Entry, leaks: &Leaks) -> Result<Entry> {
+    crate::identity::sign_in_checkout(context, entry, || create(context, entry, leaks)).await
+}
+
+fn create(context: &Context, entry: &Entry, leaks: &Leaks) -> Result<Entry> {
     let mut candidate = entry.clone();
     for draw in 1.. {
         let path = layout::entry_path(&candidate.id);
@@ -160,6 +172,7 @@ pub async fn remove_untracked_copy(context: &Context<'_>, id: &str, landed: &Ent
         && !may_be_tracked(context, &path).await
     {
         let _ = remove(context, &path);
+        let _ = remove(context, &agent_board_identity::signature_path(id));
     }
 }
 

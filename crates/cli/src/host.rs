@@ -12,6 +12,7 @@ pub use crate::git::{Kind as ObjectKind, Object, Oid, Refs};
 pub struct Host<'a> {
     pub files: &'a dyn Files,
     pub clock: &'a dyn Clock,
+    pub entropy: Option<&'a dyn crate::identity::Entropy>,
     pub processes: &'a dyn Processes,
     pub terminal: &'a dyn Terminal,
     pub environment: &'a dyn Environment,

@@ -14,6 +14,7 @@ pub mod disk;
 pub mod error;
 pub mod git;
 pub mod host;
+pub mod identity;
 pub mod index;
 pub mod landing;
 pub mod listing;

@@ -2,10 +2,11 @@
 
 use agent_board_core::limits::LISTING_LINES;
 use agent_board_core::{Entry, Invalid};
+use agent_board_identity::Judgement;
 use serde::Serialize;
 
 use crate::index::Facts;
-use crate::view::{Freshness, View};
+use crate::view::{Freshness, Stored, View};
 use crate::{Context, Error, Result};
 
 #[derive(Debug, Clone, Copy, clap::Args)]
@@ -46,16 +47,47 @@ impl Limit {
     }
 }
 
+/// An entry as a reader gives it.
+#[derive(Clone, Serialize)]
+pub struct Shown {
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// Only on a board that uses identity, and not for a note that waits in the queue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Judgement>,
+    #[serde(skip)]
+    pub is_alarming: bool,
+}
+
+impl Shown {
+    pub fn all(view: &View, stored: Vec<Stored>, judgements: Vec<Option<Judgement>>) -> Vec<Shown> {
+        let shown = |(stored, signature): (Stored, Option<Judgement>)| Shown {
+            is_alarming: signature.as_ref().is_some_and(|judgement| view.is_alarming(judgement)),
+            entry: stored.entry,
+            signature,
+        };
+        stored.into_iter().zip(judgements).map(shown).collect()
+    }
+
+    /// Starts the line of an entry that is not to be trusted, where no text of a note can stand.
+    pub fn mark(&self) -> String {
+        let alarming = self.signature.as_ref().filter(|_| self.is_alarming);
+        alarming.map(|judgement| format!("[{}] ", judgement.verdict.as_str())).unwrap_or_default()
+    }
+}
+
 /// The newest entries of an answer, and how many it has in all.
 #[derive(Serialize)]
 pub struct Listing {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Shown>,
     pub total: usize,
 }
 
 impl Listing {
     pub fn new(view: &View, (found, total): (Vec<Facts>, usize)) -> Result<Listing> {
-        Ok(Listing { entries: view.entries(&found)?, total })
+        let stored = view.load_all(&found)?;
+        let judgements = view.judgements(&stored)?;
+        Ok(Listing { entries: Shown::all(view, stored, judgements), total })
     }
 
     pub fn first(view: &View, mut all: Vec<Facts>, limit: Limit) -> Result<Listing> {
@@ -65,7 +97,8 @@ impl Listing {
     }
 
     pub fn print(&self, context: &Context, line: impl Fn(&Entry) -> String) {
-        let mut lines: Vec<String> = self.entries.iter().map(line).collect();
+        let mut lines: Vec<String> =
+            self.entries.iter().map(|shown| shown.mark() + &line(&shown.entry)).collect();
         lines.extend(more(self.total - self.entries.len()));
         context.console.answer(self, &lines);
     }

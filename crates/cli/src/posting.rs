@@ -185,6 +185,7 @@ pub async fn post(context: &Context<'_>, draft: &Draft, delivery: Delivery) -> R
     let (leaks, lands) = (&setup.config.leaks, delivery.lands(context, &setup)?);
     check(context, draft, leaks)?;
 
+    crate::identity::check(context, &setup, &draft.stamp(context.now()))?;
     let lock = queue.lock_agent(&draft.stamp(context.now()).id).await;
     let waiting = queue.waiting();
     let (entry, is_retry) = match plan(context, draft, lands).await? {
@@ -209,7 +210,7 @@ pub async fn post(context: &Context<'_>, draft: &Draft, delivery: Delivery) -> R
     if is_retry && !context.host.exists(&context.path(&layout::entry_path(&entry.id))) {
         return Ok(Posted { entry, status: Status::Landed });
     }
-    Ok(Posted { entry: checkout::add(context, &entry, leaks)?, status: Status::Written })
+    Ok(Posted { entry: checkout::add(context, &entry, leaks).await?, status: Status::Written })
 }
 
 /// Lands a queued note, or waits while another process does. With no deadline it stays queued.

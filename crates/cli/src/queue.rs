@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk::Keep;
 use crate::host::FileKind;
+use crate::identity::Asked;
 use crate::lock::Lock;
 use crate::{Context, Error, Result, paths, state};
 
@@ -27,6 +28,9 @@ pub struct Queued {
     pub is_announced: bool,
     /// The clone that posted it, which finds it again after its remote's URL has changed.
     clone: String,
+    /// Which key its writer signs with.
+    #[serde(default)]
+    pub asked: Asked,
     #[serde(skip)]
     pub file: String,
 }
@@ -134,7 +138,8 @@ impl<'a> Queue<'a> {
     pub fn add(&self, id: &str, text: &str, is_announced: bool) -> Result<Queued> {
         let (host, key) = (self.context.host, &self.context.state().key);
         let (id, text, clone) = (id.to_owned(), text.to_owned(), self.clone_path().to_owned());
-        let mut note = Queued { format: FORMAT, id, text, is_announced, clone, file: String::new() };
+        let asked = Asked::now(self.context);
+        let mut note = Queued { format: FORMAT, id, text, is_announced, clone, asked, file: String::new() };
         let mut write_in = |root: &str| {
             let folder = format!("{root}/queues/{key}");
             state::is_usable(host, &folder);

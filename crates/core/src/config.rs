@@ -20,6 +20,7 @@ const KEYS: &[&str] = &[
     "leaks.deny",
     "leaks.allow",
     "identity",
+    "identity.require",
     "identity.humans",
 ];
 
@@ -37,6 +38,8 @@ pub struct Config {
     pub push: bool,
     /// Whether board commits end in `[skip ci]`.
     pub skip_ci: bool,
+    /// Whether an entry counts only with a good signature.
+    pub requires_signatures: bool,
     /// The leak check, with the repository's own patterns.
     pub leaks: Leaks,
     /// The slugs of the people who may answer and decide on cards.
@@ -48,7 +51,17 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         let (leaks, humans, problems) = Default::default();
-        Config { version: 1, remote: None, branch: None, push: false, skip_ci: false, leaks, humans, problems }
+        Config {
+            version: 1,
+            remote: None,
+            branch: None,
+            push: false,
+            skip_ci: false,
+            requires_signatures: false,
+            leaks,
+            humans,
+            problems,
+        }
     }
 }
 
@@ -127,6 +140,7 @@ impl Config {
             "remote" => self.remote = Some(string()?.to_owned()),
             "branch" => self.branch = Some(fields::branch(string()?).map_err(|rule| rule.0)?),
             "push" => self.push = boolean()?,
+            "identity.require" => self.requires_signatures = boolean()?,
             "skip_ci" => self.skip_ci = boolean()?,
             "leaks" => {
                 self.read_table(text, "leaks.", value.as_table().ok_or("write it as a [leaks] table")?)

@@ -122,7 +122,7 @@ impl Attempts<'_> {
         let cards = counted.fold(context, Freshness::Offline).await?;
         let (actions, changes) =
             self.judge(Scene { cards, outside, shelf: Shelf::Checkout, default_branch }).await?;
-        checkout.write(&changes).map(|()| actions)
+        checkout.write(&changes).await.map(|()| actions)
     }
 
     fn outside(&self, view: &View, setup: &Setup) -> Result<Outside> {

@@ -40,7 +40,7 @@ pub(super) fn counting<'a>(view: &View<'a>, setup: &Setup) -> Result<View<'a>> {
 }
 
 fn actions_in(view: &View) -> Result<Vec<Entry>> {
-    view.entries(&view.labelled(&[ACTION_LABEL])?)
+    view.trusted_entries(&view.labelled(&[ACTION_LABEL])?)
 }
 
 /// The actions that count. A question to a view cannot wait for git, so a caller that asks it other

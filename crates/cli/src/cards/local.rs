@@ -3,8 +3,10 @@
 use agent_board_core::layout;
 
 use crate::git::Edit;
+use crate::identity::{self, Asked, Policy};
 use crate::landing::Changes;
 use crate::lock::Lock;
+use crate::remote::Setup;
 use crate::{Context, Error, Result, checkout};
 
 /// In the checkout, since those who share one need not share a state folder.
@@ -25,11 +27,15 @@ impl<'a> Checkout<'a> {
 
     /// Writes all of the changes, or takes back what it wrote. Entries come last, so that a crash
     /// leaves none without its blob.
-    pub fn write(&self, changes: &Changes) -> Result {
+    pub async fn write(&self, changes: &Changes) -> Result {
+        let policy = Policy::in_force(self.context, &Setup::find(self.context).await).await?;
+        let signatures =
+            identity::signatures(self.context, Some(&policy), &changes.entries, &Asked::now(self.context))
+                .await?;
         let entries =
             changes.entries.iter().map(|entry| (layout::entry_path(&entry.id), Some(entry.render().into())));
         let mut undo: Vec<Edit> = Vec::new();
-        for (path, content) in changes.files.iter().cloned().chain(entries) {
+        for (path, content) in changes.files.iter().cloned().chain(signatures).chain(entries) {
             let before = checkout::read_path(self.context, &path).and_then(std::result::Result::ok);
             if before == content {
                 continue;

@@ -88,7 +88,11 @@ async fn folder_of(snapshot: &Snapshot<'_>, folder: &str) -> Result<Vec<(String,
 pub async fn check(snapshot: &Snapshot<'_>, leaks: &Leaks, scan: &mut Scan) -> Result {
     match snapshot {
         Snapshot::Named(context, named) => check_named(context, named, leaks, scan).await?,
-        _ => scan.found.extend(Files::of(snapshot).await?.problems(&scan.board, leaks)),
+        _ => {
+            let trusted = super::identity::without_untrusted(scan);
+            scan.found
+                .extend(Files::of(snapshot).await?.problems(trusted.as_ref().unwrap_or(&scan.board), leaks));
+        }
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! What `validate` checks: each file, then the board as a whole, then a pull request's change.
 
 pub mod cards;
+pub mod identity;
 mod pull_request;
 mod report;
 

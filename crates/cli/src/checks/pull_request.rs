@@ -13,6 +13,7 @@ use crate::{Context, Error, Result, checkout, paths, remote};
 pub struct PullRequest<'a> {
     store: Store<'a>,
     merge_base: Oid,
+    target: Oid,
     /// The paths under `board/` that may differ from the merge base, and the digest if it may.
     pub touched: FxHashSet<String>,
     /// The base's, so that a change cannot excuse itself.
@@ -45,6 +46,7 @@ impl<'a> PullRequest<'a> {
         Ok(PullRequest {
             store,
             merge_base,
+            target: base,
             touched,
             leaks: Config::parse(&config.unwrap_or_default()).leaks,
         })
@@ -53,6 +55,11 @@ impl<'a> PullRequest<'a> {
     /// The board at the merge base.
     pub fn base(&self) -> Snapshot<'a> {
         Snapshot::Commit(self.store.clone(), self.merge_base)
+    }
+
+    /// The board at the commit that the change would be merged into.
+    pub fn target(&self) -> Snapshot<'a> {
+        Snapshot::Commit(self.store.clone(), self.target)
     }
 
     /// Turns a scan of the checkout into the verdict on this change.

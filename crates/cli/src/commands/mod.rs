@@ -8,8 +8,10 @@ use crate::{Context, Error, Exit, Result};
 
 pub mod active;
 pub mod archive;
+pub mod audit;
 pub mod blockers;
 pub mod card;
+pub mod key;
 pub mod post;
 pub mod redact;
 pub mod render;
@@ -49,7 +51,7 @@ pub(crate) const GROUPS: &[(&str, &[Command])] = &[
 
     ("Cards", commands![card]),
 
-    // Identity
+    ("Identity", commands![key, audit]),
 
     // Editors
 ];

@@ -74,6 +74,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     }
     if args.dry_run {
         let (Plan::New(entry) | Plan::Retry(entry)) = posting::plan(context, &draft, false).await?;
+        crate::identity::rehearse(context, &setup, std::slice::from_ref(&entry)).await?;
         context.console.say(entry.render().trim_end());
         Receipt { id: entry.id, status: posting::Outcome::DryRun, error: None }.print(context);
         return Ok(Exit::Done);

@@ -1,10 +1,11 @@
 use agent_board_core::{Entry, archive, cards, layout};
 
+use crate::identity::{self, Asked};
 use crate::listing::Reading;
 use crate::posting::{self, Delivery, Posted, Status};
 use crate::queue::{Queue, Queued};
 use crate::remote::Setup;
-use crate::view::{self, Freshness};
+use crate::view::{self, Freshness, View};
 use crate::{Context, Exit, Result, checkout, landing};
 
 const ADVICE: &str = "\
@@ -28,19 +29,29 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let lands = args.delivery.lands(context, &Setup::find(context).await)?;
     let freshness =
         Reading { fetch: lands && args.delivery.timeout > 0, offline: false }.freshness(context)?;
-    let stored = view::read(context, freshness, |view, _| view.load(&view.identify(&args.id)?)).await?;
+    let find = |view: &View, setup: &Setup| {
+        let facts = view.identify(&args.id)?;
+        Ok((view.load(&facts)?, view.trusted_entries([&facts])?.pop(), setup.clone()))
+    };
+    let (stored, trusted, setup) = view::read(context, freshness, find).await?;
     let (entry, deadline_ms) = (stored.entry.redacted(), landing::deadline(context, args.delivery.timeout));
+    // A card's history would have a gap without it. Until the redaction is there too, it is inert.
+    // A forged action gets none, or our signature would make it count.
+    let stand_in = trusted.as_ref().and_then(cards::stand_in);
+    identity::rehearse(context, &setup, &Vec::from_iter(stand_in.iter().chain([&entry]).cloned())).await?;
     let queued = redact_in_queue(context, &entry).await?;
 
-    // A card's history would have a gap without it. Until the redaction is there too, it is inert.
-    let stand_in = cards::stand_in(&stored.entry);
     let posted = if lands {
-        stand_in.map(|stand_in| Queue::open(context).add(&stand_in.id, &stand_in.render(), true)).transpose()?;
+        stand_in
+            .map(|stand_in| Queue::open(context).add(&stand_in.id, &stand_in.render(), true))
+            .transpose()?;
         let note = queued.map_or_else(|| Queue::open(context).add(&entry.id, &entry.render(), true), Ok)?;
         posting::deliver(context, &note, &entry, (args.delivery.timeout > 0).then_some(deadline_ms)).await?
     } else {
-        stand_in.map(|stand_in| checkout::add(context, &stand_in, &Default::default())).transpose()?;
-        write_over_copies(context, &entry)?;
+        if let Some(stand_in) = &stand_in {
+            checkout::add(context, stand_in, &Default::default()).await?;
+        }
+        write_over_copies(context, &entry).await?;
         // Takes the text out of the index at once.
         view::read(context, Freshness::Silent, |view, _| view.get(&entry.id)).await?;
         Posted { entry, status: Status::Written }
@@ -56,7 +67,7 @@ async fn redact_in_queue(context: &Context<'_>, redacted: &Entry) -> Result<Opti
     let _lock = queue.lock_agent(&redacted.id).await;
     let mut copies: Vec<Queued> = queue.waiting().into_iter().filter(|note| note.id == redacted.id).collect();
     for copy in &mut copies {
-        (copy.text, copy.is_announced) = (redacted.render(), true);
+        (copy.text, copy.is_announced, copy.asked) = (redacted.render(), true, Asked::now(context));
         queue.rewrite(copy)?;
     }
     Ok(copies.pop())
@@ -64,7 +75,12 @@ async fn redact_in_queue(context: &Context<'_>, redacted: &Entry) -> Result<Opti
 
 /// Rewrites each archive of the checkout that holds the entry, and its own file. Where there is
 /// neither, it gets a file, since a redacted copy wins over the remote's.
-pub fn write_over_copies(context: &Context, redacted: &Entry) -> Result {
+pub async fn write_over_copies(context: &Context<'_>, redacted: &Entry) -> Result {
+    let write = || rewrite_files(context, redacted).map(|()| redacted.clone());
+    identity::sign_in_checkout(context, redacted, write).await.map(drop)
+}
+
+fn rewrite_files(context: &Context, redacted: &Entry) -> Result {
     let (name, text, own_path) = (redacted.file_name(), redacted.render(), layout::entry_path(&redacted.id));
     let mut is_archived = false;
     for listed in checkout::list_folder(context, layout::ARCHIVE)? {

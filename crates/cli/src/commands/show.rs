@@ -1,6 +1,6 @@
 use agent_board_core::text;
 
-use crate::listing::{Listing, Reading};
+use crate::listing::{Listing, Reading, Shown};
 use crate::view::{self, View};
 use crate::{Context, Exit, Result};
 
@@ -30,7 +30,12 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     if context.console.is_json {
         context.console.print_json(&listing);
     } else {
-        context.console.print(&files.join("\n"));
+        // On standard output, since an agent may be shown nothing else.
+        let marked = |(shown, file): (&Shown, &String)| match shown.mark().trim_end() {
+            "" => file.clone(),
+            mark => format!("{mark}\n{file}"),
+        };
+        context.console.print(&listing.entries.iter().zip(&files).map(marked).collect::<Vec<_>>().join("\n"));
     }
     Ok(Exit::Done)
 }

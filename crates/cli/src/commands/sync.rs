@@ -73,7 +73,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         // Or a landing could push a note that the user has just been told is gone from the queue.
         let _lock = landing::pause(context, deadline_ms).await?;
         if args.into_checkout {
-            synced.written = move_into_checkout(context, &queue, &setup)?;
+            synced.written = move_into_checkout(context, &queue, &setup).await?;
         } else {
             synced.discarded = discard(&queue, &args.discard)?;
         }
@@ -173,15 +173,15 @@ fn discard(queue: &Queue, given: &[String]) -> Result<Vec<String>> {
     Ok(ids(&chosen))
 }
 
-fn move_into_checkout(context: &Context, queue: &Queue, setup: &Setup) -> Result<Vec<String>> {
+async fn move_into_checkout(context: &Context<'_>, queue: &Queue<'_>, setup: &Setup) -> Result<Vec<String>> {
     let mut written = Vec::new();
     for note in queue.waiting() {
         let Some(entry) = note.entry(&setup.config.leaks) else { continue };
         if entry.is_redacted() {
-            super::redact::write_over_copies(context, &entry)?;
+            super::redact::write_over_copies(context, &entry).await?;
             written.push(entry.id);
         } else {
-            written.push(checkout::add(context, &entry, &setup.config.leaks)?.id);
+            written.push(checkout::add(context, &entry, &setup.config.leaks).await?.id);
         }
         queue.remove(&note)?;
     }

@@ -47,10 +47,12 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 
     context.console.progress("Checking the entries");
     let mut scan = Scan::of(context, &checked, &setup, leaks).await?;
+    checks::identity::check(context, &checked, &setup, pull_request.is_some(), &mut scan).await?;
     checks::cards::check(&checked, leaks, &mut scan).await?;
     if let Some(change) = &pull_request {
         change.check(context, &mut scan).await?;
         checks::cards::check_change(context, change, !setup.is_local_only(), &mut scan).await?;
+        checks::identity::check_change(context, change, &setup, &mut scan).await?;
     }
     if args.check_generated {
         let board = if args.files.is_empty() { None } else { Some(whole.board(leaks).await?.0) };

@@ -1,9 +1,12 @@
 //! What becomes of each queued note, given the commit that it would land on.
 
+use std::collections::BTreeMap;
+
 use agent_board_core::posting::{self, Plan};
 use agent_board_core::{Entry, Problem, archive, layout, parse_entry_with};
 
 use crate::git::Edit;
+use crate::identity::{self, Asked};
 use crate::queue::{Queue, Queued};
 use crate::remote::Fetched;
 use crate::view::{Source, View};
@@ -20,6 +23,8 @@ pub(super) struct Batch {
     pub rewritten: Vec<Edit>,
     /// The ids of the fresh notes that have no file of their own, as they redact an archived entry.
     pub archived: Vec<String>,
+    /// By the id of the note.
+    pub signatures: BTreeMap<String, Vec<Edit>>,
 }
 
 impl Batch {
@@ -44,8 +49,31 @@ impl Batch {
                 Err(error) => batch.stuck.push((note.clone(), error)),
             }
         }
+        batch.sign(context, view).await;
         batch.set_aside_dangling(view)?;
         Ok(batch)
+    }
+
+    /// Each note is signed as its writer asked. Where that key is gone, the lander's may stand in, if it
+    /// is one that the board trusts for the note.
+    async fn sign(&mut self, context: &Context<'_>, view: &View<'_>) {
+        for (note, entry) in std::mem::take(&mut self.fresh) {
+            let sign = async |asked| {
+                identity::signatures(context, view.policy(), std::slice::from_ref(&entry), asked).await
+            };
+            let (mut signed, ours) = (sign(&note.asked).await, Asked::now(context));
+            if signed.is_err() && ours != note.asked && view.policy().is_some_and(|policy| policy.is_required)
+            {
+                signed = sign(&ours).await.or(signed);
+            }
+            match signed {
+                Ok(edits) => {
+                    self.signatures.insert(entry.id.clone(), edits);
+                    self.fresh.push((note, entry));
+                }
+                Err(error) => self.stuck.push((note, error)),
+            }
+        }
     }
 
     async fn place(

@@ -8,6 +8,7 @@ use super::Changes;
 use super::batch::Batch;
 use crate::console::counted;
 use crate::git::{self, Cause, Fault, Kind, Object, Oid};
+use crate::identity::{self, Asked};
 use crate::index::label;
 use crate::remote::Fetched;
 use crate::view::{Source, View};
@@ -38,6 +39,10 @@ pub(super) async fn build(
     for entry in entries.iter().filter(|entry| !batch.archived.contains(&entry.id)) {
         files.insert(layout::entry_path(&entry.id), Some(entry.render().into_bytes()));
     }
+    files.extend(
+        batch.fresh.iter().filter_map(|(_, entry)| batch.signatures.get(&entry.id)).flatten().cloned(),
+    );
+    files.extend(identity::signatures(context, view.policy(), &changes.entries, &Asked::now(context)).await?);
     let mut healed = Vec::new();
     for facts in view.labelled(&[label::HEALABLE])?.iter().rev() {
         let stored = view.load(facts)?;

@@ -188,6 +188,7 @@ impl<'a> Landing<'a> {
         let (layer, leaks) = (tip.layer_with(context, trust).await?, tip.setup.config.leaks.clone());
         let empty = View::empty(context, &leaks);
         let view = layer.iter().try_fold(empty, |view, layer| view.with_layer(Source::Remote, layer))?;
+        let view = view.with_identity(&tip.setup, trust).await?;
         let mut batch = Batch::gather(context, tip, &view).await?;
         self.landed.stuck = std::mem::take(&mut batch.stuck);
         self.dequeue(std::mem::take(&mut batch.held), &view).await;

@@ -79,6 +79,9 @@ async fn copies(
                 Some(_) => continue,
             };
             files.insert(path, content);
+            let signature = agent_board_identity::signature_path(&entry.id);
+            let signed = home.file(commit, &signature, remote::mirror::size_limit(&signature)).await?;
+            files.extend(signed.map(|signed| (signature, signed)));
             count += 1;
         }
     }

@@ -2,6 +2,7 @@
 
 use agent_board_core::config::Config;
 
+use super::mirror::Mirror;
 use super::seen::{self, Seen, USUAL_DEFAULTS};
 use super::{Branch, Setup, freshness, named};
 use crate::git::{self, Backend, Cause, Oid, Refs, Remote, Store};
@@ -137,6 +138,7 @@ async fn record(
     if let Some(commit) = commit {
         store.remember(&branch.name, commit).await;
     }
+    Mirror::keep_up(context, branch, &seen, Some(store)).await;
     seen.save(context, branch);
     Ok(seen)
 }

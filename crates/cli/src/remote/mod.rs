@@ -2,6 +2,7 @@
 
 mod fetch;
 mod freshness;
+pub mod mirror;
 mod seen;
 mod setup;
 

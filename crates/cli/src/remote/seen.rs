@@ -4,6 +4,7 @@ use agent_board_core::layout;
 use agent_board_core::limits::INPUT_BYTES;
 use serde::{Deserialize, Serialize};
 
+use super::mirror::Mirror;
 use super::{Setup, fetch_lock, freshness};
 use crate::git::{self, Git, Oid, Remote, Store};
 use crate::index::{Layer, Trust, outdated};
@@ -41,6 +42,9 @@ pub(super) struct Seen {
     pub commit: Option<Oid>,
     pub config: Option<String>,
     pub at_ms: i64,
+    /// Whether it has signers or signatures.
+    #[serde(default)]
+    pub has_identity: bool,
 }
 
 impl Seen {
@@ -49,11 +53,19 @@ impl Seen {
     }
 
     pub async fn of(store: &Store<'_>, commit: Option<Oid>, at_ms: i64) -> Result<Seen> {
-        let config = match commit {
-            Some(commit) => store.file(commit, layout::CONFIG, INPUT_BYTES).await?,
-            None => None,
+        let (config, has_identity) = match commit {
+            Some(commit) => (
+                store.file(commit, layout::CONFIG, INPUT_BYTES).await?,
+                Mirror::is_needed(store, commit).await?,
+            ),
+            None => (None, false),
         };
-        Ok(Seen { commit, config: config.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()), at_ms })
+        Ok(Seen {
+            commit,
+            config: config.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
+            at_ms,
+            has_identity,
+        })
     }
 
     /// The caller holds the fetch lock, so that an older sight never replaces a newer one.
@@ -84,6 +96,7 @@ impl Seen {
         if let Some(_lock) = Lock::try_take(context.host, &fetch_lock(context))
             && Seen::load(context, branch).map(|now| now.at_ms) == seen.map(|then| then.at_ms)
         {
+            Mirror::keep_up(context, branch, &newer, None).await;
             newer.save(context, branch);
         }
         Some(newer)

@@ -2,6 +2,7 @@
 
 mod open;
 mod questions;
+mod verdicts;
 
 use std::rc::Rc;
 
@@ -60,11 +61,12 @@ pub struct View<'a> {
     parts: Vec<Part>,
     /// Whether to compare what is loaded with the checkout's files.
     verifies: bool,
+    judge: Option<Rc<crate::identity::Judge>>,
 }
 
 impl<'a> View<'a> {
     pub fn empty(context: &'a Context<'a>, leaks: &'a Leaks) -> Self {
-        View { context, leaks, parts: Vec::new(), verifies: false }
+        View { context, leaks, parts: Vec::new(), verifies: false, judge: None }
     }
 
     pub fn with_layer(mut self, source: Source, layer: &Layer) -> Result<Self> {

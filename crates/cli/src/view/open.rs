@@ -43,6 +43,7 @@ pub async fn read<T>(
             }
             let queued: Vec<_> = queue.iter().map(|note| (note.id.as_str(), note.text.as_bytes())).collect();
             let view = view.with_layer(Source::Checkout, &checkout)?.with_files(Source::Queue, &queued)?;
+            let view = view.with_identity(&setup, trust).await?;
             let skipped = view.skipped()?;
             match ask(&view, &setup) {
                 Err(error) if is_outdated(&error) => Err(error),

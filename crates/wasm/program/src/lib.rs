@@ -1,6 +1,7 @@
 //! The host's traits over Node. Each file here imports from its namesake in `npm/program/`.
 
 mod embedded_git;
+mod entropy;
 mod environment;
 mod files;
 mod processes;
@@ -23,6 +24,7 @@ pub async fn run(arguments: Vec<String>) -> u8 {
     let host = Host {
         files: &Node,
         clock: &Node,
+        entropy: Some(&Node),
         processes: &Node,
         terminal: &Node,
         environment: &Node,
