@@ -1,5 +1,6 @@
 import { useCallback, useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import type { Board } from "./board.ts";
+import { count } from "./notes.tsx";
 import { type Go, type Route, href, useRoute, withValues } from "./route.ts";
 import { utc } from "./time.tsx";
 import { type Connection, useUpdates } from "./updates.ts";
@@ -14,7 +15,7 @@ export function App({ board }: { board: Board }) {
   const [route, go] = useRoute(toTop);
   const connection = useUpdates(board);
   const current = viewNamed(route.view);
-  const { title, skipped } = board.snapshot;
+  const { title, skipped, older, warning } = board.snapshot;
   useEffect(() => {
     document.title = `${current.title} · ${title}`;
   }, [current, title]);
@@ -26,7 +27,7 @@ export function App({ board }: { board: Board }) {
           {title}
         </a>
         <nav aria-label="Views">
-          {VIEWS.filter((view) => view.hasTab).map((view) => (
+          {VIEWS.filter((view) => view.hasTab?.(board)).map((view) => (
             <a key={view.name} href={href(view.name)} aria-current={view === current ? "page" : undefined}>
               {view.title}
             </a>
@@ -42,7 +43,14 @@ export function App({ board }: { board: Board }) {
             <code>agent-board validate</code> says why.
           </p>
         )}
+        {warning && <p class="notice">{warning}</p>}
         <current.Component board={board} params={route.params} go={go} />
+        {older > 0 && (
+          <p class="soft">
+            This page leaves out {count(older, "older note")}. <code>agent-board search</code> covers them, and{" "}
+            <code>preview -n</code> raises the limit.
+          </p>
+        )}
       </main>
     </>
   );

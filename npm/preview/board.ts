@@ -1,9 +1,26 @@
 // The board in the page: its files, and the wasm core's answers about them.
 
+import type { Detail, List, Question, Row, View } from "../cards/types.ts";
 import { Filters, Page } from "../generated/preview/index.js";
 import type { Entry, Kind, Listing } from "../library/types.ts";
 
 export type { Entry, Kind };
+
+/** What the program knows of a note beyond its text. */
+export interface Standing {
+  /** Where it is, on a board with a remote that it has not reached. */
+  unlanded?: "queued" | "local";
+  /** On a board with signers. */
+  signature?: { verdict: string; isSound: boolean };
+}
+
+/** An entry, or a version of a contract. */
+interface SentFile extends Standing {
+  text: string;
+  /** Older than the notes that the page shows, and there only for its card. */
+  isUnlisted?: true;
+  movesCards?: true;
+}
 
 /** What the program puts in the page, and sends again with only the files that have changed. */
 export interface Snapshot {
@@ -17,10 +34,15 @@ export interface Snapshot {
   /** Whether `files` is the whole board. */
   complete: boolean;
   /** By path from the repository's root. `null` is a removal. */
-  files: Record<string, string | null>;
+  files: Record<string, SentFile | null>;
   /** How many files did not parse, and so were left out. */
   skipped: number;
+  /** How many older notes were left out. */
+  older: number;
+  /** Why the board may be out of date. */
+  warning: string | null;
   allow: string[];
+  humans: string[];
 }
 
 export interface Status {
@@ -39,10 +61,31 @@ export interface Composed {
   rewrapped: string | null;
 }
 
+export interface Waiting {
+  card: string;
+  title: string;
+  human: string | null;
+  next: string;
+  why: string;
+  question: Question | null;
+}
+
+export interface Deliverable {
+  root: Row;
+  lists: { list: List; cards: Row[] }[];
+}
+
+export interface JobState {
+  detail: Detail;
+  view: View | null;
+  roles: string[];
+}
+
 export class Board {
   snapshot!: Snapshot;
   names!: { kinds: Kind[]; agents: string[]; packages: string[] };
   #page!: Page;
+  #standings = new Map<string, Standing>();
 
   constructor(snapshot: Snapshot) {
     this.apply(snapshot);
@@ -57,16 +100,24 @@ export class Board {
     return this.names.agents.length === 0;
   }
 
+  get hasCards(): boolean {
+    return this.#page.hasCards();
+  }
+
   apply(snapshot: Snapshot): void {
     const files = Object.entries(snapshot.files);
     this.snapshot = { ...snapshot, files: {} };
     if (snapshot.complete) {
       this.#page?.free();
-      this.#page = new Page(snapshot.allow);
+      this.#page = new Page(snapshot.allow, snapshot.humans);
+      this.#standings.clear();
     }
     this.#page.setNow(this.now / 1000);
     if (snapshot.complete || files.length > 0) {
-      for (const [path, text] of files) this.#page.setFile(path, text);
+      for (const [path, file] of files) {
+        this.#page.setFile(path, file?.text, !file?.isUnlisted, file?.movesCards ?? false);
+        this.#standings.set(path, { unlanded: file?.unlanded, signature: file?.signature });
+      }
       this.#page.commit();
       this.names = this.#page.names();
     }
@@ -94,12 +145,29 @@ export class Board {
     return this.#page.get(id);
   }
 
+  standing(id: string): Standing {
+    return this.#standings.get(`board/entries/${id}.md`) ?? {};
+  }
+
   closer(blocker: Entry): Entry | null {
     return this.#page.closer(blocker.id);
   }
 
   timeline(hours: number): Lane[] {
     return this.#page.timeline(hours);
+  }
+
+  kanban(): { waiting: Waiting[]; deliverables: Deliverable[] } {
+    return this.#page.kanban();
+  }
+
+  /** The latest version, where this work item is a card. */
+  cardVersion(id: string): number | undefined {
+    return this.#page.cardVersion(id);
+  }
+
+  card(id: string, version: number, role: string | null): JobState | { fault: string } {
+    return this.#page.card(id, version, role);
   }
 
   compose(form: Record<string, string | boolean>): Composed {

@@ -9,12 +9,12 @@ export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-function Text({ text }: { text: string }) {
+export function Text({ text }: { text: string }) {
   const parts = text.split(/`([^`\n]+)`/);
   return <>{parts.map((part, place) => (place % 2 === 1 ? <code key={place}>{part}</code> : part))}</>;
 }
 
-function Link({ link }: { link: string }) {
+export function Link({ link }: { link: string }) {
   return /^https?:\/\//i.test(link) ? (
     <a href={link} target="_blank" rel="noopener noreferrer">
       {link}
@@ -44,6 +44,17 @@ export function StateLabel({ status: { state, latest }, now }: { status: Status;
   return <span class={`state is-${state}`}>{text}</span>;
 }
 
+/** Whether a note has landed, and what its signature says. */
+export function StandingLabels({ board, id }: { board: Board; id: string }) {
+  const { unlanded, signature } = board.standing(id);
+  return (
+    <>
+      {unlanded && <span class="flag handoff">{unlanded === "queued" ? "queued" : "not landed"}</span>}
+      {signature && <span class={`flag ${signature.isSound ? "done" : "blocker"}`}>{signature.verdict}</span>}
+    </>
+  );
+}
+
 interface NoteProps {
   board: Board;
   entry: Entry;
@@ -69,6 +80,7 @@ export function Note({ board, entry, isFull, label, children }: NoteProps) {
         ))}
         {isFull && entry.branch && <code>{entry.branch}</code>}
         {entry.pr && <span>PR #{entry.pr}</span>}
+        <StandingLabels board={board} id={entry.id} />
         <a class="when" href={href("note", { id: entry.id })}>
           <Ago ts={entry.ts} now={board.now} />
         </a>

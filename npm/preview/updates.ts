@@ -18,7 +18,8 @@ export function useUpdates(board: Board): Connection {
       if (!document.hidden) {
         const state = (await fetchChanges(board)) ? "live" : "lost";
         // Ages are shown in minutes, so there is nothing new to draw until the minute turns.
-        const shown = [state, board.snapshot.version, board.snapshot.skipped, Math.floor(board.now / 60_000)].join();
+        const { version, skipped, warning } = board.snapshot;
+        const shown = [state, version, skipped, warning, Math.floor(board.now / 60_000)].join();
         if (shown !== drawn) redraw({ connection: state });
         drawn = shown;
       }

@@ -1,4 +1,6 @@
+import { OneCard } from "./card.tsx";
 import { Compose } from "./compose.tsx";
+import { Kanban } from "./kanban.tsx";
 import { OneNote } from "./note.tsx";
 import { Overview } from "./overview.tsx";
 import { Search } from "./search.tsx";
@@ -6,16 +8,19 @@ import { Thread } from "./thread.tsx";
 import { Timeline } from "./timeline.tsx";
 import type { View } from "./view.ts";
 
-const HOME: View = { name: "", title: "Overview", hasTab: true, Component: Overview };
+const always = () => true;
+const HOME: View = { name: "", title: "Overview", hasTab: always, Component: Overview };
 
 /** A new view is a file in this folder and a line here. */
 export const VIEWS: View[] = [
   HOME,
-  { name: "timeline", title: "Timeline", hasTab: true, Component: Timeline },
-  { name: "search", title: "Search", hasTab: true, Component: Search },
-  { name: "compose", title: "Compose", hasTab: true, Component: Compose },
-  { name: "thread", title: "Thread", hasTab: false, Component: Thread },
-  { name: "note", title: "Note", hasTab: false, Component: OneNote },
+  { name: "cards", title: "Cards", hasTab: (board) => board.hasCards, Component: Kanban },
+  { name: "timeline", title: "Timeline", hasTab: always, Component: Timeline },
+  { name: "search", title: "Search", hasTab: always, Component: Search },
+  { name: "compose", title: "Compose", hasTab: always, Component: Compose },
+  { name: "thread", title: "Thread", Component: Thread },
+  { name: "note", title: "Note", Component: OneNote },
+  { name: "card", title: "Card", Component: OneCard },
 ];
 
 export function viewNamed(name: string): View {

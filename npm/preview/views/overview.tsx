@@ -1,3 +1,4 @@
+import { WaitingForPeople } from "../cards/waiting.tsx";
 import { Note, StateLabel, count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
@@ -18,6 +19,7 @@ export function Overview({ board }: ViewProps) {
         <Figure number={blockers.length} noun="open blocker" tone="blocker" />
         <Figure number={recent.total} noun="note" to={href("search")} />
       </ul>
+      <WaitingForPeople waiting={board.kanban().waiting} />
       <div class="columns">
         <div>
           <section aria-labelledby="blockers">

@@ -13,7 +13,10 @@ export function Thread({ board, params }: ViewProps) {
     <div class="narrow">
       <div class="heading">
         <h1>{item || "Thread"}</h1>
-        <a href={href("compose", { packages: item })}>Add a note</a>
+        <span class="links">
+          {board.cardVersion(item) && <a href={href("card", { id: item })}>Open its card</a>}
+          <a href={href("compose", { packages: item })}>Add a note</a>
+        </span>
       </div>
       <p class="soft">{total === 0 ? "No note names this work item." : `${count(total, "note")}, oldest first`}</p>
       {more(total, "Show earlier notes")}

@@ -12,6 +12,6 @@ export interface View {
   /** As in `#/name?params`. */
   name: string;
   title: string;
-  hasTab: boolean;
+  hasTab?: (board: Board) => boolean;
   Component: FunctionComponent<ViewProps>;
 }

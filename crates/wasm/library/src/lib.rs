@@ -13,7 +13,7 @@ pub use filters::Filters;
 
 /// A plain object, with `null` for what is absent, as in the program's JSON.
 pub fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
-    Ok(value.serialize(&serde_wasm_bindgen::Serializer::new().serialize_missing_as_null(true))?)
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }
 
 fn type_error(name: &str, rule: &str) -> JsValue {

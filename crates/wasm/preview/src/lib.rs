@@ -1,10 +1,12 @@
 //! What the preview page asks of the board. The page draws the answers and holds no rules.
 
 mod composer;
+mod kanban;
 mod timeline;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use agent_board_core::cards::{Cards, Refusal};
 use agent_board_core::limits::DIGEST_RECENT;
 use agent_board_core::{Board, Entry, Kind, Leaks, Timestamp, layout, parse_entry_with, state};
 use agent_board_library::{Filters, Listing, to_js};
@@ -20,9 +22,19 @@ const SUGGESTIONS: usize = 100;
 pub struct Page {
     leaks: Leaks,
     now: Timestamp,
+    humans: Vec<String>,
     /// By path, so that an update parses only the files that changed.
-    entries: BTreeMap<String, Entry>,
+    notes: BTreeMap<String, Note>,
+    /// By hash.
+    contracts: BTreeMap<String, String>,
     board: Board,
+    cards: Cards,
+}
+
+struct Note {
+    entry: Entry,
+    is_listed: bool,
+    moves_cards: bool,
 }
 
 #[derive(Serialize)]
@@ -42,10 +54,10 @@ struct Names<'a> {
 #[wasm_bindgen]
 impl Page {
     #[wasm_bindgen(constructor)]
-    pub fn new(allow: Vec<String>) -> Result<Page, JsValue> {
-        let (mut leaks, entries, board): (Leaks, _, _) = Default::default();
+    pub fn new(allow: Vec<String>, humans: Vec<String>) -> Result<Page, JsValue> {
+        let (mut leaks, notes, contracts, board, cards): (Leaks, _, _, _, _) = Default::default();
         allow.iter().try_for_each(|pattern| leaks.allow(pattern))?;
-        Ok(Page { leaks, now: Timestamp::from_unix(0), entries, board })
+        Ok(Page { leaks, now: Timestamp::from_unix(0), humans, notes, contracts, board, cards })
     }
 
     #[wasm_bindgen(js_name = setNow)]
@@ -55,16 +67,20 @@ impl Page {
 
     /// Takes one of the board's files, or its removal. It shows after [`Page::commit`].
     #[wasm_bindgen(js_name = setFile)]
-    pub fn set_file(&mut self, path: String, text: Option<String>) {
-        let text = text.filter(|_| path.starts_with(layout::ENTRIES));
+    pub fn set_file(&mut self, path: String, text: Option<String>, is_listed: bool, moves_cards: bool) {
+        if !path.starts_with(layout::ENTRIES) {
+            return self.contracts.extend(text.map(|text| (layout::file_name(&path).to_owned(), text)));
+        }
         match text.and_then(|text| parse_entry_with(&path, text, &self.leaks).entry) {
-            Some(entry) => self.entries.insert(path, entry),
-            None => self.entries.remove(&path),
+            Some(entry) => self.notes.insert(path, Note { entry, is_listed, moves_cards }),
+            None => self.notes.remove(&path),
         };
     }
 
     pub fn commit(&mut self) {
-        self.board = Board::new(self.entries.values().cloned().collect());
+        let entries = |wanted: fn(&&Note) -> bool| self.notes.values().filter(wanted).map(|note| &note.entry);
+        self.board = Board::new(entries(|note| note.is_listed).cloned().collect());
+        self.cards = Cards::fold(entries(|note| note.moves_cards), |hash| self.contracts.get(hash), &self.leaks);
         // The first search prepares the text, and a keystroke should not wait for that.
         self.board.search(&Default::default());
     }
@@ -83,7 +99,31 @@ impl Page {
     }
 
     pub fn get(&self, id: &str) -> Answer {
-        to_js(&self.board.get(id))
+        to_js(&self.notes.get(&layout::entry_path(id)).map(|note| &note.entry))
+    }
+
+    #[wasm_bindgen(js_name = hasCards)]
+    pub fn has_cards(&self) -> bool {
+        self.cards.iter().next().is_some()
+    }
+
+    pub fn kanban(&self) -> Answer {
+        to_js(&kanban::kanban(&self.cards, &self.humans))
+    }
+
+    /// The latest version of the card with this id, if there is one.
+    #[wasm_bindgen(js_name = cardVersion)]
+    pub fn card_version(&self, id: &str) -> Option<u32> {
+        self.cards.get(id).map(|card| card.version)
+    }
+
+    /// A card at a version, or why there is no such thing.
+    pub fn card(&self, id: &str, version: u32, role: Option<String>) -> Answer {
+        let fault = |refusal: Refusal| to_js(&BTreeMap::from([("fault", refusal.message)]));
+        match self.cards.find(id).and_then(|card| card.at(version)) {
+            Ok(card) => kanban::job_state(&card, role.as_deref()).map_or_else(fault, |state| to_js(&state)),
+            Err(refusal) => fault(refusal),
+        }
     }
 
     /// The entry that closed this blocker.

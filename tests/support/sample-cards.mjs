@@ -1,0 +1,58 @@
+// An invented deliverable with a card in each list, as the files that its actions leave.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Cards } from "agent-board/cards";
+import { NOW } from "./sample-board.mjs";
+
+export function contract(card, title, keys = "") {
+  return (
+    `---\ncard: ${card}\ntitle: ${title}\nowner: lead\n${keys}---\n` +
+    `## Goal\n${title}, ready for the October release.\n\n## Acceptance\n- It has tests.\n- The tests run on pull requests.\n`
+  );
+}
+
+const part = (card, title, risk, more = "") =>
+  contract(card, title, `parent: BILL\nrisk: ${risk}\nbudget: {usd: 5, tool_calls: 300}\n${more}`);
+const PLAN = [
+  contract("BILL", "Billing in three currencies", "risk: R2\n"),
+  part("BILL-1", "Currency column on orders", "R2"),
+  part("BILL-2", "Daily exchange rates", "R1", "roles: {researcher: [scout]}\nowns: [src/rates/**]\n"),
+  part("BILL-3", "Rounding of refunds", "R1"),
+  part("BILL-4", "Invoices in each currency", "R0"),
+  part("BILL-5", "Tax report by country", "R1"),
+  part("BILL-6", "Convert old subscriptions", "R3"),
+  part("BILL-7", "Currency picker", "R0", "depends_on: [BILL-1]\n"),
+];
+const QUESTION = { option: ["convert now", "convert at renewal"], recommendation: "convert at renewal" };
+const ACTIONS = [
+  ...[1, 2, 3, 4, 5, 6].map((n) => ["claim", `BILL-${n}`, `worker-${n}`, "", {}, { branch: `bill/${n}` }]),
+  ["plan", "BILL-2", "worker-2", "", { step: ["compare researcher done Compare the feeds", "fetch implementer doing Fetch the rates"] }],
+  ["put", "BILL-2", "scout", "", { artifact: "raw-feeds", readers: "researcher" }, { content: "three feeds\n" }],
+  ["put", "BILL-2", "scout", "", { artifact: "comparison" }, { content: "The central bank's is enough.\n" }],
+  ["note", "BILL-2", "pm", "Use a feed that needs no account.", { role: "implementer" }],
+  ["report-progress", "BILL-2", "worker-2", "The parser reads 31 currencies.", { spend: "usd=1.8, tool_calls=96" }],
+  ["report-qa", "BILL-3", "worker-3", "Refunds round half to even.", {
+    criterion: ["1 pass 18 new tests", "2 pass run 412 is green"], spend: "usd=3.1, tool_calls=210", next: "review",
+  }],
+  ["report-question", "BILL-4", "worker-4", "Does an invoice show the rate that was used?", { spend: "usd=0.6, tool_calls=40" }],
+  ["report-blocked", "BILL-5", "worker-5", "The sandbox has no tax tables.", { spend: "usd=1.2, tool_calls=55" }],
+  ["ask", "BILL-6", "lead", "Convert 2,140 running subscriptions now, or at renewal?", {
+    ...QUESTION, "blast-radius": "every paying customer", spend: "usd=4.4", human: "pm",
+  }],
+  ["drop", "BILL-1", "lead", "The column is already there."],
+];
+
+export function writeCards(root) {
+  const config = { name: "board/config.toml", text: '[identity]\nhumans = ["pm"]\n' };
+  const cards = new Cards([config]);
+  const at = (place) => new Date(Date.parse(NOW) - (200 - 11 * place) * 60_000);
+  const files = [config, ...cards.act({ action: "add", agent: "lead", contracts: PLAN, now: at(-1) }).files];
+  ACTIONS.forEach(([action, card, agent, text, fields, more], place) => {
+    files.push(...cards.act({ action, card, agent, text, fields, ...more, now: at(place) }).files);
+  });
+  for (const { name, text } of files) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), text);
+  }
+}
