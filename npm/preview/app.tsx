@@ -39,7 +39,7 @@ export function App({ board }: { board: Board }) {
       <main ref={main} tabIndex={-1}>
         {skipped > 0 && (
           <p class="notice">
-            {skipped === 1 ? "1 file does not parse and is" : `${skipped} files do not parse and are`} left out.{" "}
+            {skipped === 1 ? "1 file has a problem and is" : `${skipped} files have problems and are`} left out.{" "}
             <code>agent-board validate</code> says why.
           </p>
         )}

@@ -35,7 +35,7 @@ export interface Snapshot {
   complete: boolean;
   /** By path from the repository's root. `null` is a removal. */
   files: Record<string, SentFile | null>;
-  /** How many files did not parse, and so were left out. */
+  /** How many files were left out for a problem. */
   skipped: number;
   /** How many older notes were left out. */
   older: number;

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { LanguageClient } from "vscode-languageclient/node";
 import { previewDigest } from "./digest.ts";
 
-const BOARD_FILES = ["**/board/entries/*", "**/board/config.toml", "**/AGENT-BOARD.md"];
+const BOARD_FILES = ["**/board/entries/*", "**/board/cards/*", "**/board/config.toml", "**/AGENT-BOARD.md"];
 
 let client: LanguageClient | undefined;
 

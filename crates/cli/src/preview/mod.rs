@@ -1,15 +1,24 @@
 //! The board in a browser: one page that holds the core as wasm, and the notes that it reads.
 
+mod reading;
 mod server;
 mod snapshot;
 mod web;
 
-pub use server::Server;
+pub use server::serve;
 pub use snapshot::{Snapshot, Tracker};
 pub use web::{Request, Response, Web};
 
+use crate::{Error, Result};
+
 /// What the page's build leaves where the board goes.
 const NO_BOARD: &str = r#"type="application/json">null<"#;
+
+/// The page with no board in it yet.
+pub fn page(web: &dyn Web) -> Result<String> {
+    let missing = |_| Error::failed("io", "this copy of the package has no preview page", "install agent-board again");
+    web.page().map_err(missing)
+}
 
 /// The page with a board inside it.
 pub fn fill(page: &str, snapshot: &Snapshot) -> String {

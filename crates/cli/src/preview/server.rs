@@ -1,35 +1,76 @@
 //! The preview's two addresses: the page, and what has changed since a version.
 
+use std::cell::{Cell, RefCell};
+
+use futures_lite::future;
+
 use super::{Request, Response, Tracker, Web, fill};
 use crate::view::Freshness;
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Result, remote};
 
 const HTML: &str = "text/html; charset=utf-8";
 const JSON: &str = "application/json";
 const TEXT: &str = "text/plain; charset=utf-8";
 
-pub struct Server<'a> {
-    pub page: String,
-    pub tracker: Tracker<'a>,
-    /// How often to fetch while a page is open. `None` is never.
-    pub fetch_every_ms: Option<i64>,
-}
+/// How soon a fetch that is due follows a page's request.
+const LOOK_MS: i64 = 250;
 
-impl Server<'_> {
-    /// Runs until the process is stopped.
-    pub async fn run(mut self, context: &Context<'_>, web: &dyn Web) -> Result {
-        let mut fetched_ms = context.now_ms();
+/// Runs until the process is stopped. `fetch_every_ms` is `None` for never.
+pub async fn serve<'a>(
+    context: &'a Context<'a>,
+    web: &dyn Web,
+    page: String,
+    tracker: Tracker<'a>,
+    fetch_every_ms: Option<i64>,
+) -> Result {
+    let fetcher = Fetcher::default();
+    let mut server = Server { context, page, tracker, fetcher: &fetcher };
+    let answering = async {
         loop {
             let request = web.next().await.map_err(|error| Error::io("serve", "the preview", &error))?;
-            web.respond(&self.answer(&request).await);
-            // Only after a request, so that a preview which nobody watches leaves the remote alone.
-            if self.fetch_every_ms.is_some_and(|every| context.now_ms() - fetched_ms >= every) {
-                self.tracker.fetch(Freshness::Fetch).await?;
-                fetched_ms = context.now_ms();
+            web.respond(&server.answer(&request).await);
+        }
+    };
+    match fetch_every_ms {
+        // Side by side, so that a slow remote never holds up the page.
+        Some(every_ms) => future::or(answering, fetcher.run(context, every_ms)).await,
+        None => answering.await,
+    }
+}
+
+#[derive(Default)]
+struct Fetcher {
+    /// A preview that nobody watches leaves the remote alone.
+    is_watched: Cell<bool>,
+    /// Why the last fetch failed.
+    warning: RefCell<Option<String>>,
+}
+
+impl Fetcher {
+    async fn run(&self, context: &Context<'_>, every_ms: i64) -> Result {
+        loop {
+            while !self.is_watched.take() {
+                context.host.clock.sleep(LOOK_MS).await;
             }
+            let fetched = remote::freshen(context, Freshness::Fetch).await;
+            self.warning.replace(fetched.unwrap_or_else(|error| Some(explain(&error))));
+            context.host.clock.sleep(every_ms).await;
         }
     }
+}
 
+fn explain(error: &Error) -> String {
+    format!("error: {}; {}", error.message, error.hint)
+}
+
+struct Server<'a, 'f> {
+    context: &'a Context<'a>,
+    page: String,
+    tracker: Tracker<'a>,
+    fetcher: &'f Fetcher,
+}
+
+impl Server<'_, '_> {
     async fn answer(&mut self, request: &Request) -> Response {
         // Another site can point its own name at this address, but then the browser sends that name.
         if !is_local(&request.host) {
@@ -45,9 +86,11 @@ impl Server<'_> {
             return respond(404, TEXT, "The preview is at /.\n".into());
         }
         // A board that cannot be read just now stays on the page, under a warning.
-        let failure = self.tracker.update().await.err();
+        let failure = self.tracker.update(Freshness::Silent).await.err();
+        let warning = failure.as_ref().map(explain).or(self.fetcher.warning.borrow().clone());
+        self.fetcher.is_watched.set(true);
         let mut snapshot = self.tracker.since(query.strip_prefix("after=").filter(|_| path != "/"));
-        snapshot.warning = failure.map(|error| self.tracker.explain(&error)).or(snapshot.warning);
+        snapshot.warning = warning.map(|warning| self.context.console.mask(&warning));
         match path {
             "/" => respond(200, HTML, fill(&self.page, &snapshot)),
             _ => respond(200, JSON, serde_json::to_string(&snapshot).unwrap_or_default()),

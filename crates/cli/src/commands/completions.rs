@@ -1,0 +1,30 @@
+use clap_complete::Shell;
+use serde::Serialize;
+
+use crate::{Context, Exit, Result};
+
+/// Print a shell's completion script
+#[derive(clap::Args)]
+#[command(after_help = "Example, in ~/.bashrc:\n  source <(agent-board completions bash)")]
+pub struct Args {
+    /// The shell that will run it
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
+
+/// A file for another program to read.
+#[derive(Serialize)]
+pub struct Generated<'a> {
+    pub text: &'a str,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut crate::command(), "agent-board", &mut script);
+    print(context, &String::from_utf8_lossy(&script))
+}
+
+pub(super) fn print(context: &Context, text: &str) -> Result<Exit> {
+    context.console.answer(&Generated { text }, &[text.trim_end().to_owned()]);
+    Ok(Exit::Done)
+}

@@ -1,0 +1,79 @@
+use std::io::{self, ErrorKind};
+
+use serde::Serialize;
+
+use crate::disk::Keep;
+use crate::preview::{self, Tracker, Web};
+use crate::view::Freshness;
+use crate::{Context, Error, Exit, Result, paths};
+
+/// The same port each time lets an open page find the preview again after a restart.
+const USUAL_PORT: u16 = 4870;
+
+/// Show the board in a browser, or save it as one page
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  npx agent-board preview\n  npx agent-board preview --out board.html")]
+pub struct Args {
+    /// Write one self-contained page instead of serving
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["port", "every"])]
+    out: Option<String>,
+    /// The port on 127.0.0.1; 0 is any free one [default: 4870, or any free one]
+    #[arg(long)]
+    port: Option<u16>,
+    /// How often to fetch while a page is open
+    #[arg(long, value_name = "SECONDS", default_value_t = 15, value_parser = clap::value_parser!(u32).range(1..=86_400))]
+    every: u32,
+    /// The most notes to hold, beyond the last day's and the open blockers
+    #[arg(short = 'n', value_name = "N", default_value_t = 10_000)]
+    limit: usize,
+    #[command(flatten)]
+    fetching: super::Fetching,
+}
+
+/// Where the board can be seen.
+#[derive(Serialize)]
+pub struct Previewed {
+    /// The server's address, or the path of the page that was written.
+    location: String,
+    /// How many notes it holds.
+    notes: usize,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let Some(web) = context.host.web else {
+        let hint = "run `npx agent-board preview`, or `agent-board render --format html` for a static digest";
+        return Err(Error::failed("npm-only", "the preview is in the npm package, and this is the native program", hint));
+    };
+    let (page, freshness) = (preview::page(web)?, args.fetching.freshness(context)?);
+    let mut tracker = Tracker::new(context, args.limit);
+    tracker.update(freshness).await?;
+    let mut snapshot = tracker.since(None);
+    let announce = |location: String, notes| {
+        let lines = [location.clone()];
+        context.console.answer(&Previewed { location, notes }, &lines);
+    };
+    if let Some(out) = args.out {
+        snapshot.version = None;
+        let (path, page) = (paths::resolve(&context.folder, &out), preview::fill(&page, &snapshot));
+        let written = context.host.replace(&path, page.as_bytes(), Keep::Disposable);
+        written.map_err(|error| Error::io("write", &out, &error))?;
+        announce(out, snapshot.about.listed);
+        return Ok(Exit::Done);
+    }
+    announce(format!("http://127.0.0.1:{}/", listen(web, args.port).await?), snapshot.about.listed);
+    context.console.say("Open that address in a browser. Ctrl-C stops the preview.");
+    let fetch_every_ms = (freshness != Freshness::Offline).then_some(i64::from(args.every) * 1000);
+    preview::serve(context, web, page, tracker, fetch_every_ms).await.map(|()| Exit::Done)
+}
+
+async fn listen(web: &dyn Web, wanted: Option<u16>) -> Result<u16> {
+    let port = wanted.unwrap_or(USUAL_PORT);
+    let listening = match web.listen(port).await {
+        Err(_) if wanted.is_none() => web.listen(0).await,
+        listening => listening,
+    };
+    listening.map_err(|error: io::Error| {
+        let cause = if error.kind() == ErrorKind::AddrInUse { "it is in use".into() } else { crate::error::explain(&error).0 };
+        Error::failed("io", format!("cannot listen on port {port}: {cause}"), "choose another --port, or leave it out")
+    })
+}
