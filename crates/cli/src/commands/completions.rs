@@ -20,7 +20,7 @@ pub struct Generated<'a> {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::command(), "agent-board", &mut script);
+    clap_complete::generate(args.shell, &mut crate::definition(), "agent-board", &mut script);
     print(context, &String::from_utf8_lossy(&script))
 }
 

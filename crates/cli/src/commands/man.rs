@@ -9,7 +9,7 @@ use crate::{Context, Exit, Result};
 pub struct Args {}
 
 pub async fn run(context: &Context<'_>, _: Args) -> Result<Exit> {
-    let mut program = crate::command();
+    let mut program = crate::definition();
     program.build();
     let mut page = Roff::new();
     page.control("TH", ["AGENT-BOARD", "1", "\"\"", concat!("agent-board ", env!("CARGO_PKG_VERSION"))]);

@@ -3,6 +3,7 @@ use std::io::{self, ErrorKind};
 use serde::Serialize;
 
 use crate::disk::Keep;
+use crate::listing::Reading;
 use crate::preview::{self, Tracker, Web};
 use crate::view::Freshness;
 use crate::{Context, Error, Exit, Result, paths};
@@ -27,7 +28,7 @@ pub struct Args {
     #[arg(short = 'n', value_name = "N", default_value_t = 10_000)]
     limit: usize,
     #[command(flatten)]
-    fetching: super::Fetching,
+    reading: Reading,
 }
 
 /// Where the board can be seen.
@@ -44,7 +45,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         let hint = "run `npx agent-board preview`, or `agent-board render --format html` for a static digest";
         return Err(Error::failed("npm-only", "the preview is in the npm package, and this is the native program", hint));
     };
-    let (page, freshness) = (preview::page(web)?, args.fetching.freshness(context)?);
+    let (page, freshness) = (preview::page(web)?, args.reading.freshness(context)?);
     let mut tracker = Tracker::new(context, args.limit);
     tracker.update(freshness).await?;
     let mut snapshot = tracker.since(None);
