@@ -106,7 +106,7 @@ eachProgram((program) => {
     const { open } = await edit(t, { "board/config.toml": "[leaks]\ndeny = ['skunk\\w+']\nallow = ['@corp\\.io$']\n" });
     const file = await open(draft({ resolves: OPEN.id, body: "Mail bot@corp.io." }));
     assert.deepEqual(await codes(file), []);
-    await file.type(draft({ resolves: OPEN.id.replace("0000", "ffff"), body: "About skunkworks." }).text);
+    await file.type(draft({ resolves: OPEN.id.replace("-0000", "-ffff"), body: "About skunkworks." }).text);
     assert.deepEqual(await codes(file), ["unknown-resolves", "forbidden-pattern"]);
     const config = await open({ path: "board/config.toml", text: "pusj = true\n" });
     assert.deepEqual((await config.diagnostics()).map(({ marked }) => marked), ["pusj"]);

@@ -30,7 +30,7 @@ eachProgram((program) => {
     const { status, stdout, stderr } = await runTool(clone, ["nvim", "--headless", "-u", "init.lua", "-l", "session.lua", note.path]).done;
     assert.equal(status, 0, stderr);
     // The 201st character, in bytes from 0: the emoji has four.
-    assert.deepEqual(JSON.parse(stdout), ["line-length", 11, 203]);
+    assert.deepEqual(JSON.parse(stdout), ["long-line", 11, 203]);
     assert.equal(clone.read(note.path).match(/word/g).length, 45);
     await clone.ok("validate");
   });

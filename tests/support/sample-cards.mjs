@@ -1,7 +1,5 @@
 // An invented deliverable with a card in each list, as the files that its actions leave.
 
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { Cards } from "agent-board/cards";
 import { NOW } from "./sample-board.mjs";
 
@@ -43,16 +41,14 @@ const ACTIONS = [
   ["drop", "BILL-1", "lead", "The column is already there."],
 ];
 
-export function writeCards(root) {
+/** As the `files` of a commit. */
+export function cardFiles(plan = PLAN, actions = ACTIONS) {
   const config = { name: "board/config.toml", text: '[identity]\nhumans = ["pm"]\n' };
   const cards = new Cards([config]);
   const at = (place) => new Date(Date.parse(NOW) - (200 - 11 * place) * 60_000);
-  const files = [config, ...cards.act({ action: "add", agent: "lead", contracts: PLAN, now: at(-1) }).files];
-  ACTIONS.forEach(([action, card, agent, text, fields, more], place) => {
+  const files = [config, ...cards.act({ action: "add", agent: "lead", contracts: plan, now: at(-1) }).files];
+  actions.forEach(([action, card, agent, text, fields, more], place) => {
     files.push(...cards.act({ action, card, agent, text, fields, ...more, now: at(place) }).files);
   });
-  for (const { name, text } of files) {
-    mkdirSync(dirname(join(root, name)), { recursive: true });
-    writeFileSync(join(root, name), text);
-  }
+  return Object.fromEntries(files.map(({ name, text }) => [name, text]));
 }

@@ -21,7 +21,8 @@ pub struct Generated<'a> {
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut crate::definition(), "agent-board", &mut script);
-    print(context, &String::from_utf8_lossy(&script))
+    // clap_complete 4.6 spells a hyphenated name in two ways for bash, so no option would complete.
+    print(context, &String::from_utf8_lossy(&script).replace("agent__subcmd__board", "agent__board"))
 }
 
 pub(super) fn print(context: &Context, text: &str) -> Result<Exit> {

@@ -2,7 +2,9 @@ use crate::{Context, Exit, Result, lsp};
 
 /// Serve an editor over the Language Server Protocol
 #[derive(clap::Args)]
-#[command(after_help = "Example, in Neovim:\n  vim.lsp.start({ name = 'agent-board', cmd = { 'agent-board', 'lsp' } })")]
+#[command(
+    after_help = "Example, in Neovim:\n  vim.lsp.start({ name = 'agent-board', cmd = { 'agent-board', 'lsp' } })"
+)]
 pub struct Args {
     // Editors add these two by convention. The server has no other transport, and ends with its input.
     #[arg(long, hide = true)]

@@ -23,7 +23,9 @@ pub async fn run(context: &Context<'_>, _: Args) -> Result<Exit> {
 
 fn list(page: &mut Roff, parent: &Command) {
     for command in parent.get_subcommands().filter(|command| command.get_name() != "help") {
-        page.control("SS", command.get_bin_name()).text([roman(text_of(command.get_about()))]).control("PP", []);
+        page.control("SS", command.get_bin_name())
+            .text([roman(text_of(command.get_about()))])
+            .control("PP", []);
         describe(page, command, false);
         list(page, command);
     }
@@ -32,13 +34,17 @@ fn list(page: &mut Roff, parent: &Command) {
 /// The options that every command takes are listed once, for the program.
 fn describe(page: &mut Roff, command: &Command, is_program: bool) {
     verbatim(page, command.clone().render_usage().to_string().trim_start_matches("Usage: "));
-    let is_own = |arg: &&Arg| !arg.is_hide_set() && (is_program || !(arg.is_global_set() || arg.get_id() == "help"));
+    let is_own =
+        |arg: &&Arg| !arg.is_hide_set() && (is_program || !(arg.is_global_set() || arg.get_id() == "help"));
     for arg in command.get_arguments().filter(is_own) {
-        let choices: Vec<_> = arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+        let choices: Vec<_> =
+            arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
         let mut help = text_of(arg.get_long_help().or(arg.get_help()));
         if arg.get_action().takes_values() {
             help.extend((!choices.is_empty()).then(|| format!(" [{}]", choices.join(", "))));
-            help.extend(arg.get_default_values().iter().map(|value| format!(" [default: {}]", value.display())));
+            help.extend(
+                arg.get_default_values().iter().map(|value| format!(" [default: {}]", value.display())),
+            );
         }
         page.control("TP", []).text([bold(arg.to_string())]).text([roman(help)]);
     }

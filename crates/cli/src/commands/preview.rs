@@ -43,7 +43,11 @@ pub struct Previewed {
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let Some(web) = context.host.web else {
         let hint = "run `npx agent-board preview`, or `agent-board render --format html` for a static digest";
-        return Err(Error::failed("npm-only", "the preview is in the npm package, and this is the native program", hint));
+        return Err(Error::failed(
+            "npm-only",
+            "the preview is in the npm package, and this is the native program",
+            hint,
+        ));
     };
     let (page, freshness) = (preview::page(web)?, args.reading.freshness(context)?);
     let mut tracker = Tracker::new(context, args.limit);
@@ -74,7 +78,15 @@ async fn listen(web: &dyn Web, wanted: Option<u16>) -> Result<u16> {
         listening => listening,
     };
     listening.map_err(|error: io::Error| {
-        let cause = if error.kind() == ErrorKind::AddrInUse { "it is in use".into() } else { crate::error::explain(&error).0 };
-        Error::failed("io", format!("cannot listen on port {port}: {cause}"), "choose another --port, or leave it out")
+        let cause = if error.kind() == ErrorKind::AddrInUse {
+            "it is in use".into()
+        } else {
+            crate::error::explain(&error).0
+        };
+        Error::failed(
+            "io",
+            format!("cannot listen on port {port}: {cause}"),
+            "choose another --port, or leave it out",
+        )
     })
 }

@@ -49,7 +49,9 @@ fn work_items(view: &View) -> Result<Vec<Choice>> {
     let mut seen = FxHashSet::default();
     let named = recent.iter().flat_map(|facts| facts.packages().map(move |item| (item, facts)));
     let latest = named.filter(|(item, _)| seen.insert(item.to_ascii_lowercase())).take(MOST_CHOICES);
-    latest.map(|(item, facts)| Ok((item.to_owned(), view.load(facts)?.entry.summary().into_owned()))).collect()
+    latest
+        .map(|(item, facts)| Ok((item.to_owned(), view.load(facts)?.entry.summary().into_owned())))
+        .collect()
 }
 
 fn blockers(view: &View) -> Result<Vec<Choice>> {
@@ -61,7 +63,8 @@ fn blockers(view: &View) -> Result<Vec<Choice>> {
 fn wanted_at(document: &Document, cursor: usize) -> Option<(Wanted, Range<usize>)> {
     let text = &document.text;
     let line_start = text[..cursor].rfind('\n')? + 1;
-    let fences = text[..line_start].lines().filter(|line| line.trim_start_matches('\u{FEFF}').trim_end() == "---");
+    let fences =
+        text[..line_start].lines().filter(|line| line.trim_start_matches('\u{FEFF}').trim_end() == "---");
     let (key, _) = text[line_start..cursor].split_once(':').filter(|_| fences.count() == 1)?;
     let wanted = match (document.role, key.trim().to_ascii_lowercase().as_str()) {
         (Role::Entry, "kind") => Wanted::Kind,
@@ -75,7 +78,8 @@ fn wanted_at(document: &Document, cursor: usize) -> Option<(Wanted, Range<usize>
 /// The run of letters, digits and `punctuation` around the cursor.
 pub fn word_at(text: &str, cursor: usize, punctuation: &str) -> Range<usize> {
     let is_part = |c: char| c.is_ascii_alphanumeric() || punctuation.contains(c);
-    text[..cursor].trim_end_matches(is_part).len()..text.len() - text[cursor..].trim_start_matches(is_part).len()
+    text[..cursor].trim_end_matches(is_part).len()
+        ..text.len() - text[cursor..].trim_start_matches(is_part).len()
 }
 
 fn meaning(kind: Kind) -> &'static str {

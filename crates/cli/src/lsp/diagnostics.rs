@@ -45,9 +45,14 @@ fn entry_problems(context: &Context, document: &Document, view: &View) -> Result
         None => None,
     };
     let typed = parse_entry_with(path, content, leaks).entry;
-    let named = typed.iter().chain(landed.iter().map(|landed| &landed.entry)).flat_map(|entry| &entry.resolves);
+    let named =
+        typed.iter().chain(landed.iter().map(|landed| &landed.entry)).flat_map(|entry| &entry.resolves);
     let known = named.map(|id| exists(id)).collect::<Result<Vec<_>>>()?;
-    let board = Surroundings { leaks, now: context.now(), exists: &|id| known.iter().flatten().any(|known| known == id) };
+    let board = Surroundings {
+        leaks,
+        now: context.now(),
+        exists: &|id| known.iter().flatten().any(|known| known == id),
+    };
     Ok(match landed {
         Some(landed) => {
             // An old checkout may still hold what has since been redacted, and that is no edit.
@@ -67,7 +72,8 @@ fn as_warning(mut problem: Problem) -> Problem {
 fn diagnostic(text: &str, problem: &Problem) -> Value {
     const ERROR: u8 = 1;
     const WARNING: u8 = 2;
-    let fix = if problem.class == Class::Format { "use the quick fix, or format the file" } else { problem.fix };
+    let fix =
+        if problem.class == Class::Format { "use the quick fix, or format the file" } else { problem.fix };
     json!({
         "range": position::range(text, position::problem_bytes(text, problem)),
         "severity": if problem.is_failure() { ERROR } else { WARNING },
@@ -90,7 +96,11 @@ pub async fn healing(context: &Context<'_>, document: &Document) -> Vec<Value> {
         return Vec::new();
     }
     let healed = rewrap_with(&document.path, document.text.as_bytes(), &leaks(context, document).await);
-    healed.iter().filter(|healed| **healed != document.text).map(|healed| position::edit(&document.text, healed)).collect()
+    healed
+        .iter()
+        .filter(|healed| **healed != document.text)
+        .map(|healed| position::edit(&document.text, healed))
+        .collect()
 }
 
 /// `asked` is the `context` of a request for code actions.
@@ -101,9 +111,11 @@ pub async fn fixes(context: &Context<'_>, document: &Document, asked: &Value) ->
     }
     let is_healed = |shown: &&Value| {
         let code = Code::ALL.iter().find(|code| shown["code"] == code.as_str());
-        shown["source"] == SOURCE && code.is_some_and(|code| Problem::whole_file(*code, "").class == Class::Format)
+        shown["source"] == SOURCE
+            && code.is_some_and(|code| Problem::whole_file(*code, "").class == Class::Format)
     };
-    let healed: Vec<&Value> = asked["diagnostics"].as_array().into_iter().flatten().filter(is_healed).collect();
+    let healed: Vec<&Value> =
+        asked["diagnostics"].as_array().into_iter().flatten().filter(is_healed).collect();
     json!([{
         "title": "Rewrap the entry",
         "kind": "quickfix",

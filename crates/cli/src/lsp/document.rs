@@ -66,7 +66,9 @@ impl Document {
     /// The editor may have several repositories open, so each file finds its own. `None` where the
     /// file's folder is not its repository's board, as with a test's fixture.
     pub fn home<'a>(&self, server: &Context<'a>) -> Option<Context<'a>> {
-        Context::new(server.host, server.console, Some(&self.root)).ok().filter(|home| home.root == home.folder)
+        Context::new(server.host, server.console, Some(&self.root))
+            .ok()
+            .filter(|home| home.root == home.folder)
     }
 
     /// Asks the file's board a question, where it has a board.

@@ -46,7 +46,9 @@ pub async fn definition(context: &Context<'_>, document: &Document, cursor: usiz
     let path = if checkout::read_path(&home, &own_path).is_some_and(|file| file.is_ok()) {
         document.sibling(&own_path)
     } else {
-        let Some(stored) = document.ask(context, |view| view.get(id)).await?.flatten() else { return Ok(Value::Null) };
+        let Some(stored) = document.ask(context, |view| view.get(id)).await?.flatten() else {
+            return Ok(Value::Null);
+        };
         copy_out(&home, &stored.entry)?
     };
     Ok(json!({ "uri": uri::from_path(&path), "range": position::range("", 0..0) }))

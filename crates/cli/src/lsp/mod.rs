@@ -76,9 +76,13 @@ impl Server<'_> {
                 let answer = self.answer(method, &message["params"]).await;
                 self.reply(id, answer);
             }
-            (Some(method), None) if self.phase == Phase::Serving => self.take_note(method, &message["params"]),
+            (Some(method), None) if self.phase == Phase::Serving => {
+                self.take_note(method, &message["params"])
+            }
             (Some(_), None) => {}
-            (None, id) => self.reply(id.unwrap_or(&Value::Null), Err((INVALID_REQUEST, "it has no method".into()))),
+            (None, id) => {
+                self.reply(id.unwrap_or(&Value::Null), Err((INVALID_REQUEST, "it has no method".into())))
+            }
         }
     }
 
@@ -101,10 +105,16 @@ impl Server<'_> {
         let cursor = document.and_then(|document| position::offset(&document.text, &params["position"]));
         let answer = match (method.strip_prefix("textDocument/").unwrap_or_default(), document, cursor) {
             ("formatting", Some(document), _) => Ok(json!(diagnostics::healing(context, document).await)),
-            ("codeAction", Some(document), _) => Ok(diagnostics::fixes(context, document, &params["context"]).await),
-            ("completion", Some(document), Some(cursor)) => completion::choices(context, document, cursor).await,
+            ("codeAction", Some(document), _) => {
+                Ok(diagnostics::fixes(context, document, &params["context"]).await)
+            }
+            ("completion", Some(document), Some(cursor)) => {
+                completion::choices(context, document, cursor).await
+            }
             ("hover", Some(document), Some(cursor)) => links::hover(context, document, cursor).await,
-            ("definition", Some(document), Some(cursor)) => links::definition(context, document, cursor).await,
+            ("definition", Some(document), Some(cursor)) => {
+                links::definition(context, document, cursor).await
+            }
             ("formatting" | "codeAction" | "completion" | "hover" | "definition", ..) => Ok(Value::Null),
             _ => return Err((METHOD_NOT_FOUND, "the server has no such method".into())),
         };

@@ -13,7 +13,8 @@ fn line_starts(text: &str) -> impl Iterator<Item = usize> {
 }
 
 fn position(text: &str, offset: usize) -> Value {
-    let (line, start) = line_starts(text).take_while(|&start| start <= offset).enumerate().last().unwrap_or_default();
+    let (line, start) =
+        line_starts(text).take_while(|&start| start <= offset).enumerate().last().unwrap_or_default();
     json!({ "line": line, "character": text[start..offset].encode_utf16().count() })
 }
 

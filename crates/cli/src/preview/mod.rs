@@ -16,7 +16,8 @@ const NO_BOARD: &str = r#"type="application/json">null<"#;
 
 /// The page with no board in it yet.
 pub fn page(web: &dyn Web) -> Result<String> {
-    let missing = |_| Error::failed("io", "this copy of the package has no preview page", "install agent-board again");
+    let missing =
+        |_| Error::failed("io", "this copy of the package has no preview page", "install agent-board again");
     web.page().map_err(missing)
 }
 

@@ -49,7 +49,12 @@ pub struct Reading {
 
 impl Reading {
     /// The board as it is now, unless that is still `self`.
-    pub async fn again(&self, context: &Context<'_>, freshness: Freshness, limit: usize) -> Result<Option<Reading>> {
+    pub async fn again(
+        &self,
+        context: &Context<'_>,
+        freshness: Freshness,
+        limit: usize,
+    ) -> Result<Option<Reading>> {
         // Before the view, so that a note which moves meanwhile is noticed the next time.
         let queued: Vec<String> = Queue::open(context).waiting().into_iter().map(|note| note.text).collect();
         let ask = |view: &View, setup: &Setup| {
@@ -59,7 +64,9 @@ impl Reading {
             }
             Ok(Some((Reading { mark, ..notes(context, view, setup, limit)? }, Counted::of(view, setup)?)))
         };
-        let Some((mut reading, counted)) = view::read(context, freshness, ask).await? else { return Ok(None) };
+        let Some((mut reading, counted)) = view::read(context, freshness, ask).await? else {
+            return Ok(None);
+        };
         reading.add_cards(context, freshness, counted).await?;
         Ok(Some(reading))
     }
@@ -97,7 +104,10 @@ fn notes(context: &Context, view: &View, setup: &Setup, limit: usize) -> Result<
             Source::Queue => Some("queued"),
             _ => None,
         };
-        files.insert(layout::entry_path(facts.id()), File { text: stored.entry.render(), unlanded, ..File::default() });
+        files.insert(
+            layout::entry_path(facts.id()),
+            File { text: stored.entry.render(), unlanded, ..File::default() },
+        );
     }
     let about = About {
         listed: files.len(),

@@ -40,7 +40,15 @@ pub struct Tracker<'a> {
 impl<'a> Tracker<'a> {
     pub fn new(context: &'a Context<'a>, limit: usize) -> Self {
         let (reading, changed) = Default::default();
-        Tracker { context, limit, reading, run: context.host.clock.random(), version: 0, settings_changed: 0, changed }
+        Tracker {
+            context,
+            limit,
+            reading,
+            run: context.host.clock.random(),
+            version: 0,
+            settings_changed: 0,
+            changed,
+        }
     }
 
     pub async fn update(&mut self, freshness: Freshness) -> Result {
@@ -51,7 +59,8 @@ impl<'a> Tracker<'a> {
         if (&old.about.allow, &old.about.humans) != (&about.allow, &about.humans) {
             self.settings_changed = self.version;
         }
-        let differing = old.files.keys().chain(files.keys()).filter(|path| old.files.get(*path) != files.get(*path));
+        let differing =
+            old.files.keys().chain(files.keys()).filter(|path| old.files.get(*path) != files.get(*path));
         self.changed.extend(differing.map(|path| (path.clone(), self.version)));
         Ok(())
     }

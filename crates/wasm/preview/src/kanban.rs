@@ -42,7 +42,8 @@ pub fn kanban<'a>(cards: &'a Cards, humans: &'a [String]) -> Kanban<'a> {
     let mut families: BTreeMap<&str, Vec<&Row>> = BTreeMap::new();
     rows.iter().for_each(|row| families.entry(&row.deliverable).or_default().push(row));
     let mut families: Vec<Vec<&Row>> = families.into_values().collect();
-    families.sort_by_key(|family| (family.iter().all(|row| row.list == List::Done), Reverse(&family[0].updated)));
+    families
+        .sort_by_key(|family| (family.iter().all(|row| row.list == List::Done), Reverse(&family[0].updated)));
     let deliverable = |family: Vec<&Row>| {
         let in_list = |list| family.iter().filter(|row| row.list == list).map(|row| (*row).clone()).collect();
         Deliverable {
@@ -63,7 +64,8 @@ fn waiting<'a>(cards: &'a Cards, humans: &'a [String]) -> Vec<Waiting<'a>> {
         let why = card.open_questions.last().map(|question| question.text.clone());
         wait(card, card.human_asked(), "decide", why.unwrap_or_default())
     });
-    let inboxes = humans.iter().flat_map(|human| cards.inbox(human, humans).into_iter().map(move |item| (human, item)));
+    let inboxes =
+        humans.iter().flat_map(|human| cards.inbox(human, humans).into_iter().map(move |item| (human, item)));
     let owned = inboxes.filter(|(_, item)| item.list != List::HumanReview).filter_map(|(human, item)| {
         let card = cards.get(item.card).filter(|card| card.contract.owner == *human)?;
         Some(wait(card, Some(human), item.next, item.why))

@@ -80,7 +80,8 @@ impl Page {
     pub fn commit(&mut self) {
         let entries = |wanted: fn(&&Note) -> bool| self.notes.values().filter(wanted).map(|note| &note.entry);
         self.board = Board::new(entries(|note| note.is_listed).cloned().collect());
-        self.cards = Cards::fold(entries(|note| note.moves_cards), |hash| self.contracts.get(hash), &self.leaks);
+        self.cards =
+            Cards::fold(entries(|note| note.moves_cards), |hash| self.contracts.get(hash), &self.leaks);
         // The first search prepares the text, and a keystroke should not wait for that.
         self.board.search(&Default::default());
     }
