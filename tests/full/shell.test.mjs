@@ -9,8 +9,9 @@ import { codeBlock, runTool } from "../support/installed.mjs";
 import { eachProgram, root } from "../support/programs.mjs";
 import { World, entry } from "../support/world.mjs";
 
+const inFolder = (folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name));
+
 test("actionlint and shellcheck pass", () => {
-  const inFolder = (folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name));
   const scripts = inFolder(".github/actions/board").filter((path) => path.endsWith(".sh"));
   assert.equal(String(execFileSync("actionlint", [...inFolder(".github/workflows"), ...inFolder("examples/ci")])), "");
   assert.equal(String(execFileSync("shellcheck", scripts)), "");

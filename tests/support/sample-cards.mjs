@@ -41,11 +41,12 @@ const ACTIONS = [
   ["drop", "BILL-1", "lead", "The column is already there."],
 ];
 
+const at = (place) => new Date(Date.parse(NOW) - (200 - 11 * place) * 60_000);
+
 /** As the `files` of a commit. */
 export function cardFiles(plan = PLAN, actions = ACTIONS) {
   const config = { name: "board/config.toml", text: '[identity]\nhumans = ["pm"]\n' };
   const cards = new Cards([config]);
-  const at = (place) => new Date(Date.parse(NOW) - (200 - 11 * place) * 60_000);
   const files = [config, ...cards.act({ action: "add", agent: "lead", contracts: plan, now: at(-1) }).files];
   actions.forEach(([action, card, agent, text, fields, more], place) => {
     files.push(...cards.act({ action, card, agent, text, fields, ...more, now: at(place) }).files);

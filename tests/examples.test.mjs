@@ -1,0 +1,36 @@
+// `examples/browser` is run by `full/library.test.mjs`, and `examples/ci` by `action.test.mjs`.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { runTool } from "./support/installed.mjs";
+import { npx, root } from "./support/programs.mjs";
+import { World, entry, filesOf } from "./support/world.mjs";
+
+test("the JavaScript repository posts, validates and reads its board through npm scripts", async (t) => {
+  const project = (await World.create(t, npx)).clone();
+  cpSync(join(root, "examples/javascript"), project.path, { recursive: true });
+  mkdirSync(join(project.path, "node_modules"));
+  symlinkSync(root, join(project.path, "node_modules/agent-board"), "junction");
+  const npm = (...args) => runTool(project, ["npm", "run", "--silent", ...args]).done;
+
+  await npm("board", "--", "post", "--agent", "worker", "--kind", "blocker", "The pool is empty.");
+  const lines = ["Finished since yesterday: 0", "At work: 1", "  worker: The pool is empty.", "Blocked: 1", "  worker: The pool is empty."];
+  assert.equal((await npm("standup")).stdout, `${lines.join("\n")}\n`);
+  assert.equal((await npm("test")).status, 0);
+  project.write("board/entries/junk.md", "?");
+  assert.equal((await npm("test")).status, 1);
+});
+
+test("the Rust program fails while its work item is blocked", async (t) => {
+  const blocker = entry({ kind: "blocker", packages: ["API-7"], body: "The key has expired." });
+  const project = (await World.create(t, npx, { files: filesOf(blocker) })).clone();
+  const cargo = ["run", "--quiet", "--manifest-path", join(root, "examples/rust/Cargo.toml"), "--"];
+  const gate = (item) => spawnSync("cargo", [...cargo, item], { cwd: project.path, encoding: "utf8" });
+
+  const blocked = gate("api-7");
+  assert.deepEqual([blocked.status, blocked.stdout], [1, await project.ok("tail")]);
+  assert.equal(gate("CI-3").status, 0);
+});
