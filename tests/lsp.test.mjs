@@ -112,6 +112,23 @@ eachProgram((program) => {
     assert.deepEqual((await config.diagnostics()).map(({ marked }) => marked), ["pusj"]);
   });
 
+  test("a contract shows its problems, and that it is not the one in force", async (t) => {
+    const { clone, open } = await edit(t);
+    const path = "board/cards/API-9.md";
+    const text = "---\ncard: API-9\ntitle: 🎉 Tests\nowner: lead\nrisk: R1\n---\n## Goal\nTests.\n\n## Acceptance\n- They run.\n";
+    const file = await open({ path, text });
+    assert.deepEqual(await file.diagnostics(), []);
+    await file.type(text.replace("R1", "R7").replaceAll("\n", "\r\n"));
+    assert.deepEqual((await file.diagnostics()).map(({ code, marked }) => [code, marked]), [["contract", "R7"]]);
+
+    clone.write("plan.md", text);
+    await clone.ok("card", "add", "plan.md", "--agent", "lead");
+    await file.type(text);
+    assert.deepEqual(await file.diagnostics(), []);
+    await file.type(text.replace("They run", "They pass"));
+    assert.deepEqual(await codes(file), ["unamended"]);
+  });
+
   test("it is silent in other files", async (t) => {
     const { open } = await edit(t);
     for (const path of ["README.md", "docs/entries/a.md", "board/entries/.gitkeep", "board/notes.md"]) {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::document::{Document, Role};
 use super::position;
 use crate::remote::Setup;
-use crate::view::View;
+use crate::view::{Freshness, View};
 use crate::{Context, Result};
 
 const SOURCE: &str = "agent-board";
@@ -22,9 +22,12 @@ pub async fn of(context: &Context<'_>, document: &Document) -> Vec<Value> {
             // A board that cannot be read must not silence the checks that need none.
             _ => parse_entry_with(&document.path, content, &leaks(context, document).await).problems,
         },
-        Role::Contract => {
-            checks::contract(&Cards::default(), &document.path, content, &leaks(context, document).await)
-        }
+        Role::Contract => checks::contract(
+            &cards(context, document).await,
+            &document.path,
+            content,
+            &leaks(context, document).await,
+        ),
         Role::Config => Config::parse(content).problems,
         Role::Digest if document.is_edited => {
             let message = "this file is generated, and the next note that lands overwrites it";
@@ -81,6 +84,12 @@ fn diagnostic(text: &str, problem: &Problem) -> Value {
         "code": problem.code,
         "message": format!("{}; {fix}", problem.message),
     })
+}
+
+/// A board that cannot be read has none, so that the file's own checks still run.
+async fn cards(context: &Context<'_>, document: &Document) -> Cards {
+    let Some(home) = document.home(context) else { return Cards::default() };
+    crate::cards::read(&home, Freshness::Silent).await.map(|(cards, _)| cards).unwrap_or_default()
 }
 
 async fn leaks(context: &Context<'_>, document: &Document) -> Leaks {

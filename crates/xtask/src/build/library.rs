@@ -15,7 +15,8 @@ pub fn build_cards() -> Result {
 
 /// `public_types` are the declarations that the entry points lead to. The others describe internals.
 fn bundle(name: &str, public_types: &[&str]) -> Result {
-    let module = wasm::build(name, "-Oz")?;
+    // Inlining a large function at its one call saves a few bytes, and costs 5 KB after gzip.
+    let module = wasm::build(name, "-Oz --one-caller-inline-max-function-size=0")?;
     let (types, dist) = (format!("npm/generated/{name}/types"), format!("npm/dist/{name}"));
     npm_tool(&format!("tsc --project npm/{name} --rootDir npm --outDir {types}")).run()?;
     for (format, folder) in [("esm", dist.clone()), ("cjs", format!("{dist}/cjs"))] {
