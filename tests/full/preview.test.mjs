@@ -1,0 +1,146 @@
+// The preview page, in Chromium. Each visit fails on a console error or a request to another origin.
+
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { accessibilityFindings, launchBrowser, visit } from "../support/browser.mjs";
+import { runTool } from "../support/installed.mjs";
+import { asFiles, cloneWith, startPreview } from "../support/preview.mjs";
+import { HOSTILE, MARKUP, MORNING, OPEN_BLOCKER } from "../support/sample-board.mjs";
+import { cardFiles, contract } from "../support/sample-cards.mjs";
+
+let browser;
+before(async () => (browser = await launchBrowser()));
+after(() => browser?.close());
+
+async function openSaved(t, files, { prepare, ...options } = {}) {
+  const clone = await cloneWith(t, files);
+  await prepare?.(clone);
+  await clone.ok("preview", "--out", "page.html");
+  const url = pathToFileURL(join(clone.path, "page.html")).href;
+  const page = await visit(t, browser, url, options);
+  await page.getByText("Saved 2026-10-05 12:00 UTC").waitFor();
+  const go = async (route) => {
+    await page.goto(`${url}#/${route}`);
+    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))));
+  };
+  return { clone, page, go };
+}
+
+const texts = (page, selector) => page.locator(selector).allTextContents();
+const tally = (page, text) => page.locator(".tally").getByText(text, { exact: true }).waitFor();
+
+test("the overview and the timeline say who is at work, blocked and quiet", async (t) => {
+  const { page } = await openSaved(t, asFiles(MORNING));
+  assert.deepEqual(await texts(page, ".figures li"), ["4 active agents", "1 quiet agent", "1 open blocker", "25 notes"]);
+  assert.deepEqual(await texts(page, "nav a"), ["Overview", "Timeline", "Search", "Compose"]);
+  await page.getByRole("link", { name: "Timeline" }).click();
+  await page.locator(".timeline").waitFor();
+  assert.deepEqual((await texts(page, ".who")).slice(0, 2), ["worker-db-2quiet for 3 h", "worker-api-7blocked for 52 min"]);
+});
+
+test("search works by keyboard, survives a reload, and leads to a thread and back", async (t) => {
+  const { page } = await openSaved(t, asFiles(MORNING));
+  await page.keyboard.type("/REFUNDS");
+  await tally(page, "3 notes");
+  await page.getByRole("button", { name: "blocker" }).press("Enter");
+  await page.waitForURL(/words=REFUNDS&kind=blocker/);
+  await page.reload();
+  await tally(page, "1 note");
+
+  await page.getByRole("link", { name: "API-7", exact: true }).click();
+  await page.getByText("Still open").waitFor();
+  assert.deepEqual(await texts(page, ".thread .kind"), ["start", "progress", "finding", "blocker"]);
+  await page.goBack();
+  await tally(page, "1 note");
+  await page.getByLabel("Since").fill("05/10/2026");
+  await page.getByText("this date is ambiguous").waitFor();
+});
+
+test("an empty board says what to do, and shows notes as they land", async (t) => {
+  const clone = await cloneWith(t, {}, { http: true });
+  const page = await visit(t, browser, (await startPreview(clone, "--every", "1")).url);
+  const suggested = await page.locator(".empty pre").textContent();
+  assert.deepEqual(await accessibilityFindings(page), []);
+  assert.equal((await runTool(clone, ["sh", "-c", suggested]).done).status, 0);
+  await page.getByText("not landed").first().waitFor();
+
+  const other = clone.world.clone();
+  await other.post("worker", "blocker", "The pool is empty.", "--package", "CI-3", "--push");
+  await page.getByRole("region", { name: "Open blockers" }).getByText("The pool is empty.").waitFor();
+  await other.post("worker", "done", "It has runners again.", "--package", "CI-3", "--push");
+  await page.getByText("Nothing is blocked.").waitFor();
+});
+
+test("the composer checks as you type, and its command posts that very text from any shell", async (t) => {
+  const { clone, page, go } = await openSaved(t, asFiles(MORNING));
+  await go("thread?package=API-7");
+  await page.getByRole("link", { name: "Resolve it" }).click();
+  await page.getByLabel("Land it on the remote").uncheck();
+  await page.getByLabel("Agent").fill("lead");
+  await page.getByLabel("Text").fill(`Use ghp_${"a1B2".repeat(9)}`);
+  await page.locator("#text-faults").getByText("line 1:").waitFor();
+  assert.equal(await page.locator(".command").count(), 0);
+
+  const body = "-it's \"$(echo no)\" `id` $HOME \\n \\' !! * 🎉\nline two";
+  await page.getByLabel("Text").fill(body);
+  for (const shell of ["sh", "bash", "zsh", "fish"]) {
+    await page.getByLabel("Agent").fill(shell);
+    const command = await page.locator(".command pre", { hasText: `--agent ${shell} ` }).textContent();
+    await runTool(clone, [shell, "-c", command]).done;
+    const [posted] = (await clone.json("search", "--agent", shell)).entries;
+    assert.deepEqual([posted.body, posted.resolves], [body, [OPEN_BLOCKER.id]]);
+  }
+});
+
+test("markup in a note or a card is shown as text in every view", async (t) => {
+  const card = contract("X-1", JSON.stringify(MARKUP[0]));
+  const { page, go } = await openSaved(t, { ...asFiles([HOSTILE]), ...cardFiles([card], []) });
+  for (const route of ["", "search", "thread?package=X-1", "cards", "card?id=X-1", "compose", `note?id=${HOSTILE.id}`]) {
+    await go(route);
+    assert.ok((await page.textContent("main")).includes(MARKUP[0]), route);
+    assert.equal(await page.locator("main :is(img, svg, b, script, [onmouseover], [href^=javascript])").count(), 0);
+  }
+  assert.equal(await page.textContent(".text"), MARKUP.join("\n"));
+  assert.equal(await page.evaluate(() => window.ran), undefined);
+});
+
+test("the kanban has each card in its list, and what waits for a person on top", async (t) => {
+  const { clone, page, go } = await openSaved(t, cardFiles());
+  await go("cards");
+  assert.match(await page.locator("main section").first().textContent(), /^Waiting for a person@pm to decideBILL-6/);
+  assert.equal(await page.locator(".list").count(), 7);
+  for (const id of ["BILL", "BILL-1", "BILL-2", "BILL-3", "BILL-4", "BILL-5", "BILL-6", "BILL-7"]) {
+    const list = page.locator(".list", { has: page.getByText(id, { exact: true }) });
+    assert.equal(await list.getAttribute("aria-label"), (await clone.json("card", "show", id)).list);
+  }
+  const tile = page.locator(".tile", { hasText: "BILL-2" });
+  assert.match(await tile.textContent(), /R1.*lead → worker-2\$1.8 \/ 596 \/ 300 calls/);
+
+  await tile.click();
+  await page.getByText("Version 7 of 7").waitFor();
+  assert.deepEqual(await texts(page, ".thread .kind"), ["report-progress", "note", "put", "put", "plan", "claim", "add"]);
+  const artifacts = () => texts(page, "[aria-label=Artifacts] .text");
+  assert.deepEqual((await artifacts()).toSorted(), ["#4 raw-feeds", "#5 comparison"]);
+  await page.getByRole("button", { name: "implementer" }).click();
+  await page.getByText("card show BILL-2 --as implementer --at 7").waitFor();
+  assert.deepEqual(await artifacts(), ["#5 comparison"]);
+  await page.getByRole("slider").fill("3");
+  await page.getByText("--at 3").waitFor();
+  assert.deepEqual(await artifacts(), []);
+});
+
+for (const [name, options] of Object.entries({
+  "light, on a desk": { colorScheme: "light" },
+  "dark, on a phone": { colorScheme: "dark", viewport: { width: 360, height: 740 } },
+})) {
+  test(`axe finds nothing, and nothing is too wide: ${name}`, async (t) => {
+    const { page, go } = await openSaved(t, { ...asFiles(MORNING), ...cardFiles() }, options);
+    for (const route of ["", "timeline", "search", "compose", "thread?package=CI-3", "cards", "card?id=BILL-2", "card?id=BILL-6&as=human"]) {
+      await go(route);
+      assert.deepEqual(await accessibilityFindings(page), [], route);
+      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), 0, route);
+    }
+  });
+}

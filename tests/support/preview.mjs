@@ -1,0 +1,30 @@
+// The preview's server, on a port of its own choosing.
+
+import { once } from "node:events";
+import { npx } from "./programs.mjs";
+import { NOW } from "./sample-board.mjs";
+import { World } from "./world.mjs";
+
+/** Sample notes as the `files` of a commit. */
+export function asFiles(notes) {
+  return Object.fromEntries(notes.map(({ name, text }) => [`board/entries/${name}`, text]));
+}
+
+/** A clone of a remote that holds these files. */
+export async function cloneWith(t, files, options) {
+  // Before the world's own hook, which removes the folders that they write to.
+  const servers = [];
+  t.after(() => Promise.all(servers.map((server) => (server.kill(), server.done))));
+  const world = await World.create(t, npx, { now: NOW, files: { "README.md": "A project.\n", ...files }, ...options });
+  return Object.assign(world.clone(), { servers });
+}
+
+/** Gives the process, with its `url`. */
+export async function startPreview(clone, ...flags) {
+  const server = clone.start(["preview", "--port", "0", ...flags]);
+  clone.servers.push(server);
+  const ended = server.done.then(({ stderr }) => [`the preview ended: ${stderr}`]);
+  const [line] = await Promise.race([once(server.stdout, "data"), ended]);
+  if (!line.startsWith("http")) throw new Error(line);
+  return Object.assign(server, { url: line.trim() });
+}
