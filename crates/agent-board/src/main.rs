@@ -36,6 +36,7 @@ fn main() -> ExitCode {
         terminal: &terminal,
         environment: &Native,
         embedded_git: None,
+        web: None,
     };
     pollster::block_on(agent_board_cli::run(host, &arguments)).into()
 }

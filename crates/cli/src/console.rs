@@ -116,7 +116,7 @@ impl<'a> Console<'a> {
         Ok(input)
     }
 
-    fn mask(&self, message: &str) -> String {
+    pub fn mask(&self, message: &str) -> String {
         let hide = |message: String, (_, value): &(String, String)| message.replace(value.trim(), REDACTED);
         mask_secrets(&secret_variables(self.host).iter().fold(message.to_owned(), hide))
     }

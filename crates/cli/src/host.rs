@@ -18,6 +18,8 @@ pub struct Host<'a> {
     pub environment: &'a dyn Environment,
     /// A git that needs no `git` program, where the host has one.
     pub embedded_git: Option<&'a dyn EmbeddedGit>,
+    /// What `preview` needs, where the host has it.
+    pub web: Option<&'a dyn crate::preview::Web>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -12,7 +12,11 @@ pub mod audit;
 pub mod blockers;
 pub mod card;
 pub mod key;
+pub mod completions;
+pub mod lsp;
+pub mod man;
 pub mod post;
+pub mod preview;
 pub mod redact;
 pub mod render;
 pub mod rewrap;
@@ -53,7 +57,7 @@ pub(crate) const GROUPS: &[(&str, &[Command])] = &[
 
     ("Identity", commands![key, audit]),
 
-    // Editors
+    ("Editors and browsers", commands![preview, lsp, completions, man]),
 ];
 
 fn read<T: FromArgMatches>(matches: &ArgMatches) -> Result<T> {

@@ -196,13 +196,20 @@ impl Card {
         roles.filter(|(_, is_held)| *is_held).map(|(role, _)| role.to_owned()).collect()
     }
 
+    /// Every role that it has.
+    pub fn roles(&self) -> impl Iterator<Item = &str> {
+        BUILT_IN_ROLES.into_iter().chain(self.contract.roles.keys().map(String::as_str))
+    }
+
     /// The role with this name, in lower case, if the card has it.
     pub fn role(&self, name: &str) -> Result<String, Refusal> {
-        let roles = || BUILT_IN_ROLES.into_iter().chain(self.contract.roles.keys().map(String::as_str));
-        let found = roles().find(|role| role.eq_ignore_ascii_case(name.trim()));
+        let found = self.roles().find(|role| role.eq_ignore_ascii_case(name.trim()));
         found.map(str::to_owned).ok_or_else(|| {
-            let message =
-                format!("{} has no such role; it has {}", self.id(), super::names::joined(roles(), ", "));
+            let message = format!(
+                "{} has no such role; it has {}",
+                self.id(),
+                super::names::joined(self.roles(), ", ")
+            );
             Refusal::new(
                 "unknown-role",
                 message,

@@ -7,6 +7,7 @@ mod files;
 mod processes;
 mod terminal;
 mod values;
+mod web;
 
 use agent_board_cli::host::Host;
 use agent_board_cli::{CRASH, Exit};
@@ -29,6 +30,7 @@ pub async fn run(arguments: Vec<String>) -> u8 {
         terminal: &Node,
         environment: &Node,
         embedded_git: Some(&Node),
+        web: Some(&Node),
     };
     agent_board_cli::run(host, &arguments).await
 }

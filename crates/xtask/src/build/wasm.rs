@@ -21,14 +21,17 @@ pub fn build(name: &str, level: &str) -> Result<PathBuf> {
     let (raw, optimised, stamp) =
         (out.join("index_bg.wasm"), out.join("optimised.wasm"), out.join("input-hash"));
     if is_quick {
-        return Ok(raw);
+        // The bundles that hold a module import it by this name.
+        fs::write(stamp, "")?;
+        fs::copy(raw, &optimised)?;
+        return Ok(optimised);
     }
     let mut hasher = DefaultHasher::new();
     (fs::read(&raw)?, level).hash(&mut hasher);
     let hash = hasher.finish().to_string();
     if !optimised.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&hash) {
         npm_tool("wasm-opt --strip-debug --strip-producers")
-            .arg(level)
+            .args(level.split(' '))
             .arg(&raw)
             .arg("-o")
             .arg(&optimised)
