@@ -12,6 +12,7 @@ pub fn all(is_full: bool) -> Result {
     lint()?;
     command("cargo test --workspace").run()?;
     command("cargo build --release").run()?;
+    command("cargo test --release --package agent-board-cli --test simulated").run()?;
     let mut files = test_files("tests")?;
     if is_full {
         files.extend(test_files("tests/full")?);

@@ -1,0 +1,94 @@
+//! No note is lost, doubled or falsely called landed, whatever the schedule.
+
+use std::cell::RefCell;
+
+use agent_board_core::{Board, layout};
+
+use crate::process::run;
+use crate::world::{HOME, Task, World};
+use crate::{failures, scaled};
+
+const MACHINES: usize = 2;
+/// A post makes about this many calls to its host.
+const CALLS: usize = 350;
+
+/// The text of each note that was posted, with the id that its writer was told.
+type Told = RefCell<Vec<(String, String)>>;
+
+fn board(world: &World) -> Board {
+    Board::from_files(world.state().remote.files().into_iter().filter(|(path, _)| path != layout::DIGEST))
+}
+
+/// Posts as the manual says to: again after a crash, and not again after exit 0 or 3.
+async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> {
+    let machine = world.below(MACHINES);
+    for note in 0..1 + world.below(2) {
+        world.sleep(world.below(80) as i64).await;
+        let (text, kind) = (format!("note-{number}-{note}"), ["finding", "done"][world.below(2)]);
+        let line = format!("post --agent a{number} --kind {kind} --package A-1 --push --timeout {} {text}", world.below(4));
+        let ended = loop {
+            let calls = if world.below(3) == 0 { world.below(CALLS) as i64 } else { i64::MAX };
+            match run(world, machine, &line, calls).await {
+                Some(ended) => break ended,
+                None if world.below(4) == 0 => {
+                    let mut state = world.state();
+                    state.alive.retain(|(on, _)| *on != machine);
+                    state.disks[machine].lose_power();
+                }
+                None => {}
+            }
+        };
+        let id = ended.stdout.trim().to_owned();
+        match ended.status {
+            0 if board(world).get(&id).is_none_or(|entry| entry.body != text) => return Err(format!("{text} is falsely called landed")),
+            0 | 3 => told.borrow_mut().push((text, id)),
+            _ => return Err(format!("{text} ended with {ended:?}")),
+        }
+    }
+    Ok(())
+}
+
+async fn drain(world: &World) -> Result<(), String> {
+    world.state().remote.fault_rate = 0;
+    for machine in 0..MACHINES {
+        let ended = run(world, machine, "sync", i64::MAX).await.unwrap();
+        let has_queued = world.state().disks[machine].below(HOME).any(|(path, _)| path.ends_with(".json"));
+        if ended.status != 0 || has_queued {
+            return Err(format!("the queue is not drained: {ended:?}"));
+        }
+    }
+    // Time for a push that is still on its way.
+    world.sleep(1000).await;
+    Ok(())
+}
+
+fn schedule(seed: u64, hides_doubt: bool) -> Result<(), String> {
+    let (world, told) = (&World::new(seed, MACHINES), &Told::default());
+    let fault_rate = [0, 10, 30, 60][world.below(4)];
+    world.state().remote.fault_rate = fault_rate;
+    world.state().remote.hides_doubt = hides_doubt;
+    world.run((0..2 + world.below(2)).map(|number| Box::pin(agent(world, number, told)) as Task).collect())?;
+    world.run(vec![Box::pin(drain(world))])?;
+
+    let board = board(world);
+    let mut landed: Vec<_> = board.entries().iter().map(|entry| (entry.body.clone(), entry.id.clone())).collect();
+    // Stable, so each agent's notes stay in the order of their ids.
+    landed.sort_by_key(|(text, _)| text[..6].to_owned());
+    told.borrow_mut().sort();
+    if landed != *told.borrow() {
+        return Err(format!("the writers were told {:?}, and the remote has {landed:?}", told.borrow()));
+    }
+    let is_current = world.state().remote.files()[layout::DIGEST] == board.digest().markdown().as_bytes();
+    is_current.then_some(()).ok_or("the digest is stale".to_owned())
+}
+
+#[test]
+fn every_note_lands_once_under_crashes_lost_replies_and_races() {
+    assert_eq!(failures(scaled(10_000), |seed| schedule(seed, false)), [""; 0]);
+}
+
+#[test]
+fn the_simulation_fails_when_a_push_of_unknown_outcome_goes_unchecked() {
+    let found = failures(100, |seed| schedule(seed, true));
+    assert!(found.iter().any(|failure| failure.contains("falsely called landed")), "{found:?}");
+}

@@ -1,0 +1,28 @@
+//! The whole program on in-memory hosts, where a seed decides every delay, fault and crash.
+
+#![allow(clippy::unwrap_used, reason = "a failure here is the test's verdict")]
+
+mod disk;
+mod index;
+mod landing;
+mod process;
+mod remote;
+mod world;
+
+/// Runs each seed, on every core. Gives the failures.
+fn failures(seeds: u64, check: impl Fn(u64) -> Result<(), String> + Sync) -> Vec<String> {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = |first: u64| -> Vec<String> {
+        let failure = |seed| check(seed).err().map(|why| format!("seed {seed}: {why}"));
+        (first..seeds).step_by(threads).filter_map(failure).take(3).collect()
+    };
+    std::thread::scope(|scope| {
+        let running: Vec<_> = (0..threads as u64).map(|first| scope.spawn(move || share(first))).collect();
+        running.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    })
+}
+
+/// `cargo xtask test` runs these optimised, and so in full.
+fn scaled(seeds: u64) -> u64 {
+    if cfg!(debug_assertions) { seeds / 50 } else { seeds }
+}
