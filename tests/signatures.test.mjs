@@ -26,7 +26,7 @@ eachBackEnd((program) => {
     assert.deepEqual(await verdicts(neighbour, "--offline"), { [id]: "valid" }, "it has the cache, but not the objects");
     clone.pull();
     assert.deepEqual([await sshVerifies(clone, id, "worker"), await sshVerifies(clone, id, "other")], [true, false]);
-    assert.equal((await clone.json("audit")).sound, true);
+    await clone.expect(0, ["audit"], { env: { AGENT_BOARD_GIT: "auto" } });
   });
 });
 

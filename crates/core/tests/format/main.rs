@@ -8,6 +8,7 @@ mod entry;
 mod healing;
 mod hostile;
 mod leaks;
+mod manual;
 mod sample;
 mod stamps;
 mod support;
