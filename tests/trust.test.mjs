@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { eachProgram } from "./support/programs.mjs";
+import { eachProgram, npx, programs } from "./support/programs.mjs";
 import { REQUIRE, signaturePath, signed, signedBoard, sshKey, sshVerifies, verdicts } from "./support/signing.mjs";
 import { World, entry, filesOf } from "./support/world.mjs";
 
@@ -96,7 +96,9 @@ eachProgram((program) => {
     await clone.ok("card", "claim", "A-1", "--agent", "worker", "--branch", "b");
     assert.equal(await listOf(clone), "In Progress");
     const [claim] = await clone.ids("search", "--agent", "worker");
+    assert.equal((await clone.json("card", "list")).cards[0].list, "In Progress");
     remote.commit({ [signaturePath(claim)]: null });
+    assert.equal((await clone.json("card", "list", "--fetch")).cards[0].list, "Backlog");
     assert.equal(await listOf(clone), "Backlog");
     await clone.expect(0, ["redact", claim, "--push"], { env: { AGENT_BOARD_KEY_FILE: keys.lead.path } });
     assert.equal(await listOf(clone), "Backlog");
@@ -106,6 +108,16 @@ eachProgram((program) => {
     await clone.expect(1, ["redact", second, "--push"], { env: { AGENT_BOARD_AGENT: "worker" } });
     await clone.expect(0, ["redact", second, "--push"], { env: { AGENT_BOARD_AGENT: "lead" } });
     assert.equal((await clone.json("card", "show", "A-1")).implementer, "other");
+  });
+
+  test("a revocation on the default branch reaches the cards of a board branch that has not moved", async (t) => {
+    const { remote, clone, keys, signers } = await signedBoard(t, program, { files: { "board/config.toml": `branch = "board"\n${REQUIRE["board/config.toml"]}` } });
+    const listed = async () => (await clone.json("card", "list", "--fetch")).cards[0].list;
+    await addCard(clone);
+    await clone.ok("card", "claim", "A-1", "--agent", "worker", "--branch", "b");
+    assert.equal(await listed(), "In Progress");
+    remote.commit({ "board/signers": signers.replace(`${keys.worker.line}\n`, "") });
+    assert.equal(await listed(), "Backlog");
   });
 
   test("breaking a signed note's lines does not make it a signed action", async (t) => {
@@ -127,3 +139,15 @@ eachProgram((program) => {
     assert.deepEqual([await folder.ok("validate"), (await folder.json("audit")).commits], ["", 2]);
   });
 });
+
+eachProgram((program) => {
+  test("the preview's page is given each note's verdict", async (t) => {
+    const forged = entry({ agent: "other" });
+    const { clone } = await signedBoard(t, program, { files: { ...REQUIRE, ...filesOf(forged) } });
+    const id = await clone.post("worker", "start", "A note.", "--push");
+    await clone.ok("preview", "--out", "page.html");
+    const { files } = JSON.parse(/id="board"[^>]*>([^<]*)</.exec(clone.read("page.html"))[1]);
+    assert.deepEqual(files[`board/entries/${id}.md`].signature, { verdict: "valid", isSound: true });
+    assert.deepEqual(files[forged.path].signature, { verdict: "unsigned", isSound: false });
+  });
+}, programs.filter((program) => program === npx));

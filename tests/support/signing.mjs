@@ -52,9 +52,13 @@ export async function sshVerifies(clone, id, agent, ...flags) {
   return result.status === 0;
 }
 
-/** The files of a hand-written entry, signed by the rule in the manual. */
-export function signed(note, keyPath, namespace) {
+/** By the rule in the manual. */
+export function payloadOf(note) {
   const [, frontMatter, body] = /^(---\n.*?\n---\n)(.*)$/s.exec(note.text);
-  const payload = `${note.id}\n${frontMatter}${body.trim().split(/\s+/).join(" ")}\n`;
-  return { [note.path]: note.text, [signaturePath(note.id)]: sshSign(keyPath, payload, namespace) };
+  return `${note.id}\n${frontMatter}${body.trim().split(/\s+/).join(" ")}\n`;
+}
+
+/** The files of a hand-written entry that `ssh-keygen` has signed. */
+export function signed(note, keyPath, namespace) {
+  return { [note.path]: note.text, [signaturePath(note.id)]: sshSign(keyPath, payloadOf(note), namespace) };
 }

@@ -1,13 +1,14 @@
 //! Giving entries their verdicts.
 
 use agent_board_core::Entry;
-use agent_board_identity::{Judgement, Payload, Proof, signature_path};
+use agent_board_identity::{Judgement, Payload, Proof, SIGNATURES, SIGNERS, accepted, signature_path};
 use rustc_hash::FxHashMap;
 
 use super::{Files, Policy};
 use crate::index::Trust;
 use crate::remote::Setup;
 use crate::remote::mirror::Mirror;
+use crate::state::short_hash;
 use crate::{Context, Result, parallel};
 
 /// For fewer signatures than this, checking them is faster than loading what was checked before.
@@ -38,6 +39,17 @@ impl Judge {
             policy,
             landed: Files::Mirror(Mirror::of_branch(context, setup.board(), trust).await?),
         }))
+    }
+
+    /// Changes whenever a verdict could.
+    pub fn version(&self, context: &Context) -> String {
+        let commits = [&self.policy.files, &self.landed].map(|files| match files {
+            Files::Mirror(mirror) => mirror.commit(),
+            Files::Checkout => None,
+        });
+        let changed = |path| context.host.files.stat(&context.path(path)).ok().map(|stat| stat.changed_ms);
+        let in_checkout = [SIGNERS, SIGNATURES, accepted::FOLDER].map(changed);
+        short_hash(&format!("{} {commits:?} {in_checkout:?}", self.policy.is_required))
     }
 }
 

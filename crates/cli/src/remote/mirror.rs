@@ -177,6 +177,10 @@ impl Mirror {
         context.host.read_json(&format!("{}/{}", self.folder.as_ref()?, short_hash(name)))
     }
 
+    pub fn commit(&self) -> Option<Oid> {
+        self.manifest.commit
+    }
+
     /// A file by its repo-relative path.
     pub fn file(&self, context: &Context, path: &str) -> Result<Option<Vec<u8>>> {
         let (name, mut loaded) = (shard_of(path), self.loaded.borrow_mut());
