@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use agent_board_core::cards::{ContractFile, blob_path, contract_hashes};
 use agent_board_core::{Query, layout, state};
+use agent_board_identity::Verdict;
 use serde::Serialize;
 
 use crate::cards::{Counted, Shelf};
@@ -20,11 +21,20 @@ pub struct File {
     /// Where it is, on a board with a remote that it has not reached.
     #[serde(skip_serializing_if = "Option::is_none")]
     unlanded: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signature: Option<Signature>,
     /// Older than the notes that the page lists, and there only for its card.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_unlisted: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     moves_cards: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Signature {
+    verdict: Verdict,
+    is_sound: bool,
 }
 
 /// What the page needs beside the files.
@@ -97,16 +107,18 @@ fn notes(context: &Context, view: &View, setup: &Setup, limit: usize) -> Result<
     today.since = Some(state::active_since(context.now()));
     let (newest, total) = view.search(&Query::default(), limit.max(view.search(&today, 0)?.1))?;
     let mut files = BTreeMap::new();
-    for facts in newest.iter().chain(&view.open_blockers()?) {
-        let stored = view.load(facts)?;
+    let stored = view.load_all(newest.iter().chain(&view.open_blockers()?))?;
+    for (judgement, stored) in view.judgements(&stored)?.into_iter().zip(stored) {
+        let signature =
+            judgement.map(|judgement| Signature { verdict: judgement.verdict, is_sound: judgement.trusted });
         let unlanded = match stored.source {
             Source::Checkout if !setup.is_local_only() => Some("local"),
             Source::Queue => Some("queued"),
             _ => None,
         };
         files.insert(
-            layout::entry_path(facts.id()),
-            File { text: stored.entry.render(), unlanded, ..File::default() },
+            layout::entry_path(&stored.entry.id),
+            File { text: stored.entry.render(), unlanded, signature, ..File::default() },
         );
     }
     let about = About {

@@ -209,11 +209,12 @@ impl<'a> View<'a> {
         self.leaks
     }
 
-    /// Changes whenever the saved index does, so that derived data can be cached under it. It does
+    /// Changes whenever the saved index or a verdict does, so that derived data can be cached under it. It does
     /// not cover the queue, or entries that are landing.
     pub fn version(&self) -> String {
         let saved = self.parts.iter().filter(|part| matches!(part.source, Source::Remote | Source::Checkout));
-        saved.map(|part| format!("{:x}-", part.segment.header.id)).collect()
+        let identity = self.judge.iter().map(|judge| judge.version(self.context));
+        saved.map(|part| format!("{:x}-", part.segment.header.id)).chain(identity).collect()
     }
 }
 
