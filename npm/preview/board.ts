@@ -47,7 +47,7 @@ export interface Snapshot {
 
 export interface Status {
   latest: Entry;
-  state: "quiet" | "blocked" | "working" | "gone" | "finished";
+  state: "quiet" | "blocked" | "working" | "gone" | "finished" | "person";
 }
 
 export interface Lane {

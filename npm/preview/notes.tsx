@@ -36,6 +36,7 @@ export function StateLabel({ status: { state, latest }, now }: { status: Status;
   const silence = duration(now - Date.parse(latest.ts));
   const text = {
     working: "working",
+    person: "a person",
     quiet: `quiet for ${silence}`,
     blocked: `blocked for ${silence}`,
     gone: `gone for ${silence}`,

@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url";
 import { accessibilityFindings, launchBrowser, visit } from "../support/browser.mjs";
 import { runTool } from "../support/installed.mjs";
 import { asFiles, cloneWith, startPreview } from "../support/preview.mjs";
-import { HOSTILE, MARKUP, MORNING, OPEN_BLOCKER } from "../support/sample-board.mjs";
+import { HOSTILE, MARKUP, MORNING, OPEN_BLOCKER, note } from "../support/sample-board.mjs";
 import { cardFiles, contract } from "../support/sample-cards.mjs";
 
 let browser;
@@ -38,6 +38,12 @@ test("the overview and the timeline say who is at work, blocked and quiet", asyn
   await page.getByRole("link", { name: "Timeline" }).click();
   await page.locator(".timeline").waitFor();
   assert.deepEqual((await texts(page, ".who")).slice(0, 2), ["worker-db-2quiet for 3 h", "worker-api-7blocked for 52 min"]);
+});
+
+test("an agent whose blocker someone else resolved is not blocked, and a person is never quiet", async (t) => {
+  const resolved = note(40, "pm", "finding", "API-7", "The key is rotated.", { resolves: OPEN_BLOCKER.id });
+  const { page } = await openSaved(t, { ...asFiles([OPEN_BLOCKER, resolved]), "board/config.toml": "identity.humans = ['pm']\n" });
+  assert.deepEqual(await texts(page, ".state"), ["a person", "quiet for 52 min"]);
 });
 
 test("search works by keyboard, survives a reload, and leads to a thread and back", async (t) => {
@@ -116,7 +122,7 @@ test("the kanban has each card in its list, and what waits for a person on top",
     assert.equal(await list.getAttribute("aria-label"), (await clone.json("card", "show", id)).list);
   }
   const tile = page.locator(".tile", { hasText: "BILL-2" });
-  assert.match(await tile.textContent(), /R1.*lead → worker-2\$1.8 \/ 596 \/ 300 calls/);
+  assert.match(await tile.textContent(), /R1.*lead → worker-2\$1.80 \/ \$596 \/ 300 calls/);
 
   await tile.click();
   await page.getByText("Version 7 of 7").waitFor();

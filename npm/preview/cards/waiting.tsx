@@ -1,10 +1,11 @@
 import type { Question } from "../../cards/types.ts";
 import type { Waiting } from "../board.ts";
+import { Command } from "../controls.tsx";
 import { Text } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
 
-export function WaitingForPeople({ waiting }: { waiting: Waiting[] }) {
+export function WaitingForPeople({ program, waiting }: { program: string; waiting: Waiting[] }) {
   const { limit, more } = usePaging("", 5);
   if (waiting.length === 0) return null;
   return (
@@ -25,6 +26,9 @@ export function WaitingForPeople({ waiting }: { waiting: Waiting[] }) {
               <Text text={why} />
             </p>
             {question && <Options question={question} />}
+            {(next === "decide" || next === "answer") && (
+              <Command command={`${program} card ${next} ${card} --agent ${human ?? "HANDLE"} '…'`} />
+            )}
           </li>
         ))}
       </ul>

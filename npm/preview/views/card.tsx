@@ -86,7 +86,7 @@ function Trail({ board, detail: { card, trail } }: { board: Board; detail: Detai
             </p>
             {lines.map((line) => (
               <p key={line} class="aside">
-                {line}
+                {line.replace(/\b([0-9a-f]{12})[0-9a-f]{52}$/, "$1…")}
               </p>
             ))}
           </li>

@@ -25,9 +25,9 @@ export function Kanban({ board, params }: ViewProps) {
   const shown = deliverables.filter(({ root }) => root.archived === showsArchive);
   const archived = deliverables.filter(({ root }) => root.archived).length;
   return (
-    <div class="wide">
+    <div class="kanban">
       <h1 class="unseen">Cards</h1>
-      <WaitingForPeople waiting={waiting} />
+      <WaitingForPeople program={board.snapshot.program} waiting={waiting} />
       {shown.slice(0, limit).map((deliverable) => (
         <Lists key={deliverable.root.card} deliverable={deliverable} />
       ))}
@@ -94,7 +94,7 @@ function Tile({ row }: { row: Row }) {
       {Object.entries(flags).map(
         ([flag, isSet]) =>
           isSet && (
-            <span key={flag} class="flag">
+            <span key={flag} class={flag === "dropped" ? "flag progress" : "flag"}>
               {flag}
             </span>
           ),

@@ -19,7 +19,7 @@ export function Overview({ board }: ViewProps) {
         <Figure number={blockers.length} noun="open blocker" tone="blocker" />
         <Figure number={recent.total} noun="note" to={href("search")} />
       </ul>
-      <WaitingForPeople waiting={board.kanban().waiting} />
+      <WaitingForPeople program={board.snapshot.program} waiting={board.kanban().waiting} />
       <div class="columns">
         <div>
           <section aria-labelledby="blockers">

@@ -91,7 +91,7 @@ function AgentLane({ board, lane: { status, marks } }: { board: Board; lane: Lan
       </div>
       <div class="track">
         <span class="span" style={{ left: percent(first), right: percent(1 - last) }} />
-        {status.state !== "finished" && <span class="silence" style={{ left: percent(last) }} />}
+        {!["finished", "person"].includes(status.state) && <span class="silence" style={{ left: percent(last) }} />}
         {marks.map(({ at, id, kind, notes }) => (
           // Out of the tab order: the agent's name leads to the same notes in one step.
           <a

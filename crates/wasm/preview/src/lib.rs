@@ -86,10 +86,16 @@ impl Page {
         self.board.search(&Default::default());
     }
 
+    fn present(&self) -> timeline::Present<'_> {
+        let open_blockers =
+            self.board.open_blockers().into_iter().map(|blocker| blocker.id.as_str()).collect();
+        timeline::Present { now: self.now, open_blockers, humans: &self.humans }
+    }
+
     pub fn overview(&self) -> Answer {
-        let status = |latest| timeline::Status::new(latest, self.now);
+        let present = self.present();
         to_js(&Overview {
-            active: self.board.active(self.now).into_iter().map(status).collect(),
+            active: self.board.active(self.now).into_iter().map(|latest| present.status(latest)).collect(),
             blockers: self.board.open_blockers(),
             recent: Listing::new(self.board.entries().iter().rev().collect(), DIGEST_RECENT),
         })
@@ -146,7 +152,7 @@ impl Page {
 
     /// A lane for each agent that is active, or wrote in the last `hours`.
     pub fn timeline(&self, hours: u32) -> Answer {
-        to_js(&timeline::lanes(self.board.entries(), self.now, hours))
+        to_js(&timeline::lanes(self.board.entries(), &self.present(), hours))
     }
 
     /// The `post` command for what the composer's form holds, or what is wrong with it.

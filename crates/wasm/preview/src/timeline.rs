@@ -1,6 +1,6 @@
 //! Who wrote when, and who has gone quiet.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::limits::{HOUR, MINUTE};
 use agent_board_core::{Entry, Kind, Timestamp, id, state};
@@ -21,6 +21,8 @@ enum State {
     /// No longer active, and it never said that it had stopped.
     Gone,
     Finished,
+    /// Nobody expects regular notes from one.
+    Person,
 }
 
 #[derive(Serialize)]
@@ -29,13 +31,21 @@ pub struct Status<'a> {
     state: State,
 }
 
-impl<'a> Status<'a> {
-    pub fn new(latest: &'a Entry, now: Timestamp) -> Self {
+/// What an agent's state depends on, beside its latest note.
+pub struct Present<'a> {
+    pub now: Timestamp,
+    pub open_blockers: BTreeSet<&'a str>,
+    pub humans: &'a [String],
+}
+
+impl Present<'_> {
+    pub fn status<'a>(&self, latest: &'a Entry) -> Status<'a> {
         let state = match latest.kind {
+            _ if self.humans.iter().any(|human| *human == id::slug(&latest.agent)) => State::Person,
             kind if kind.is_closing() => State::Finished,
-            _ if latest.ts < state::active_since(now) => State::Gone,
-            Kind::Blocker => State::Blocked,
-            _ if latest.ts.age_at(now).0 > QUIET_AFTER => State::Quiet,
+            _ if latest.ts < state::active_since(self.now) => State::Gone,
+            _ if self.open_blockers.contains(latest.id.as_str()) => State::Blocked,
+            _ if latest.ts.age_at(self.now).0 > QUIET_AFTER => State::Quiet,
             _ => State::Working,
         };
         Status { latest, state }
@@ -58,12 +68,12 @@ struct Mark<'a> {
     notes: usize,
 }
 
-pub fn lanes(oldest_first: &[Entry], now: Timestamp, hours: u32) -> Vec<Lane<'_>> {
+pub fn lanes<'a>(oldest_first: &'a [Entry], present: &Present, hours: u32) -> Vec<Lane<'a>> {
     let span = i64::from(hours.max(1)) * HOUR;
-    let start = now.plus(-span);
+    let start = present.now.plus(-span);
     let mut by_agent: BTreeMap<_, Lane> = BTreeMap::new();
     for entry in oldest_first {
-        let status = || Status::new(entry, now);
+        let status = || present.status(entry);
         let lane = by_agent
             .entry(id::slug(&entry.agent))
             .or_insert_with(|| Lane { status: status(), marks: vec![] });
