@@ -70,6 +70,15 @@ eachProgram((program) => {
     assert.notEqual(await clone.post("worker", "finding", "Once.", "--push"), id);
   });
 
+  test("a note that was queued in one clone, and landed from another, is not doubled", async (t) => {
+    const world = await World.create(t, program, { now: NOW });
+    const [offline, online] = [world.clone(), world.clone()];
+    const id = await online.post("worker", "finding", "Once.", "--push");
+    offline.env.AGENT_BOARD_NOW = "2026-10-05T09:07:00Z";
+    await offline.expect(3, [...POST, "--timeout", "0", "Once."]);
+    assert.deepEqual([await offline.json("sync"), world.remote.ids()], [{ landed: [id], queued: [] }, [id]]);
+  });
+
   test("landing refuses a resolves that would dangle, and queues nothing", async (t) => {
     const world = await World.create(t, program);
     const clone = world.clone();

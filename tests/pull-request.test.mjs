@@ -33,7 +33,7 @@ const cases = {
   "a new valid entry passes": [{}, filesOf(entry({ suffix: "000a" })), []],
   "a content problem anywhere fails": [filesOf(leaky), { "code.txt": "x" }, ["forbidden-pattern"]],
   "a format problem in an added entry fails": [{}, filesOf(entry({ suffix: "000a", body: LONG })), ["long-line"]],
-  "a format problem in an altered entry fails": [{}, edited(landed, "words.\n", "words.\n\n"), ["final-newline"]],
+  "a format problem in an altered entry fails": [{}, edited(landed, "words.\n", "words.\n\n"), ["blank-lines"]],
   "a changed digest fails": [{}, { "AGENT-BOARD.md": "New.\n" }, ["generated-changed"]],
   "a deleted digest fails": [{}, { "AGENT-BOARD.md": null }, ["generated-changed"]],
   "a deleted entry fails": [{}, { [landed.path]: null }, ["entry-deleted"]],

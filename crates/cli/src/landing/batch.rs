@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use agent_board_core::limits::RETRY_WINDOW;
 use agent_board_core::posting::{self, Plan};
-use agent_board_core::{Entry, Problem, archive, layout, parse_entry_with};
+use agent_board_core::{Entry, Problem, archive, id, layout, parse_entry_with};
 
 use crate::git::Edit;
 use crate::identity::{self, Asked};
@@ -27,6 +28,34 @@ pub(super) struct Batch {
     pub signatures: BTreeMap<String, Vec<Edit>>,
 }
 
+/// How far a queued note's id may still change.
+#[derive(Clone, Copy, PartialEq)]
+enum Leeway {
+    /// Nobody has been told it.
+    Any,
+    /// Only to that of a note that it repeats: a second copy would be worse than a second id.
+    ToRetry,
+    /// Another queued note resolves it.
+    None,
+}
+
+impl Leeway {
+    /// For the first of these notes.
+    fn of(from_here: &[Queued], view: &View) -> Leeway {
+        let [note, ..] = from_here else { return Leeway::None };
+        let agent = |note: &Queued| id::parse(&note.id).map(|parts| parts.slug.to_owned());
+        let mut later = from_here.iter().filter(|later| later.text.contains(&note.id));
+        if later.any(|later| later.entry(view.leaks()).is_some_and(|entry| entry.resolves.contains(&note.id))) {
+            Leeway::None
+        // A later note of the same agent whose id is known must stay the later one.
+        } else if from_here.iter().any(|later| later.is_announced && agent(later) == agent(note)) {
+            Leeway::ToRetry
+        } else {
+            Leeway::Any
+        }
+    }
+}
+
 impl Batch {
     pub fn entries(&self) -> Vec<Entry> {
         self.fresh.iter().map(|(_, entry)| entry.clone()).collect()
@@ -37,14 +66,8 @@ impl Batch {
         for (place, note) in waiting.iter().enumerate() {
             match fit_to_land(context, note, &waiting, view) {
                 Ok(entry) => {
-                    // A later note of the same agent whose id is known must stay the later one.
-                    let agent = |note: &Queued| {
-                        agent_board_core::id::parse(&note.id).map(|parts| parts.slug.to_owned())
-                    };
-                    let may_move = waiting[place..]
-                        .iter()
-                        .all(|later| !later.is_announced || agent(later) != agent(note));
-                    batch.place(context, tip, view, note.clone(), entry, may_move).await?;
+                    let leeway = Leeway::of(&waiting[place..], view);
+                    batch.place(context, tip, view, note.clone(), entry, leeway).await?;
                 }
                 Err(error) => batch.stuck.push((note.clone(), error)),
             }
@@ -83,11 +106,11 @@ impl Batch {
         view: &View<'_>,
         mut note: Queued,
         mut entry: Entry,
-        may_move: bool,
+        leeway: Leeway,
     ) -> Result {
         let is_there = view.get(&entry.id)?.is_some_and(|there| there.entry.is_copy_of(&entry));
-        if may_move && !is_there && !entry.is_redacted() {
-            (note, entry) = self.restamp(context, view, note, entry).await?;
+        if leeway != Leeway::None && !is_there && !entry.is_redacted() {
+            (note, entry) = self.restamp(context, view, note, entry, leeway).await?;
         }
         let mut candidate = entry.clone();
         for draw in 1.. {
@@ -123,15 +146,19 @@ impl Batch {
         view: &View<'_>,
         note: Queued,
         entry: Entry,
+        leeway: Leeway,
     ) -> Result<(Queued, Entry)> {
         let is_related = |other: &&Entry| other.agent == entry.agent || posting::needs_blockers(&entry);
         let before: Vec<Entry> =
             self.fresh.iter().map(|(_, other)| other).filter(is_related).cloned().collect();
         let known = crate::posting::known(&view.clone().with_entries(Source::Landing, &before)?, &entry)?;
-        let (Plan::New(settled) | Plan::Retry(settled)) = posting::plan(&entry, &known);
-        if settled.ts == entry.ts {
-            return Ok((note, entry));
-        }
+        let settled = match posting::plan(&entry, &known) {
+            Plan::Retry(earlier) if earlier.ts.unix().abs_diff(entry.ts.unix()) <= RETRY_WINDOW.unsigned_abs() => {
+                return Ok((note, earlier));
+            }
+            Plan::New(settled) if settled.ts != entry.ts && leeway == Leeway::Any => settled,
+            _ => return Ok((note, entry)),
+        };
         let queue = Queue::open(context);
         let _lock = queue.lock_agent(&note.id).await;
         let moved = note.holding(&settled);

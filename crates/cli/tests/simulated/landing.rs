@@ -11,9 +11,10 @@ use crate::{failures, scaled};
 const MACHINES: usize = 2;
 /// A post makes about this many calls to its host.
 const CALLS: usize = 350;
+const REBOOT_MS: i64 = 10_000;
 
 /// The text of each note that was posted, with the id that its writer was told.
-type Told = RefCell<Vec<(String, String)>>;
+type Told = RefCell<Vec<(String, Option<String>)>>;
 
 fn board(world: &World) -> Board {
     Board::from_files(world.state().remote.files().into_iter().filter(|(path, _)| path != layout::DIGEST))
@@ -26,6 +27,7 @@ async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> 
         world.sleep(world.below(80) as i64).await;
         let (text, kind) = (format!("note-{number}-{note}"), ["finding", "done"][world.below(2)]);
         let line = format!("post --agent a{number} --kind {kind} --package A-1 --push --timeout {} {text}", world.below(4));
+        let mut is_first_try = true;
         let ended = loop {
             let calls = if world.below(3) == 0 { world.below(CALLS) as i64 } else { i64::MAX };
             match run(world, machine, &line, calls).await {
@@ -34,14 +36,18 @@ async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> 
                     let mut state = world.state();
                     state.alive.retain(|(on, _)| *on != machine);
                     state.disks[machine].lose_power();
+                    state.now_ms += REBOOT_MS;
                 }
                 None => {}
             }
+            is_first_try = false;
         };
         let id = ended.stdout.trim().to_owned();
         match ended.status {
             0 if board(world).get(&id).is_none_or(|entry| entry.body != text) => return Err(format!("{text} is falsely called landed")),
-            0 | 3 => told.borrow_mut().push((text, id)),
+            // A try that was killed may have landed it already, under an id that nobody was told.
+            3 if !is_first_try => told.borrow_mut().push((text, None)),
+            0 | 3 => told.borrow_mut().push((text, Some(id))),
             _ => return Err(format!("{text} ended with {ended:?}")),
         }
     }
@@ -75,7 +81,10 @@ fn schedule(seed: u64, hides_doubt: bool) -> Result<(), String> {
     // Stable, so each agent's notes stay in the order of their ids.
     landed.sort_by_key(|(text, _)| text[..6].to_owned());
     told.borrow_mut().sort();
-    if landed != *told.borrow() {
+    let agrees = |((text, id), told): (&(String, String), &(String, Option<String>))| {
+        *text == told.0 && told.1.as_ref().is_none_or(|told| told == id)
+    };
+    if landed.len() != told.borrow().len() || !landed.iter().zip(&*told.borrow()).all(agrees) {
         return Err(format!("the writers were told {:?}, and the remote has {landed:?}", told.borrow()));
     }
     let is_current = world.state().remote.files()[layout::DIGEST] == board.digest().markdown().as_bytes();
