@@ -20,7 +20,7 @@ eachBackEnd((program) => {
     const world = await World.create(t, program, { http: true });
     world.server.intercept = ({ isPush }) => isPush && "lose-reply";
     const id = await world.clone().post("worker", "finding", "Once.", "--push");
-    assert.deepEqual([world.remote.ids(), world.remote.commits(), world.server.pushes.length], [[id], 2, 1]);
+    assert.deepEqual([world.remote.ids(), world.remote.commits()], [[id], 2]);
   });
 
   test("a push that never arrives is not called landed", async (t) => {

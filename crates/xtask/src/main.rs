@@ -1,6 +1,8 @@
 //! `cargo xtask`: everything a contributor runs. It needs Rust, Node and git, and installs the rest.
 
+mod bench;
 mod build;
+mod demo;
 mod package;
 mod shell;
 mod test;
@@ -13,8 +15,11 @@ use shell::Result;
 const USAGE: &str = "\
 usage: cargo xtask <task>
 
+  demo            run a lead and three workers against a temporary remote
   build [PART…]   build the npm package into npm/dist, or only the parts named
   test [--full]   run the linters and the tests; --full adds those that need system programs
+  test --installs install the last commit from source in each way, and run the main job with it
+  bench [NAME…]   run the benchmarks in bench/ beside their peers, or only those named
   package [WHAT]  write the npm tarball and the .vsix to target/release-files; WHAT is vsix, or a Rust target
   lint            run the linters alone";
 
@@ -34,6 +39,9 @@ fn dispatch(arguments: &[&str]) -> Result {
         ["build", parts @ ..] => build::package(parts),
         ["test"] => test::all(false),
         ["test", "--full"] => test::all(true),
+        ["test", "--installs"] => test::installs(),
+        ["demo"] => demo::run(),
+        ["bench", names @ ..] => bench::run(names),
         ["package"] => package::portable(),
         ["package", "vsix"] => package::extension(),
         ["package", target] => package::binary(target),

@@ -13,6 +13,17 @@ pub fn target_dir() -> PathBuf {
     root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
+/// The files of a folder whose names end this way, in order.
+pub fn files_in(folder: &str, suffix: &str) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for file in std::fs::read_dir(root().join(folder))? {
+        files.push(file?.path());
+    }
+    files.retain(|file| file.to_string_lossy().ends_with(suffix));
+    files.sort();
+    Ok(files)
+}
+
 /// A command whose arguments hold no spaces. Add any others with `arg`.
 pub fn command(line: &str) -> Command {
     let mut words = line.split_whitespace();

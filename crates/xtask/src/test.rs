@@ -1,10 +1,9 @@
 //! The linters and the tests.
 
-use std::fs;
-use std::path::PathBuf;
-
-use crate::shell::{Result, Run, command, npm_tool, root};
+use crate::shell::{Result, Run, command, files_in, npm_tool};
 use crate::{build, tools};
+
+const SUFFIX: &str = ".test.mjs";
 
 pub fn all(is_full: bool) -> Result {
     // The TypeScript is checked against the types that the wasm build generates.
@@ -12,10 +11,11 @@ pub fn all(is_full: bool) -> Result {
     lint()?;
     command("cargo test --workspace").run()?;
     command("cargo build --release").run()?;
+    command("cargo run --quiet --release -- validate --check-generated").run()?;
     command("cargo test --release --package agent-board-cli --test simulated").run()?;
-    let mut files = test_files("tests")?;
+    let mut files = files_in("tests", SUFFIX)?;
     if is_full {
-        files.extend(test_files("tests/full")?);
+        files.extend(files_in("tests/full", SUFFIX)?);
     }
     command("node --test --test-reporter=spec --test-concurrency=2")
         .args(files)
@@ -32,12 +32,6 @@ pub fn lint() -> Result {
     npm_tool("tsc").run()
 }
 
-fn test_files(folder: &str) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for file in fs::read_dir(root().join(folder))? {
-        files.push(file?.path());
-    }
-    files.retain(|file| file.to_string_lossy().ends_with(".test.mjs"));
-    files.sort();
-    Ok(files)
+pub fn installs() -> Result {
+    command("node --test --test-reporter=spec").args(files_in("tests/installs", SUFFIX)?).run()
 }

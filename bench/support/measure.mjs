@@ -1,0 +1,31 @@
+// Timing whole processes, and printing them as ratios against a target.
+import { execFile } from "node:child_process";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+
+/** A command in a folder of a world. `before` are commands that are not timed; `{round}` counts up. */
+export function timed(folder, command, { before = [], env } = {}) {
+  return { folder: folder.path, command, before, env: { ...folder.world.env, AGENT_BOARD_HOME: folder.state, ...env } };
+}
+
+/** Gives `{ ms, mb }` under the name of each case. */
+export async function measure(rounds, cases) {
+  const script = fileURLToPath(new URL("measure.py", import.meta.url));
+  const { stdout } = await promisify(execFile)("python3", [script, JSON.stringify({ rounds, cases: Object.values(cases) })]);
+  const results = JSON.parse(stdout);
+  return Object.fromEntries(Object.keys(cases).map((name, place) => [name, results[place]]));
+}
+
+export function heading(title) {
+  console.log(`\n| ${title} | Time | Memory | Peer | Ratio | Target |\n|---|---|---|---|---|---|`);
+}
+
+/** `most` is the greatest ratio to the peer that meets the target, and `mostMb` the greatest memory. */
+export function report(name, ours, peerName, peer, most, mostMb = Infinity) {
+  const round = (number) => Number(number.toPrecision(number < 10 ? 2 : 3));
+  const ratio = (value) => (value < 1 ? `${round(1 / value)} × faster` : `${round(value)} ×`);
+  const isMet = ours.ms / peer.ms <= most && !(ours.mb > mostMb);
+  const target = most === Infinity ? "none" : `${ratio(most)}${mostMb < Infinity ? `, ${round(mostMb)} MB` : ""}${isMet ? "" : ": **missed**"}`;
+  console.log(`| ${name} | ${round(ours.ms)} ms | ${ours.mb ? `${round(ours.mb)} MB` : "-"} | ${peerName}, ${round(peer.ms)} ms | ${ratio(ours.ms / peer.ms)} | ${target} |`);
+  if (!isMet) process.exitCode = 1;
+}
