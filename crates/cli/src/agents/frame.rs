@@ -27,7 +27,7 @@ pub fn quote_line(untrusted: &str, limit: usize) -> String {
 }
 
 /// `a < b` and `x <= 3` stay as they are.
-fn without_tags(line: &str) -> String {
+pub fn without_tags(line: &str) -> String {
     let mut pieces = line.split('<');
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |escaped, rest| {

@@ -31,8 +31,8 @@ pub struct Wanted {
     pub gates: bool,
     pub servers: Vec<Harness>,
     pub workflow: bool,
-    /// The configuration's `push`.
-    pushes: bool,
+    /// The plan sets it to the configuration's `push`.
+    pub pushes: bool,
 }
 
 impl Wanted {
@@ -47,14 +47,16 @@ pub struct Plan<'a> {
     context: &'a Context<'a>,
     /// Each file that was looked at, as it will be.
     pub files: Vec<File>,
-    /// What was left alone, and why.
+    /// The links that lead to no file of this repository.
+    pub skipped: Vec<String>,
+    /// What else was left alone, and why.
     pub notices: Vec<String>,
 }
 
 impl<'a> Plan<'a> {
     /// Also gives the configuration as it will be.
     pub fn to_add(context: &'a Context<'a>, wanted: &Wanted) -> Result<(Self, Config)> {
-        let mut plan = Plan { context, files: Vec::new(), notices: Vec::new() };
+        let mut plan = Plan { context, files: Vec::new(), skipped: Vec::new(), notices: Vec::new() };
         let config = config::add(&mut plan, wanted)?;
         let wanted = Wanted { pushes: config.push, ..wanted.clone() };
         plan.edit(ATTRIBUTES_FILE, &mut |file| file.put_block(HASH, ATTRIBUTES))?;
@@ -65,7 +67,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn to_remove(context: &'a Context<'a>) -> Result<Self> {
-        let mut plan = Plan { context, files: Vec::new(), notices: Vec::new() };
+        let mut plan = Plan { context, files: Vec::new(), skipped: Vec::new(), notices: Vec::new() };
         plan.edit(ATTRIBUTES_FILE, &mut |file| file.remove_block(HASH))?;
         instructions::remove(&mut plan)?;
         harness::remove(&mut plan)?;
@@ -85,7 +87,7 @@ impl<'a> Plan<'a> {
                 change(&mut file)?;
                 self.files.push(file);
             }
-            None => self.notices.push(format!("{path} is a link to no file of this repository, and is left as it is")),
+            None => self.skipped.push(path.to_owned()),
         }
         Ok(())
     }

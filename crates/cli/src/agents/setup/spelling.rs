@@ -1,6 +1,7 @@
 //! How a repository runs this program. No spelling downloads an unpinned package, and none needs
 //! `node_modules` in the worktree where it runs.
 
+use agent_board_core::Invalid;
 use serde_json::Value;
 
 use super::file::File;
@@ -15,10 +16,10 @@ pub const INSTALLED: &str = r#"npx --no-install --prefix "$(git rev-parse --git-
 const LONGEST_BYTES: usize = 120;
 
 /// It must fit a line of Markdown, in a file of any encoding.
-pub fn parse(text: &str) -> Result<String, &'static str> {
+pub fn parse(text: &str) -> Result<String, Invalid> {
     let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'`');
     let is_valid = is_plain && (1..=LONGEST_BYTES).contains(&text.trim().len());
-    is_valid.then(|| text.trim().to_owned()).ok_or("a command is up to 120 ASCII characters, without backticks")
+    is_valid.then(|| text.trim().to_owned()).ok_or(Invalid("a command is up to 120 ASCII characters, without backticks"))
 }
 
 /// The spelling that the repository's protocol has.

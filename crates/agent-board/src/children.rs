@@ -1,0 +1,120 @@
+//! A program on our own terminal, and this program again in the background.
+
+use std::io;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use agent_board_cli::agents::children::{Children, Ended, Launch};
+use async_trait::async_trait;
+
+use crate::environment::duration;
+use crate::system;
+
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+
+/// The thread that takes signals shares it, so that none is sent to a process id that has been reused.
+#[derive(Default, Clone)]
+pub struct Supervisor(Arc<Mutex<Ward>>);
+
+#[derive(Default)]
+struct Ward {
+    /// Until it has been seen to end.
+    child: Option<Child>,
+    is_released: bool,
+}
+
+impl Supervisor {
+    fn ward(&self) -> MutexGuard<'_, Ward> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[async_trait(?Send)]
+impl Children for Supervisor {
+    async fn launch(&self, launch: &Launch) -> io::Result<()> {
+        // Held first, so that a signal which comes meanwhile waits for the child.
+        let mut ward = self.ward();
+        signals::take(self.clone(), launch)?;
+        let mut command = Command::new(&launch.program);
+        command.args(&launch.arguments).current_dir(&launch.folder).envs(launch.variables.iter().cloned());
+        ward.child = Some(command.spawn()?);
+        Ok(())
+    }
+
+    async fn wait(&self, ms: i32) -> Option<Ended> {
+        let deadline = Instant::now() + duration(ms.into());
+        while Instant::now() < deadline {
+            let mut ward = self.ward();
+            if let Some(status) = ward.child.as_mut()?.try_wait().transpose() {
+                ward.child = None;
+                return Some(status.map_or(Ended::Status(1), signals::ending));
+            }
+            drop(ward);
+            thread::sleep(LOOK_EVERY);
+        }
+        None
+    }
+
+    fn release_signals(&self) {
+        self.ward().is_released = true;
+    }
+
+    fn detach(&self, arguments: &[String]) -> io::Result<()> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        system::in_own_session(&mut command).spawn().map(drop)
+    }
+}
+
+#[cfg(unix)]
+mod signals {
+    use std::os::unix::process::ExitStatusExt;
+
+    use rustix::process::{Pid, Signal, kill_process};
+    use signal_hook::iterator::Signals;
+    use signal_hook::low_level::{emulate_default_handler, signal_name};
+
+    use super::*;
+
+    pub fn take(supervisor: Supervisor, launch: &Launch) -> io::Result<()> {
+        let numbers = |names: &[&str]| Vec::from_iter((1..32).filter(|number| signal_name(*number).is_some_and(|name| names.contains(&name))));
+        let forwarded = numbers(&launch.forwarded);
+        let mut signals = Signals::new(forwarded.iter().chain(&numbers(&launch.ignored)))?;
+        let relay = move || {
+            for number in signals.forever() {
+                let ward = supervisor.ward();
+                if ward.is_released {
+                    let _ = emulate_default_handler(number);
+                } else if let Some((child, signal)) = ward.child.as_ref().zip(Signal::from_named_raw(number))
+                    && forwarded.contains(&number)
+                {
+                    let _ = kill_process(Pid::from_child(child), signal);
+                }
+            }
+        };
+        thread::Builder::new().spawn(relay).map(drop)
+    }
+
+    pub fn ending(status: ExitStatus) -> Ended {
+        match status.signal() {
+            Some(number) => Ended::Signal { number, name: signal_name(number).unwrap_or("a signal").to_owned() },
+            None => Ended::Status(status.code().unwrap_or(1)),
+        }
+    }
+}
+
+/// A console sends Ctrl-C to each of its programs, and no other signal exists.
+#[cfg(windows)]
+mod signals {
+    use super::*;
+
+    pub fn take(_: Supervisor, _: &Launch) -> io::Result<()> {
+        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default()).map(drop)
+    }
+
+    pub fn ending(status: ExitStatus) -> Ended {
+        Ended::Status(status.code().unwrap_or(1))
+    }
+}

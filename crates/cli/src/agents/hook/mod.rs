@@ -1,0 +1,217 @@
+//! What happens at each event of a harness. No hook waits for a push: its notes are queued, and
+//! another process lands them.
+
+mod payload;
+mod session;
+
+use agent_board_core::limits::MINUTE;
+use agent_board_core::{Draft, Kind, layout};
+
+pub use self::payload::{Payload, Reply};
+use self::payload::Event;
+use self::session::Session;
+use super::brief::{self, Brief};
+use super::gate::{self, Cause};
+use super::note::{self, Subject};
+use super::setup::spelling;
+use super::{frame, holds, sweep};
+use crate::commands::post::current_branch;
+use crate::listing::Reading;
+use crate::posting::{self, Delivery};
+use crate::queue::Queue;
+use crate::remote::Setup;
+use crate::view::{self, Freshness, View};
+use crate::{Context, Result, cards, remote};
+
+const QUIET_SECONDS: i64 = 30 * MINUTE;
+const ENDED: &str = "The session ended without a closing note.";
+const STOPPED: &str = "The subagent stopped without a closing note.";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Harness {
+    Claude,
+    Codex,
+}
+
+impl Harness {
+    pub const ALL: [Harness; 2] = [Harness::Claude, Harness::Codex];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Harness::Claude => "claude",
+            Harness::Codex => "codex",
+        }
+    }
+}
+
+pub struct Options {
+    pub harness: Option<Harness>,
+    pub subject: Subject,
+    pub gates: bool,
+    pub no_push: bool,
+}
+
+struct Hook<'a> {
+    context: &'a Context<'a>,
+    session: Session<'a>,
+    /// The work items that the session was given.
+    packages: Vec<String>,
+    no_push: bool,
+}
+
+pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options) -> Result<Option<Reply>> {
+    let packages = options.subject.packages(context)?;
+    // A hook in the user's own settings also runs in repositories that have no board.
+    if packages.is_empty() && !context.host.exists(&context.path(layout::BOARD)) && Setup::find(context).await.config_branch.is_none() {
+        return Ok(None);
+    }
+    let session = Session::new(context, payload, options.harness, options.subject.agent(context)?);
+    let hook = Hook { context, session, packages, no_push: options.no_push };
+    let text = match payload.event {
+        Event::SessionStart | Event::SubagentStart => Some(hook.greet(payload.source.as_deref()).await?),
+        Event::PostToolUse | Event::UserPromptSubmit => hook.nudge().await?,
+        Event::PreToolUse if options.gates && payload.is_merge_or_launch() => return hook.gate().await,
+        Event::SubagentStop if hook.session.is_subagent() => hook.close(vec![hook.session.agent.clone()]).await.map(|()| None)?,
+        Event::SessionEnd => hook.close([vec![hook.session.main.clone()], hook.session.subagents()].concat()).await.map(|()| None)?,
+        _ => None,
+    };
+    Ok(text.map(|text| Reply::tell(payload.event, text)))
+}
+
+impl Hook<'_> {
+    async fn read<T>(&self, ask: impl Fn(&View) -> Result<T>) -> Result<T> {
+        view::read(self.context, Freshness::Silent, |view, _| ask(view)).await
+    }
+
+    /// The work items that the session was given, and those that this agent or its parent holds.
+    async fn work_items(&self) -> Result<Vec<String>> {
+        let agents = [self.session.agent.clone(), self.session.main.clone()];
+        let mut items = self.packages.clone();
+        for hold in self.read(|view| holds::of(view, &agents, self.context.now())).await? {
+            items.extend((!holds::is_among(&hold.package, &items)).then_some(hold.package));
+        }
+        Ok(items)
+    }
+
+    async fn greet(&self, source: Option<&str>) -> Result<String> {
+        let (context, agent) = (self.context, &self.session.agent);
+        if source != Some("compact") || self.session.last_heard().is_none() {
+            self.session.hear(context.now());
+        }
+        let is_stale = remote::freshen(context, Reading::USUAL.freshness(context)?).await?.is_some();
+        let mut intro = format!("Agent board: your name is {agent}. Give `--agent {agent}` to `{} post`.\n", spelling::in_use(context));
+        if is_stale {
+            intro += "The board could not be fetched, so this brief may be old.\n";
+        }
+        match self.start(source).await {
+            Ok(said) => intro += &frame::clip(&said, 400),
+            Err(error) => context.console.say(&format!("warning: no start was posted: {}", error.message)),
+        }
+        let packages = self.work_items().await?;
+        let brief = Brief::read(context, &brief::Request { agent: Some(agent), packages: &packages, freshness: Freshness::Silent }).await?;
+        Ok(brief.cut(brief::BYTES, &|brief| intro.clone() + &brief.text()))
+    }
+
+    /// Posts a `start` where one is due, and gives what the agent must know of that.
+    async fn start(&self, source: Option<&str>) -> Result<String> {
+        let (context, agent, now) = (self.context, &self.session.agent, self.context.now());
+        if self.packages.is_empty() || self.session.is_subagent() {
+            return Ok(String::new());
+        }
+        let (cards, _) = cards::read(context, Freshness::Silent).await?;
+        let ask = |view: &View| {
+            let obstacles = gate::obstacles(view, &cards, agent, &self.packages, now)?;
+            Ok((obstacles, holds::of(view, std::slice::from_ref(agent), now)?, holds::latest_of(view, agent, now)?))
+        };
+        let (obstacles, own, latest) = self.read(ask).await?;
+        if let Some(held) = obstacles.iter().find(|obstacle| obstacle.cause == Cause::Held) {
+            return Ok(format!("Do not work on this item: {}.\n", held.message));
+        }
+        let own: Vec<String> = own.into_iter().map(|hold| hold.package).collect();
+        let is_due = match source {
+            _ if self.session.is_supervised(agent) => false,
+            Some("compact") => false,
+            Some("resume") => latest.is_none_or(|latest| latest.body == ENDED || sweep::loss(&latest).is_some()),
+            _ => true,
+        };
+        if !self.packages.iter().all(|package| holds::is_among(package, &own)) {
+            if !is_due {
+                return Ok(String::new());
+            }
+            let mut draft = Draft::new(agent, Kind::Start, "A session began.");
+            draft.packages = self.packages.clone();
+            self.post(draft).await?;
+            self.land_in_background()?;
+        }
+        Ok(format!("Your `start` on {} is posted: post no second one.\n", self.packages.join(", ")))
+    }
+
+    async fn nudge(&self) -> Result<Option<String>> {
+        let (agent, now, heard) = (&self.session.agent, self.context.now(), self.session.last_heard());
+        let is_recent = |at: &agent_board_core::Timestamp| at.age_at(now).0 < QUIET_SECONDS;
+        if heard.as_ref().is_some_and(is_recent) {
+            return Ok(None);
+        }
+        let latest = self.read(|view| holds::latest_of(view, agent, now)).await?;
+        let since = latest.as_ref().map(|latest| latest.ts).max(heard).unwrap_or(now);
+        self.session.hear(if is_recent(&since) { since.min(now) } else { now });
+        if is_recent(&since) {
+            return Ok(None);
+        }
+        if let Some(loss) = latest.as_ref().and_then(sweep::loss) {
+            return Ok(Some(format!("Agent board: {loss}.")));
+        }
+        let (kind, packages) = match self.read(|view| note::left_open(view, agent, now)).await? {
+            None if latest.is_some() => return Ok(None),
+            Some(packages) if !packages.is_empty() => ("progress", packages.join(",")),
+            _ => ("start", "ID".to_owned()),
+        };
+        let command = format!("{} post --agent {agent} --package {} --kind {kind} 'TEXT'", spelling::in_use(self.context), frame::clip(&packages, 200));
+        Ok(Some(format!("Agent board: you have posted no note for 30 minutes. If you are on a work item, say where it stands: `{command}`")))
+    }
+
+    async fn gate(&self) -> Result<Option<Reply>> {
+        let packages = self.work_items().await?;
+        if packages.is_empty() {
+            return Ok(None);
+        }
+        let Ok(mut obstacles) = gate::ask(self.context, &self.session.agent, &packages).await else {
+            let text = "Agent board: it could not be fetched, so holds and blockers were not checked before this step.";
+            return Ok(Some(Reply::tell(Event::PreToolUse, text.to_owned())));
+        };
+        // A subagent works for its parent.
+        obstacles.retain(|obstacle| obstacle.cause != Cause::Held || obstacle.agent.as_ref() != Some(&self.session.main));
+        obstacles.truncate(4);
+        let advice = "Agent board: `check` says no to this merge or launch. Clear the cause (a note with `--resolves NOTE_ID` closes a blocker), or tell the user.\n";
+        Ok((!obstacles.is_empty()).then(|| Reply::deny(advice.to_owned() + &gate::describe(&obstacles))))
+    }
+
+    async fn close(&self, agents: Vec<String>) -> Result {
+        let mut outcome = Ok(());
+        for agent in &agents {
+            let open = self.read(|view| note::left_open(view, agent, self.context.now())).await?;
+            if let Some(packages) = open.filter(|packages| !packages.is_empty() && !self.session.is_supervised(agent)) {
+                let text = if *agent == self.session.main { ENDED } else { STOPPED };
+                outcome = outcome.and(self.post(note::handoff(agent, packages, text.to_owned())).await);
+            }
+            self.session.forget(agent);
+        }
+        outcome.and(self.land_in_background())
+    }
+
+    async fn post(&self, mut draft: Draft) -> Result {
+        let setup = Setup::find(self.context).await;
+        (draft.session, draft.branch) = (self.session.id.clone(), current_branch(self.context, &setup).await);
+        let delivery = note::delivery(self.context, &setup, Delivery { push: false, no_push: self.no_push, timeout: 0 })?;
+        posting::post(self.context, &draft, delivery).await.map(drop)
+    }
+
+    /// Hooks run outside the sandbox, so this also lands what the agent could only queue.
+    fn land_in_background(&self) -> Result {
+        if !Queue::open(self.context).waiting().is_empty() {
+            let started = self.context.host.children()?.detach(&["-C", &self.context.root, "sync"].map(String::from));
+            started.map_err(|error| crate::Error::io("start", "`agent-board sync`", &error))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,189 @@
+//! The tools. Each is a command line of this program, so a tool has no rules of its own. Every byte
+//! here is in a model's context all the time.
+
+use agent_board_core::Kind;
+use agent_board_core::cards::{List, Verb};
+use serde_json::{Map, Value, json};
+
+#[derive(Clone, Copy)]
+pub enum Shape {
+    Text,
+    Texts,
+    Number,
+    Switch,
+    /// Options by name, whichever the command has.
+    Fields,
+    OneOf(fn() -> Vec<String>),
+}
+
+/// Where an argument goes on the command line.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    /// As `--name=value`.
+    Option,
+    /// As `-n`.
+    Limit,
+    /// As a switch, or as its opposite where it is false.
+    EitherWay,
+    Subcommand,
+    Operand,
+    /// On standard input.
+    Input,
+}
+
+pub struct Argument {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub place: Place,
+    pub is_required: bool,
+    about: &'static str,
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    about: &'static str,
+    /// Whether it never changes the board.
+    pub reads: bool,
+    /// Whether it prints notes with no frame of its own.
+    pub needs_frame: bool,
+    pub arguments: &'static [Argument],
+}
+
+const fn option(name: &'static str, shape: Shape, about: &'static str) -> Argument {
+    Argument { name, shape, place: Place::Option, is_required: false, about }
+}
+
+impl Argument {
+    const fn at(self, place: Place) -> Self {
+        Argument { place, ..self }
+    }
+
+    const fn required(self) -> Self {
+        Argument { is_required: true, ..self }
+    }
+}
+
+const fn reader(name: &'static str, about: &'static str, arguments: &'static [Argument]) -> Tool {
+    Tool { name, about, reads: true, needs_frame: true, arguments }
+}
+
+const fn writer(name: &'static str, about: &'static str, arguments: &'static [Argument]) -> Tool {
+    Tool { reads: false, needs_frame: false, ..reader(name, about, arguments) }
+}
+
+const KINDS: Shape = Shape::OneOf(|| Kind::ALL.map(|kind| kind.to_string()).into());
+const LISTS: Shape = Shape::OneOf(|| List::ALL.iter().map(|list| list.as_str().to_lowercase().replace(' ', "-")).collect());
+const ACTIONS: Shape = Shape::OneOf(|| Verb::ALL.iter().filter(|verb| **verb != Verb::Sweep).map(|verb| verb.command()).collect());
+const AGENT: Argument = option("agent", Shape::Text, "Your name");
+const PACKAGE: Argument = option("package", Shape::Text, "Work item id");
+const LIMIT: Argument = option("limit", Shape::Number, "").at(Place::Limit);
+const CARD: Argument = option("id", Shape::Text, "").at(Place::Operand).required();
+const ARTIFACT: Argument = option("name", Shape::Text, "").at(Place::Operand).required();
+const VERSION: Argument = option("at", Shape::Number, "Earlier version");
+
+pub const NOTES: &[Tool] = &[
+    Tool {
+        needs_frame: false,
+        ..reader("brief", "Call first: who is active, open blockers, the work item's thread, standing decisions.", &[PACKAGE, AGENT])
+    },
+    reader(
+        "search",
+        "Find notes, newest first, one line each. All words and filters must match.",
+        &[
+            option("words", Shape::Text, "").at(Place::Operand),
+            PACKAGE,
+            option("agent", Shape::Text, "Author"),
+            option("kind", KINDS, ""),
+            option("since", Shape::Text, "30m, 12h, 3d or a date"),
+            option("full", Shape::Switch, "With each note's text"),
+            LIMIT,
+        ],
+    ),
+    reader("show", "Read whole notes.", &[option("ids", Shape::Texts, "Note ids, or their ends").at(Place::Operand).required()]),
+    reader("active", "Each active agent's latest note.", &[LIMIT]),
+    reader("blockers", "The open blockers.", &[PACKAGE, LIMIT]),
+    Tool {
+        needs_frame: false,
+        ..reader(
+            "check",
+            "Before a claim, merge or launch: an error if another agent holds the work item or it is blocked.",
+            &[AGENT, PACKAGE.required()],
+        )
+    },
+    writer(
+        "post",
+        "Add a permanent note: start, progress every 30 min, then done or handoff. No secrets, people's names or absolute paths.",
+        &[
+            option("text", Shape::Text, "Up to 15 lines of 200 characters; line 1 is the summary").at(Place::Input).required(),
+            option("kind", KINDS, "").required(),
+            AGENT,
+            PACKAGE,
+            option("exclusive", Shape::Switch, "With start: refuse if another agent holds it"),
+            option("resolves", Shape::Texts, "Blockers or decisions that it closes"),
+            option("pr", Shape::Number, ""),
+            option("link", Shape::Texts, ""),
+            option("push", Shape::Switch, "Land it on the remote; default: as configured").at(Place::EitherWay),
+        ],
+    ),
+];
+
+pub const CARDS: &[Tool] = &[
+    reader(
+        "card_list",
+        "List cards: work items with a contract.",
+        &[option("ready", Shape::Switch, "Only those free to claim"), option("list", LISTS, ""), option("parent", Shape::Text, ""), LIMIT],
+    ),
+    reader("card_inbox", "The cards that wait for you, with the action wanted.", &[AGENT]),
+    reader("card_show", "A card's contract, state and allowed actions.", &[CARD, option("as", Shape::Text, "Only this role's view"), VERSION]),
+    reader("card_get", "Read a card's artifact.", &[CARD, ARTIFACT, option("as", Shape::Text, "Your role")]),
+    writer(
+        "card_act",
+        "Act on a card. A refusal says what is allowed now.",
+        &[
+            option("action", ACTIONS, "").at(Place::Subcommand).required(),
+            option("id", Shape::Text, "Not for add, amend").at(Place::Operand),
+            option("name", Shape::Text, "For put: the artifact").at(Place::Operand),
+            option("text", Shape::Text, "Your words; for add, amend: the contract; for put: the content").at(Place::Input),
+            AGENT,
+            option("fields", Shape::Fields, r#"The action's options, as in {"criterion":["1 pass CI run 8"],"spend":"usd=2"}; {"help":true} lists them"#),
+        ],
+    ),
+];
+
+/// All that a server with `--role` has.
+pub const OF_ROLE: &[Tool] = &[
+    reader("card_show", "Your role's view of a card: all that your next step needs.", &[CARD, VERSION]),
+    reader("card_get", "Read an artifact that is in your role's view.", &[CARD, ARTIFACT, VERSION]),
+];
+
+impl Tool {
+    /// Its entry in `tools/list`.
+    pub fn describe(&self) -> Value {
+        let properties: Map<String, Value> = self.arguments.iter().map(|argument| (argument.name.to_owned(), argument.schema())).collect();
+        let mut schema = json!({ "type": "object", "properties": properties });
+        let required: Vec<&str> = self.arguments.iter().filter(|argument| argument.is_required).map(|argument| argument.name).collect();
+        if !required.is_empty() {
+            schema["required"] = json!(required);
+        }
+        // The log is append-only, so no write destroys anything.
+        let hints = if self.reads { json!({ "readOnlyHint": true }) } else { json!({ "readOnlyHint": false, "destructiveHint": false }) };
+        json!({ "name": self.name, "description": self.about, "inputSchema": schema, "annotations": hints })
+    }
+}
+
+impl Argument {
+    fn schema(&self) -> Value {
+        let mut schema = match self.shape {
+            Shape::Text => json!({ "type": "string" }),
+            Shape::Texts => json!({ "type": "array", "items": { "type": "string" } }),
+            Shape::Number => json!({ "type": "integer" }),
+            Shape::Switch => json!({ "type": "boolean" }),
+            Shape::Fields => json!({ "type": "object" }),
+            Shape::OneOf(values) => json!({ "type": "string", "enum": values() }),
+        };
+        if !self.about.is_empty() {
+            schema["description"] = json!(self.about);
+        }
+        schema
+    }
+}

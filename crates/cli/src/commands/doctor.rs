@@ -1,0 +1,28 @@
+use serde::Serialize;
+
+use crate::agents::doctor::{self, Check};
+use crate::{Context, Exit, Result};
+
+/// Check the set-up, and say how to mend each fault
+///
+/// It fetches, posts nothing, and exits 1 when it finds a fault.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board doctor")]
+pub struct Args {}
+
+#[derive(Serialize)]
+pub struct Diagnosis {
+    ok: bool,
+    checks: Vec<Check>,
+}
+
+pub async fn run(context: &Context<'_>, _: Args) -> Result<Exit> {
+    let checks = doctor::examine(context).await;
+    let line = |check: &Check| {
+        let fix = check.fix.as_ref().map(|fix| format!("\n      fix: {fix}")).unwrap_or_default();
+        format!("{:5} {}: {}{fix}", if check.ok { "ok" } else { "FAULT" }, check.name, check.message)
+    };
+    let (lines, ok) = (checks.iter().map(line).collect::<Vec<_>>(), checks.iter().all(|check| check.ok));
+    context.console.answer(&Diagnosis { ok, checks }, &lines);
+    Ok(Exit::done_if(ok))
+}

@@ -1,0 +1,19 @@
+use agent_board_core::fields;
+
+use crate::agents::mcp::Server;
+use crate::listing::checked;
+use crate::{Context, Exit, Result};
+
+/// Serve the board to an MCP client, on standard input and output
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  agent-board init --mcp claude,codex\n  agent-board mcp --role reviewer")]
+pub struct Args {
+    /// Serve this role's view of each card, and nothing else
+    #[arg(long)]
+    role: Option<String>,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let role = args.role.map(|role| checked("--role", &role, fields::agent)).transpose()?;
+    Server::new(context, role).serve().await.map(|()| Exit::Done)
+}

@@ -1,0 +1,162 @@
+use std::io::ErrorKind;
+
+use agent_board_core::{Draft, Kind, fields, id, layout};
+
+use crate::agents::capture::Capture;
+use crate::agents::children::{Children, Ended, Launch};
+use crate::agents::note::{self, Subject};
+use crate::agents::exclusive;
+use crate::commands::post::current_branch;
+use crate::console::Console;
+use crate::host::Stream;
+use crate::listing::checked;
+use crate::posting::{self, Delivery, Posted, Status};
+use crate::queue::Queue;
+use crate::remote::Setup;
+use crate::view::{self, Freshness};
+use crate::{Context, Error, Exit, Result, landing};
+
+const LOOK_EVERY_MS: i32 = 1000;
+const DRAIN_SECONDS: u32 = 20;
+const LONGEST_PAUSE_MS: i32 = 60_000;
+const FROM_ANYWHERE: [&str; 4] = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"];
+/// A terminal sends these to the program itself, and many agents take a second Ctrl-C for "quit".
+const FROM_KEYS: [&str; 2] = ["SIGINT", "SIGQUIT"];
+
+/// Run an agent program, and see that it leaves a first and a last note
+///
+/// It posts `start`, passes on the agent's name, signals, the terminal and the exit status, and posts a
+/// `handoff` if the program ends without a closing note. Its notes land wherever there is a remote.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board run --agent worker-api-7 --package API-7 --exclusive -- claude -p 'Fix API-7'")]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+    /// The session of its notes [default: $AGENT_BOARD_SESSION, else a new one]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// The text of the start note [default: the program's name, never its arguments]
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    /// Run nothing, and exit 1, if another agent holds the work item
+    #[arg(long)]
+    exclusive: bool,
+    #[command(flatten)]
+    delivery: Delivery,
+    /// The program and its arguments
+    #[arg(last = true, required = true)]
+    command: Vec<String>,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let (children, setup) = (context.host.children()?, Setup::find(context).await);
+    setup.warn(context);
+    let (start, delivery) = (start(context, &args, &setup).await?, note::delivery(context, &setup, args.delivery)?);
+    let posted = match args.exclusive {
+        true => exclusive::post(context, &start, args.delivery).await?,
+        false => posting::post(context, &start, delivery).await?,
+    };
+    warn_if_queued(context, &posted);
+
+    let (how, code) = match children.launch(&launch(context, &args.command, &start, delivery)).await {
+        Err(error) => {
+            context.console.report(&Error::io("run", &args.command[0], &error));
+            let code = if error.kind() == ErrorKind::NotFound { 127 } else { 126 };
+            (format!("could not be started (exit status {code})"), code)
+        }
+        Ok(()) => match supervise(context, children, delivery).await {
+            Ended::Status(status) => (format!("ended with exit status {status}"), u8::try_from(status).unwrap_or(u8::MAX)),
+            Ended::Signal { number, name } => (format!("was killed by {name} (exit status {})", 128 + number), 128 + number as u8),
+        },
+    };
+    // The program's status is what the caller waits for, whatever becomes of the handoff.
+    if let Err(error) = close(context, children, &start, &how, delivery).await {
+        context.console.say(&format!("warning: no handoff was posted: {}\nhint: {}", error.message, error.hint));
+    }
+    Ok(Exit::Passed(code))
+}
+
+async fn start(context: &Context<'_>, args: &Args, setup: &Setup) -> Result<Draft> {
+    let (agent, packages) = args.subject.both(context)?;
+    let mut draft = Draft::new(id::slug(&agent), Kind::Start, "Started under `run`.");
+    let session = args.session.clone().or_else(|| context.host.variable(note::SESSION));
+    let session = session.unwrap_or_else(|| format!("run-{:08x}", context.host.clock.random()));
+    (draft.packages, draft.session) = (packages, Some(checked("--session", &session, fields::session)?));
+    draft.branch = current_branch(context, setup).await;
+
+    let mut named = draft.clone();
+    let program = fields::agent(layout::file_name(&args.command[0])).unwrap_or_else(|_| "a program".to_owned());
+    named.body = args.note.clone().unwrap_or_else(|| format!("Started {program} under `run`."));
+    Ok(if args.note.is_some() || posting::check(context, &named, &setup.config.leaks).is_ok() { named } else { draft })
+}
+
+fn launch(context: &Context, command: &[String], start: &Draft, delivery: Delivery) -> Launch {
+    let variables = [
+        (note::AGENT, start.agent.clone()),
+        (note::SUPERVISED, start.agent.clone()),
+        (note::SESSION, start.session.clone().unwrap_or_default()),
+        (note::PACKAGE, start.packages.join(",")),
+        ("AGENT_BOARD_PUSH", u8::from(delivery.push).to_string()),
+    ];
+    let has_terminal = [Stream::Input, Stream::Output, Stream::Errors].into_iter().any(|stream| context.host.terminal.is_interactive(stream));
+    let (ignored, also_forwarded) = if has_terminal { (&FROM_KEYS[..], &[][..]) } else { (&[][..], &FROM_KEYS[..]) };
+    Launch {
+        program: command[0].clone(),
+        arguments: command[1..].to_vec(),
+        folder: context.folder.clone(),
+        variables: variables.map(|(name, value)| (name.to_owned(), value)).into(),
+        forwarded: [&FROM_ANYWHERE, also_forwarded].concat(),
+        ignored: ignored.to_vec(),
+    }
+}
+
+/// Lands what the program can only queue, as in a sandbox. The terminal is the program's meanwhile.
+async fn supervise(context: &Context<'_>, children: &dyn Children, delivery: Delivery) -> Ended {
+    let mut pause_ms = LOOK_EVERY_MS;
+    loop {
+        if let Some(ended) = children.wait(pause_ms).await {
+            return ended;
+        }
+        let terminal = Capture::default();
+        let host = terminal.host(context.host);
+        let console = Console::new(host, false);
+        if let Ok(quiet) = Context::new(host, &console, Some(&context.root)) {
+            let is_drained = !delivery.push || drain(&quiet, DRAIN_SECONDS.min(delivery.timeout)).await.is_ok();
+            pause_ms = if is_drained { LOOK_EVERY_MS } else { LONGEST_PAUSE_MS.min(pause_ms * 2) };
+        }
+    }
+}
+
+async fn drain(context: &Context<'_>, seconds: u32) -> Result {
+    let is_empty = || Queue::open(context).waiting().is_empty();
+    if seconds == 0 || is_empty() {
+        return Ok(());
+    }
+    let mut landed = landing::land(context, None, landing::deadline(context, seconds), &is_empty).await;
+    landed.failure.or(landed.stuck.pop().map(|(_, why)| why)).map_or(Ok(()), Err)
+}
+
+async fn close(context: &Context<'_>, children: &dyn Children, start: &Draft, how: &str, delivery: Delivery) -> Result {
+    let left_open = async || view::read(context, Freshness::Silent, |view, _| note::left_open(view, &start.agent, context.now())).await;
+    // A program in a container may have landed its last note without this machine's knowing.
+    if delivery.push && delivery.timeout > 0 && left_open().await?.is_some() {
+        let _ = crate::remote::freshen(context, Freshness::Fetch).await;
+    }
+    if let Some(packages) = left_open().await? {
+        let packages = if packages.is_empty() { start.packages.clone() } else { packages };
+        let mut draft = note::handoff(&start.agent, packages, format!("The program {how}, and left no closing note."));
+        (draft.session, draft.branch) = (start.session.clone(), current_branch(context, &Setup::find(context).await).await);
+        posting::post(context, &draft, Delivery { timeout: 0, ..delivery }).await?;
+    }
+    children.release_signals();
+    if delivery.push && let Err(why) = drain(context, delivery.timeout).await {
+        context.console.explain_queued(&why);
+    }
+    Ok(())
+}
+
+fn warn_if_queued(context: &Context, posted: &Posted) {
+    if let Status::Queued(why) = &posted.status {
+        context.console.say(&format!("warning: the start is queued, and lands once it can: {}", why.message));
+    }
+}

@@ -1,0 +1,159 @@
+use agent_board_core::{fields, text};
+use serde::Serialize;
+
+use crate::agents::judged::{self, Place};
+use crate::agents::sweep::{self, Finding, Scope};
+use crate::host::{Patience, Spawn};
+use crate::landing::{self, DEFAULT_TIMEOUT_SECONDS};
+use crate::listing::{Reading, checked};
+use crate::posting::Outcome;
+use crate::remote::Setup;
+use crate::view::{Freshness, View};
+use crate::{Context, Error, Exit, Result};
+
+const EXAMPLES: &str = "\
+Examples:
+  agent-board sweep
+  agent-board sweep --push --wake ./wake-owner.sh
+  agent-board sweep --push --agent worker-api-7
+  gh issue list --state closed --json number --jq '.[].number' | agent-board sweep --push --closed";
+
+/// Hand off silent agents' work, report stalled cards, and close stale blockers
+///
+/// It prints what it would post. However many sweeps run, and from wherever, each stall is posted once.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Post it: on the remote, or into the checkout where there is none
+    #[arg(long)]
+    push: bool,
+    /// Only hand off this agent's work, however lately it posted
+    #[arg(long, value_name = "NAME", conflicts_with = "closed")]
+    agent: Option<String>,
+    /// Only close the blockers of these finished or dropped work items; with no ids, or -, standard input
+    #[arg(long, value_name = "ID", num_args = 0..)]
+    closed: Option<Vec<String>>,
+    /// Run this shell line once for each card that has newly stalled, with the finding on standard input
+    #[arg(long, value_name = "COMMAND", requires = "push", conflicts_with_all = ["agent", "closed"])]
+    wake: Option<String>,
+    /// How long each of those may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    wake_timeout: u32,
+    /// How long landing may take
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS)]
+    timeout: u32,
+    /// Without --push: answer from what is on this machine
+    #[arg(long, conflicts_with = "push")]
+    offline: bool,
+}
+
+#[derive(Serialize)]
+pub struct Swept<'a> {
+    status: Outcome,
+    findings: &'a [Finding],
+}
+
+/// What a wake command reads.
+#[derive(Serialize)]
+pub struct Wake<'a> {
+    #[serde(flatten)]
+    finding: &'a Finding,
+    /// The card's other findings in this sweep.
+    also: &'a [&'a Finding],
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let scope = match (&args.agent, &args.closed) {
+        (Some(agent), _) => Scope::Agent(checked("--agent", agent, fields::agent)?),
+        (_, Some(given)) => Scope::Closed(work_items(context, given).await?),
+        _ => Scope::Stalls,
+    };
+    let place = match (Reading { fetch: false, offline: args.offline }).freshness(context)? {
+        _ if args.push => Place::of(&Setup::find(context).await),
+        Freshness::Offline => Place::Nowhere(Freshness::Offline),
+        _ => Place::Nowhere(Freshness::Fetch),
+    };
+    let judge = |view: &View, setup: &Setup, cards| {
+        sweep::findings(view, setup, cards, &scope, context.now()).map(|findings| (sweep::entries(&findings), findings))
+    };
+    let findings = judged::post(context, place, landing::deadline(context, args.timeout), &judge).await?;
+    let status = match place {
+        Place::Remote => Outcome::Landed,
+        Place::Checkout => Outcome::Written,
+        Place::Nowhere(_) => Outcome::DryRun,
+    };
+    context.console.answer(&Swept { status, findings: &findings }, &findings.iter().map(|finding| finding.entry.line()).collect::<Vec<_>>());
+    if !args.push && !findings.is_empty() {
+        context.console.say("nothing was posted: --push posts it");
+    }
+    match &args.wake {
+        Some(command) => Ok(wake_owners(context, command, args.wake_timeout, &findings).await),
+        None => Ok(Exit::Done),
+    }
+}
+
+/// Ids as a tracker prints them: on lines, between commas, or in a JSON list.
+async fn work_items(context: &Context<'_>, given: &[String]) -> Result<Vec<String>> {
+    let (source, text) = if given.is_empty() || given == ["-"] {
+        let input = text::decode_input(&context.console.read_input().await?);
+        ("standard input, line", input.map_err(|problem| Error::usage(format!("standard input: {}", problem.message), problem.fix))?)
+    } else {
+        ("--closed, value", given.join("\n"))
+    };
+    let mut ids = Vec::new();
+    for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
+        for item in line.split([',', ';']).map(|item| item.trim_matches(|c: char| c.is_whitespace() || "[]\"'".contains(c))) {
+            // Taking each word of `12 Fix the API` for an id would close the blockers of `API`.
+            let hint = |rule| format!("{rule}; give ids alone, on lines or between commas");
+            let id = (!item.is_empty()).then(|| fields::package(item)).transpose();
+            let id = id.map_err(|rule| Error::usage(format!("{source} {number}: this is not a work item's id"), hint(rule)))?;
+            ids.extend(id);
+        }
+    }
+    ids.sort_by_cached_key(|id| id.to_ascii_lowercase());
+    ids.dedup_by(|a, b| a.eq_ignore_ascii_case(b));
+    Ok(ids)
+}
+
+/// One that fails does not keep the other owners asleep.
+async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, findings: &[Finding]) -> Exit {
+    let card = |finding: &Finding| finding.stalled.as_ref().map(|stalled| stalled.card.clone());
+    let of_cards: Vec<&Finding> = findings.iter().filter(|finding| finding.stalled.is_some()).collect();
+    let mut exit = Exit::Done;
+    for same_card in of_cards.chunk_by(|a, b| card(a) == card(b)) {
+        let input = serde_json::to_string(&Wake { finding: same_card[0], also: &same_card[1..] }).unwrap_or_default() + "\n";
+        let failure = match context.host.processes.run(&shell(context, command, seconds), input.as_bytes()).await {
+            Err(error) => Some(format!("could not be started ({})", crate::error::explain(&error).0)),
+            Ok(finished) => {
+                let said = String::from_utf8_lossy(&finished.stdout) + finished.stderr.as_str();
+                if !said.trim().is_empty() {
+                    context.console.say(text::defuse(said.trim_end()).as_ref());
+                }
+                match finished.status {
+                    Some(0) => None,
+                    _ if finished.was_stopped => Some(format!("was stopped at its limit of {seconds} s")),
+                    status => Some(status.map_or("was killed".to_owned(), |status| format!("exited {status}"))),
+                }
+            }
+        };
+        if let Some(failure) = failure {
+            let card = card(same_card[0]).unwrap_or_default();
+            context.console.say(&format!("error: the wake command for {card} {failure}\nhint: the finding is posted, and waits in its owner's `card inbox`"));
+            exit = Exit::Failed;
+        }
+    }
+    exit
+}
+
+fn shell(context: &Context, line: &str, seconds: u32) -> Spawn {
+    let (program, flag) = if context.host.environment.system() == "windows" { ("cmd", "/C") } else { ("sh", "-c") };
+    let total_ms = i32::try_from(u64::from(seconds) * 1000).unwrap_or(i32::MAX);
+    Spawn {
+        program: program.to_owned(),
+        arguments: vec![flag.to_owned(), line.to_owned()],
+        folder: context.folder.clone(),
+        variables: Vec::new(),
+        patience: Patience { idle_ms: total_ms, total_ms },
+        output_limit: 256 << 20,
+    }
+}
