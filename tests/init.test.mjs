@@ -1,0 +1,212 @@
+// `init`: what it writes, what it keeps, and that the commands in it work.
+import assert from "node:assert/strict";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { parse as parseYaml } from "yaml";
+
+import { landed, onTerminal, putOnPath, shell } from "./support/agents.mjs";
+import { eachProgram, native, root } from "./support/programs.mjs";
+import { World } from "./support/world.mjs";
+
+const ALL = ["--hooks", "claude,codex", "--gate", "--mcp", "claude,codex", "--ci"];
+const BEGIN = "<!-- agent-board:begin v1 -->";
+const { version } = JSON.parse(fs.readFileSync(join(root, "package.json"), "utf8"));
+const crlf = (text) => text.replaceAll("\n", "\r\n");
+
+const USERS_FILES = {
+  "AGENTS.md": "\uFEFF" + crlf("# Ours\n\nRun `make`.\n"),
+  "CLAUDE.md": "No final newline",
+  "GEMINI.md": Buffer.from("Caf\xE9\n\n\n", "latin1"),
+  ".github/copilot-instructions.md": `An example:\n\n\`\`\`\n${BEGIN}\n\`\`\`\n`,
+  ".cursor/rules/style.mdc": "Be brief.\n",
+  ".gitattributes": crlf("*.png binary\n"),
+  ".claude/settings.json": crlf(
+    '{\n\t"n": 1.50, "s": "\\u00e9",\n\t"hooks": {\n\t\t"SessionStart": [ {"hooks": [{"type": "command", "command": "other hook claude"}]} ]\n\t},\n\t"z": []\n}',
+  ),
+  ".codex/hooks.json": '{"description":"ours"}',
+  ".mcp.json": '{\n    "mcpServers": {\n        "db": { "command": "db" }\n    }\n}\n',
+  ".codex/config.toml": '# Ours\nmodel = "m"\n\n[mcp_servers.db]\ncommand = "db"\n',
+};
+
+async function repository(t, program, files = {}) {
+  const world = await World.create(t, program);
+  putOnPath(world);
+  const clone = world.clone();
+  for (const [path, content] of Object.entries(files)) clone.write(path, content);
+  return clone;
+}
+
+const bytes = (clone, path) => fs.readFileSync(join(clone.path, path));
+const isSubsequence = (old, now) => now.reduce((matched, byte) => matched + (old[matched] === byte ? 1 : 0), 0) === old.length;
+
+eachProgram((program) => {
+  for (const [flags, branch] of [[[], "main"], [["--branch"], "agent-board"]]) {
+    test(`init, a commit and a push are all the set-up, and the block's commands land on ${branch}`, async (t) => {
+      const clone = await repository(t, program);
+      assert.match(await clone.ok("init", ...flags), new RegExp(`Notes will land on the branch ${branch} of origin`));
+      assert.equal(clone.git("status", "--short", "-uall"), "?? .gitattributes\n?? AGENTS.md\n?? CLAUDE.md\n?? board/config.toml");
+      clone.commit();
+      clone.push();
+
+      const agent = clone.world.clone();
+      agent.git("switch", "--quiet", "-c", "fix");
+      const script = /```sh\n(.*?)```/s.exec(agent.read("CLAUDE.md"))[1].replaceAll("NAME", "newcomer").replaceAll(/\bID\b/g, "A-1").replace("WORD", "will");
+      const result = await shell(agent, `set -e\n${script}`);
+      assert.equal(result.status, 0, result.stderr);
+      const notes = await landed(clone.world);
+      assert.deepEqual(notes.map((note) => note.kind), ["start", "done"]);
+      assert.match(notes[1].body, /`Backticks`, \$signs and 'quotes'/);
+      assert.equal(clone.world.remote.ids(branch).length, 2);
+      assert.match(clone.world.remote.git("log", "-1", "--format=%B", branch), /\[skip ci\]$/);
+      assert.equal(agent.git("status", "--short"), "");
+      await agent.ok("doctor");
+    });
+  }
+
+  test("it keeps the user's bytes, changes nothing the second time, and --remove gives them back", async (t) => {
+    const clone = await repository(t, program, USERS_FILES);
+    const before = clone.fingerprint();
+    assert.match(await clone.ok("init", "--dry-run", ...ALL), /^would update AGENTS.md$/m);
+    assert.deepEqual(clone.fingerprint(), before);
+
+    await clone.ok("init", ...ALL);
+    for (const [path, content] of Object.entries(USERS_FILES)) {
+      assert.ok(isSubsequence(Buffer.from(content), bytes(clone, path)), path);
+      assert.ok(path.endsWith("style.mdc") || clone.read(path).includes("agent-board"), path);
+      if (String(content).includes("\r\n")) assert.doesNotMatch(clone.read(path), /[^\r]\n/, path);
+    }
+    assert.match(clone.read(".cursor/rules/agent-board.mdc"), /^---\n.*alwaysApply: true\n---\n.*## Agent board/s);
+    const { hooks } = JSON.parse(clone.read(".claude/settings.json"));
+    assert.deepEqual(hooks.SessionStart.map((group) => group.hooks[0].command), ["other hook claude", "agent-board hook claude"]);
+    assert.equal(hooks.PreToolUse[0].hooks[0].command, "agent-board hook claude --gate");
+    assert.equal(JSON.parse(clone.read(".codex/hooks.json")).hooks.SessionEnd[0].hooks[0].timeout, 3);
+    assert.deepEqual(JSON.parse(clone.read(".mcp.json")).mcpServers, { db: { command: "db" }, "agent-board": { command: "agent-board", args: ["mcp"] } });
+    assert.match(parseYaml(clone.read(".github/workflows/agent-board.yml")).jobs.board.steps[1].run, new RegExp(`agent-board@${version}$`));
+
+    const after = clone.fingerprint();
+    for (const flags of [ALL, []]) assert.deepEqual((await clone.json("init", ...flags)).changes, []);
+    assert.deepEqual(clone.fingerprint(), after);
+
+    const id = await clone.post("worker", "finding", "Kept.", "--no-push");
+    assert.match(await clone.ok("init", "--remove"), /^left: board\/config.toml\nleft: board\/entries$/m);
+    assert.ok(clone.has(`board/entries/${id}.md`));
+    clone.remove("board");
+    assert.deepEqual(clone.fingerprint(), before);
+  });
+
+  test("--remove takes away the files and folders that init made", async (t) => {
+    const clone = await repository(t, program);
+    await clone.ok("init", ...ALL);
+    await clone.ok("init", "--remove");
+    assert.deepEqual(clone.list("."), [".git", "README.md", "board"]);
+  });
+
+  for (const [path, content, message] of [
+    [".claude/settings.json", '{\n  "hooks": {,\n}', /settings.json:2: this is not valid JSON/],
+    [".claude/settings.json", '{\n"hooks": []}', /settings.json:2: `hooks` is not an object/],
+    [".codex/hooks.json", '{"hooks": {"SessionEnd": {}}}', /`hooks.SessionEnd` is not a list/],
+    [".mcp.json", "[]", /.mcp.json:1: this is not a JSON object/],
+    [".codex/config.toml", "a = 1\n[b", /config.toml:2: this is not valid TOML/],
+    [".codex/config.toml", "mcp_servers = {}\n", /inline table/],
+    ["board/config.toml", '\npush = "yes"\n', /config.toml:2: `push`/],
+    ["AGENTS.md", `Ours\n${BEGIN}\nMore of ours\n`, /AGENTS.md:2: .* no end marker/],
+    ["CLAUDE.md", Buffer.from("\uFEFFOurs", "utf16le"), /CLAUDE.md:1: .*UTF-16LE/],
+  ]) {
+    test(`a damaged file is refused, and nothing is touched: ${message}`, async (t) => {
+      const clone = await repository(t, program, { [path]: content });
+      const before = clone.fingerprint();
+      assert.match((await clone.expect(2, ["init", ...ALL])).stderr, message);
+      assert.deepEqual(clone.fingerprint(), before);
+    });
+  }
+
+  test("it follows a link to AGENTS.md, and writes through none that leaves the repository", async (t) => {
+    for (const files of [{}, { "AGENTS.md": "Ours.\n" }]) {
+      const clone = await repository(t, program, files);
+      fs.symlinkSync("AGENTS.md", join(clone.path, "CLAUDE.md"));
+      clone.world.home.write("GEMINI.md", "Private.\n");
+      fs.symlinkSync(join(clone.world.home.path, "GEMINI.md"), join(clone.path, "GEMINI.md"));
+      assert.match((await clone.expect(0, ["init"])).stderr, /^warning: GEMINI.md is a link[^\n]*\n$/);
+      assert.ok(fs.lstatSync(join(clone.path, "CLAUDE.md")).isSymbolicLink());
+      assert.equal(clone.read("CLAUDE.md").split(BEGIN).length, 2);
+      assert.equal(clone.read("GEMINI.md"), "Private.\n");
+    }
+    const withoutLinks = await repository(t, program, { "AGENTS.md": "Ours.\n", "CLAUDE.md": "AGENTS.md" });
+    await withoutLinks.ok("init");
+    assert.equal(withoutLinks.read("CLAUDE.md"), "AGENTS.md");
+  });
+
+  test("a new CLAUDE.md does not hide the user's AGENTS.md, and an import is not doubled", async (t) => {
+    const clone = await repository(t, program, { "AGENTS.md": "Ours.\n" });
+    await clone.ok("init");
+    assert.match(clone.read("CLAUDE.md"), /^@AGENTS.md$/m);
+    assert.deepEqual((await clone.json("init")).changes, []);
+    clone.write("CLAUDE.md", "See @AGENTS.md.\n");
+    assert.deepEqual((await clone.json("init")).changes, []);
+  });
+
+  test("an old block is replaced where it is, a newer one stays, and a long file gets it on top", async (t) => {
+    const block = (number) => `Before\n<!-- agent-board:begin v${number} -->\nOld words\n<!-- agent-board:end -->\nAfter\n`;
+    const long = "A long line of the user's own.\n".repeat(1100);
+    const clone = await repository(t, program, { "AGENTS.md": long, "CLAUDE.md": block(0), "GEMINI.md": block(2) });
+    await clone.ok("init");
+    assert.match(clone.read("CLAUDE.md"), /^Before\n<!-- agent-board:begin v1 -->\n## Agent board.*end -->\nAfter\n$/s);
+    assert.equal(clone.read("GEMINI.md"), block(2));
+    assert.ok(clone.read("AGENTS.md").startsWith(BEGIN));
+    await clone.ok("init", "--remove");
+    assert.equal(clone.read("AGENTS.md"), long);
+  });
+
+  test("the user's configuration wins, and new keys stay out of its tables", async (t) => {
+    const clone = await repository(t, program, { "board/config.toml": "push = false # ours\n[leaks]\ndeny = ['x-1']\n" });
+    assert.match(await clone.ok("init", "--hooks", "claude"), /`push` is off/);
+    assert.match(clone.read("board/config.toml"), /^#.*\nskip_ci = true\npush = false # ours\n\[leaks\]/);
+    assert.doesNotMatch(clone.read("AGENTS.md"), /--exclusive/);
+    assert.match(clone.read(".claude/settings.json"), /hook claude --no-push/);
+  });
+
+  test("npx is pinned, and a new spelling reaches every file", async (t) => {
+    const clone = await repository(t, program, { "package.json": '{"devDependencies": {"agent-board": "^0.1.0"}}' });
+    await clone.ok("init", ...ALL);
+    const paths = ["AGENTS.md", "CLAUDE.md", ".claude/settings.json", ".codex/hooks.json", ".mcp.json", ".codex/config.toml", ".github/workflows/agent-board.yml"];
+    for (const path of paths) assert.ok(clone.read(path).includes(`agent-board@${version}`), path);
+    await clone.ok("init", "--command", "tools/board");
+    for (const path of paths) assert.ok(clone.read(path).includes("tools/board") && !clone.read(path).includes("npx"), path);
+    await clone.ok("init", "--remove");
+    assert.deepEqual(clone.list("."), [".git", "README.md", "board", "package.json"]);
+  });
+
+  test("a package that is not the registry's runs in a fresh worktree, with no download", async (t) => {
+    const clone = await repository(t, program, { "package.json": '{"devDependencies": {"agent-board": "file:../agent-board.tgz"}}', ".gitignore": "node_modules\n" });
+    fs.mkdirSync(join(clone.path, "node_modules/.bin"), { recursive: true });
+    fs.renameSync(join(clone.world.home.path, "bin/agent-board"), join(clone.path, "node_modules/.bin/agent-board"));
+    await clone.ok("init", "--hooks", "claude", "--mcp");
+    clone.commit({ "src/a.txt": "a" });
+    clone.git("worktree", "add", "--quiet", "../fresh tree");
+
+    const fresh = clone.at("../fresh tree/src");
+    fresh.env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
+    const hook = JSON.parse(fresh.read("../.claude/settings.json")).hooks.SessionStart[0].hooks[0].command;
+    const input = JSON.stringify({ hook_event_name: "SessionStart", session_id: "s", cwd: fresh.path, source: "startup" });
+    assert.match((await shell(fresh, hook, { input })).stdout, /your name is claude-/);
+    const { command, args } = JSON.parse(fresh.read("../.mcp.json")).mcpServers["agent-board"];
+    const served = await fresh.run(args, { program: { command: [command] }, input: '{"jsonrpc":"2.0","id":1,"method":"ping"}\n' });
+    assert.deepEqual(JSON.parse(served.stdout).result, {});
+  });
+
+  test("on a terminal it asks whether main is protected, once", async (t) => {
+    for (const [answer, hasBranch] of [["y\n", true], ["\n", false]]) {
+      const clone = await repository(t, program);
+      assert.match((await onTerminal(clone, "agent-board init", { input: answer }).done).stdout, /Is it protected, or does it deploy\?/);
+      assert.equal(clone.read("board/config.toml").includes('branch = "agent-board"'), hasBranch);
+      assert.match((await onTerminal(clone, "agent-board init").done).stdout, /^Nothing to change/);
+    }
+  });
+});
+
+test("this repository's own instruction files are what init writes", async (t) => {
+  const files = Object.fromEntries(["AGENTS.md", "CLAUDE.md"].map((path) => [path, fs.readFileSync(join(root, path))]));
+  const { changes } = await (await repository(t, native, files)).json("init", "--dry-run");
+  assert.deepEqual(changes.map((change) => change.path), ["board/config.toml", ".gitattributes"]);
+});
