@@ -12,8 +12,8 @@ use serde::Serialize;
 use super::{holds, judged, note};
 use crate::console::counted;
 use crate::remote::Setup;
-use crate::view::{Source, View};
-use crate::{Error, Result};
+use crate::view::{self, Freshness, Source, View};
+use crate::{Context, Error, Result};
 
 /// How the text of a handoff that a sweep wrote begins.
 const MARK: &str = "sweep: ";
@@ -149,8 +149,14 @@ pub fn loss(latest: &Entry) -> Option<String> {
     })
 }
 
-/// The same, for an agent that has just posted this entry.
-pub fn loss_before(view: &View, posted: &Entry) -> Result<Option<String>> {
+/// Says it to an agent that has just posted this entry. The note is safe by now, so no failure matters.
+pub async fn warn_of_loss(context: &Context<'_>, posted: &Entry) {
+    if let Ok(Some(loss)) = view::read(context, Freshness::Silent, |view, _| loss_before(view, posted)).await {
+        context.console.say(&format!("warning: {loss}"));
+    }
+}
+
+fn loss_before(view: &View, posted: &Entry) -> Result<Option<String>> {
     let (own, _) = holds::newest(view, 3, |query| (query.agents, query.until) = (vec![posted.agent.clone()], Some(posted.ts)))?;
     let Some(before) = own.iter().find(|note| note.id() != posted.id).filter(|note| note.kind == Kind::Handoff) else { return Ok(None) };
     let takes_it_back = posted.kind == Kind::Start && before.packages().all(|package| posted.has_package(package));

@@ -1,0 +1,183 @@
+// `hook`, with payloads in the shapes that each harness declares: Claude Code in the `*HookInput` types of
+// @anthropic-ai/claude-agent-sdk, and Codex in codex-rs/hooks/schema/generated.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { HOSTILE, NOW, after, landed, outsideFrame, putOnPath, until } from "./support/agents.mjs";
+import { eachProgram } from "./support/programs.mjs";
+import { World } from "./support/world.mjs";
+
+const TOOL = { tool_name: "Bash", tool_input: { command: "ls" }, tool_use_id: "call_1" };
+const STOP = { stop_hook_active: false, agent_transcript_path: "/t/sub.jsonl", last_assistant_message: "Done." };
+const SUBAGENT = { agent_id: "a4d2c8f1e0b3a297", agent_type: "general-purpose" };
+const TURN = { model: "m", permission_mode: "default", turn_id: "t1" };
+const HARNESSES = {
+  claude: {
+    base: { session_id: "5f0c1b2e-7d3a-4c11-9e52-0a8b6c4d2e19", transcript_path: "/t/s.jsonl" },
+    launch: { tool_name: "Agent", tool_input: { description: "d", prompt: "p" } },
+    SessionStart: { source: "startup" },
+    SubagentStart: SUBAGENT,
+    PreToolUse: { permission_mode: "default", ...TOOL },
+    PostToolUse: { permission_mode: "default", ...TOOL, tool_response: { stdout: "" }, duration_ms: 3 },
+    SubagentStop: { ...SUBAGENT, ...STOP },
+    Stop: { stop_hook_active: false },
+    SessionEnd: { reason: "prompt_input_exit" },
+  },
+  codex: {
+    base: { session_id: "019a2f3c-1111-7000-8000-0a8b6c4d2e19", transcript_path: null },
+    launch: { tool_name: "spawn_agent", tool_input: { message: "p" } },
+    SessionStart: { model: "m", permission_mode: "default", source: "startup" },
+    SubagentStart: { ...TURN, ...SUBAGENT },
+    PreToolUse: { ...TURN, ...TOOL },
+    PostToolUse: { ...TURN, ...TOOL, tool_response: "" },
+    SubagentStop: { ...TURN, ...SUBAGENT, ...STOP },
+    Stop: { ...TURN, stop_hook_active: false, last_assistant_message: null },
+    SessionEnd: { reason: "other" },
+  },
+};
+
+const nameIn = (text) => /your name is ([a-z0-9-]+)\./.exec(text)[1];
+
+async function setUp(t, program, harness, options) {
+  const world = await World.create(t, program, { now: NOW, files: { "board/config.toml": "push = true\n" }, ...options });
+  const clone = world.clone();
+  const payload = (event, fields) => JSON.stringify({ ...HARNESSES[harness].base, cwd: clone.path, hook_event_name: event, ...HARNESSES[harness][event], ...fields });
+  /** Gives the text that the model gets. It runs in another folder, as it does for a worktree. */
+  async function fire(event, fields, { minutes = 0, flags = [] } = {}) {
+    const env = { AGENT_BOARD_HOME: clone.state, AGENT_BOARD_NOW: after(minutes), ...clone.env };
+    const { stdout, stderr } = await world.home.expect(0, ["hook", harness, ...flags], { input: payload(event, fields), env });
+    assert.equal(stderr, "");
+    if (stdout === "") return "";
+    const { hookSpecificOutput: { hookEventName, additionalContext, permissionDecision, permissionDecisionReason, ...unknown }, ...rest } = JSON.parse(stdout);
+    assert.deepEqual([hookEventName, unknown, rest], [event, {}, {}]);
+    return additionalContext ?? `${permissionDecision}: ${permissionDecisionReason}`;
+  }
+  /** The remote's notes, once the background has landed all that waits. */
+  async function notes() {
+    await until(async () => (await clone.ok("sync", "--dry-run")) === "");
+    await clone.ok("sync");
+    return (await landed(world)).map((note) => `${note.agent} ${note.kind} ${note.packages}`);
+  }
+  return { world, clone, payload, fire, notes };
+}
+
+eachProgram((program) => {
+  for (const harness of Object.keys(HARNESSES)) {
+    test(`${harness}: the brief at each start, one start note, and a handoff at the end`, async (t) => {
+      const { world, clone, fire, notes } = await setUp(t, program, harness);
+      await world.clone().post("other", "blocker", HOSTILE, "--package", "B-1");
+      clone.env.AGENT_BOARD_PACKAGE = "A-1";
+      const first = await fire("SessionStart");
+      const name = nameIn(first);
+      assert.match(first, /INJECTED/);
+      assert.doesNotMatch(outsideFrame(first), /INJECTED/);
+      for (const source of ["compact", "resume"]) {
+        const again = await fire("SessionStart", { source }, { minutes: 20 });
+        assert.equal(nameIn(again), name);
+        assert.match(again, /post no second one.*INJECTED/s);
+      }
+      assert.equal(await fire("Stop"), "");
+      for (const _ of ["once", "twice"]) assert.equal(await fire("SessionEnd", {}, { minutes: 21 }), "");
+      await fire("SessionStart", { source: "resume" }, { minutes: 22 });
+      assert.deepEqual((await notes()).filter((note) => note.startsWith(name)), ["start", "handoff", "start"].map((kind) => `${name} ${kind} A-1`));
+      assert.equal(clone.git("status", "--short"), "");
+    });
+
+    test(`${harness}: no note until a work item is named, and each session and subagent has a name`, async (t) => {
+      const { clone, fire, notes } = await setUp(t, program, harness);
+      const otherSession = { session_id: HARNESSES[harness].base.session_id.replace(/9$/, "0") };
+      const starts = [["SessionStart"], ["SessionStart", otherSession], ["SubagentStart"], ["SubagentStart", { agent_id: "killed" }]];
+      const names = [];
+      for (const start of starts) names.push(nameIn(await fire(...start)));
+      assert.equal(new Set(names).size, 4);
+      await fire("SessionEnd", otherSession);
+      assert.deepEqual(await notes(), []);
+
+      const [main, , stopped, killed] = names;
+      for (const [n, agent] of [main, stopped, killed].entries()) await clone.post(agent, "start", "Mine.", "--package", `A-${n}`);
+      await clone.post(main, "done", "Done.", "--package", "A-0");
+      await fire("SubagentStop", {}, { minutes: 1 });
+      await fire("SessionEnd", {}, { minutes: 2 });
+      assert.deepEqual((await notes()).slice(3), [`${main} done A-0`, `${stopped} handoff A-1`, `${killed} handoff A-2`]);
+
+      clone.env.AGENT_BOARD_AGENT = "Given";
+      assert.equal(nameIn(await fire("SessionStart")), "given");
+      assert.equal(nameIn(await fire("SessionStart", {}, { flags: ["--agent", "flag"] })), "flag");
+      assert.match(nameIn(await fire("SubagentStart")), /^given-./);
+    });
+
+    test(`${harness}: with --gate, check comes before a merge or a launch`, async (t) => {
+      const { world, clone, fire } = await setUp(t, program, harness, { http: true });
+      const [merge, gate] = [{ tool_input: { command: "gh pr merge 4" } }, { flags: ["--gate"] }];
+      await clone.post(nameIn(await fire("SessionStart")), "start", "Mine.", "--package", "A-1");
+      for (const fields of [merge, { ...merge, ...SUBAGENT }]) assert.equal(await fire("PreToolUse", fields, gate), "");
+
+      await world.clone().post("other", "blocker", "Main is red.", "--package", "A-1");
+      for (const fields of [merge, HARNESSES[harness].launch]) assert.match(await fire("PreToolUse", fields, gate), /^deny: .*Main is red/s);
+      assert.equal((await fire("PreToolUse", {}, gate)) + (await fire("PreToolUse", merge)), "");
+      await world.server.stop();
+      assert.match(await fire("PreToolUse", merge, gate), /^Agent board: it could not be fetched/);
+    });
+  }
+
+  test("a nudge comes after 30 minutes without a note, and at most that often", async (t) => {
+    const { clone, fire } = await setUp(t, program, "claude");
+    const name = nameIn(await fire("SessionStart"));
+    const post = (minutes, kind) => clone.expect(0, ["post", "--agent", name, "--kind", kind, "--package", "A-1", "Text."], { env: { AGENT_BOARD_NOW: after(minutes) } });
+    const nudges = async (...times) => {
+      const found = [];
+      for (const minutes of times) found.push(...((await fire("PostToolUse", {}, { minutes })) ? [minutes] : []));
+      return found;
+    };
+    await post(10, "start");
+    assert.deepEqual(await nudges(29, 39, 40, 41, 69), [40]);
+    assert.match(await fire("PostToolUse", { tool_response: "x".repeat(3 << 20) }, { minutes: 70 }), new RegExp(`--agent ${name} --package A-1 --kind progress`));
+    await post(80, "done");
+    assert.deepEqual(await nudges(111, 200), []);
+  });
+
+  test("the end of a session does not wait for the remote", async (t) => {
+    const { world, clone, fire, notes } = await setUp(t, program, "claude", { http: true });
+    clone.env.AGENT_BOARD_AGENT = "w1";
+    await clone.post("w1", "start", "Mine.", "--package", "A-1");
+    let hasReturned = false;
+    world.server.intercept = () => until(() => hasReturned);
+    await fire("SessionEnd");
+    assert.match(await clone.ok("sync", "--dry-run"), /w1 +handoff/);
+    hasReturned = true;
+    assert.deepEqual(await notes(), ["w1 start A-1", "w1 handoff A-1"]);
+  });
+
+  test("it posts no start on another agent's item, and no note under run", async (t) => {
+    const { world, clone, payload, fire, notes } = await setUp(t, program, "claude");
+    putOnPath(world);
+    await world.clone().post("holder", "start", "Mine.", "--package", "A-1");
+    assert.match(await fire("SessionStart", {}, { flags: ["--package", "A-1"] }), /Do not work on this item: holder holds A-1/);
+    const script = `for payload; do echo "$payload" | agent-board hook claude; done`;
+    await clone.ok("run", "--agent", "w1", "--package", "A-2", "--", "sh", "-c", script, "sh", payload("SessionStart"), payload("SessionEnd"));
+    assert.deepEqual(await notes(), ["holder start A-1", "w1 start A-2", "w1 handoff A-2"]);
+    assert.match((await landed(world)).at(-1).body, /exit status 0/);
+  });
+
+  test("no fault blocks the agent, and it can be silenced", async (t) => {
+    const { world, clone, payload } = await setUp(t, program, "claude");
+    const good = payload("SessionStart");
+    for (const [args, input, env] of [
+      [["hook"], "{"],
+      [["hook"], ""],
+      [["hook"], '{"hook_event_name": 4}'],
+      [["hook"], payload("SessionStart", { cwd: "/no/such/folder" })],
+      [["hook", "--no-such-flag"], good],
+      [["hook", "emacs"], good],
+      [["-C", "nowhere", "hook"], good],
+      [["hook"], good, { AGENT_BOARD_NOW: "never" }],
+      [["hook"], good, { AGENT_BOARD_AGENT: "no good" }],
+    ]) {
+      const { stdout, stderr } = await clone.expect(0, args, { input, env });
+      assert.deepEqual([stdout, /^error: /.test(stderr)], ["", true], args.join(" "));
+    }
+    const silenced = await clone.expect(0, ["hook", "--package", "A-1"], { input: good, env: { AGENT_BOARD_DISABLE: "1" } });
+    const noBoard = await clone.expect(0, ["hook"], { input: payload("SessionStart", { cwd: world.folder().path }) });
+    assert.equal(silenced.stdout + silenced.stderr + noBoard.stdout + noBoard.stderr + (await clone.ok("tail")), "");
+  });
+});
