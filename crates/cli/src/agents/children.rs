@@ -22,8 +22,7 @@ pub struct Launch {
     pub ignored: Vec<&'static str>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, serde::Deserialize)]
-#[serde(untagged)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ended {
     Status(i32),
     Signal { number: i32, name: String },
