@@ -10,6 +10,8 @@ import { World } from "./support/world.mjs";
 const RUN = ["run", "--agent", "Worker_1", "--package", "A-1"];
 const run = (script, ...flags) => [...RUN, ...flags, "--", "sh", "-c", script];
 const BLOCK = "agent-board post --kind blocker --package A-1 Stuck. > /dev/null";
+// A shell that is blocked in `read` can miss a signal that came just before.
+const POLL = "for n in $(seq 600); do sleep 0.1; done";
 const kinds = async (world) => (await landed(world)).map((note) => note.kind);
 
 async function setUp(t, program, options) {
@@ -19,8 +21,8 @@ async function setUp(t, program, options) {
 }
 
 /** Starts a script that prints its process id once it is ready, and then reads its input. */
-async function started(t, clone, script) {
-  const running = clone.start(run(`${script}; echo $$; read -r line`), { input: null });
+async function started(t, clone, script, { wait = "read -r line", ...options } = {}) {
+  const running = clone.start(run(`${script}; echo $$; ${wait}`), { input: null, ...options });
   t.after(() => running.stdin.destroy());
   const [text] = await once(running.stdout, "data");
   return Object.assign(running, { childId: Number(text) });
@@ -75,7 +77,7 @@ eachProgram((program) => {
   for (const signal of ["TERM", "INT", "HUP", "USR1"]) {
     test(`SIG${signal} reaches the program`, async (t) => {
       const { world, clone } = await setUp(t, program);
-      const running = await started(t, clone, `trap 'exit 42' ${signal}`);
+      const running = await started(t, clone, `trap 'exit 42' ${signal}`, { wait: POLL });
       running.kill(`SIG${signal}`);
       assert.equal((await running.done).status, 42);
       assert.deepEqual(await kinds(world), ["start", "handoff"]);
