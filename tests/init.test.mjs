@@ -183,7 +183,7 @@ eachProgram((program) => {
     fs.renameSync(join(clone.world.home.path, "bin/agent-board"), join(clone.path, "node_modules/.bin/agent-board"));
     await clone.ok("init", "--hooks", "claude", "--mcp");
     clone.commit({ "src/a.txt": "a" });
-    clone.git("worktree", "add", "--quiet", "../fresh tree");
+    clone.git("worktree", "add", "--quiet", "--detach", "../fresh tree");
 
     const fresh = clone.at("../fresh tree/src");
     fresh.env = { npm_config_offline: "true", npm_config_update_notifier: "false" };

@@ -24,7 +24,7 @@ async function expectAt(clone, minutes, expected) {
   await clone.expect(0, ["validate", "--remote", "--check-generated"], at(minutes));
 }
 
-const claim = (clone, id = "C-1", agent = "w1") => clone.ok("card", "claim", id, "--agent", agent, "--branch", "work");
+const claim = (clone, id = "C-1", agent = "w1") => clone.expect(0, ["card", "claim", id, "--agent", agent, "--branch", "work"], at(1));
 const PATIENT = "[sweep]\nsilent_agent_hours = 20\n[identity]\nhumans = ['pm']\n";
 
 eachProgram((program) => {
@@ -92,7 +92,7 @@ eachProgram((program) => {
     const { clone } = await setUp(t, program, PATIENT.replace("\n", "\nno_review_hours = 1\n"));
     await addCard(clone, "C-1");
     await claim(clone);
-    await expectAt(clone, 360, ["no-report"]);
+    await expectAt(clone, 361, ["no-report"]);
     await clone.expect(0, ["card", "report", "qa", "C-1", "--agent", "w1", "--criterion", "1 pass CI"], at(400));
     await expectAt(clone, 460, ["no-review"]);
   });
@@ -110,7 +110,7 @@ eachProgram((program) => {
     const { clone } = await setUp(t, program);
     await addCard(clone, "C-1");
     await claim(clone);
-    await expectAt(clone, 120, ["silent-agent", "runner-died"]);
+    await expectAt(clone, 121, ["silent-agent", "runner-died"]);
   });
 
   test("misplaced-mention", async (t) => {

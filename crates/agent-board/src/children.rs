@@ -79,7 +79,11 @@ mod signals {
     use super::*;
 
     pub fn take(supervisor: Supervisor, launch: &Launch) -> io::Result<()> {
-        let numbers = |names: &[&str]| Vec::from_iter((1..32).filter(|number| signal_name(*number).is_some_and(|name| names.contains(&name))));
+        let numbers = |names: &[&str]| {
+            Vec::from_iter(
+                (1..32).filter(|number| signal_name(*number).is_some_and(|name| names.contains(&name))),
+            )
+        };
         let forwarded = numbers(&launch.forwarded);
         let mut signals = Signals::new(forwarded.iter().chain(&numbers(&launch.ignored)))?;
         let relay = move || {
@@ -99,7 +103,9 @@ mod signals {
 
     pub fn ending(status: ExitStatus) -> Ended {
         match status.signal() {
-            Some(number) => Ended::Signal { number, name: signal_name(number).unwrap_or("a signal").to_owned() },
+            Some(number) => {
+                Ended::Signal { number, name: signal_name(number).unwrap_or("a signal").to_owned() }
+            }
             None => Ended::Status(status.code().unwrap_or(1)),
         }
     }

@@ -22,7 +22,9 @@ fn held(entries: &[Entry], seconds: i64) -> Vec<String> {
 
 #[test]
 fn what_ends_a_hold_and_what_does_not() {
-    let after = |agent, kind, packages| held(&[note(0, "a", Kind::Start, &["X", "Y"]), note(1, agent, kind, packages)], 2);
+    let after = |agent, kind, packages| {
+        held(&[note(0, "a", Kind::Start, &["X", "Y"]), note(1, agent, kind, packages)], 2)
+    };
     assert_eq!(after("a", Kind::Handoff, &["x"]), ["a Y"]);
     assert_eq!(after("a", Kind::Done, &["Y"]), ["a X"]);
     assert_eq!(after("b", Kind::Done, &["x"]), ["a Y"]);
@@ -47,7 +49,10 @@ fn a_day_of_silence_ends_a_hold_for_good() {
 #[test]
 fn a_stamp_from_the_far_future_counts_for_nothing() {
     assert!(held(&[note(2 * DAY, "a", Kind::Start, &["X"])], 0).is_empty());
-    assert_eq!(held(&[note(0, "a", Kind::Start, &["X"]), note(2 * DAY, "b", Kind::Done, &["X"])], 1), ["a X"]);
+    assert_eq!(
+        held(&[note(0, "a", Kind::Start, &["X"]), note(2 * DAY, "b", Kind::Done, &["X"])], 1),
+        ["a X"]
+    );
 }
 
 /// The definition, read out for one `start`.

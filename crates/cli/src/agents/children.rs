@@ -42,6 +42,12 @@ pub trait Children {
 
 impl<'a> Host<'a> {
     pub fn children(&self) -> Result<&'a dyn Children> {
-        self.children.ok_or_else(|| Error::failed("unsupported", "this host cannot start programs", "use the native or the npm program"))
+        self.children.ok_or_else(|| {
+            Error::failed(
+                "unsupported",
+                "this host cannot start programs",
+                "use the native or the npm program",
+            )
+        })
     }
 }

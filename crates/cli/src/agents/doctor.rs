@@ -74,17 +74,31 @@ impl Doctor<'_> {
                 Some(text) if text.contains("agent-board") => "is out of date",
                 Some(_) => "has no agent-board block",
             };
-            self.fail("set-up", format!("{} {state}", file.path), "run `agent-board init`, and commit what it changes");
+            self.fail(
+                "set-up",
+                format!("{} {state}", file.path),
+                "run `agent-board init`, and commit what it changes",
+            );
         }
         if let Ok(Some(file)) = File::open(self.context, "AGENTS.md")
-            && file.block(marked::MARKDOWN).is_ok_and(|block| block.is_some_and(|block| block.bytes.end > marked::READ_BYTES))
+            && file
+                .block(marked::MARKDOWN)
+                .is_ok_and(|block| block.is_some_and(|block| block.bytes.end > marked::READ_BYTES))
         {
-            self.fail("set-up", "the block in AGENTS.md ends past 32 KiB, where Codex stops reading", "move it up, with its markers");
+            self.fail(
+                "set-up",
+                "the block in AGENTS.md ends past 32 KiB, where Codex stops reading",
+                "move it up, with its markers",
+            );
         }
         let program = self.program.split(' ').next().unwrap_or_default().to_owned();
         if !program.contains(['/', '=']) && !spelling::is_on_path(self.context, &program) {
             let fix = "install it, or name another command with `init --command COMMAND`";
-            self.fail("command", format!("agents are told to run `{program}`, which is not on the PATH"), fix);
+            self.fail(
+                "command",
+                format!("agents are told to run `{program}`, which is not on the PATH"),
+                fix,
+            );
         }
         if self.checks.len() == count {
             self.pass("set-up", format!("the protocol is current, and agents run `{}`", self.program));
@@ -95,19 +109,34 @@ impl Doctor<'_> {
         let context = self.context;
         if Setup::find(context).await.is_local_only() {
             self.pass("remote", "there is none, so notes stay in this checkout");
-            let digest = view::read(context, Freshness::Silent, |view, _| Ok((view.digest()?, newest(view)?))).await?;
-            let is_stale = context.host.exists(&context.path(layout::DIGEST)) && !Snapshot::of_files(context, &[])?.has_digest(&digest.0).await?;
+            let digest =
+                view::read(context, Freshness::Silent, |view, _| Ok((view.digest()?, newest(view)?))).await?;
+            let is_stale = context.host.exists(&context.path(layout::DIGEST))
+                && !Snapshot::of_files(context, &[])?.has_digest(&digest.0).await?;
             self.digest(is_stale, "run `agent-board render`");
             self.clock(digest.1);
             self.size(checkout::list_folder(context, layout::ENTRIES)?.len(), "");
             return Ok(());
         }
         let deadline_ms = landing::deadline(context, TIMEOUT_SECONDS);
-        let (_lock, budget) = (Lock::take(context.host, &remote::fetch_lock(context), deadline_ms).await, Budget { idle_ms: 10_000, deadline_ms });
+        let (_lock, budget) = (
+            Lock::take(context.host, &remote::fetch_lock(context), deadline_ms).await,
+            Budget { idle_ms: 10_000, deadline_ms },
+        );
         let tip = remote::fetch(context, budget).await?;
-        let (remote, branch) = (tip.branch.remote.name.as_deref().unwrap_or("the configured remote"), &tip.branch.name);
-        self.pass("remote", format!("notes land on {branch} of {remote}{}", if tip.commit.is_none() { ", which the first note creates" } else { "" }));
-        self.pass("back-end", if tip.store.backend() == Some(Backend::Isomorphic) { "isomorphic-git" } else { "system git" });
+        let (remote, branch) =
+            (tip.branch.remote.name.as_deref().unwrap_or("the configured remote"), &tip.branch.name);
+        self.pass(
+            "remote",
+            format!(
+                "notes land on {branch} of {remote}{}",
+                if tip.commit.is_none() { ", which the first note creates" } else { "" }
+            ),
+        );
+        self.pass(
+            "back-end",
+            if tip.store.backend() == Some(Backend::Isomorphic) { "isomorphic-git" } else { "system git" },
+        );
         self.config(&tip);
         self.push(&tip, budget).await;
 
@@ -115,9 +144,15 @@ impl Doctor<'_> {
         let empty = View::empty(context, &tip.setup.config.leaks);
         let view = layer.iter().try_fold(empty, |view, layer| view.with_layer(Source::Remote, layer))?;
         let (snapshot, newest) = (Snapshot::of_tip(&tip), newest(&view)?);
-        self.digest(newest.is_some() && !snapshot.has_digest(&view.digest()?).await?, "run `agent-board sync --render`");
+        self.digest(
+            newest.is_some() && !snapshot.has_digest(&view.digest()?).await?,
+            "run `agent-board sync --render`",
+        );
         self.clock(newest);
-        self.size(snapshot.list().await?.iter().filter(|file| !layout::is_archived(&file.path)).count(), " --push");
+        self.size(
+            snapshot.list().await?.iter().filter(|file| !layout::is_archived(&file.path)).count(),
+            " --push",
+        );
         Ok(())
     }
 
@@ -126,28 +161,62 @@ impl Doctor<'_> {
         if let Err(error) = tip.check_for_landing() {
             self.failed("config", &error);
         } else if let Some(problem) = in_force.problems.first() {
-            self.fail("config", format!("{}:{}: {}", layout::CONFIG, problem.line, problem.message), problem.fix);
-        } else if self.context.host.exists(&self.context.path(layout::CONFIG)) && tip.setup.config_branch.is_none() {
-            let message = format!("{} is not on origin's default branch, so other clones do not follow it", layout::CONFIG);
+            self.fail(
+                "config",
+                format!("{}:{}: {}", layout::CONFIG, problem.line, problem.message),
+                problem.fix,
+            );
+        } else if self.context.host.exists(&self.context.path(layout::CONFIG))
+            && tip.setup.config_branch.is_none()
+        {
+            let message = format!(
+                "{} is not on origin's default branch, so other clones do not follow it",
+                layout::CONFIG
+            );
             self.fail("config", message, "commit it and push it there");
-        } else if let Some(branch) = tip.setup.config_branch.as_ref().filter(|_| (&own.branch, &own.remote) != (&in_force.branch, &in_force.remote)) {
+        } else if let Some(branch) = tip
+            .setup
+            .config_branch
+            .as_ref()
+            .filter(|_| (&own.branch, &own.remote) != (&in_force.branch, &in_force.remote))
+        {
             self.pass("config", format!("the one on origin/{branch} is in force; this checkout's names another place for the board"));
         }
     }
 
     /// Moving a branch to where it is takes the login that a note would, and changes nothing.
     async fn push(&mut self, tip: &Fetched<'_>, budget: Budget) {
-        let home = tip.home.as_ref().filter(|_| tip.setup.config.remote.is_none()).zip(tip.setup.config_branch.as_ref());
-        let probe = tip.commit.map(|commit| (&tip.store, commit, &tip.branch.name)).or(home.map(|((store, commit), branch)| (store, *commit, branch)));
-        let Some((store, commit, branch)) = probe else { return self.pass("push", "not tried, as there is no branch to try it on yet") };
-        match store.push(branch, Some(commit), commit, budget.patience(self.context)).await.map_err(Error::from) {
+        let home = tip
+            .home
+            .as_ref()
+            .filter(|_| tip.setup.config.remote.is_none())
+            .zip(tip.setup.config_branch.as_ref());
+        let probe = tip
+            .commit
+            .map(|commit| (&tip.store, commit, &tip.branch.name))
+            .or(home.map(|((store, commit), branch)| (store, *commit, branch)));
+        let Some((store, commit, branch)) = probe else {
+            return self.pass("push", "not tried, as there is no branch to try it on yet");
+        };
+        match store
+            .push(branch, Some(commit), commit, budget.patience(self.context))
+            .await
+            .map_err(Error::from)
+        {
             Err(error) if error.code != "contended" => self.failed("push", &error),
-            _ => self.pass("push", "the remote takes this login for pushes; a branch's protection shows only on a real one"),
+            _ => self.pass(
+                "push",
+                "the remote takes this login for pushes; a branch's protection shows only on a real one",
+            ),
         }
     }
 
     fn digest(&mut self, is_stale: bool, fix: &str) {
-        if is_stale { self.fail("digest", format!("{} is stale", layout::DIGEST), fix) } else { self.pass("digest", "current") }
+        if is_stale {
+            self.fail("digest", format!("{} is stale", layout::DIGEST), fix)
+        } else {
+            self.pass("digest", "current")
+        }
     }
 
     /// Only the board's own stamps tell of other clocks.
@@ -156,8 +225,13 @@ impl Doctor<'_> {
         match newest.map(|(id, ts)| (id, ts.unix() - now)).filter(|(_, ahead)| *ahead > SKEW_SECONDS) {
             None => self.pass("clock", "no note is stamped ahead of it"),
             Some((id, ahead)) => {
-                let fix = "set the clock of this machine, or of the one that posted it, and unset AGENT_BOARD_NOW";
-                self.fail("clock", format!("{id} is stamped {} minutes ahead of this clock", ahead / MINUTE), fix);
+                let fix =
+                    "set the clock of this machine, or of the one that posted it, and unset AGENT_BOARD_NOW";
+                self.fail(
+                    "clock",
+                    format!("{id} is stamped {} minutes ahead of this clock", ahead / MINUTE),
+                    fix,
+                );
             }
         }
     }
@@ -165,7 +239,11 @@ impl Doctor<'_> {
     fn size(&mut self, files: usize, option: &str) {
         let message = format!("{}/ holds {}", layout::ENTRIES, counted(files, "file", "files"));
         if files > FOLDER_FILES {
-            self.fail("archive", format!("{message}, and GitHub recommends at most {FOLDER_FILES}"), &format!("run `agent-board archive --before 30d{option}`"));
+            self.fail(
+                "archive",
+                format!("{message}, and GitHub recommends at most {FOLDER_FILES}"),
+                &format!("run `agent-board archive --before 30d{option}`"),
+            );
         } else {
             self.pass("archive", message);
         }
@@ -175,8 +253,16 @@ impl Doctor<'_> {
         let (queue, count) = (Queue::open(self.context), self.checks.len());
         let faults = [
             (queue.waiting().len(), "waiting to land", "run `agent-board sync`"),
-            (queue.for_other_remotes().len(), "queued while origin had another URL", "run `agent-board sync --adopt`"),
-            (queue.unreadable().len(), "queued in a form that this program cannot read", "upgrade; `agent-board sync --dry-run` names the files"),
+            (
+                queue.for_other_remotes().len(),
+                "queued while origin had another URL",
+                "run `agent-board sync --adopt`",
+            ),
+            (
+                queue.unreadable().len(),
+                "queued in a form that this program cannot read",
+                "upgrade; `agent-board sync --dry-run` names the files",
+            ),
         ];
         for (notes, state, fix) in faults.into_iter().filter(|(notes, ..)| *notes > 0) {
             self.fail("queue", format!("{} {state}", counted(notes, "note", "notes")), fix);

@@ -16,7 +16,10 @@ use crate::{Context, Error, Result, landing};
 pub async fn post(context: &Context<'_>, draft: &Draft, delivery: Delivery) -> Result<Posted> {
     let setup = Setup::find(context).await;
     if !setup.is_local_only() && (delivery.no_push || delivery.timeout == 0) {
-        return Err(Error::usage("an exclusive start must land at once", "leave out --no-push and --timeout 0"));
+        return Err(Error::usage(
+            "an exclusive start must land at once",
+            "leave out --no-push and --timeout 0",
+        ));
     }
     if delivery.push {
         delivery.lands(context, &setup)?;
@@ -33,13 +36,17 @@ pub async fn dry_run(context: &Context<'_>, draft: &Draft) -> Result<Entry> {
 
 async fn settle(context: &Context<'_>, draft: &Draft, place: Place, deadline_ms: i64) -> Result<Entry> {
     if draft.kind != Kind::Start || draft.packages.is_empty() {
-        return Err(Error::usage("--exclusive is for a start that names a work item", "give --kind start and --package ID"));
+        return Err(Error::usage(
+            "--exclusive is for a start that names a work item",
+            "give --kind start and --package ID",
+        ));
     }
     posting::check(context, draft, &Setup::find(context).await.config.leaks)?;
     let judge = |view: &View, setup: &Setup, cards: Cards| {
         posting::check(context, draft, &setup.config.leaks)?;
         let obstacles = gate::obstacles(view, &cards, &draft.agent, &draft.packages, context.now())?;
-        let (held, warnings): (Vec<Obstacle>, _) = obstacles.into_iter().partition(|obstacle| obstacle.cause == Cause::Held);
+        let (held, warnings): (Vec<Obstacle>, _) =
+            obstacles.into_iter().partition(|obstacle| obstacle.cause == Cause::Held);
         match plan(view, draft, context.now())? {
             Plan::Retry(entry) => Ok((Vec::new(), (entry, warnings))),
             Plan::New(entry) if held.is_empty() => Ok((vec![entry.clone()], (entry, warnings))),
@@ -64,7 +71,8 @@ fn plan(view: &View, draft: &Draft, now: Timestamp) -> Result<Plan> {
         let message = format!("`resolves` names {id}, which is not on the board");
         return Err(Error::refused("unknown-resolves", message, "land that note first, or correct the id"));
     }
-    let own = holds::on(view, &note.packages, now)?.into_iter().filter(|hold| hold.agent == note.agent).count();
+    let own =
+        holds::on(view, &note.packages, now)?.into_iter().filter(|hold| hold.agent == note.agent).count();
     let earliest = match rules::plan(&note, &known) {
         Plan::Retry(earlier) if own == note.packages.len() => return Ok(Plan::Retry(earlier)),
         Plan::Retry(earlier) => now.max(earlier.ts.plus(1)),
@@ -72,7 +80,8 @@ fn plan(view: &View, draft: &Draft, now: Timestamp) -> Result<Plan> {
     };
     // A start from a slow clock could sort before the item's last `done`, and would then hold nothing.
     let (done, _) = holds::newest(view, 1, |query| {
-        (query.packages, query.kinds, query.until) = (note.packages.clone(), vec![Kind::Done], Some(rules::horizon(now)));
+        (query.packages, query.kinds, query.until) =
+            (note.packages.clone(), vec![Kind::Done], Some(rules::horizon(now)));
     })?;
     let ts = done.first().map_or(earliest, |done| earliest.max(done.ts.plus(1)));
     judged::with_free_id(view, note.restamped(ts)).map(Plan::New)

@@ -39,28 +39,55 @@ pub struct Obstacle {
 /// Fetches, and fails where it cannot.
 pub async fn ask(context: &Context<'_>, agent: &str, packages: &[String]) -> Result<Vec<Obstacle>> {
     let (cards, _) = cards::read(context, Freshness::Required).await?;
-    view::read(context, Freshness::Silent, |view, _| obstacles(view, &cards, agent, packages, context.now())).await
+    view::read(context, Freshness::Silent, |view, _| obstacles(view, &cards, agent, packages, context.now()))
+        .await
 }
 
 /// Holds come first.
-pub fn obstacles(view: &View, cards: &Cards, agent: &str, packages: &[String], now: Timestamp) -> Result<Vec<Obstacle>> {
+pub fn obstacles(
+    view: &View,
+    cards: &Cards,
+    agent: &str,
+    packages: &[String],
+    now: Timestamp,
+) -> Result<Vec<Obstacle>> {
     let (agent, mut found) = (id::slug(agent), Vec::new());
     for hold in holds::on(view, packages, now)?.into_iter().filter(|hold| hold.agent != agent) {
         let start = view.load(&hold.start)?.entry;
         // A card says itself who has it: its owner can take it back from an agent that never let go.
         if !is_action(&start) || cards.get(&hold.package).is_none() {
-            let message = format!("{} holds {} since {} (last note {} ago)", hold.agent, hold.package, start.ts, hold.latest.ts.age_at(now));
-            found.push(Obstacle { cause: Cause::Held, package: hold.package, message, agent: Some(hold.agent), entry: Some(start) });
+            let message = format!(
+                "{} holds {} since {} (last note {} ago)",
+                hold.agent,
+                hold.package,
+                start.ts,
+                hold.latest.ts.age_at(now)
+            );
+            found.push(Obstacle {
+                cause: Cause::Held,
+                package: hold.package,
+                message,
+                agent: Some(hold.agent),
+                entry: Some(start),
+            });
         }
     }
     found.extend(packages.iter().filter_map(|package| of_card(cards, cards.get(package)?, &agent)));
     let blockers = view.open_blockers()?;
     for package in packages {
-        let on_it = blockers.iter().filter(|blocker| holds::names_any(blocker, std::slice::from_ref(package)));
+        let on_it =
+            blockers.iter().filter(|blocker| holds::names_any(blocker, std::slice::from_ref(package)));
         for entry in view.entries(on_it.take(MOST_BLOCKERS))? {
-            let message = format!("{package} has an open blocker, {} old: {}", entry.ts.age_at(now), entry.id);
+            let message =
+                format!("{package} has an open blocker, {} old: {}", entry.ts.age_at(now), entry.id);
             let agent = Some(entry.agent.clone());
-            found.push(Obstacle { cause: Cause::Blocked, package: package.clone(), message, agent, entry: Some(entry) });
+            found.push(Obstacle {
+                cause: Cause::Blocked,
+                package: package.clone(),
+                message,
+                agent,
+                entry: Some(entry),
+            });
         }
     }
     Ok(found)
@@ -69,10 +96,16 @@ pub fn obstacles(view: &View, cards: &Cards, agent: &str, packages: &[String], n
 fn of_card(cards: &Cards, card: &Card, agent: &str) -> Option<Obstacle> {
     let other = card.implementer.clone().filter(|implementer| implementer != agent);
     let (cause, state) = match (card.list, &other) {
-        (List::Done, _) => (Cause::Card, if card.is_dropped() { "was dropped" } else { "is done" }.to_owned()),
-        (List::InProgress | List::Question | List::Blockers, Some(other)) => (Cause::Held, format!("is in {}, with {other}", card.list)),
+        (List::Done, _) => {
+            (Cause::Card, if card.is_dropped() { "was dropped" } else { "is done" }.to_owned())
+        }
+        (List::InProgress | List::Question | List::Blockers, Some(other)) => {
+            (Cause::Held, format!("is in {}, with {other}", card.list))
+        }
         (list, _) if list.is_waiting() => (Cause::Card, format!("waits in {list}")),
-        (List::Backlog, _) if !cards.is_ready(card) => (Cause::Card, "depends on a card that is not done".to_owned()),
+        (List::Backlog, _) if !cards.is_ready(card) => {
+            (Cause::Card, "depends on a card that is not done".to_owned())
+        }
         _ => return None,
     };
     let (package, agent) = (card.id().to_owned(), other.filter(|_| cause == Cause::Held));
@@ -81,7 +114,9 @@ fn of_card(cards: &Cards, card: &Card, agent: &str) -> Option<Obstacle> {
 
 /// Each reason, with what its note says inside the frame.
 pub fn describe(obstacles: &[Obstacle]) -> String {
-    let quote = |entry: &Entry| frame::quote_line(&format!("{} {}: {}", entry.id, entry.kind, entry.summary()), SUMMARY_BYTES);
+    let quote = |entry: &Entry| {
+        frame::quote_line(&format!("{} {}: {}", entry.id, entry.kind, entry.summary()), SUMMARY_BYTES)
+    };
     let notes: String = obstacles.iter().filter_map(|obstacle| obstacle.entry.as_ref()).map(quote).collect();
     let reasons: String = obstacles.iter().map(|obstacle| format!("no: {}\n", obstacle.message)).collect();
     if notes.is_empty() { reasons } else { [&reasons, frame::OPEN, &notes, frame::CLOSE].concat() }

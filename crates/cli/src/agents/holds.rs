@@ -33,7 +33,9 @@ pub fn newest(view: &View, limit: usize, narrow: impl FnOnce(&mut Query)) -> Res
 
 /// An agent's latest entry, leaving out stamps from the far future.
 pub fn latest_of(view: &View, agent: &str, now: Timestamp) -> Result<Option<Entry>> {
-    let (found, _) = newest(view, 1, |query| (query.agents, query.until) = (vec![agent.to_owned()], Some(posting::horizon(now))))?;
+    let (found, _) = newest(view, 1, |query| {
+        (query.agents, query.until) = (vec![agent.to_owned()], Some(posting::horizon(now)))
+    })?;
     Ok(view.entries(&found)?.pop())
 }
 
@@ -59,7 +61,9 @@ pub fn on(view: &View, packages: &[String], now: Timestamp) -> Result<Vec<Held>>
     if packages.is_empty() {
         return Ok(Vec::new());
     }
-    let events = all(view, |query| (query.packages, query.kinds) = (packages.to_vec(), vec![Kind::Start, Kind::Done]))?;
+    let events = all(view, |query| {
+        (query.packages, query.kinds) = (packages.to_vec(), vec![Kind::Start, Kind::Done])
+    })?;
     let mut held = among(view, events, now)?;
     held.retain(|hold| is_among(&hold.package, packages));
     Ok(held)
@@ -73,7 +77,9 @@ pub fn of(view: &View, agents: &[String], now: Timestamp) -> Result<Vec<Held>> {
     let mut events = all(view, |query| (query.agents, query.kinds) = (agents.to_vec(), vec![Kind::Start]))?;
     let packages: BTreeSet<String> = events.iter().flat_map(Logged::packages).map(String::from).collect();
     if !packages.is_empty() {
-        events.extend(all(view, |query| (query.packages, query.kinds) = (Vec::from_iter(packages), vec![Kind::Done]))?);
+        events.extend(all(view, |query| {
+            (query.packages, query.kinds) = (Vec::from_iter(packages), vec![Kind::Done])
+        })?);
     }
     among(view, events, now)
 }
@@ -95,8 +101,11 @@ fn among(view: &View, mut events: Vec<Facts>, now: Timestamp) -> Result<Vec<Held
     if open.is_empty() {
         return Ok(Vec::new());
     }
-    let living = agents_of(&all(view, |query| (query.agents, query.since) = (agents_of(&open), Some(active_since(now))))?);
-    let Some(oldest) = open.iter().rfind(|start| living.iter().any(|agent| *agent == start.agent_slug())) else {
+    let living = agents_of(&all(view, |query| {
+        (query.agents, query.since) = (agents_of(&open), Some(active_since(now)))
+    })?);
+    let Some(oldest) = open.iter().rfind(|start| living.iter().any(|agent| *agent == start.agent_slug()))
+    else {
         return Ok(Vec::new());
     };
     let mut log = all(view, |query| (query.agents, query.since) = (living, Some(oldest.ts)))?;

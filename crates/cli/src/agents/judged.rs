@@ -31,7 +31,12 @@ impl Place {
 pub type Judge<'a, T> = &'a dyn Fn(&View, &Setup, Cards) -> Result<(Vec<Entry>, T)>;
 
 /// Gives what the judge said of the entries that were posted.
-pub async fn post<T>(context: &Context<'_>, place: Place, deadline_ms: i64, judge: Judge<'_, T>) -> Result<T> {
+pub async fn post<T>(
+    context: &Context<'_>,
+    place: Place,
+    deadline_ms: i64,
+    judge: Judge<'_, T>,
+) -> Result<T> {
     let here = async |freshness| {
         let (cards, _) = cards::read(context, freshness).await?;
         view::read(context, Freshness::Silent, |view, setup| judge(view, setup, cards.clone())).await
@@ -45,10 +50,16 @@ pub async fn post<T>(context: &Context<'_>, place: Place, deadline_ms: i64, judg
         }
         Place::Remote => {
             let tries = Tries { context, judge, verdicts: RefCell::default() };
-            let landed = landing::land_action(context, &tries, deadline_ms).await.map_err(|error| match error.exit {
-                Exit::Unsettled => Error { hint: "it may have landed: the same command again settles that".into(), ..error },
-                _ => error,
-            })?;
+            let landed =
+                landing::land_action(context, &tries, deadline_ms).await.map_err(|error| {
+                    match error.exit {
+                        Exit::Unsettled => Error {
+                            hint: "it may have landed: the same command again settles that".into(),
+                            ..error
+                        },
+                        _ => error,
+                    }
+                })?;
             // After a lost reply, the try that landed need not be the last.
             let verdict = tries.verdicts.take().into_iter().rfind(|(entries, _)| *entries == landed.entries);
             verdict.map(|(_, verdict)| verdict).ok_or_else(crate::index::outdated)
@@ -65,7 +76,8 @@ struct Tries<'a, T> {
 #[async_trait(?Send)]
 impl<T> landing::Action for Tries<'_, T> {
     async fn changes(&self, tip: &Fetched<'_>, view: &View<'_>) -> Result<Changes> {
-        let (entries, verdict) = (self.judge)(view, &tip.setup, cards::at_tip(self.context, tip, view).await?)?;
+        let (entries, verdict) =
+            (self.judge)(view, &tip.setup, cards::at_tip(self.context, tip, view).await?)?;
         self.verdicts.borrow_mut().push((entries.clone(), verdict));
         Ok(Changes { entries, ..Changes::default() })
     }

@@ -38,7 +38,11 @@ impl Subject {
     }
 
     pub fn packages(&self, context: &Context) -> Result<Vec<String>> {
-        let given = if self.package.is_empty() { Vec::from_iter(context.host.variable(PACKAGE)) } else { self.package.clone() };
+        let given = if self.package.is_empty() {
+            Vec::from_iter(context.host.variable(PACKAGE))
+        } else {
+            self.package.clone()
+        };
         let mut packages = Vec::new();
         for id in given.iter().flat_map(|ids| ids.split(',')).filter(|id| !id.trim().is_empty()) {
             let id = checked("--package", id, fields::package)?;

@@ -17,8 +17,15 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (agent, packages) = (args.subject.agent(context)?, args.subject.packages(context)?);
-    let request = Request { agent: agent.as_deref(), packages: &packages, freshness: args.reading.freshness(context)? };
-    let render = |brief: &Brief| if context.console.is_json { serde_json::to_string(brief).unwrap_or_default() + "\n" } else { brief.text() };
+    let request =
+        Request { agent: agent.as_deref(), packages: &packages, freshness: args.reading.freshness(context)? };
+    let render = |brief: &Brief| {
+        if context.console.is_json {
+            serde_json::to_string(brief).unwrap_or_default() + "\n"
+        } else {
+            brief.text()
+        }
+    };
     context.console.print(&Brief::read(context, &request).await?.cut(BYTES, &render));
     Ok(Exit::Done)
 }

@@ -9,7 +9,9 @@ use crate::{Context, Exit, Result};
 /// It always fetches. The exit code is 1 when another agent holds the work item or it has an open
 /// blocker, and 2 when the board cannot be fetched.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  agent-board check --agent worker-api-7 --package API-7 && gh pr merge 204")]
+#[command(
+    after_help = "Example:\n  agent-board check --agent worker-api-7 --package API-7 && gh pr merge 204"
+)]
 pub struct Args {
     #[command(flatten)]
     subject: Subject,
@@ -25,7 +27,11 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (agent, packages) = args.subject.both(context)?;
     let reasons = gate::ask(context, &agent, &packages).await?;
     let ok = reasons.is_empty();
-    let text = if ok { format!("yes: no other agent holds {}, and nothing blocks it", packages.join(", ")) } else { gate::describe(&reasons) };
+    let text = if ok {
+        format!("yes: no other agent holds {}, and nothing blocks it", packages.join(", "))
+    } else {
+        gate::describe(&reasons)
+    };
     context.console.answer(&Verdict { ok, reasons }, &[text.trim_end().to_owned()]);
     Ok(Exit::done_if(ok))
 }

@@ -29,8 +29,10 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     }
     let payload = payload?;
     // In a worktree, the folder that the hook starts in can be the wrong checkout.
-    let context = Context::new(context.host, context.console, payload.cwd.as_deref().or(Some(&context.folder)))?;
-    let options = Options { harness: args.harness, subject: args.subject, gates: args.gate, no_push: args.no_push };
+    let context =
+        Context::new(context.host, context.console, payload.cwd.as_deref().or(Some(&context.folder)))?;
+    let options =
+        Options { harness: args.harness, subject: args.subject, gates: args.gate, no_push: args.no_push };
     hook::answer(&context, &payload, &options).await?.inspect(|reply| context.console.print_json(reply));
     Ok(Exit::Done)
 }

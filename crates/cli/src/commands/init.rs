@@ -17,7 +17,9 @@ const BOARD_BRANCH: &str = "agent-board";
 ///
 /// It merges with the files that are there, commits nothing, and changes nothing when it is run again.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  agent-board init\n  agent-board init --branch --hooks claude,codex --mcp claude --ci")]
+#[command(
+    after_help = "Examples:\n  agent-board init\n  agent-board init --branch --hooks claude,codex --mcp claude --ci"
+)]
 pub struct Args {
     /// Keep notes on a branch of their own, for when the default one is protected or deploys
     #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = BOARD_BRANCH)]
@@ -68,17 +70,26 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         (Plan::to_remove(context)?, leftovers(context))
     } else {
         let (setup, usual) = (Setup::find(context).await, Wanted::usual(context));
-        let command = args.command.as_deref().map(|command| checked("--command", command, spelling::parse)).transpose()?;
+        let command = args
+            .command
+            .as_deref()
+            .map(|command| checked("--command", command, spelling::parse))
+            .transpose()?;
         let branch = match &args.branch {
             Some(name) => Some(checked("--branch", name, fields::branch)?),
             None if args.yes => None,
             None => ask_for_branch(context, &setup).await?,
         };
         let (command, hooks, servers) = (command.unwrap_or(usual.command), args.hooks, args.mcp);
-        let (plan, config) = Plan::to_add(context, &Wanted { command, branch, hooks, gates: args.gate, servers, workflow: args.ci, ..usual })?;
+        let (plan, config) = Plan::to_add(
+            context,
+            &Wanted { command, branch, hooks, gates: args.gate, servers, workflow: args.ci, ..usual },
+        )?;
         let mut summary = destination(context, &setup, &config);
         let is_in_git = context.repo.is_some() && plan.changes().next().is_some() && !args.dry_run;
-        summary.extend(is_in_git.then(|| "Commit these files and push them to the default branch: that is all the set-up.".to_owned()));
+        summary.extend(is_in_git.then(|| {
+            "Commit these files and push them to the default branch: that is all the set-up.".to_owned()
+        }));
         (plan, summary)
     };
     if !args.dry_run {
@@ -86,17 +97,26 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     }
     // Looked at again, as a link may lead to a file that has just been made.
     for link in plan.skipped.iter().filter(|link| !matches!(File::open(context, link), Ok(Some(_)))) {
-        context.console.say(&format!("warning: {link} is a link to no file of this repository, and is left as it is"));
+        context
+            .console
+            .say(&format!("warning: {link} is a link to no file of this repository, and is left as it is"));
     }
     plan.notices.iter().for_each(|notice| context.console.say(&format!("warning: {notice}")));
 
     let change = |file: &File| {
-        let action = if file.before.is_none() { "create" } else if file.text.is_empty() { "delete" } else { "update" };
+        let action = if file.before.is_none() {
+            "create"
+        } else if file.text.is_empty() {
+            "delete"
+        } else {
+            "update"
+        };
         Change { path: file.path.clone(), action }
     };
     let changes: Vec<Change> = plan.changes().map(change).collect();
     let (before, after) = if args.dry_run { ("would ", "") } else { ("", "d") };
-    let mut lines: Vec<String> = changes.iter().map(|change| format!("{before}{}{after} {}", change.action, change.path)).collect();
+    let mut lines: Vec<String> =
+        changes.iter().map(|change| format!("{before}{}{after} {}", change.action, change.path)).collect();
     lines.extend(changes.is_empty().then(|| "Nothing to change.".to_owned()));
     lines.extend(summary.iter().cloned());
     context.console.answer(&Initialized { dry_run: args.dry_run, changes, summary }, &lines);
@@ -112,7 +132,9 @@ async fn ask_for_branch(context: &Context<'_>, setup: &Setup) -> Result<Option<S
     }
     let default = setup.branch.as_deref().unwrap_or("the default branch");
     loop {
-        let question = format!("Each note is a commit, pushed straight to {default}. If that is protected, or a push to it deploys,\nnotes can go to a branch of their own, {BOARD_BRANCH}. Is it protected, or does it deploy? [y/N] ");
+        let question = format!(
+            "Each note is a commit, pushed straight to {default}. If that is protected, or a push to it deploys,\nnotes can go to a branch of their own, {BOARD_BRANCH}. Is it protected, or does it deploy? [y/N] "
+        );
         let _ = terminal.write(Stream::Errors, &question);
         let answer = terminal.read().await.map_err(|error| Error::io("read", "the answer", &error))?;
         match String::from_utf8_lossy(&answer).trim().to_lowercase().as_str() {
@@ -125,27 +147,56 @@ async fn ask_for_branch(context: &Context<'_>, setup: &Setup) -> Result<Option<S
 
 fn destination(context: &Context, setup: &Setup, config: &Config) -> Vec<String> {
     if setup.is_local_only() {
-        return vec![format!("There is no remote called origin, so notes are written into {}/ until there is.", layout::ENTRIES)];
+        return vec![format!(
+            "There is no remote called origin, so notes are written into {}/ until there is.",
+            layout::ENTRIES
+        )];
     }
     if !config.push {
-        return vec![format!("`push` is off, so notes are written into {}/ and travel with your commits.", layout::ENTRIES)];
+        return vec![format!(
+            "`push` is off, so notes are written into {}/ and travel with your commits.",
+            layout::ENTRIES
+        )];
     }
-    let is_named = |name: &&str| context.repo.as_ref().is_some_and(|repo| remote::named(repo, name).is_some());
-    let remote = Some(config.remote.as_deref().unwrap_or("origin")).filter(is_named).unwrap_or("the configured remote");
-    let branch = config.branch.as_ref().or(setup.branch.as_ref()).map_or("the default branch".to_owned(), |name| format!("the branch {name}"));
-    let mut lines = vec![format!("Notes will land on {branch} of {remote}, each as a commit that is pushed directly{}.", if config.skip_ci { ", marked [skip ci]" } else { "" })];
+    let is_named =
+        |name: &&str| context.repo.as_ref().is_some_and(|repo| remote::named(repo, name).is_some());
+    let remote = Some(config.remote.as_deref().unwrap_or("origin"))
+        .filter(is_named)
+        .unwrap_or("the configured remote");
+    let branch = config
+        .branch
+        .as_ref()
+        .or(setup.branch.as_ref())
+        .map_or("the default branch".to_owned(), |name| format!("the branch {name}"));
+    let mut lines = vec![format!(
+        "Notes will land on {branch} of {remote}, each as a commit that is pushed directly{}.",
+        if config.skip_ci { ", marked [skip ci]" } else { "" }
+    )];
     if config.branch.is_none() && config.remote.is_none() {
-        lines.push("If that branch is protected or deploys, `init --branch` gives notes a branch of their own.".to_owned());
+        lines.push(
+            "If that branch is protected or deploys, `init --branch` gives notes a branch of their own."
+                .to_owned(),
+        );
     }
     lines
 }
 
 fn leftovers(context: &Context) -> Vec<String> {
     let here = |path: &&str| context.host.exists(&context.path(path));
-    let mut left: Vec<String> = context.host.names_in(&context.path(layout::BOARD)).iter().map(|name| format!("{}/{name}", layout::BOARD)).collect();
+    let mut left: Vec<String> = context
+        .host
+        .names_in(&context.path(layout::BOARD))
+        .iter()
+        .map(|name| format!("{}/{name}", layout::BOARD))
+        .collect();
     left.extend(Some(layout::DIGEST).filter(here).map(String::from));
-    left.extend(remote::of_checkout(context).branch.map(|branch| format!("the branch {branch} on the remote")));
+    left.extend(
+        remote::of_checkout(context).branch.map(|branch| format!("the branch {branch} on the remote")),
+    );
     let waiting = Queue::open(context).waiting().len();
-    left.extend((waiting > 0).then(|| format!("{} in the queue, which `sync` lands", counted(waiting, "note", "notes"))));
+    left.extend(
+        (waiting > 0)
+            .then(|| format!("{} in the queue, which `sync` lands", counted(waiting, "note", "notes"))),
+    );
     left.iter().map(|what| format!("left: {what}")).collect()
 }

@@ -4,8 +4,8 @@ use agent_board_core::{Draft, Kind, fields, id, layout};
 
 use crate::agents::capture::Capture;
 use crate::agents::children::{Children, Ended, Launch};
-use crate::agents::note::{self, Subject};
 use crate::agents::exclusive;
+use crate::agents::note::{self, Subject};
 use crate::commands::post::current_branch;
 use crate::console::Console;
 use crate::host::Stream;
@@ -28,7 +28,9 @@ const FROM_KEYS: [&str; 2] = ["SIGINT", "SIGQUIT"];
 /// It posts `start`, passes on the agent's name, signals, the terminal and the exit status, and posts a
 /// `handoff` if the program ends without a closing note. Its notes land wherever there is a remote.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  agent-board run --agent worker-api-7 --package API-7 --exclusive -- claude -p 'Fix API-7'")]
+#[command(
+    after_help = "Example:\n  agent-board run --agent worker-api-7 --package API-7 --exclusive -- claude -p 'Fix API-7'"
+)]
 pub struct Args {
     #[command(flatten)]
     subject: Subject,
@@ -51,7 +53,8 @@ pub struct Args {
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (children, setup) = (context.host.children()?, Setup::find(context).await);
     setup.warn(context);
-    let (start, delivery) = (start(context, &args, &setup).await?, note::delivery(context, &setup, args.delivery)?);
+    let (start, delivery) =
+        (start(context, &args, &setup).await?, note::delivery(context, &setup, args.delivery)?);
     let posted = match args.exclusive {
         true => exclusive::post(context, &start, args.delivery).await?,
         false => posting::post(context, &start, delivery).await?,
@@ -65,13 +68,19 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             (format!("could not be started (exit status {code})"), code)
         }
         Ok(()) => match supervise(context, children, delivery).await {
-            Ended::Status(status) => (format!("ended with exit status {status}"), u8::try_from(status).unwrap_or(u8::MAX)),
-            Ended::Signal { number, name } => (format!("was killed by {name} (exit status {})", 128 + number), 128 + number as u8),
+            Ended::Status(status) => {
+                (format!("ended with exit status {status}"), u8::try_from(status).unwrap_or(u8::MAX))
+            }
+            Ended::Signal { number, name } => {
+                (format!("was killed by {name} (exit status {})", 128 + number), 128 + number as u8)
+            }
         },
     };
     // The program's status is what the caller waits for, whatever becomes of the handoff.
     if let Err(error) = close(context, children, &start, &how, delivery).await {
-        context.console.say(&format!("warning: no handoff was posted: {}\nhint: {}", error.message, error.hint));
+        context
+            .console
+            .say(&format!("warning: no handoff was posted: {}\nhint: {}", error.message, error.hint));
     }
     Ok(Exit::Passed(code))
 }
@@ -85,9 +94,14 @@ async fn start(context: &Context<'_>, args: &Args, setup: &Setup) -> Result<Draf
     draft.branch = current_branch(context, setup).await;
 
     let mut named = draft.clone();
-    let program = fields::agent(layout::file_name(&args.command[0])).unwrap_or_else(|_| "a program".to_owned());
+    let program =
+        fields::agent(layout::file_name(&args.command[0])).unwrap_or_else(|_| "a program".to_owned());
     named.body = args.note.clone().unwrap_or_else(|| format!("Started {program} under `run`."));
-    Ok(if args.note.is_some() || posting::check(context, &named, &setup.config.leaks).is_ok() { named } else { draft })
+    Ok(if args.note.is_some() || posting::check(context, &named, &setup.config.leaks).is_ok() {
+        named
+    } else {
+        draft
+    })
 }
 
 fn launch(context: &Context, command: &[String], start: &Draft, delivery: Delivery) -> Launch {
@@ -98,8 +112,11 @@ fn launch(context: &Context, command: &[String], start: &Draft, delivery: Delive
         (note::PACKAGE, start.packages.join(",")),
         ("AGENT_BOARD_PUSH", u8::from(delivery.push).to_string()),
     ];
-    let has_terminal = [Stream::Input, Stream::Output, Stream::Errors].into_iter().any(|stream| context.host.terminal.is_interactive(stream));
-    let (ignored, also_forwarded) = if has_terminal { (&FROM_KEYS[..], &[][..]) } else { (&[][..], &FROM_KEYS[..]) };
+    let has_terminal = [Stream::Input, Stream::Output, Stream::Errors]
+        .into_iter()
+        .any(|stream| context.host.terminal.is_interactive(stream));
+    let (ignored, also_forwarded) =
+        if has_terminal { (&FROM_KEYS[..], &[][..]) } else { (&[][..], &FROM_KEYS[..]) };
     Launch {
         program: command[0].clone(),
         arguments: command[1..].to_vec(),
@@ -121,7 +138,8 @@ async fn supervise(context: &Context<'_>, children: &dyn Children, delivery: Del
         let host = terminal.host(context.host);
         let console = Console::new(host, false);
         if let Ok(quiet) = Context::new(host, &console, Some(&context.root)) {
-            let is_drained = !delivery.push || drain(&quiet, DRAIN_SECONDS.min(delivery.timeout)).await.is_ok();
+            let is_drained =
+                !delivery.push || drain(&quiet, DRAIN_SECONDS.min(delivery.timeout)).await.is_ok();
             pause_ms = if is_drained { LOOK_EVERY_MS } else { LONGEST_PAUSE_MS.min(pause_ms * 2) };
         }
     }
@@ -136,20 +154,33 @@ async fn drain(context: &Context<'_>, seconds: u32) -> Result {
     landed.failure.or(landed.stuck.pop().map(|(_, why)| why)).map_or(Ok(()), Err)
 }
 
-async fn close(context: &Context<'_>, children: &dyn Children, start: &Draft, how: &str, delivery: Delivery) -> Result {
-    let left_open = async || view::read(context, Freshness::Silent, |view, _| note::left_open(view, &start.agent, context.now())).await;
+async fn close(
+    context: &Context<'_>,
+    children: &dyn Children,
+    start: &Draft,
+    how: &str,
+    delivery: Delivery,
+) -> Result {
+    let left_open = async || {
+        view::read(context, Freshness::Silent, |view, _| note::left_open(view, &start.agent, context.now()))
+            .await
+    };
     // A program in a container may have landed its last note without this machine's knowing.
     if delivery.push && delivery.timeout > 0 && left_open().await?.is_some() {
         let _ = crate::remote::freshen(context, Freshness::Fetch).await;
     }
     if let Some(packages) = left_open().await? {
         let packages = if packages.is_empty() { start.packages.clone() } else { packages };
-        let mut draft = note::handoff(&start.agent, packages, format!("The program {how}, and left no closing note."));
-        (draft.session, draft.branch) = (start.session.clone(), current_branch(context, &Setup::find(context).await).await);
+        let mut draft =
+            note::handoff(&start.agent, packages, format!("The program {how}, and left no closing note."));
+        (draft.session, draft.branch) =
+            (start.session.clone(), current_branch(context, &Setup::find(context).await).await);
         posting::post(context, &draft, Delivery { timeout: 0, ..delivery }).await?;
     }
     children.release_signals();
-    if delivery.push && let Err(why) = drain(context, delivery.timeout).await {
+    if delivery.push
+        && let Err(why) = drain(context, delivery.timeout).await
+    {
         context.console.explain_queued(&why);
     }
     Ok(())

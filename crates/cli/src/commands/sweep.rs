@@ -74,7 +74,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         _ => Place::Nowhere(Freshness::Fetch),
     };
     let judge = |view: &View, setup: &Setup, cards| {
-        sweep::findings(view, setup, cards, &scope, context.now()).map(|findings| (sweep::entries(&findings), findings))
+        sweep::findings(view, setup, cards, &scope, context.now())
+            .map(|findings| (sweep::entries(&findings), findings))
     };
     let findings = judged::post(context, place, landing::deadline(context, args.timeout), &judge).await?;
     let status = match place {
@@ -82,7 +83,10 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         Place::Checkout => Outcome::Written,
         Place::Nowhere(_) => Outcome::DryRun,
     };
-    context.console.answer(&Swept { status, findings: &findings }, &findings.iter().map(|finding| finding.entry.line()).collect::<Vec<_>>());
+    context.console.answer(
+        &Swept { status, findings: &findings },
+        &findings.iter().map(|finding| finding.entry.line()).collect::<Vec<_>>(),
+    );
     if !args.push && !findings.is_empty() {
         context.console.say("nothing was posted: --push posts it");
     }
@@ -96,17 +100,27 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 async fn work_items(context: &Context<'_>, given: &[String]) -> Result<Vec<String>> {
     let (source, text) = if given.is_empty() || given == ["-"] {
         let input = text::decode_input(&context.console.read_input().await?);
-        ("standard input, line", input.map_err(|problem| Error::usage(format!("standard input: {}", problem.message), problem.fix))?)
+        (
+            "standard input, line",
+            input.map_err(|problem| {
+                Error::usage(format!("standard input: {}", problem.message), problem.fix)
+            })?,
+        )
     } else {
         ("--closed, value", given.join("\n"))
     };
     let mut ids = Vec::new();
     for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
-        for item in line.split([',', ';']).map(|item| item.trim_matches(|c: char| c.is_whitespace() || "[]\"'".contains(c))) {
+        for item in line
+            .split([',', ';'])
+            .map(|item| item.trim_matches(|c: char| c.is_whitespace() || "[]\"'".contains(c)))
+        {
             // Taking each word of `12 Fix the API` for an id would close the blockers of `API`.
             let hint = |rule| format!("{rule}; give ids alone, on lines or between commas");
             let id = (!item.is_empty()).then(|| fields::package(item)).transpose();
-            let id = id.map_err(|rule| Error::usage(format!("{source} {number}: this is not a work item's id"), hint(rule)))?;
+            let id = id.map_err(|rule| {
+                Error::usage(format!("{source} {number}: this is not a work item's id"), hint(rule))
+            })?;
             ids.extend(id);
         }
     }
@@ -121,21 +135,26 @@ async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, finding
     let of_cards: Vec<&Finding> = findings.iter().filter(|finding| finding.stalled.is_some()).collect();
     let mut exit = Exit::Done;
     for same_card in of_cards.chunk_by(|a, b| card(a) == card(b)) {
-        let input = serde_json::to_string(&Wake { finding: same_card[0], also: &same_card[1..] }).unwrap_or_default() + "\n";
-        let failure = match context.host.processes.run(&shell(context, command, seconds), input.as_bytes()).await {
-            Err(error) => Some(format!("could not be started ({})", crate::error::explain(&error).0)),
-            Ok(finished) => {
-                let said = String::from_utf8_lossy(&finished.stdout) + finished.stderr.as_str();
-                if !said.trim().is_empty() {
-                    context.console.say(text::defuse(said.trim_end()).as_ref());
+        let input = serde_json::to_string(&Wake { finding: same_card[0], also: &same_card[1..] })
+            .unwrap_or_default()
+            + "\n";
+        let failure =
+            match context.host.processes.run(&shell(context, command, seconds), input.as_bytes()).await {
+                Err(error) => Some(format!("could not be started ({})", crate::error::explain(&error).0)),
+                Ok(finished) => {
+                    let said = String::from_utf8_lossy(&finished.stdout) + finished.stderr.as_str();
+                    if !said.trim().is_empty() {
+                        context.console.say(text::defuse(said.trim_end()).as_ref());
+                    }
+                    match finished.status {
+                        Some(0) => None,
+                        _ if finished.was_stopped => Some(format!("was stopped at its limit of {seconds} s")),
+                        status => {
+                            Some(status.map_or("was killed".to_owned(), |status| format!("exited {status}")))
+                        }
+                    }
                 }
-                match finished.status {
-                    Some(0) => None,
-                    _ if finished.was_stopped => Some(format!("was stopped at its limit of {seconds} s")),
-                    status => Some(status.map_or("was killed".to_owned(), |status| format!("exited {status}"))),
-                }
-            }
-        };
+            };
         if let Some(failure) = failure {
             let card = card(same_card[0]).unwrap_or_default();
             context.console.say(&format!("error: the wake command for {card} {failure}\nhint: the finding is posted, and waits in its owner's `card inbox`"));
@@ -146,7 +165,8 @@ async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, finding
 }
 
 fn shell(context: &Context, line: &str, seconds: u32) -> Spawn {
-    let (program, flag) = if context.host.environment.system() == "windows" { ("cmd", "/C") } else { ("sh", "-c") };
+    let (program, flag) =
+        if context.host.environment.system() == "windows" { ("cmd", "/C") } else { ("sh", "-c") };
     let total_ms = i32::try_from(u64::from(seconds) * 1000).unwrap_or(i32::MAX);
     Spawn {
         program: program.to_owned(),

@@ -27,8 +27,14 @@ impl Children for Node {
 
     async fn wait(&self, ms: i32) -> Option<Ended> {
         let ended = wait_for_child(ms).await;
-        let signal = |number: f64| Ended::Signal { number: number as i32, name: field(&ended, "name").as_string().unwrap_or_default() };
-        ended.as_f64().map(|status| Ended::Status(status as i32)).or_else(|| field(&ended, "number").as_f64().map(signal))
+        let signal = |number: f64| Ended::Signal {
+            number: number as i32,
+            name: field(&ended, "name").as_string().unwrap_or_default(),
+        };
+        ended
+            .as_f64()
+            .map(|status| Ended::Status(status as i32))
+            .or_else(|| field(&ended, "number").as_f64().map(signal))
     }
 
     fn release_signals(&self) {

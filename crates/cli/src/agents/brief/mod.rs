@@ -64,8 +64,10 @@ impl Brief {
     /// More than can be shown: [`Brief::cut`] comes next.
     pub async fn read(context: &Context<'_>, request: &Request<'_>) -> Result<Brief> {
         let (cards, _) = cards::read(context, request.freshness).await?;
-        let gather = |view: &view::View, setup: &_| sections::gather(view, setup, &cards, request, context.now());
-        let (mut sections, program) = (view::read(context, Freshness::Silent, gather).await?, spelling::in_use(context));
+        let gather =
+            |view: &view::View, setup: &_| sections::gather(view, setup, &cards, request, context.now());
+        let (mut sections, program) =
+            (view::read(context, Freshness::Silent, gather).await?, spelling::in_use(context));
         for section in &mut sections {
             section.more = section.more.take().map(|arguments| format!("{program} {arguments}"));
         }
@@ -83,7 +85,9 @@ impl Brief {
             let before = counts.clone();
             for place in (0..counts.len()).flat_map(|place| vec![place; self.sections[place].share]) {
                 counts[place] += 1;
-                if counts[place] > self.sections[place].lines.len() || render(&self.with(&counts)).len() > bytes {
+                if counts[place] > self.sections[place].lines.len()
+                    || render(&self.with(&counts)).len() > bytes
+                {
                     counts[place] -= 1;
                 }
             }
@@ -103,14 +107,25 @@ impl Brief {
     }
 
     pub fn text(&self) -> String {
-        let (empty, filled): (Vec<&Section>, Vec<_>) = self.sections.iter().partition(|section| section.total == 0);
+        let (empty, filled): (Vec<&Section>, Vec<_>) =
+            self.sections.iter().partition(|section| section.total == 0);
         let mut text = String::new();
         for section in &filled {
             text += &match &section.more {
-                Some(command) => format!("{} ({} of {}; see `{command}`):\n", section.title, section.lines.len(), section.total),
+                Some(command) => format!(
+                    "{} ({} of {}; see `{command}`):\n",
+                    section.title,
+                    section.lines.len(),
+                    section.total
+                ),
                 None => format!("{}:\n", section.title),
             };
-            text.extend(section.lines.iter().map(|line| frame::quote_line(&format!("{} {}", line.id, line.text), BYTES)));
+            text.extend(
+                section
+                    .lines
+                    .iter()
+                    .map(|line| frame::quote_line(&format!("{} {}", line.id, line.text), BYTES)),
+            );
         }
         let text = if filled.is_empty() { text } else { [frame::OPEN, &text, frame::CLOSE].concat() };
         empty.iter().fold(text, |text, section| text + section.title + ": none.\n")

@@ -7,8 +7,8 @@ mod session;
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Draft, Kind, layout};
 
-pub use self::payload::{Payload, Reply};
 use self::payload::Event;
+pub use self::payload::{Payload, Reply};
 use self::session::Session;
 use super::brief::{self, Brief};
 use super::gate::{self, Cause};
@@ -62,7 +62,10 @@ struct Hook<'a> {
 pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options) -> Result<Option<Reply>> {
     let packages = options.subject.packages(context)?;
     // A hook in the user's own settings also runs in repositories that have no board.
-    if packages.is_empty() && !context.host.exists(&context.path(layout::BOARD)) && Setup::find(context).await.config_branch.is_none() {
+    if packages.is_empty()
+        && !context.host.exists(&context.path(layout::BOARD))
+        && Setup::find(context).await.config_branch.is_none()
+    {
         return Ok(None);
     }
     let session = Session::new(context, payload, options.harness, options.subject.agent(context)?);
@@ -71,8 +74,13 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
         Event::SessionStart | Event::SubagentStart => Some(hook.greet(payload.source.as_deref()).await?),
         Event::PostToolUse | Event::UserPromptSubmit => hook.nudge().await?,
         Event::PreToolUse if options.gates && payload.is_merge_or_launch() => return hook.gate().await,
-        Event::SubagentStop if hook.session.is_subagent() => hook.close(vec![hook.session.agent.clone()]).await.map(|()| None)?,
-        Event::SessionEnd => hook.close([vec![hook.session.main.clone()], hook.session.subagents()].concat()).await.map(|()| None)?,
+        Event::SubagentStop if hook.session.is_subagent() => {
+            hook.close(vec![hook.session.agent.clone()]).await.map(|()| None)?
+        }
+        Event::SessionEnd => hook
+            .close([vec![hook.session.main.clone()], hook.session.subagents()].concat())
+            .await
+            .map(|()| None)?,
         _ => None,
     };
     Ok(text.map(|text| Reply::tell(payload.event, text)))
@@ -99,7 +107,10 @@ impl Hook<'_> {
             self.session.hear(context.now());
         }
         let is_stale = remote::freshen(context, Reading::USUAL.freshness(context)?).await?.is_some();
-        let mut intro = format!("Agent board: your name is {agent}. Give `--agent {agent}` to `{} post`.\n", spelling::in_use(context));
+        let mut intro = format!(
+            "Agent board: your name is {agent}. Give `--agent {agent}` to `{} post`.\n",
+            spelling::in_use(context)
+        );
         if is_stale {
             intro += "The board could not be fetched, so this brief may be old.\n";
         }
@@ -108,7 +119,11 @@ impl Hook<'_> {
             Err(error) => context.console.say(&format!("warning: no start was posted: {}", error.message)),
         }
         let packages = self.work_items().await?;
-        let brief = Brief::read(context, &brief::Request { agent: Some(agent), packages: &packages, freshness: Freshness::Silent }).await?;
+        let brief = Brief::read(
+            context,
+            &brief::Request { agent: Some(agent), packages: &packages, freshness: Freshness::Silent },
+        )
+        .await?;
         Ok(brief.cut(brief::BYTES, &|brief| intro.clone() + &brief.text()))
     }
 
@@ -121,7 +136,11 @@ impl Hook<'_> {
         let (cards, _) = cards::read(context, Freshness::Silent).await?;
         let ask = |view: &View| {
             let obstacles = gate::obstacles(view, &cards, agent, &self.packages, now)?;
-            Ok((obstacles, holds::of(view, std::slice::from_ref(agent), now)?, holds::latest_of(view, agent, now)?))
+            Ok((
+                obstacles,
+                holds::of(view, std::slice::from_ref(agent), now)?,
+                holds::latest_of(view, agent, now)?,
+            ))
         };
         let (obstacles, own, latest) = self.read(ask).await?;
         if let Some(held) = obstacles.iter().find(|obstacle| obstacle.cause == Cause::Held) {
@@ -131,7 +150,9 @@ impl Hook<'_> {
         let is_due = match source {
             _ if self.session.is_supervised(agent) => false,
             Some("compact") => false,
-            Some("resume") => latest.is_none_or(|latest| latest.body == ENDED || sweep::loss(&latest).is_some()),
+            Some("resume") => {
+                latest.is_none_or(|latest| latest.body == ENDED || sweep::loss(&latest).is_some())
+            }
             _ => true,
         };
         if !self.packages.iter().all(|package| holds::is_among(package, &own)) {
@@ -166,8 +187,14 @@ impl Hook<'_> {
             Some(packages) if !packages.is_empty() => ("progress", packages.join(",")),
             _ => ("start", "ID".to_owned()),
         };
-        let command = format!("{} post --agent {agent} --package {} --kind {kind} 'TEXT'", spelling::in_use(self.context), frame::clip(&packages, 200));
-        Ok(Some(format!("Agent board: you have posted no note for 30 minutes. If you are on a work item, say where it stands: `{command}`")))
+        let command = format!(
+            "{} post --agent {agent} --package {} --kind {kind} 'TEXT'",
+            spelling::in_use(self.context),
+            frame::clip(&packages, 200)
+        );
+        Ok(Some(format!(
+            "Agent board: you have posted no note for 30 minutes. If you are on a work item, say where it stands: `{command}`"
+        )))
     }
 
     async fn gate(&self) -> Result<Option<Reply>> {
@@ -180,7 +207,9 @@ impl Hook<'_> {
             return Ok(Some(Reply::tell(Event::PreToolUse, text.to_owned())));
         };
         // A subagent works for its parent.
-        obstacles.retain(|obstacle| obstacle.cause != Cause::Held || obstacle.agent.as_ref() != Some(&self.session.main));
+        obstacles.retain(|obstacle| {
+            obstacle.cause != Cause::Held || obstacle.agent.as_ref() != Some(&self.session.main)
+        });
         obstacles.truncate(4);
         let advice = "Agent board: `check` says no to this merge or launch. Clear the cause (a note with `--resolves NOTE_ID` closes a blocker), or tell the user.\n";
         Ok((!obstacles.is_empty()).then(|| Reply::deny(advice.to_owned() + &gate::describe(&obstacles))))
@@ -190,7 +219,9 @@ impl Hook<'_> {
         let mut outcome = Ok(());
         for agent in &agents {
             let open = self.read(|view| note::left_open(view, agent, self.context.now())).await?;
-            if let Some(packages) = open.filter(|packages| !packages.is_empty() && !self.session.is_supervised(agent)) {
+            if let Some(packages) =
+                open.filter(|packages| !packages.is_empty() && !self.session.is_supervised(agent))
+            {
                 let text = if *agent == self.session.main { ENDED } else { STOPPED };
                 outcome = outcome.and(self.post(note::handoff(agent, packages, text.to_owned())).await);
             }
@@ -202,14 +233,19 @@ impl Hook<'_> {
     async fn post(&self, mut draft: Draft) -> Result {
         let setup = Setup::find(self.context).await;
         (draft.session, draft.branch) = (self.session.id.clone(), current_branch(self.context, &setup).await);
-        let delivery = note::delivery(self.context, &setup, Delivery { push: false, no_push: self.no_push, timeout: 0 })?;
+        let delivery = note::delivery(
+            self.context,
+            &setup,
+            Delivery { push: false, no_push: self.no_push, timeout: 0 },
+        )?;
         posting::post(self.context, &draft, delivery).await.map(drop)
     }
 
     /// Hooks run outside the sandbox, so this also lands what the agent could only queue.
     fn land_in_background(&self) -> Result {
         if !Queue::open(self.context).waiting().is_empty() {
-            let started = self.context.host.children()?.detach(&["-C", &self.context.root, "sync"].map(String::from));
+            let started =
+                self.context.host.children()?.detach(&["-C", &self.context.root, "sync"].map(String::from));
             started.map_err(|error| crate::Error::io("start", "`agent-board sync`", &error))?;
         }
         Ok(())

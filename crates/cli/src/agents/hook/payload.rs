@@ -46,8 +46,15 @@ impl Payload {
             }
         }
         serde_json::from_slice(input.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&input)).map_err(|error| {
-            let message = format!("standard input is not a hook's payload (line {}, column {})", error.line(), error.column());
-            Error::usage(message, "a harness runs this command; `agent-board init --hooks claude,codex` sets that up")
+            let message = format!(
+                "standard input is not a hook's payload (line {}, column {})",
+                error.line(),
+                error.column()
+            );
+            Error::usage(
+                message,
+                "a harness runs this command; `agent-board init --hooks claude,codex` sets that up",
+            )
         })
     }
 
@@ -63,7 +70,9 @@ impl Payload {
 /// A reminder for an agent that means well: it does not see through aliases or scripts.
 fn merges(line: &str) -> bool {
     simple_commands(line).iter().any(|words| {
-        let mut words = words.iter().map(String::as_str).skip_while(|word| word.contains('=') || ["env", "command", "time", "then", "do", "if", "!", "{"].contains(word));
+        let mut words = words.iter().map(String::as_str).skip_while(|word| {
+            word.contains('=') || ["env", "command", "time", "then", "do", "if", "!", "{"].contains(word)
+        });
         let program = agent_board_core::layout::file_name(words.next().unwrap_or_default());
         let (mut plain, mut backs_out) = (Vec::new(), false);
         while let Some(word) = words.next() {
@@ -73,7 +82,11 @@ fn merges(line: &str) -> bool {
                 _ => plain.extend((!word.starts_with('-')).then_some(word)),
             }
         }
-        !backs_out && matches!((program, &plain[..]), ("git", ["merge", ..]) | ("gh", ["pr", "merge", ..]) | ("glab", ["mr", "merge", ..]))
+        !backs_out
+            && matches!(
+                (program, &plain[..]),
+                ("git", ["merge", ..]) | ("gh", ["pr", "merge", ..]) | ("glab", ["mr", "merge", ..])
+            )
     })
 }
 
@@ -96,7 +109,9 @@ fn simple_commands(line: &str) -> Vec<Vec<String>> {
             }
         }
         let opened = row.split_once("<<").filter(|(_, rest)| !rest.starts_with('<'));
-        document_end = opened.and_then(|(_, rest)| rest.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty()));
+        document_end = opened.and_then(|(_, rest)| {
+            rest.split(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty())
+        });
     }
     commands.iter_mut().for_each(|words| words.retain(|word| !word.is_empty()));
     commands
@@ -126,7 +141,9 @@ enum Answer {
 impl Reply {
     /// Text for the model.
     pub fn tell(hook_event_name: Event, additional_context: String) -> Reply {
-        Reply { hook_specific_output: Output { hook_event_name, answer: Answer::Tell { additional_context } } }
+        Reply {
+            hook_specific_output: Output { hook_event_name, answer: Answer::Tell { additional_context } },
+        }
     }
 
     pub fn deny(permission_decision_reason: String) -> Reply {
@@ -141,10 +158,21 @@ mod tests {
 
     #[test]
     fn a_merge_is_told_from_talk_of_one() {
-        for line in ["git merge x", "cd a && git -C 'b c' merge --no-ff x", "X=1 /usr/bin/gh pr merge 4", "cat <<E\nx\nE\nglab mr merge"] {
+        for line in [
+            "git merge x",
+            "cd a && git -C 'b c' merge --no-ff x",
+            "X=1 /usr/bin/gh pr merge 4",
+            "cat <<E\nx\nE\nglab mr merge",
+        ] {
             assert!(merges(line), "{line}");
         }
-        for line in ["git merge-base a b", "git merge --abort", "git commit -m 'a; git merge b'", "echo git merge", "post - <<'N'\ngit merge x\nN"] {
+        for line in [
+            "git merge-base a b",
+            "git merge --abort",
+            "git commit -m 'a; git merge b'",
+            "echo git merge",
+            "post - <<'N'\ngit merge x\nN",
+        ] {
             assert!(!merges(line), "{line}");
         }
     }

@@ -25,14 +25,28 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(context: &'a Context<'a>, payload: &Payload, harness: Option<Harness>, given: Option<String>) -> Self {
+    pub fn new(
+        context: &'a Context<'a>,
+        payload: &Payload,
+        harness: Option<Harness>,
+        given: Option<String>,
+    ) -> Self {
         // Hashed, since the ids of some harnesses start with the time.
         let key = short_hash(&payload.session_id);
-        let main = given.unwrap_or_else(|| format!("{}-{}", harness.map_or("agent", Harness::as_str), &key[..HASH_DIGITS]));
+        let main = given.unwrap_or_else(|| {
+            format!("{}-{}", harness.map_or("agent", Harness::as_str), &key[..HASH_DIGITS])
+        });
         let main = id::slug(&main).into_owned();
-        let of_subagent = |own: &String| format!("{}-{}", main[..main.len().min(55)].trim_end_matches('-'), &short_hash(own)[..HASH_DIGITS]);
+        let of_subagent = |own: &String| {
+            format!(
+                "{}-{}",
+                main[..main.len().min(55)].trim_end_matches('-'),
+                &short_hash(own)[..HASH_DIGITS]
+            )
+        };
         let agent = payload.agent_id.as_ref().map_or(main.clone(), of_subagent);
-        let id = fields::session(&context.host.variable(note::SESSION).unwrap_or(payload.session_id.clone())).ok();
+        let id =
+            fields::session(&context.host.variable(note::SESSION).unwrap_or(payload.session_id.clone())).ok();
         Session { context, main, agent, id, key }
     }
 
@@ -65,7 +79,12 @@ impl<'a> Session<'a> {
     /// Its subagents that have not been seen to stop. A killed one fires no hook.
     pub fn subagents(&self) -> Vec<String> {
         let names = self.context.host.names_in(&self.folder());
-        names.iter().filter_map(|name| name.strip_prefix(&self.key)).filter(|agent| *agent != self.main).map(String::from).collect()
+        names
+            .iter()
+            .filter_map(|name| name.strip_prefix(&self.key))
+            .filter(|agent| *agent != self.main)
+            .map(String::from)
+            .collect()
     }
 
     pub fn forget(&self, agent: &str) {

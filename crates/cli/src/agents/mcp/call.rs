@@ -16,7 +16,12 @@ pub struct Answer {
 }
 
 /// `fixed` are options that the server adds, which the model cannot change.
-pub async fn call(context: &Context<'_>, tool: &Tool, given: &Map<String, Value>, fixed: &[String]) -> Answer {
+pub async fn call(
+    context: &Context<'_>,
+    tool: &Tool,
+    given: &Map<String, Value>,
+    fixed: &[String],
+) -> Answer {
     let terminal = Capture::default();
     let mut line = vec!["-C".to_owned(), context.folder.clone()];
     match command_line(tool, given, fixed, &terminal) {
@@ -44,8 +49,15 @@ fn harmless(message: &str) -> String {
     frame::without_tags(&agent_board_core::text::defuse(message))
 }
 
-fn command_line(tool: &Tool, given: &Map<String, Value>, fixed: &[String], terminal: &Capture) -> Result<Vec<String>, String> {
-    if let Some(unknown) = given.keys().find(|name| tool.arguments.iter().all(|argument| argument.name != *name)) {
+fn command_line(
+    tool: &Tool,
+    given: &Map<String, Value>,
+    fixed: &[String],
+    terminal: &Capture,
+) -> Result<Vec<String>, String> {
+    if let Some(unknown) =
+        given.keys().find(|name| tool.arguments.iter().all(|argument| argument.name != *name))
+    {
         let known: Vec<&str> = tool.arguments.iter().map(|argument| argument.name).collect();
         return Err(format!("{} has no argument `{unknown}`; it takes {}", tool.name, known.join(", ")));
     }
@@ -64,10 +76,14 @@ fn command_line(tool: &Tool, given: &Map<String, Value>, fixed: &[String], termi
                     options.extend(field(&name.replace('_', "-"), value)?);
                 }
             }
-            (place, Shape::Switch) => match value.as_bool().ok_or(format!("`{}` is true or false", argument.name))? {
-                true => options.push(format!("--{}", argument.name)),
-                false => options.extend((place == Place::EitherWay).then(|| format!("--no-{}", argument.name))),
-            },
+            (place, Shape::Switch) => {
+                match value.as_bool().ok_or(format!("`{}` is true or false", argument.name))? {
+                    true => options.push(format!("--{}", argument.name)),
+                    false => {
+                        options.extend((place == Place::EitherWay).then(|| format!("--no-{}", argument.name)))
+                    }
+                }
+            }
             (Place::Subcommand, _) => {
                 words.pop();
                 words.extend(choice(argument, value)?.split(' ').map(String::from));
@@ -77,15 +93,26 @@ fn command_line(tool: &Tool, given: &Map<String, Value>, fixed: &[String], termi
                 terminal.input.replace(texts(argument.name, value)?.join("\n").into_bytes());
                 operands.push("-".to_owned());
             }
-            (Place::Limit, _) => options.extend(texts(argument.name, value)?.iter().map(|number| format!("-n={number}"))),
-            _ => options.extend(texts(argument.name, value)?.iter().filter(|text| !text.is_empty()).map(|text| format!("--{}={text}", argument.name))),
+            (Place::Limit, _) => {
+                options.extend(texts(argument.name, value)?.iter().map(|number| format!("-n={number}")))
+            }
+            _ => options.extend(
+                texts(argument.name, value)?
+                    .iter()
+                    .filter(|text| !text.is_empty())
+                    .map(|text| format!("--{}={text}", argument.name)),
+            ),
         }
     }
     // Where these take operands, they are files, and a tool reads none.
     match words.last().map(String::as_str).filter(|_| !options.iter().any(|option| option == "--help")) {
-        Some("add" | "amend") if given.get("text").is_some_and(Value::is_string) => operands = vec!["-".to_owned()],
+        Some("add" | "amend") if given.get("text").is_some_and(Value::is_string) => {
+            operands = vec!["-".to_owned()]
+        }
         Some("add" | "amend") => return Err("give the contract as `text`".to_owned()),
-        Some("put") if operands.len() > 2 && operands[2..] != ["-"] => return Err("`id` and `name` are one text each".to_owned()),
+        Some("put") if operands.len() > 2 && operands[2..] != ["-"] => {
+            return Err("`id` and `name` are one text each".to_owned());
+        }
         _ => {}
     }
     Ok([&words, &options, fixed, &["--".to_owned()], &operands].concat())
@@ -105,7 +132,11 @@ fn field(name: &str, value: &Value) -> Result<Vec<String>, String> {
 fn choice(argument: &Argument, value: &Value) -> Result<String, String> {
     let choices = if let Shape::OneOf(choices) = argument.shape { choices() } else { Vec::new() };
     let wanted = value.as_str().unwrap_or_default().to_lowercase().replace(['-', '_'], " ");
-    choices.contains(&wanted).then_some(wanted).ok_or(format!("`{}` is one of: {}", argument.name, choices.join(", ")))
+    choices.contains(&wanted).then_some(wanted).ok_or(format!(
+        "`{}` is one of: {}",
+        argument.name,
+        choices.join(", ")
+    ))
 }
 
 /// Models give a number for a text, and one value for a list.

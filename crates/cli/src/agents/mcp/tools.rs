@@ -72,8 +72,11 @@ const fn writer(name: &'static str, about: &'static str, arguments: &'static [Ar
 }
 
 const KINDS: Shape = Shape::OneOf(|| Kind::ALL.map(|kind| kind.to_string()).into());
-const LISTS: Shape = Shape::OneOf(|| List::ALL.iter().map(|list| list.as_str().to_lowercase().replace(' ', "-")).collect());
-const ACTIONS: Shape = Shape::OneOf(|| Verb::ALL.iter().filter(|verb| **verb != Verb::Sweep).map(|verb| verb.command()).collect());
+const LISTS: Shape =
+    Shape::OneOf(|| List::ALL.iter().map(|list| list.as_str().to_lowercase().replace(' ', "-")).collect());
+const ACTIONS: Shape = Shape::OneOf(|| {
+    Verb::ALL.iter().filter(|verb| **verb != Verb::Sweep).map(|verb| verb.command()).collect()
+});
 const AGENT: Argument = option("agent", Shape::Text, "Your name");
 const PACKAGE: Argument = option("package", Shape::Text, "Work item id");
 const LIMIT: Argument = option("limit", Shape::Number, "").at(Place::Limit);
@@ -84,7 +87,11 @@ const VERSION: Argument = option("at", Shape::Number, "Earlier version");
 pub const NOTES: &[Tool] = &[
     Tool {
         needs_frame: false,
-        ..reader("brief", "Call first: who is active, open blockers, the work item's thread, standing decisions.", &[PACKAGE, AGENT])
+        ..reader(
+            "brief",
+            "Call first: who is active, open blockers, the work item's thread, standing decisions.",
+            &[PACKAGE, AGENT],
+        )
     },
     reader(
         "search",
@@ -99,7 +106,11 @@ pub const NOTES: &[Tool] = &[
             LIMIT,
         ],
     ),
-    reader("show", "Read whole notes.", &[option("ids", Shape::Texts, "Note ids, or their ends").at(Place::Operand).required()]),
+    reader(
+        "show",
+        "Read whole notes.",
+        &[option("ids", Shape::Texts, "Note ids, or their ends").at(Place::Operand).required()],
+    ),
     reader("active", "Each active agent's latest note.", &[LIMIT]),
     reader("blockers", "The open blockers.", &[PACKAGE, LIMIT]),
     Tool {
@@ -114,7 +125,9 @@ pub const NOTES: &[Tool] = &[
         "post",
         "Add a permanent note: start, progress every 30 min, then done or handoff. No secrets, people's names or absolute paths.",
         &[
-            option("text", Shape::Text, "Up to 15 lines of 200 characters; line 1 is the summary").at(Place::Input).required(),
+            option("text", Shape::Text, "Up to 15 lines of 200 characters; line 1 is the summary")
+                .at(Place::Input)
+                .required(),
             option("kind", KINDS, "").required(),
             AGENT,
             PACKAGE,
@@ -122,7 +135,8 @@ pub const NOTES: &[Tool] = &[
             option("resolves", Shape::Texts, "Blockers or decisions that it closes"),
             option("pr", Shape::Number, ""),
             option("link", Shape::Texts, ""),
-            option("push", Shape::Switch, "Land it on the remote; default: as configured").at(Place::EitherWay),
+            option("push", Shape::Switch, "Land it on the remote; default: as configured")
+                .at(Place::EitherWay),
         ],
     ),
 ];
@@ -131,10 +145,19 @@ pub const CARDS: &[Tool] = &[
     reader(
         "card_list",
         "List cards: work items with a contract.",
-        &[option("ready", Shape::Switch, "Only those free to claim"), option("list", LISTS, ""), option("parent", Shape::Text, ""), LIMIT],
+        &[
+            option("ready", Shape::Switch, "Only those free to claim"),
+            option("list", LISTS, ""),
+            option("parent", Shape::Text, ""),
+            LIMIT,
+        ],
     ),
     reader("card_inbox", "The cards that wait for you, with the action wanted.", &[AGENT]),
-    reader("card_show", "A card's contract, state and allowed actions.", &[CARD, option("as", Shape::Text, "Only this role's view"), VERSION]),
+    reader(
+        "card_show",
+        "A card's contract, state and allowed actions.",
+        &[CARD, option("as", Shape::Text, "Only this role's view"), VERSION],
+    ),
     reader("card_get", "Read a card's artifact.", &[CARD, ARTIFACT, option("as", Shape::Text, "Your role")]),
     writer(
         "card_act",
@@ -143,9 +166,14 @@ pub const CARDS: &[Tool] = &[
             option("action", ACTIONS, "").at(Place::Subcommand).required(),
             option("id", Shape::Text, "Not for add, amend").at(Place::Operand),
             option("name", Shape::Text, "For put: the artifact").at(Place::Operand),
-            option("text", Shape::Text, "Your words; for add, amend: the contract; for put: the content").at(Place::Input),
+            option("text", Shape::Text, "Your words; for add, amend: the contract; for put: the content")
+                .at(Place::Input),
             AGENT,
-            option("fields", Shape::Fields, r#"The action's options, as in {"criterion":["1 pass CI run 8"],"spend":"usd=2"}; {"help":true} lists them"#),
+            option(
+                "fields",
+                Shape::Fields,
+                r#"The action's options, as in {"criterion":["1 pass CI run 8"],"spend":"usd=2"}; {"help":true} lists them"#,
+            ),
         ],
     ),
 ];
@@ -159,14 +187,24 @@ pub const OF_ROLE: &[Tool] = &[
 impl Tool {
     /// Its entry in `tools/list`.
     pub fn describe(&self) -> Value {
-        let properties: Map<String, Value> = self.arguments.iter().map(|argument| (argument.name.to_owned(), argument.schema())).collect();
+        let properties: Map<String, Value> =
+            self.arguments.iter().map(|argument| (argument.name.to_owned(), argument.schema())).collect();
         let mut schema = json!({ "type": "object", "properties": properties });
-        let required: Vec<&str> = self.arguments.iter().filter(|argument| argument.is_required).map(|argument| argument.name).collect();
+        let required: Vec<&str> = self
+            .arguments
+            .iter()
+            .filter(|argument| argument.is_required)
+            .map(|argument| argument.name)
+            .collect();
         if !required.is_empty() {
             schema["required"] = json!(required);
         }
         // The log is append-only, so no write destroys anything.
-        let hints = if self.reads { json!({ "readOnlyHint": true }) } else { json!({ "readOnlyHint": false, "destructiveHint": false }) };
+        let hints = if self.reads {
+            json!({ "readOnlyHint": true })
+        } else {
+            json!({ "readOnlyHint": false, "destructiveHint": false })
+        };
         json!({ "name": self.name, "description": self.about, "inputSchema": schema, "annotations": hints })
     }
 }

@@ -12,7 +12,10 @@ use crate::Result;
 impl File {
     pub fn toml(&self) -> Result<DeTable<'_>> {
         DeTable::parse(&self.text).map(toml::Spanned::into_inner).map_err(|error| {
-            self.damaged_at(error.span().unwrap_or_default().start, &format!("this is not valid TOML: {}", error.message().trim()))
+            self.damaged_at(
+                error.span().unwrap_or_default().start,
+                &format!("this is not valid TOML: {}", error.message().trim()),
+            )
         })
     }
 
@@ -23,7 +26,9 @@ impl File {
         match there.map(|(_, old)| (old.span(), old.get_ref().as_str() == value.as_str())) {
             Some((span, false)) if overwrites => self.text.replace_range(span, &value.to_string()),
             Some(_) => {}
-            None => self.text.insert_str(0, &format!("# {about}\n{key} = {value}\n").replace('\n', self.line_end())),
+            None => self
+                .text
+                .insert_str(0, &format!("# {about}\n{key} = {value}\n").replace('\n', self.line_end())),
         }
         Ok(())
     }
@@ -37,10 +42,25 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result<Config> {
             return Err(damaged(&file.path, problem.line, &problem.message));
         }
         if let Some(branch) = &wanted.branch {
-            file.set_toml("branch", json!(branch), "Notes land on this branch, not on the default one.", true)?;
+            file.set_toml(
+                "branch",
+                json!(branch),
+                "Notes land on this branch, not on the default one.",
+                true,
+            )?;
         }
-        file.set_toml("skip_ci", json!(true), "Board commits end in [skip ci], so that a note starts no build.", false)?;
-        file.set_toml("push", json!(true), "`post` lands a note on the remote without being told to.", false)?;
+        file.set_toml(
+            "skip_ci",
+            json!(true),
+            "Board commits end in [skip ci], so that a note starts no build.",
+            false,
+        )?;
+        file.set_toml(
+            "push",
+            json!(true),
+            "`post` lands a note on the remote without being told to.",
+            false,
+        )?;
         config = Config::parse(file.text.as_bytes());
         Ok(())
     })?;

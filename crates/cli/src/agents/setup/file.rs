@@ -78,7 +78,11 @@ impl File {
 }
 
 pub fn damaged(path: &str, line: usize, cause: &str) -> Error {
-    Error::failed("damaged-file", format!("{path}:{line}: {cause}"), "mend the file, then run `init` again; nothing was changed")
+    Error::failed(
+        "damaged-file",
+        format!("{path}:{line}: {cause}"),
+        "mend the file, then run `init` again; nothing was changed",
+    )
 }
 
 fn follow_links(context: &Context, path: &str) -> Option<String> {
@@ -89,8 +93,11 @@ fn follow_links(context: &Context, path: &str) -> Option<String> {
     // Where git makes no links, as on Windows, it checks one out as a file that holds its target.
     let is_small = host.files.stat(&real).is_ok_and(|stat| stat.kind == FileKind::File && stat.size < 200);
     let target = is_small.then(|| host.read_text(&real)).flatten();
-    let target = target.filter(|text| text.ends_with(".md") && !text.contains(char::is_whitespace) && !text.starts_with('@'));
-    let target = target.and_then(|text| host.files.real_path(&paths::resolve(paths::parent(&real)?, &text)).ok());
+    let target = target.filter(|text| {
+        text.ends_with(".md") && !text.contains(char::is_whitespace) && !text.starts_with('@')
+    });
+    let target =
+        target.and_then(|text| host.files.real_path(&paths::resolve(paths::parent(&real)?, &text)).ok());
     let followed = match target {
         Some(target) => paths::inside(&host.files.real_path(&context.root).ok()?, &target)?.to_owned(),
         None => inside,

@@ -20,7 +20,10 @@ const OTHERS: [&str; 9] = [
 ];
 /// A folder of rules gets a file of ours, which starts with this.
 const RULE_FILES: [(&str, &str); 3] = [
-    (".cursor/rules/agent-board.mdc", "---\ndescription: How agents use the agent board\nalwaysApply: true\n---\n"),
+    (
+        ".cursor/rules/agent-board.mdc",
+        "---\ndescription: How agents use the agent board\nalwaysApply: true\n---\n",
+    ),
     (".windsurf/rules/agent-board.md", "---\ntrigger: always_on\n---\n"),
     (".clinerules/agent-board.md", ""),
 ];
@@ -29,8 +32,10 @@ const IMPORT: &str = "The instructions for this repository, with those for its a
 
 fn protocol(wanted: &Wanted) -> String {
     let text = include_str!("protocol.md").replace("\r\n", "\n");
-    let text = if wanted.pushes { text } else { text.replace(" With no network, start without `--exclusive`.", "") };
-    text.replace("{exclusive}", if wanted.pushes { " --exclusive" } else { "" }).replace("{command}", &wanted.command)
+    let text =
+        if wanted.pushes { text } else { text.replace(" With no network, start without `--exclusive`.", "") };
+    text.replace("{exclusive}", if wanted.pushes { " --exclusive" } else { "" })
+        .replace("{command}", &wanted.command)
 }
 
 /// The command that a block tells agents to run.
@@ -39,7 +44,9 @@ pub fn command_in(block: &str) -> Option<&str> {
 }
 
 fn imports_agents(text: &str) -> bool {
-    text.split_whitespace().any(|word| matches!(word.trim_end_matches(['.', ',']), "@AGENTS.md" | "@./AGENTS.md" | "@../AGENTS.md"))
+    text.split_whitespace().any(|word| {
+        matches!(word.trim_end_matches(['.', ',']), "@AGENTS.md" | "@./AGENTS.md" | "@../AGENTS.md")
+    })
 }
 
 pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
@@ -52,7 +59,9 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
     for path in [CLAUDE].into_iter().chain(others) {
         plan.edit(path, &mut |file| match path.ends_with(CLAUDE) && file.path != AGENTS {
             true if imports_agents(&file.users_text(MARKDOWN)?) => file.remove_block(MARKDOWN),
-            true if imports_agents(&file.text) || (file.before.is_none() && has_own_text) => file.put_block(MARKDOWN, IMPORT),
+            true if imports_agents(&file.text) || (file.before.is_none() && has_own_text) => {
+                file.put_block(MARKDOWN, IMPORT)
+            }
             _ => file.put_block(MARKDOWN, &protocol),
         })?;
     }

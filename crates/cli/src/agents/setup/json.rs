@@ -30,7 +30,11 @@ impl File {
         }
         let Some(container) = self.span(path) else {
             let (last, above) = path.split_last().unwrap_or((&"", &[]));
-            return self.add_json(above, Some(last), key.map_or_else(|| json!([value]), |key| json!({ key: value })));
+            return self.add_json(
+                above,
+                Some(last),
+                key.map_or_else(|| json!([value]), |key| json!({ key: value })),
+            );
         };
         if !self.text[container.clone()].starts_with(if key.is_some() { '{' } else { '[' }) {
             let wanted = if key.is_some() { "an object" } else { "a list" };
@@ -39,13 +43,19 @@ impl File {
         let last = self.members(&container).pop().map(|(_, last)| last.end);
         let (unit, end) = (self.indent_unit(), self.line_end());
         let mut pretty = Vec::new();
-        let _ = value.serialize(&mut Serializer::with_formatter(&mut pretty, PrettyFormatter::with_indent(unit.as_bytes())));
+        let _ = value.serialize(&mut Serializer::with_formatter(
+            &mut pretty,
+            PrettyFormatter::with_indent(unit.as_bytes()),
+        ));
         let label = key.map(|key| format!("{}: ", json!(key))).unwrap_or_default();
         let member = format!("\n{label}{}", String::from_utf8_lossy(&pretty));
         let member = member.replace('\n', &[end, &unit.repeat(path.len() + 1)].concat());
         match last {
             Some(after) => self.text.insert_str(after, &format!(",{member}")),
-            None => self.text.replace_range(container.start + 1..container.end - 1, &[&member, end, &unit.repeat(path.len())].concat()),
+            None => self.text.replace_range(
+                container.start + 1..container.end - 1,
+                &[&member, end, &unit.repeat(path.len())].concat(),
+            ),
         }
         Ok(())
     }
@@ -75,15 +85,18 @@ impl File {
     /// Where the value at `path` is. A list's keys are its positions.
     fn span(&self, path: &[&str]) -> Option<Range<usize>> {
         let whole = self.text.len() - self.text.trim_start().len()..self.text.trim_end().len();
-        path.iter().try_fold(whole, |above, name| Some(self.members(&above).into_iter().find(|(key, _)| key == name)?.1))
+        path.iter().try_fold(whole, |above, name| {
+            Some(self.members(&above).into_iter().find(|(key, _)| key == name)?.1)
+        })
     }
 
     /// In the order of the file.
     fn members(&self, container: &Range<usize>) -> Vec<(String, Range<usize>)> {
         let text = self.text.get(container.clone()).unwrap_or_default();
         let of_list = |list: Vec<_>| (0..).map(|place: usize| place.to_string()).zip(list).collect();
-        let members: BTreeMap<String, &RawValue> =
-            serde_json::from_str(text).or_else(|_| serde_json::from_str(text).map(of_list)).unwrap_or_default();
+        let members: BTreeMap<String, &RawValue> = serde_json::from_str(text)
+            .or_else(|_| serde_json::from_str(text).map(of_list))
+            .unwrap_or_default();
         let locate = |(key, value): (String, &RawValue)| {
             let start = value.get().as_ptr().addr() - self.text.as_ptr().addr();
             (key, start..start + value.get().len())
@@ -94,7 +107,8 @@ impl File {
     }
 
     fn indent_unit(&self) -> String {
-        let mut indents = self.text.lines().filter_map(|line| Some(&line[..line.find(|c: char| !c.is_whitespace())?]));
+        let mut indents =
+            self.text.lines().filter_map(|line| Some(&line[..line.find(|c: char| !c.is_whitespace())?]));
         indents.find(|indent| !indent.is_empty()).unwrap_or("  ").to_owned()
     }
 }

@@ -33,19 +33,28 @@ impl File {
             offset += line.len();
             let line = line.trim_end();
             // A marker in a code block is the user's example, unless that block is never closed.
-            is_fenced ^= begun.is_none() && line.starts_with("```") && (is_fenced || self.text[start..].contains("\n```"));
-            let marker = line.strip_prefix(comment.0).and_then(|rest| rest.strip_suffix(comment.1)).filter(|_| !is_fenced);
+            is_fenced ^= begun.is_none()
+                && line.starts_with("```")
+                && (is_fenced || self.text[start..].contains("\n```"));
+            let marker = line
+                .strip_prefix(comment.0)
+                .and_then(|rest| rest.strip_suffix(comment.1))
+                .filter(|_| !is_fenced);
             if let Some(rest) = marker.and_then(|marker| marker.strip_prefix(BEGIN)) {
                 if begun.is_some() || found.is_some() {
                     return Err(self.damaged_at(start, "a second agent-board block begins here"));
                 }
                 begun = Some((start, rest.trim().trim_start_matches('v').parse().unwrap_or_default()));
             } else if marker == Some(END) {
-                let (first, version) = begun.take().ok_or_else(|| self.damaged_at(start, "an agent-board block ends here that never began"))?;
+                let (first, version) = begun.take().ok_or_else(|| {
+                    self.damaged_at(start, "an agent-board block ends here that never began")
+                })?;
                 found = Some(Block { bytes: first..start + line.len(), version });
             }
         }
-        begun.map_or(Ok(found), |(start, _)| Err(self.damaged_at(start, "the agent-board block that begins here has no end marker")))
+        begun.map_or(Ok(found), |(start, _)| {
+            Err(self.damaged_at(start, "the agent-board block that begins here has no end marker"))
+        })
     }
 
     /// Puts `body`, which ends in a newline, between the markers.
@@ -53,11 +62,14 @@ impl File {
         let (Comment(open, close), end) = (comment, self.line_end());
         let block = format!("{open}{BEGIN} v{VERSION}{close}\n{body}{open}{END}{close}");
         match self.block(comment)? {
-            Some(old) if old.version > VERSION || self.text[old.bytes.clone()].replace("\r\n", "\n") == block => {}
+            Some(old)
+                if old.version > VERSION || self.text[old.bytes.clone()].replace("\r\n", "\n") == block => {}
             Some(old) => self.text.replace_range(old.bytes, &block.replace('\n', end)),
             None => {
                 let (text, block) = (&self.text, block.replace('\n', end));
-                let would_be_cut = !close.is_empty() && text.len() + block.len() + 4 > READ_BYTES && !text.starts_with("---");
+                let would_be_cut = !close.is_empty()
+                    && text.len() + block.len() + 4 > READ_BYTES
+                    && !text.starts_with("---");
                 self.text = match text.chars().next_back() {
                     None => [&block, end].concat(),
                     Some(_) if would_be_cut => [&block, end, end, text].concat(),
@@ -72,7 +84,8 @@ impl File {
     pub fn remove_block(&mut self, comment: Comment) -> Result {
         if let Some(Block { bytes, .. }) = self.block(comment)? {
             let (before, after) = (&self.text[..bytes.start], &self.text[bytes.end..]);
-            let after_blank_line = || Some(without_last_end(before)).filter(|rest| rest.ends_with('\n')).unwrap_or(before);
+            let after_blank_line =
+                || Some(without_last_end(before)).filter(|rest| rest.ends_with('\n')).unwrap_or(before);
             self.text = match (before, after) {
                 ("", _) => without_first_end(without_first_end(after)).to_owned(),
                 (_, "") => without_last_end(without_last_end(before)).to_owned(),

@@ -39,7 +39,15 @@ impl Wanted {
     /// What `init` does with no options.
     pub fn usual(context: &Context) -> Wanted {
         let (branch, hooks, servers) = Default::default();
-        Wanted { command: spelling::chosen(context), branch, hooks, gates: false, servers, workflow: false, pushes: true }
+        Wanted {
+            command: spelling::chosen(context),
+            branch,
+            hooks,
+            gates: false,
+            servers,
+            workflow: false,
+            pushes: true,
+        }
     }
 }
 
@@ -98,7 +106,9 @@ impl<'a> Plan<'a> {
 
     fn has_folder(&self, path: &str) -> bool {
         let host = self.context.host;
-        host.files.real_path(&self.context.path(path)).is_ok_and(|real| host.kind_of(&real) == Some(FileKind::Folder))
+        host.files
+            .real_path(&self.context.path(path))
+            .is_ok_and(|real| host.kind_of(&real) == Some(FileKind::Folder))
     }
 
     /// A file that nobody asked us to change, and that has nothing of ours, is not even parsed.

@@ -19,7 +19,9 @@ const LONGEST_BYTES: usize = 120;
 pub fn parse(text: &str) -> Result<String, Invalid> {
     let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'`');
     let is_valid = is_plain && (1..=LONGEST_BYTES).contains(&text.trim().len());
-    is_valid.then(|| text.trim().to_owned()).ok_or(Invalid("a command is up to 120 ASCII characters, without backticks"))
+    is_valid
+        .then(|| text.trim().to_owned())
+        .ok_or(Invalid("a command is up to 120 ASCII characters, without backticks"))
 }
 
 /// The spelling that the repository's protocol has.
@@ -58,14 +60,19 @@ fn detect(context: &Context) -> &'static str {
 pub fn is_on_path(context: &Context, program: &str) -> bool {
     let is_windows = context.host.environment.system() == "windows";
     let endings: &[&str] = if is_windows { &[".exe", ".cmd"] } else { &[""] };
-    let holds_it = |folder: &str| endings.iter().any(|ending| context.host.exists(&paths::join(folder, &[program, ending].concat())));
+    let holds_it = |folder: &str| {
+        endings.iter().any(|ending| context.host.exists(&paths::join(folder, &[program, ending].concat())))
+    };
     let path = context.host.variable("PATH").unwrap_or_default();
-    path.split(if is_windows { ';' } else { ':' }).any(|folder| paths::is_absolute(folder) && !folder.ends_with(".bin") && holds_it(folder))
+    path.split(if is_windows { ';' } else { ':' })
+        .any(|folder| paths::is_absolute(folder) && !folder.ends_with(".bin") && holds_it(folder))
 }
 
 /// A program and its arguments, for settings that take no shell line.
 pub fn words(line: &str) -> Vec<String> {
-    if line.contains(['"', '\'', '$', '\\', '~', '&', ';', '|']) || line.split(' ').next().is_some_and(|first| first.contains('=')) {
+    if line.contains(['"', '\'', '$', '\\', '~', '&', ';', '|'])
+        || line.split(' ').next().is_some_and(|first| first.contains('='))
+    {
         return ["sh", "-c", line].map(String::from).into();
     }
     line.split_whitespace().map(String::from).collect()

@@ -12,12 +12,16 @@ pub fn add(plan: &mut Plan, wanted: &Wanted, is_apart: bool) -> Result {
         return Ok(());
     }
     let install = match wanted.command.as_str() {
-        spelling::NATIVE => concat!("      - run: cargo install --locked agent-board@", env!("CARGO_PKG_VERSION"), "\n"),
+        spelling::NATIVE => {
+            concat!("      - run: cargo install --locked agent-board@", env!("CARGO_PKG_VERSION"), "\n")
+        }
         spelling::INSTALLED => "      - run: npm ci\n",
         _ => "",
     };
     let text = include_str!("workflow.yml").replace("\r\n", "\n").replace("      # {install}\n", install);
-    let text = text.replace("{remote}", if is_apart { " --remote" } else { "" }).replace("{command}", &wanted.command);
+    let text = text
+        .replace("{remote}", if is_apart { " --remote" } else { "" })
+        .replace("{command}", &wanted.command);
     let mut is_users = false;
     plan.edit(PATH, &mut |file| {
         is_users = file.block(HASH)?.is_none() && !file.text.is_empty();
