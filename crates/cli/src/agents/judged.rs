@@ -46,7 +46,7 @@ pub async fn post<T>(
         Place::Checkout => {
             let checkout = cards::Checkout::lock(context, deadline_ms).await?;
             let (entries, verdict) = here(Freshness::Offline).await?;
-            checkout.write(&Changes { entries, ..Changes::default() }).map(|()| verdict)
+            checkout.write(&Changes { entries, ..Changes::default() }).await.map(|()| verdict)
         }
         Place::Remote => {
             let tries = Tries { context, judge, verdicts: RefCell::default() };
