@@ -83,9 +83,11 @@ export async function push(gitdir: string, to: string, branch: string, parent: s
       ref: commit,
       remoteRef: `refs/heads/${branch}`,
       onMessage: (line) => void messages.push(`remote: ${line}`),
-      onPrePush: ({ remoteRef }) => remoteRef.oid === (parent ?? NO_COMMIT),
+      // Like git, it sends nothing for a push that moves nothing.
+      onPrePush: ({ remoteRef }) => remoteRef.oid === (parent ?? NO_COMMIT) && commit !== parent,
     });
   } catch (error) {
+    if (hasCode(error, "UserCanceledError") && commit === parent) return;
     if (hasCode(error, "UserCanceledError")) throw new Error("stale info", { cause: error });
     if (!(error instanceof git.Errors.GitPushError)) throw error;
     // The server's messages arrive on a stream of their own.

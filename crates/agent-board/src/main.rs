@@ -1,6 +1,7 @@
 //! The native program: the host's traits over `std`.
 
 mod entropy;
+mod children;
 mod environment;
 mod files;
 mod processes;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
         environment: &Native,
         embedded_git: None,
         web: None,
+        children: Some(&children::Supervisor::default()),
     };
     pollster::block_on(agent_board_cli::run(host, &arguments)).into()
 }

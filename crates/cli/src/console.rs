@@ -72,7 +72,7 @@ impl<'a> Console<'a> {
         self.masked(why)
     }
 
-    fn masked(&self, error: &Error) -> Error {
+    pub fn masked(&self, error: &Error) -> Error {
         Error { message: self.mask(&error.message), hint: self.mask(&error.hint), ..*error }
     }
 

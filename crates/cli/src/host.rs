@@ -20,6 +20,7 @@ pub struct Host<'a> {
     pub embedded_git: Option<&'a dyn EmbeddedGit>,
     /// What `preview` needs, where the host has it.
     pub web: Option<&'a dyn crate::preview::Web>,
+    pub children: Option<&'a dyn crate::agents::children::Children>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 //!
 //! Only [`run`] and [`host`] are meant for use from outside, and only by this project's own hosts.
 
+pub mod agents;
 pub mod archiving;
 pub mod cards;
 pub mod checkout;
@@ -52,5 +53,7 @@ pub async fn run(host: Host<'_>, arguments: &[String]) -> u8 {
         (call.command.run)(&context, &call.matches).await
     };
     let outcome = outcome.await.and_then(|exit| console.finish().map(|()| exit));
-    outcome.inspect_err(|error| console.report(error)).unwrap_or_else(|error| error.exit).code()
+    let exit = outcome.inspect_err(|error| console.report(error)).unwrap_or_else(|error| error.exit);
+    // A harness takes a failed hook for a veto, and no fault of ours may stop an agent.
+    if usage::named_command(arguments) == Some("hook") { 0 } else { exit.code() }
 }

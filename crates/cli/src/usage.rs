@@ -77,8 +77,15 @@ pub(crate) fn parse(console: &Console, arguments: &[String]) -> Result<Option<Ca
     Ok(matches.remove_subcommand().and_then(call))
 }
 
+/// The command that a line means, even where the rest of it is wrong.
+pub(crate) fn named_command(arguments: &[String]) -> Option<&'static str> {
+    let is_folder = |place: usize| place > 0 && arguments[place - 1] == "-C";
+    let mut words = arguments.iter().enumerate().filter(|(place, _)| !is_folder(*place));
+    words.find_map(|(_, word)| commands().map(|command| command.name).find(|name| name == word))
+}
+
 fn mistake(console: &Console, error: &clap::Error, arguments: &[String]) -> Error {
-    let named = arguments.iter().find(|argument| commands().any(|command| command.name == *argument));
+    let named = named_command(arguments);
     let help =
         format!("see `agent-board {}--help`", named.map(|name| format!("{name} ")).unwrap_or_default());
     let text = error.to_string();

@@ -16,6 +16,11 @@ const KEYS: &[&str] = &[
     "branch",
     "push",
     "skip_ci",
+    "sweep",
+    "sweep.silent_agent_hours",
+    "sweep.no_report_hours",
+    "sweep.no_review_hours",
+    "sweep.reminder_business_days",
     "leaks",
     "leaks.deny",
     "leaks.allow",
@@ -40,6 +45,8 @@ pub struct Config {
     pub skip_ci: bool,
     /// Whether an entry counts only with a good signature.
     pub requires_signatures: bool,
+    /// When a sweep finds a stall.
+    pub sweep: cards::SweepLimits,
     /// The leak check, with the repository's own patterns.
     pub leaks: Leaks,
     /// The slugs of the people who may answer and decide on cards.
@@ -50,7 +57,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        let (leaks, humans, problems) = Default::default();
+        let (sweep, leaks, humans, problems) = Default::default();
         Config {
             version: 1,
             remote: None,
@@ -58,6 +65,7 @@ impl Default for Config {
             push: false,
             skip_ci: false,
             requires_signatures: false,
+            sweep,
             leaks,
             humans,
             problems,
@@ -132,6 +140,13 @@ impl Config {
     fn set(&mut self, text: &str, name: &str, value: &DeValue) -> Result<(), &'static str> {
         let string = || value.as_str().filter(|text| !text.is_empty()).ok_or("write a name in double quotes");
         let boolean = || value.as_bool().ok_or("write true or false, without quotes");
+        let amount = || {
+            let digits = value.as_integer().map(|n| n.as_str()).or(value.as_float().map(|n| n.as_str()));
+            let amount = digits.and_then(|digits| digits.parse().ok());
+            amount
+                .filter(|amount| *amount > cards::Amount::default())
+                .ok_or("write a number above 0, without quotes")
+        };
         match name {
             "version" => {
                 let number = value.as_integer().and_then(|n| u32::from_str_radix(n.as_str(), n.radix()).ok());
@@ -142,6 +157,13 @@ impl Config {
             "push" => self.push = boolean()?,
             "identity.require" => self.requires_signatures = boolean()?,
             "skip_ci" => self.skip_ci = boolean()?,
+            "sweep" => {
+                self.read_table(text, "sweep.", value.as_table().ok_or("write it as a [sweep] table")?)
+            }
+            "sweep.silent_agent_hours" => self.sweep.silent_agent_hours = amount()?,
+            "sweep.no_report_hours" => self.sweep.no_report_hours = amount()?,
+            "sweep.no_review_hours" => self.sweep.no_review_hours = amount()?,
+            "sweep.reminder_business_days" => self.sweep.reminder_business_days = amount()?,
             "leaks" => {
                 self.read_table(text, "leaks.", value.as_table().ok_or("write it as a [leaks] table")?)
             }

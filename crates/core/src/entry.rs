@@ -75,6 +75,12 @@ impl Entry {
         self.packages.iter().any(|own| own.eq_ignore_ascii_case(package))
     }
 
+    /// Whether it is a `finding` that starts with `decision:`, in any letter case: a choice that binds others.
+    pub fn is_decision(&self) -> bool {
+        let start = self.body.trim_start_matches([' ', '*']).get(.."decision:".len());
+        self.kind == Kind::Finding && start.is_some_and(|start| start.eq_ignore_ascii_case("decision:"))
+    }
+
     /// The same note at another time, with the id that goes with it.
     pub fn restamped(&self, ts: Timestamp) -> Entry {
         Entry { ts, ..self.clone() }.with_drawn_id(0)

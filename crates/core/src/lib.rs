@@ -28,6 +28,7 @@ mod digest;
 mod draft;
 mod entry;
 pub mod fields;
+pub mod holds;
 mod html;
 pub mod id;
 mod kind;

@@ -26,6 +26,15 @@ pub mod sync;
 pub mod tail;
 pub mod validate;
 
+pub mod brief;
+pub mod check;
+pub mod doctor;
+pub mod hook;
+pub mod init;
+pub mod mcp;
+pub mod run;
+pub mod sweep;
+
 type Running<'a> = Pin<Box<dyn Future<Output = Result<Exit>> + 'a>>;
 
 pub(crate) struct Command {
@@ -51,7 +60,7 @@ pub(crate) const GROUPS: &[(&str, &[Command])] = &[
 
     ("Upkeep", commands![sync, redact, archive]),
 
-    // Agents
+    ("Agents", commands![init, doctor, brief, check, run, sweep, hook, mcp]),
 
     ("Cards", commands![card]),
 

@@ -1,6 +1,7 @@
 use agent_board_core::posting::Plan;
 use agent_board_core::{Code, Draft, Entry, Invalid, Kind, Leaks, fields, id, rewrap_body, text};
 
+use crate::agents::{exclusive, sweep};
 use crate::host::Stream;
 use crate::listing::{Reading, checked};
 use crate::posting::{self, Delivery, Receipt};
@@ -54,6 +55,9 @@ pub struct Args {
     /// Break long lines and drop blank lines around the text, instead of refusing it
     #[arg(long)]
     wrap: bool,
+    /// With a start: land it at once, and only if no other agent holds its work items
+    #[arg(long)]
+    exclusive: bool,
     /// Check the note and print its id, but write nothing
     #[arg(long)]
     dry_run: bool,
@@ -73,15 +77,22 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         stale.inspect(|why| context.console.say(why));
     }
     if args.dry_run {
-        let (Plan::New(entry) | Plan::Retry(entry)) = posting::plan(context, &draft, false).await?;
+        let (Plan::New(entry) | Plan::Retry(entry)) = match args.exclusive {
+            true => Plan::New(exclusive::dry_run(context, &draft).await?),
+            false => posting::plan(context, &draft, false).await?,
+        };
         crate::identity::rehearse(context, &setup, std::slice::from_ref(&entry)).await?;
         context.console.say(entry.render().trim_end());
         Receipt { id: entry.id, status: posting::Outcome::DryRun, error: None }.print(context);
         return Ok(Exit::Done);
     }
-    let posted = posting::post(context, &draft, args.delivery).await?;
+    let posted = match args.exclusive {
+        true => exclusive::post(context, &draft, args.delivery).await?,
+        false => posting::post(context, &draft, args.delivery).await?,
+    };
     let exit = posted.report(context);
     name_closed_blockers(context, &posted.entry).await;
+    sweep::warn_of_loss(context, &posted.entry).await;
     Ok(exit)
 }
 

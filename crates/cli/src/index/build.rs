@@ -90,6 +90,8 @@ impl Run {
         let is_event = state::bears_on_blockers(entry);
         let marks = [
             (label::EVENT, is_event),
+            (label::DECISION, entry.is_decision()),
+            (label::RESOLVING, !entry.resolves.is_empty()),
             (label::REDACTED, entry.is_redacted()),
             (label::HEALABLE, parsed.is_healable() && !is_archived),
         ];

@@ -48,6 +48,8 @@ impl Trust {
 /// The index's own labels, beside those of `Entry::labels`.
 pub mod label {
     pub const EVENT: &str = "!event";
+    pub const DECISION: &str = "!decision";
+    pub const RESOLVING: &str = "!resolving";
     pub const REDACTED: &str = "!redacted";
     pub const HEALABLE: &str = "!healable";
 

@@ -11,7 +11,7 @@ use agent_board_core::layout;
 pub use fetch::{Budget, Fetched, fetch, fetch_lock};
 pub use freshness::freshen;
 pub use seen::{Branch, USUAL_DEFAULTS, last_fetched, layer};
-pub use setup::{Setup, named};
+pub use setup::{Setup, named, of_checkout};
 
 use crate::Result;
 use crate::checkout::Listed;

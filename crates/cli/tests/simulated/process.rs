@@ -40,6 +40,7 @@ pub async fn run(world: &World, machine: usize, line: &str, calls: i64) -> Optio
         embedded_git: Some(&process),
         entropy: None,
         web: None,
+        children: None,
         files: &process,
         clock: &process,
         processes: &process,

@@ -17,10 +17,12 @@ words! {
     }
 }
 
-/// How long a card may be quiet.
+/// How long an agent or a card may be quiet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SweepLimits {
+    /// Holding a work item without a note.
+    pub silent_agent_hours: Amount,
     /// In Progress without a report.
     pub no_report_hours: Amount,
     /// In QA without a review.
@@ -31,8 +33,9 @@ pub struct SweepLimits {
 
 impl Default for SweepLimits {
     fn default() -> Self {
-        let (hours, days) = (Amount::whole(6), Amount::whole(2));
-        SweepLimits { no_report_hours: hours, no_review_hours: hours, reminder_business_days: days }
+        let [silent_agent_hours, no_report_hours, no_review_hours, reminder_business_days] =
+            [2, 6, 6, 2].map(Amount::whole);
+        SweepLimits { silent_agent_hours, no_report_hours, no_review_hours, reminder_business_days }
     }
 }
 

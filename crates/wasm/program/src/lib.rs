@@ -1,5 +1,6 @@
 //! The host's traits over Node. Each file here imports from its namesake in `npm/program/`.
 
+mod children;
 mod embedded_git;
 mod entropy;
 mod environment;
@@ -31,6 +32,7 @@ pub async fn run(arguments: Vec<String>) -> u8 {
         environment: &Node,
         embedded_git: Some(&Node),
         web: Some(&Node),
+        children: Some(&Node),
     };
     agent_board_cli::run(host, &arguments).await
 }
