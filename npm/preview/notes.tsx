@@ -45,13 +45,24 @@ export function StateLabel({ status: { state, latest }, now }: { status: Status;
   return <span class={`state is-${state}`}>{text}</span>;
 }
 
+/** Beside a note, a bare "valid" or "revoked" would seem to speak of the note itself. */
+function verdictLabel(verdict: string): string {
+  const labels: Record<string, string> = {
+    valid: "signed",
+    supervisor: "signed by a supervisor",
+    redacted: "signed redaction",
+    revoked: "revoked key",
+  };
+  return labels[verdict] ?? verdict.replaceAll("-", " ");
+}
+
 /** Whether a note has landed, and what its signature says. */
 export function StandingLabels({ board, id }: { board: Board; id: string }) {
   const { unlanded, signature } = board.standing(id);
   return (
     <>
       {unlanded && <span class="flag handoff">{unlanded === "queued" ? "queued" : "not landed"}</span>}
-      {signature && <span class={`flag ${signature.isSound ? "done" : "blocker"}`}>{signature.verdict}</span>}
+      {signature && <span class={`flag ${signature.isSound ? "done" : "blocker"}`}>{verdictLabel(signature.verdict)}</span>}
     </>
   );
 }

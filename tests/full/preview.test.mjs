@@ -117,6 +117,8 @@ test("the kanban has each card in its list, and what waits for a person on top",
   await go("cards");
   assert.match(await page.locator("main section").first().textContent(), /^Waiting for a person@pm to decideBILL-6/);
   assert.equal(await page.locator(".list").count(), 7);
+  const decide = await page.textContent(".waiting pre");
+  assert.notEqual((await runTool(clone, ["sh", "-c", decide]).done).status, 0);
   for (const id of ["BILL", "BILL-1", "BILL-2", "BILL-3", "BILL-4", "BILL-5", "BILL-6", "BILL-7"]) {
     const list = page.locator(".list", { has: page.getByText(id, { exact: true }) });
     assert.equal(await list.getAttribute("aria-label"), (await clone.json("card", "show", id)).list);
@@ -135,6 +137,20 @@ test("the kanban has each card in its list, and what waits for a person on top",
   await page.getByRole("slider").fill("3");
   await page.getByText("--at 3").waitFor();
   assert.deepEqual(await artifacts(), []);
+  assert.equal((await runTool(clone, ["sh", "-c", `${decide} 'At renewal.'`]).done).status, 0);
+});
+
+test("each note shows its signature's verdict, and a revocation shows without a reload", async (t) => {
+  const clone = await cloneWith(t, asFiles([OPEN_BLOCKER]));
+  const { line } = await clone.json("key", "new", "--agent", "worker");
+  clone.remote.commit({ "board/signers": `${line}\n` });
+  clone.pull();
+  await clone.post("worker", "start", "Signed.", "--push");
+  const page = await visit(t, browser, `${(await startPreview(clone, "--every", "1")).url}#/search`);
+  await tally(page, "2 notes");
+  assert.deepEqual(await texts(page, ".flag"), ["signed", "unsigned"]);
+  clone.remote.commit({ "board/signers": `${(await clone.json("key", "new", "--agent", "other")).line}\n` });
+  await page.getByText("unknown key").waitFor();
 });
 
 for (const [name, options] of Object.entries({

@@ -27,7 +27,8 @@ export function WaitingForPeople({ program, waiting }: { program: string; waitin
             </p>
             {question && <Options question={question} />}
             {(next === "decide" || next === "answer") && (
-              <Command command={`${program} card ${next} ${card} --agent ${human ?? "HANDLE"} '…'`} />
+              // It has no text, so pasting it decides nothing until the person adds their words.
+              <Command command={`${program} card ${next} ${card} --agent ${human ?? "HANDLE"} `} />
             )}
           </li>
         ))}
