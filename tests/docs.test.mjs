@@ -1,0 +1,42 @@
+// The manual stays true: its links lead somewhere, the tests that it names exist, and its first commands run.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { test } from "node:test";
+
+import { runTool } from "./support/installed.mjs";
+import { eachProgram, root } from "./support/programs.mjs";
+import { World } from "./support/world.mjs";
+
+const read = (path) => readFileSync(join(root, path), "utf8");
+const pages = ["README.md", ...readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)];
+const anchorsOf = (page) => [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replaceAll(/[^\w -]/g, "").replaceAll(" ", "-"));
+
+test("every link leads to a file and a heading, and the README links to every page", () => {
+  const broken = [];
+  for (const page of pages) {
+    for (const [link, path, anchor] of read(page).matchAll(/]\((?!\w+:)([^#)\s]*)#?([^)\s]*)\)/g)) {
+      const target = path ? join(dirname(page), path) : page;
+      if (!existsSync(join(root, target)) || (anchor && !anchorsOf(target).includes(anchor))) broken.push(`${page}: ${link}`);
+    }
+  }
+  assert.deepEqual([broken, pages.slice(1).filter((page) => !read("README.md").includes(`(${page})`))], [[], []]);
+});
+
+test("each conformance point names a test that exists", () => {
+  const rows = [...read("docs/conformance.md").matchAll(/^\| (\d+) \|.*\| `(.*)` \| `(.*)` \|$/gm)];
+  assert.equal(new Set(rows.map(([, point]) => point)).size, 11);
+  for (const [, , file, name] of rows) assert.ok(read(join(file.endsWith(".rs") ? "crates/core/tests/format" : "tests", file)).includes(name), name);
+});
+
+eachProgram((program) => {
+  for (const page of ["README.md", "docs/commands.md"]) {
+    test(`the commands in ${page} run`, async (t) => {
+      const world = await World.create(t, program);
+      const script = [...read(page).matchAll(/^```sh\n(agent-board [^]*?)^```/gm)].map(([, block]) => block).join("");
+      const { status, stdout, stderr } = await runTool(world.clone(), ["bash", "-ec", script]).done;
+      assert.equal(status, 0, stderr);
+      assert.ok(stdout.includes(`[${world.remote.ids()[0]}]`));
+    });
+  }
+});
