@@ -34,7 +34,8 @@ eachBackEnd((program) => {
     const folders = Array.from({ length: CROWD }, (_, number) => (number % 2 ? clone : clone.at("../linked")));
     // The first push waits until every note is queued, so the second takes all the rest.
     world.server.intercept = async ({ isPush }) => {
-      while (isPush && world.server.pushes.length === 1 && clone.queued().length < CROWD) await new Promise((done) => setTimeout(done, 50));
+      if (!isPush || world.server.pushes.length > 1) return;
+      while (clone.queued().length < CROWD) await new Promise((done) => setTimeout(done, 50));
     };
     await allLandOnce(world, folders);
     assert.ok(world.remote.commits() <= 4);

@@ -59,7 +59,7 @@ eachProgram((program) => {
   for (const [name, [base, change, codes]] of Object.entries(cases)) {
     test(name, async (t) => {
       const clone = await feature(t, program, base);
-      for (const [path, content] of Object.entries(change)) content === null ? clone.remove(path) : clone.write(path, content);
+      clone.edit(change);
       const before = clone.fingerprint();
       assert.deepEqual(await verdict(clone), codes, "in the working tree");
       assert.deepEqual(clone.fingerprint(), before);

@@ -116,7 +116,7 @@ export class Folder {
 
   /** The ids that a listing gives. */
   async ids(...args) {
-    return (await this.json(...args)).entries.map((entry) => entry.id);
+    return (await this.json(...args)).entries.map(({ id }) => id);
   }
 
   /** Gives the id. */
@@ -146,12 +146,17 @@ export class Folder {
     return this.#direct("push", "--quiet", "origin", ...(args.length > 0 ? args : ["HEAD"]));
   }
 
-  /** Writes `files`, where `null` removes one, and commits all that has changed. */
-  commit(files = {}, message = "Change") {
+  /** Writes `files`, where `null` removes one. */
+  edit(files) {
     for (const [path, content] of Object.entries(files)) {
       if (content === null) this.remove(path);
       else this.write(path, content);
     }
+  }
+
+  /** Edits `files`, and commits all that has changed. */
+  commit(files = {}, message = "Change") {
+    this.edit(files);
     this.git("add", "--all");
     this.git("commit", "--quiet", "--allow-empty", "-m", message);
     return this.git("rev-parse", "HEAD");
