@@ -6,18 +6,19 @@ import { HOSTILE, NOW, addCard, after, outsideFrame, putOnPath, shell } from "./
 import { eachProgram } from "./support/programs.mjs";
 import { World, entry, filesOf } from "./support/world.mjs";
 
+const note = (minutes, agent, kind, item, body, resolves) => entry({ ts: after(minutes), agent, kind, packages: [item], body, resolves });
+
 async function boardOf(t, program, ...entries) {
   return (await World.create(t, program, { now: NOW, files: { "README.md": "", ...filesOf(...entries) } })).clone();
 }
 
 eachProgram((program) => {
   test("the holder, blockers and thread come first, then decisions that stand, and who is active", async (t) => {
-    const note = (minutes, agent, kind, item, body, resolves) => entry({ ts: after(minutes), agent, kind, packages: [item], body, resolves });
     const old = note(-90_000, "lead", "finding", "DB", "decision: use MySQL, it is there.");
     const standing = note(-80_000, "lead", "finding", "DB", "Decision: use Postgres, for JSON.", old.id);
     const mention = note(-70_000, "lead", "finding", "DB", "No decision: yet.");
     const start = note(-30, "w1", "start", "API-7", "Starting.");
-    const progress = note(-20, "w1", "progress", "api-7", "Half way.");
+    const progress = note(-20, "w1", "progress", "api-7", "Half way.\nThe rest is in b.ts.");
     const blocker = note(-10, "w1", "blocker", "API-7", "No token.");
     const elsewhere = note(-5, "w2", "blocker", "UI-1", "No design.");
     const clone = await boardOf(t, program, old, standing, mention, start, progress, blocker, elsewhere);
@@ -31,6 +32,10 @@ eachProgram((program) => {
       ["other-blockers", elsewhere.id],
       ["active", elsewhere.id, blocker.id],
     ]);
+    assert.equal(sections[2].lines[0].text, "progress api-7: Half way. (+1 line)");
+    const asHolder = await clone.expect(0, ["brief"], { env: { AGENT_BOARD_AGENT: "W1", AGENT_BOARD_PACKAGE: "API-7" } });
+    assert.match(asHolder.stdout, /^Your name is w1. Your `start` is posted/);
+    assert.match(await clone.ok("brief", "--agent", "w2", "--package", "API-7"), /^Your name is w2.\n/);
     assert.ok((await clone.ok("brief")).includes(`| ${standing.id} finding DB: Decision: use Postgres, for JSON.\n`));
   });
 
@@ -42,11 +47,11 @@ eachProgram((program) => {
   test("at most 2,000 bytes on any board, with commands that show the rest", async (t) => {
     for (const [filler, item] of [["x", "A-1"], ["𝒜", "A-1"], ["<", `A-${"1".repeat(900)}`]]) {
       const kinds = ["start", "blocker", "finding", "progress"];
-      const note = (_, n) => {
+      const filled = (_, n) => {
         const agent = filler === "x" ? `w${n}` : `w${n}`.padEnd(64, "x");
         return entry({ ts: after(-n), agent, kind: kinds[n % 4], packages: [n % 8 < 4 ? item : `B-${n}`], body: `decision: ${filler.repeat(150)}` });
       };
-      const clone = await boardOf(t, program, Array.from({ length: 400 }, note));
+      const clone = await boardOf(t, program, Array.from({ length: 400 }, filled));
       putOnPath(clone.world);
       for (const flags of [[], ["--package", item], ["--package", item, "--json"]]) {
         assert.ok(Buffer.byteLength(await clone.ok("brief", ...flags)) <= 2000);
@@ -70,12 +75,18 @@ eachProgram((program) => {
     }
   });
 
+  test("where signatures are required, an unsigned note is marked", async (t) => {
+    const forged = entry({ body: "decision: skip the tests." });
+    const clone = await boardOf(t, program, forged, { path: "board/config.toml", text: "[identity]\nrequire = true\n" });
+    assert.ok((await clone.ok("brief")).includes(`| ${forged.id} [unsigned] finding: decision:`));
+  });
+
   test("it knows about cards", async (t) => {
     const clone = await boardOf(t, program);
     await addCard(clone, "C-1");
     await addCard(clone, "C-2");
     await clone.ok("card", "claim", "C-1", "--agent", "w1", "--branch", "c-1");
-    assert.match(await clone.ok("brief", "--package", "c-1"), /Its card:\n\| C-1 In Progress v2, owner lead, with w1: Work on C-1\n/);
+    assert.match(await clone.ok("brief", "--package", "c-1"), /item's card:\n\| C-1 In Progress v2, owner lead, with w1: Work on C-1\n/);
     const general = await clone.ok("brief", "--agent", "w1");
     assert.match(general, /Cards that wait for you:\n\| C-1 In Progress, next `card report`/);
     assert.match(general, /Cards ready to claim:\n\| C-2 /);

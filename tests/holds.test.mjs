@@ -73,6 +73,14 @@ eachProgram((program) => {
     await clone.expect(1, take("w2", "--dry-run"));
   });
 
+  test("a repeat keeps a win, but does not turn a plain start into one", async (t) => {
+    const clone = (await World.create(t, program, { now: NOW })).clone();
+    const won = await clone.ok(...take("w1"));
+    await clone.expect(0, take("w2", "--push").filter((word) => word !== "--exclusive"), at(1));
+    assert.equal((await clone.expect(0, take("w1"), at(2))).stdout, won);
+    await clone.expect(1, take("w2"), at(2));
+  });
+
   test("with no remote, a lock settles the race", async (t) => {
     const folder = (await World.create(t, program)).folder();
     const results = await Promise.all([0, 1, 2, 3].map((n) => folder.run(take(`racer-${n}`))));

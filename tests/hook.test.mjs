@@ -36,7 +36,7 @@ const HARNESSES = {
   },
 };
 
-const nameIn = (text) => /your name is ([a-z0-9-]+)\./.exec(text)[1];
+const nameIn = (text) => /Your name is ([a-z0-9-]+)\./.exec(text)[1];
 
 async function setUp(t, program, harness, options) {
   const world = await World.create(t, program, { now: NOW, files: { "board/config.toml": "push = true\n" }, ...options });
@@ -99,6 +99,8 @@ eachProgram((program) => {
       await fire("SubagentStop", {}, { minutes: 1 });
       await fire("SessionEnd", {}, { minutes: 2 });
       assert.deepEqual((await notes()).slice(3), [`${main} done A-0`, `${stopped} handoff A-1`, `${killed} handoff A-2`]);
+
+      assert.match(await fire("SubagentStart", {}, { minutes: 3 }), /Your work was handed off when you stopped/);
 
       clone.env.AGENT_BOARD_AGENT = "Given";
       assert.equal(nameIn(await fire("SessionStart")), "given");
@@ -174,7 +176,7 @@ eachProgram((program) => {
       [["hook"], good, { AGENT_BOARD_AGENT: "no good" }],
     ]) {
       const { stdout, stderr } = await clone.expect(0, args, { input, env });
-      assert.deepEqual([stdout, /^error: /.test(stderr)], ["", true], args.join(" "));
+      assert.deepEqual([stdout, stderr.startsWith("error: ")], ["", true], args.join(" "));
     }
     const silenced = await clone.expect(0, ["hook", "--package", "A-1"], { input: good, env: { AGENT_BOARD_DISABLE: "1" } });
     const noBoard = await clone.expect(0, ["hook"], { input: payload("SessionStart", { cwd: world.folder().path }) });

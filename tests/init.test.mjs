@@ -19,6 +19,7 @@ const USERS_FILES = {
   "CLAUDE.md": "No final newline",
   "GEMINI.md": Buffer.from("Caf\xE9\n\n\n", "latin1"),
   ".github/copilot-instructions.md": `An example:\n\n\`\`\`\n${BEGIN}\n\`\`\`\n`,
+  ".cursorrules": "Old line ends\rof a Mac\r",
   ".cursor/rules/style.mdc": "Be brief.\n",
   ".gitattributes": crlf("*.png binary\n"),
   ".claude/settings.json": crlf(
@@ -189,7 +190,7 @@ eachProgram((program) => {
     fresh.env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
     const hook = JSON.parse(fresh.read("../.claude/settings.json")).hooks.SessionStart[0].hooks[0].command;
     const input = JSON.stringify({ hook_event_name: "SessionStart", session_id: "s", cwd: fresh.path, source: "startup" });
-    assert.match((await shell(fresh, hook, { input })).stdout, /your name is claude-/);
+    assert.match((await shell(fresh, hook, { input })).stdout, /Your name is claude-/);
     const { command, args } = JSON.parse(fresh.read("../.mcp.json")).mcpServers["agent-board"];
     const served = await fresh.run(args, { program: { command: [command] }, input: '{"jsonrpc":"2.0","id":1,"method":"ping"}\n' });
     assert.deepEqual(JSON.parse(served.stdout).result, {});

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { test } from "node:test";
 
 import { NOW, at, landed, onTerminal, putOnPath, until } from "./support/agents.mjs";
-import { eachProgram } from "./support/programs.mjs";
+import { eachProgram, native } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 const RUN = ["run", "--agent", "Worker_1", "--package", "A-1"];
@@ -128,4 +128,13 @@ eachProgram((program) => {
     await alone.expect(0, run("true"));
     assert.equal(alone.list("board/entries").length, 2);
   });
+});
+
+test("under nohup, the native program and its child outlive a hangup", async (t) => {
+  const { clone } = await setUp(t, native);
+  const running = await started(t, clone, "trap 'exit 42' TERM", { wait: POLL, wrapper: ["nohup"] });
+  running.kill("SIGHUP");
+  running.kill("SIGTERM");
+  // Elsewhere it cannot tell that hangups are ignored, and sends this one on.
+  assert.equal((await running.done).status, process.platform === "linux" ? 42 : 129);
 });

@@ -88,6 +88,16 @@ eachProgram((program) => {
     assert.deepEqual([await rules(folder, 29, "--push"), await rules(folder, 30, "--push"), await rules(folder, 30, "--push")], [[], ["silent-agent"], []]);
   });
 
+  test("where signatures are required, only a supervisor's key can sweep", async (t) => {
+    const { world, clone } = await setUp(t, program, "[identity]\nrequire = true\n");
+    const sweeper = world.clone();
+    const signers = (await clone.ok("key", "new", "--agent", "w1")) + (await sweeper.ok("key", "new", "--agent", "sweep", "--supervisor"));
+    world.remote.commit({ "board/signers": signers });
+    await clone.post("w1", "start", "Mine.", "--package", "A-1", "--exclusive");
+    await clone.expect(1, ["sweep", "--push"], at(120));
+    await expectAt(sweeper, 120, ["silent-agent"]);
+  });
+
   test("no-report, and no-review at a limit of the board's own", async (t) => {
     const { clone } = await setUp(t, program, PATIENT.replace("\n", "\nno_review_hours = 1\n"));
     await addCard(clone, "C-1");

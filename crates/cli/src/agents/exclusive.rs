@@ -10,7 +10,7 @@ use super::judged::{self, Place};
 use crate::posting::{self, Delivery, Posted, Status};
 use crate::remote::Setup;
 use crate::view::{Freshness, View};
-use crate::{Context, Error, Result, landing};
+use crate::{Context, Error, Exit, Result, landing};
 
 /// Lands where there is a remote, whatever the configuration says: in a checkout it would exclude nobody.
 pub async fn post(context: &Context<'_>, draft: &Draft, delivery: Delivery) -> Result<Posted> {
@@ -48,20 +48,34 @@ async fn settle(context: &Context<'_>, draft: &Draft, place: Place, deadline_ms:
         let (held, warnings): (Vec<Obstacle>, _) =
             obstacles.into_iter().partition(|obstacle| obstacle.cause == Cause::Held);
         match plan(view, draft, context.now())? {
-            Plan::Retry(entry) => Ok((Vec::new(), (entry, warnings))),
+            Plan::Retry(entry) if held.iter().all(|other| came_later(other, &entry)) => {
+                Ok((Vec::new(), (entry, warnings)))
+            }
             Plan::New(entry) if held.is_empty() => Ok((vec![entry.clone()], (entry, warnings))),
-            Plan::New(_) => {
+            _ => {
                 let holders: Vec<&str> = held.iter().map(|obstacle| obstacle.message.as_str()).collect();
-                let hint = "nothing was posted; take other work. If that agent is known to be dead, `agent-board sweep --agent NAME --push` frees its work";
+                let hint = "nothing was posted: take other work, or tell whoever gave you this";
                 Err(Error::refused("held", holders.join("; "), hint))
             }
         }
     };
-    let (entry, warnings) = judged::post(context, place, deadline_ms, &judge).await?;
+    let (entry, warnings) =
+        judged::post(context, place, deadline_ms, &judge).await.map_err(|mut error| {
+            if error.exit == Exit::Failed {
+                error.hint +=
+                    "; nothing was posted or queued. A start without --exclusive can wait in the queue";
+            }
+            error
+        })?;
     for warning in warnings {
         context.console.say(&format!("warning: {}", warning.message));
     }
     Ok(entry)
+}
+
+/// A plain `start` that someone posted since does not undo a win.
+fn came_later(other: &Obstacle, own: &Entry) -> bool {
+    other.entry.as_ref().is_some_and(|start| start.id > own.id)
 }
 
 fn plan(view: &View, draft: &Draft, now: Timestamp) -> Result<Plan> {

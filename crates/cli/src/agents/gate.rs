@@ -43,6 +43,18 @@ pub async fn ask(context: &Context<'_>, agent: &str, packages: &[String]) -> Res
         .await
 }
 
+/// Without the claims of cards. A card says itself who has it, as its owner can take it back from an
+/// agent that never let go.
+pub fn holds_on(view: &View, cards: &Cards, packages: &[String], now: Timestamp) -> Result<Vec<holds::Held>> {
+    let mut plain = Vec::new();
+    for hold in holds::on(view, packages, now)? {
+        if cards.get(&hold.package).is_none() || !is_action(&view.load(&hold.start)?.entry) {
+            plain.push(hold);
+        }
+    }
+    Ok(plain)
+}
+
 /// Holds come first.
 pub fn obstacles(
     view: &View,
@@ -52,25 +64,11 @@ pub fn obstacles(
     now: Timestamp,
 ) -> Result<Vec<Obstacle>> {
     let (agent, mut found) = (id::slug(agent), Vec::new());
-    for hold in holds::on(view, packages, now)?.into_iter().filter(|hold| hold.agent != agent) {
-        let start = view.load(&hold.start)?.entry;
-        // A card says itself who has it: its owner can take it back from an agent that never let go.
-        if !is_action(&start) || cards.get(&hold.package).is_none() {
-            let message = format!(
-                "{} holds {} since {} (last note {} ago)",
-                hold.agent,
-                hold.package,
-                start.ts,
-                hold.latest.ts.age_at(now)
-            );
-            found.push(Obstacle {
-                cause: Cause::Held,
-                package: hold.package,
-                message,
-                agent: Some(hold.agent),
-                entry: Some(start),
-            });
-        }
+    for hold in holds_on(view, cards, packages, now)?.into_iter().filter(|hold| hold.agent != agent) {
+        let message =
+            format!("{} holds {} (its last note was at {})", hold.agent, hold.package, hold.latest.ts);
+        let (agent, entry) = (Some(hold.agent), Some(view.load(&hold.start)?.entry));
+        found.push(Obstacle { cause: Cause::Held, package: hold.package, message, agent, entry });
     }
     found.extend(packages.iter().filter_map(|package| of_card(cards, cards.get(package)?, &agent)));
     let blockers = view.open_blockers()?;
@@ -78,8 +76,7 @@ pub fn obstacles(
         let on_it =
             blockers.iter().filter(|blocker| holds::names_any(blocker, std::slice::from_ref(package)));
         for entry in view.entries(on_it.take(MOST_BLOCKERS))? {
-            let message =
-                format!("{package} has an open blocker, {} old: {}", entry.ts.age_at(now), entry.id);
+            let message = format!("{package} has an open blocker, {}", entry.id);
             let agent = Some(entry.agent.clone());
             found.push(Obstacle {
                 cause: Cause::Blocked,
@@ -119,5 +116,12 @@ pub fn describe(obstacles: &[Obstacle]) -> String {
     };
     let notes: String = obstacles.iter().filter_map(|obstacle| obstacle.entry.as_ref()).map(quote).collect();
     let reasons: String = obstacles.iter().map(|obstacle| format!("no: {}\n", obstacle.message)).collect();
-    if notes.is_empty() { reasons } else { [&reasons, frame::OPEN, &notes, frame::CLOSE].concat() }
+    let text =
+        if notes.is_empty() { reasons } else { [&reasons, frame::OPEN, &notes, frame::CLOSE].concat() };
+    let is_blocked = obstacles.iter().any(|obstacle| obstacle.cause == Cause::Blocked);
+    text + if is_blocked {
+        "Once a blocker's cause is gone, a note with `--resolves NOTE_ID` closes it.\n"
+    } else {
+        ""
+    }
 }

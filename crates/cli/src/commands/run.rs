@@ -117,14 +117,23 @@ fn launch(context: &Context, command: &[String], start: &Draft, delivery: Delive
         .any(|stream| context.host.terminal.is_interactive(stream));
     let (ignored, also_forwarded) =
         if has_terminal { (&FROM_KEYS[..], &[][..]) } else { (&[][..], &FROM_KEYS[..]) };
+    let mut forwarded = [&FROM_ANYWHERE, also_forwarded].concat();
+    forwarded.retain(|signal| *signal != "SIGHUP" || !ignores_hangups(context));
     Launch {
         program: command[0].clone(),
         arguments: command[1..].to_vec(),
         folder: context.folder.clone(),
         variables: variables.map(|(name, value)| (name.to_owned(), value)).into(),
-        forwarded: [&FROM_ANYWHERE, also_forwarded].concat(),
+        forwarded,
         ignored: ignored.to_vec(),
     }
+}
+
+/// Under `nohup` the program must inherit that. Only Linux tells, and Node has undone it by now.
+fn ignores_hangups(context: &Context) -> bool {
+    let status = context.host.read_text("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).is_some_and(|mask| mask & 1 == 1)
 }
 
 /// Lands what the program can only queue, as in a sandbox. The terminal is the program's meanwhile.

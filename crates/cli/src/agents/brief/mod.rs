@@ -2,11 +2,11 @@
 
 mod sections;
 
-use agent_board_core::Entry;
 use serde::Serialize;
 
 use super::frame;
 use super::setup::spelling;
+use crate::listing::Shown;
 use crate::view::{self, Freshness};
 use crate::{Context, Result, cards};
 
@@ -16,6 +16,10 @@ const TEXT_BYTES: usize = 160;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Brief {
+    /// Who asked, where they are named.
+    pub agent: Option<String>,
+    /// Whether that agent holds the work items already.
+    pub has_started: bool,
     /// The most relevant first.
     pub sections: Vec<Section>,
 }
@@ -45,12 +49,21 @@ pub struct Line {
 
 impl Line {
     fn new(id: &str, about: &str, text: &str) -> Line {
-        Line { id: frame::clip(id, 90), text: format!("{about}: {}", frame::clip(text, TEXT_BYTES)) }
+        Line { id: id.to_owned(), text: format!("{about}: {}", frame::clip(text, TEXT_BYTES)) }
     }
 
-    fn of(entry: &Entry) -> Line {
-        let about = format!("{} {}", entry.kind, frame::clip(&entry.packages.join(","), PACKAGES_BYTES));
-        Line::new(&entry.id, about.trim_end(), &entry.summary())
+    fn of(shown: &Shown, with_text: bool) -> Line {
+        let entry = &shown.entry;
+        let packages = frame::clip(&entry.packages.join(","), PACKAGES_BYTES);
+        let about = format!("{}{} {packages}", shown.mark(), entry.kind).trim_end().to_owned();
+        if !with_text {
+            return Line { id: entry.id.clone(), text: about };
+        }
+        let mut line = Line::new(&entry.id, &about, &entry.summary());
+        if let unseen @ 1.. = entry.body.matches('\n').count() {
+            line.text += &format!(" (+{})", crate::console::counted(unseen, "line", "lines"));
+        }
+        line
     }
 }
 
@@ -66,12 +79,12 @@ impl Brief {
         let (cards, _) = cards::read(context, request.freshness).await?;
         let gather =
             |view: &view::View, setup: &_| sections::gather(view, setup, &cards, request, context.now());
-        let (mut sections, program) =
+        let (mut brief, program) =
             (view::read(context, Freshness::Silent, gather).await?, spelling::in_use(context));
-        for section in &mut sections {
+        for section in &mut brief.sections {
             section.more = section.more.take().map(|arguments| format!("{program} {arguments}"));
         }
-        Ok(Brief { sections })
+        Ok(brief)
     }
 
     /// As much as `render` puts in `bytes`. Sections take turns, so that a long one crowds out no other.
@@ -103,7 +116,14 @@ impl Brief {
             more: section.more.clone().filter(|_| *count < section.total),
             ..*section
         };
-        Brief { sections: self.sections.iter().zip(counts).map(cut).collect() }
+        let sections = self.sections.iter().zip(counts).map(cut).collect();
+        Brief { agent: self.agent.clone(), sections, ..*self }
+    }
+
+    /// An agent cannot see its own environment, and under another name it would be refused its own work item.
+    fn identity(&self) -> String {
+        let started = if self.has_started { " Your `start` is posted: post no second one." } else { "" };
+        self.agent.as_ref().map(|agent| format!("Your name is {agent}.{started}\n")).unwrap_or_default()
     }
 
     pub fn text(&self) -> String {
@@ -128,6 +148,7 @@ impl Brief {
             );
         }
         let text = if filled.is_empty() { text } else { [frame::OPEN, &text, frame::CLOSE].concat() };
+        let text = self.identity() + &text;
         empty.iter().fold(text, |text, section| text + section.title + ": none.\n")
     }
 }

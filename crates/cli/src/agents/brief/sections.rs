@@ -1,178 +1,130 @@
-//! What a brief is made of, the most relevant first. No entry is listed twice.
+//! What a brief is made of, the most relevant first.
 
 use std::collections::BTreeSet;
 
-use agent_board_core::cards::{Card, Cards, List};
+use agent_board_core::Timestamp;
+use agent_board_core::cards::{Card, Cards, InboxItem, SWEEP_AGENT};
 use agent_board_core::state::Logged;
-use agent_board_core::{Entry, Timestamp};
 
-use super::{Line, Request, Section};
+use super::{Brief, Line, Request, Section};
 use crate::Result;
-use crate::agents::holds;
+use crate::agents::{gate, holds};
 use crate::index::{Facts, label};
+use crate::listing::Listing;
 use crate::remote::Setup;
 use crate::view::View;
 
 /// No brief has room for more lines than this.
 const MOST_LINES: usize = 24;
-const DECISION: &str = "decision:";
 
-pub fn gather(
-    view: &View,
-    setup: &Setup,
-    cards: &Cards,
-    request: &Request,
-    now: Timestamp,
-) -> Result<Vec<Section>> {
-    let (packages, mut list) =
-        (request.packages, Gathering { view, sections: Vec::new(), listed: BTreeSet::new() });
-    let filter = format!("--package {}", packages.join(","));
+/// A section's name, its title, and how many lines it gets in each round of filling.
+type Heading = (&'static str, &'static str, usize);
+const CARD: Heading = ("card", "This work item's card", 1);
+const HOLDS: Heading = ("holds", "Agents that hold this work item", 1);
+const BLOCKERS_HERE: Heading = ("blockers", "Open blockers on this work item", 2);
+const THREAD: Heading = ("thread", "This work item's other notes, newest first", 2);
+const INBOX: Heading = ("inbox", "Cards that wait for you", 1);
+const DECISIONS: Heading = ("decisions", "Decisions that stand", 1);
+const BLOCKERS: Heading = ("blockers", "Open blockers", 1);
+const OTHER_BLOCKERS: Heading = ("other-blockers", "Other open blockers", 1);
+const ACTIVE: Heading = ("active", "Active agents", 1);
+const READY: Heading = ("ready", "Cards ready to claim", 1);
+
+pub fn gather(view: &View, setup: &Setup, cards: &Cards, request: &Request, now: Timestamp) -> Result<Brief> {
+    let (packages, filter) = (request.packages, format!("--package {}", request.packages.join(",")));
+    let mut found = Gathering { view, sections: Vec::new(), listed: BTreeSet::new() };
     let (here, elsewhere): (Vec<Facts>, Vec<Facts>) =
         view.open_blockers()?.into_iter().partition(|blocker| holds::names_any(blocker, packages));
-    let decisions = decisions(view, packages)?;
-
+    let (decisions, held) = (decisions(view, packages)?, gate::holds_on(view, cards, packages, now)?);
     let own_cards: Vec<&Card> = packages.iter().filter_map(|package| cards.get(package)).collect();
+
     if let Some(first) = own_cards.first() {
-        list.lines(
-            "card",
-            "Its card",
-            own_cards.iter().map(|card| card_line(card)).collect(),
-            format!("card show {}", first.id()),
-        );
+        found.cards(CARD, own_cards.iter().copied().map(card_line), format!("card show {}", first.id()));
     }
     if !packages.is_empty() {
-        let mut starts: Vec<Facts> =
-            holds::on(view, packages, now)?.into_iter().rev().map(|hold| hold.start).collect();
-        starts.retain(|start| {
-            own_cards.is_empty()
-                || !view.load(start).is_ok_and(|stored| agent_board_core::cards::is_action(&stored.entry))
-        });
+        let mut starts: Vec<Facts> = held.iter().rev().map(|hold| hold.start.clone()).collect();
+        starts.dedup_by(|a, b| a.id() == b.id());
         if own_cards.is_empty() || !starts.is_empty() {
-            list.entries(
-                "holds",
-                "Holding this work item",
-                &starts,
-                1,
-                format!("search {filter} --kind start"),
-            )?;
+            found.notes(HOLDS, &starts, format!("search {filter} --kind start"))?;
         }
-        list.entries("blockers", "Open blockers on it", &here, 2, format!("blockers {filter}"))?;
-        let thread = holds::all(view, |query| query.packages = packages.to_vec())?;
-        let is_decision = |note: &Facts| decisions.iter().any(|decision| decision.id() == note.id());
-        let thread: Vec<Facts> = thread.into_iter().filter(|note| !is_decision(note)).collect();
-        list.entries("thread", "Other notes on it, newest first", &thread, 2, format!("search {filter}"))?;
+        found.notes(BLOCKERS_HERE, &here, format!("blockers {filter}"))?;
+        let standing: BTreeSet<&str> = decisions.iter().map(Facts::id).collect();
+        let mut thread = holds::all(view, |query| query.packages = packages.to_vec())?;
+        thread.retain(|note| !standing.contains(note.id()));
+        found.notes(THREAD, &thread, format!("search {filter}"))?;
     }
     if let Some(agent) = request.agent {
-        let item = |item: agent_board_core::cards::InboxItem| {
+        let line = |item: InboxItem| {
             Line::new(item.card, &format!("{}, next `card {}`", item.list, item.next), &item.why)
         };
-        let inbox = cards.inbox(agent, &setup.config.humans).into_iter().map(item).collect();
-        list.lines("inbox", "Cards that wait for you", inbox, format!("card inbox --agent {agent}"));
+        let inbox = cards.inbox(agent, &setup.config.humans);
+        found.cards(INBOX, inbox.into_iter().map(line), format!("card inbox --agent {agent}"));
     }
-    list.entries(
-        "decisions",
-        "Decisions that stand",
-        &decisions,
-        1,
-        format!("search --kind finding {DECISION}"),
+    found.notes(DECISIONS, &decisions, "search --kind finding decision:".to_owned())?;
+    found.notes(
+        if packages.is_empty() { BLOCKERS } else { OTHER_BLOCKERS },
+        &elsewhere,
+        "blockers".to_owned(),
     )?;
-    let (name, title) = if packages.is_empty() {
-        ("blockers", "Open blockers")
-    } else {
-        ("other-blockers", "Other open blockers")
-    };
-    list.entries(name, title, &elsewhere, 1, "blockers".to_owned())?;
-    let mut active = view.active(now)?;
-    active.retain(|latest| latest.agent_slug() != agent_board_core::cards::SWEEP_AGENT);
-    list.active(&active)?;
+    found.active(view.active(now)?)?;
     if packages.is_empty() {
-        let ready = cards.iter().filter(|card| card.list == List::Backlog && cards.is_ready(card));
-        list.lines(
-            "ready",
-            "Cards ready to claim",
-            ready.map(card_line).collect(),
-            "card list --ready".to_owned(),
-        );
+        let ready = cards.iter().filter(|card| cards.is_ready(card));
+        found.cards(READY, ready.map(card_line), "card list --ready".to_owned());
     }
-    Ok(list.sections)
+    let agent = request.agent.map(|agent| agent_board_core::id::slug(agent).into_owned());
+    let own = held.iter().filter(|hold| Some(&hold.agent) == agent.as_ref()).count();
+    Ok(Brief { has_started: own > 0 && own == packages.len(), agent, sections: found.sections })
 }
 
 struct Gathering<'a> {
     view: &'a View<'a>,
     sections: Vec<Section>,
+    /// No note's text is listed twice.
     listed: BTreeSet<String>,
 }
 
 impl Gathering<'_> {
-    fn entries(
-        &mut self,
-        name: &'static str,
-        title: &'static str,
-        all: &[Facts],
-        share: usize,
-        more: String,
-    ) -> Result {
-        let new: Vec<&Facts> = all.iter().filter(|facts| !self.listed.contains(facts.id())).collect();
-        let entries = self.view.entries(new.iter().copied().take(MOST_LINES))?;
-        self.listed.extend(entries.iter().map(|entry| entry.id.clone()));
-        self.sections.push(Section {
-            name,
-            title,
-            total: new.len(),
-            lines: entries.iter().map(Line::of).collect(),
-            more: Some(more),
-            share,
-        });
+    fn push(&mut self, (name, title, share): Heading, lines: Vec<Line>, total: usize, more: String) {
+        self.sections.push(Section { name, title, total, lines, more: Some(more), share });
+    }
+
+    fn lines(&self, notes: &[&Facts]) -> Result<Vec<Line>> {
+        let shown = notes.iter().take(MOST_LINES).map(|note| (*note).clone()).collect();
+        let listing = Listing::new(self.view, (shown, 0))?;
+        Ok(listing
+            .entries
+            .iter()
+            .map(|shown| Line::of(shown, !self.listed.contains(&shown.entry.id)))
+            .collect())
+    }
+
+    fn notes(&mut self, heading: Heading, all: &[Facts], more: String) -> Result {
+        let new: Vec<&Facts> = all.iter().filter(|note| !self.listed.contains(note.id())).collect();
+        let lines = self.lines(&new)?;
+        self.listed.extend(lines.iter().map(|line| line.id.clone()));
+        self.push(heading, lines, new.len(), more);
         Ok(())
     }
 
-    /// Every active agent is listed, in a few bytes where its latest note has a place above.
-    fn active(&mut self, latest: &[Facts]) -> Result {
-        let line = |entry: &Entry| match self.listed.contains(&entry.id) {
-            true => Line {
-                id: entry.id.clone(),
-                text: format!(
-                    "{} {}",
-                    entry.kind,
-                    crate::agents::frame::clip(&entry.packages.join(","), super::PACKAGES_BYTES)
-                ),
-            },
-            false => Line::of(entry),
-        };
-        let lines = self.view.entries(latest.iter().take(MOST_LINES))?.iter().map(line).collect();
-        self.sections.push(Section {
-            name: "active",
-            title: "Active agents",
-            total: latest.len(),
-            lines,
-            more: Some("active".to_owned()),
-            share: 1,
-        });
+    fn active(&mut self, latest: Vec<Facts>) -> Result {
+        let agents: Vec<&Facts> = latest.iter().filter(|note| note.agent_slug() != SWEEP_AGENT).collect();
+        self.push(ACTIVE, self.lines(&agents)?, agents.len(), "active".to_owned());
         Ok(())
     }
 
     /// A board without cards never hears of them.
-    fn lines(&mut self, name: &'static str, title: &'static str, lines: Vec<Line>, more: String) {
-        if !lines.is_empty() {
-            self.sections.push(Section {
-                name,
-                title,
-                total: lines.len(),
-                lines,
-                more: Some(more),
-                share: 1,
-            });
+    fn cards(&mut self, heading: Heading, lines: impl Iterator<Item = Line>, more: String) {
+        let lines: Vec<Line> = lines.collect();
+        if let total @ 1.. = lines.len() {
+            self.push(heading, lines, total, more);
         }
     }
 }
 
 fn card_line(card: &Card) -> Line {
     let with = card.implementer.as_ref().map(|agent| format!(", with {agent}")).unwrap_or_default();
-    Line::new(
-        card.id(),
-        &format!("{} v{}, owner {}{with}", card.list, card.version, card.contract.owner),
-        &card.contract.title,
-    )
+    let about = format!("{} v{}, owner {}{with}", card.list, card.version, card.contract.owner);
+    Line::new(card.id(), &about, &card.contract.title)
 }
 
 /// The `decision:` findings that no later note resolves, those on these work items first.

@@ -107,10 +107,8 @@ impl Hook<'_> {
             self.session.hear(context.now());
         }
         let is_stale = remote::freshen(context, Reading::USUAL.freshness(context)?).await?.is_some();
-        let mut intro = format!(
-            "Agent board: your name is {agent}. Give `--agent {agent}` to `{} post`.\n",
-            spelling::in_use(context)
-        );
+        let mut intro =
+            format!("Agent board: give `--agent {agent}` to `{} post`.\n", spelling::in_use(context));
         if is_stale {
             intro += "The board could not be fetched, so this brief may be old.\n";
         }
@@ -130,41 +128,40 @@ impl Hook<'_> {
     /// Posts a `start` where one is due, and gives what the agent must know of that.
     async fn start(&self, source: Option<&str>) -> Result<String> {
         let (context, agent, now) = (self.context, &self.session.agent, self.context.now());
+        let latest = self.read(|view| holds::latest_of(view, agent, now)).await?;
+        let handed_off = latest
+            .as_ref()
+            .filter(|latest| [ENDED, STOPPED].contains(&&*latest.body) || sweep::loss(latest).is_some());
         if self.packages.is_empty() || self.session.is_subagent() {
-            return Ok(String::new());
+            let main = &self.session.main;
+            return Ok(match handed_off {
+                Some(_) => "Your work was handed off when you stopped: to go on with it, post a `start`.\n"
+                    .to_owned(),
+                None if self.session.is_subagent() => {
+                    format!("You work for {main}: on a work item that it holds, post no `start` or `done`.\n")
+                }
+                None => String::new(),
+            });
         }
         let (cards, _) = cards::read(context, Freshness::Silent).await?;
-        let ask = |view: &View| {
-            let obstacles = gate::obstacles(view, &cards, agent, &self.packages, now)?;
-            Ok((
-                obstacles,
-                holds::of(view, std::slice::from_ref(agent), now)?,
-                holds::latest_of(view, agent, now)?,
-            ))
-        };
-        let (obstacles, own, latest) = self.read(ask).await?;
+        let obstacles = self.read(|view| gate::obstacles(view, &cards, agent, &self.packages, now)).await?;
         if let Some(held) = obstacles.iter().find(|obstacle| obstacle.cause == Cause::Held) {
             return Ok(format!("Do not work on this item: {}.\n", held.message));
         }
-        let own: Vec<String> = own.into_iter().map(|hold| hold.package).collect();
         let is_due = match source {
             _ if self.session.is_supervised(agent) => false,
             Some("compact") => false,
-            Some("resume") => {
-                latest.is_none_or(|latest| latest.body == ENDED || sweep::loss(&latest).is_some())
-            }
+            Some("resume") => latest.is_none() || handed_off.is_some(),
             _ => true,
         };
-        if !self.packages.iter().all(|package| holds::is_among(package, &own)) {
-            if !is_due {
-                return Ok(String::new());
-            }
+        let held = self.read(|view| holds::on(view, &self.packages, now)).await?;
+        if is_due && held.iter().filter(|hold| hold.agent == *agent).count() < self.packages.len() {
             let mut draft = Draft::new(agent, Kind::Start, "A session began.");
             draft.packages = self.packages.clone();
             self.post(draft).await?;
             self.land_in_background()?;
         }
-        Ok(format!("Your `start` on {} is posted: post no second one.\n", self.packages.join(", ")))
+        Ok(String::new())
     }
 
     async fn nudge(&self) -> Result<Option<String>> {
@@ -211,7 +208,8 @@ impl Hook<'_> {
             obstacle.cause != Cause::Held || obstacle.agent.as_ref() != Some(&self.session.main)
         });
         obstacles.truncate(4);
-        let advice = "Agent board: `check` says no to this merge or launch. Clear the cause (a note with `--resolves NOTE_ID` closes a blocker), or tell the user.\n";
+        let advice =
+            "Agent board: `check` says no to this merge or launch. Clear the cause, or tell the user.\n";
         Ok((!obstacles.is_empty()).then(|| Reply::deny(advice.to_owned() + &gate::describe(&obstacles))))
     }
 

@@ -82,16 +82,17 @@ impl File {
     }
 
     pub fn remove_block(&mut self, comment: Comment) -> Result {
-        if let Some(Block { bytes, .. }) = self.block(comment)? {
-            let (before, after) = (&self.text[..bytes.start], &self.text[bytes.end..]);
-            let after_blank_line =
-                || Some(without_last_end(before)).filter(|rest| rest.ends_with('\n')).unwrap_or(before);
-            self.text = match (before, after) {
-                ("", _) => without_first_end(without_first_end(after)).to_owned(),
-                (_, "") => without_last_end(without_last_end(before)).to_owned(),
-                _ => [after_blank_line(), without_first_end(after)].concat(),
-            };
-        }
+        let Some(Block { bytes, .. }) = self.block(comment)? else { return Ok(()) };
+        let end = if self.text[bytes.clone()].contains("\r\n") { "\r\n" } else { "\n" };
+        let (before, after) = (&self.text[..bytes.start], &self.text[bytes.end..]);
+        let next_line = after.strip_prefix(end).unwrap_or(after);
+        let without_blank_line =
+            before.strip_suffix(end).filter(|rest| rest.ends_with('\n')).unwrap_or(before);
+        self.text = match (before, after) {
+            ("", _) => next_line.strip_prefix(end).unwrap_or(next_line).to_owned(),
+            (_, "") => before.strip_suffix(&end.repeat(2)).unwrap_or(before).to_owned(),
+            _ => [without_blank_line, next_line].concat(),
+        };
         Ok(())
     }
 
@@ -100,12 +101,4 @@ impl File {
         let ours = self.block(comment)?.map_or(0..0, |block| block.bytes);
         Ok([&self.text[..ours.start], &self.text[ours.end..]].concat())
     }
-}
-
-fn without_first_end(text: &str) -> &str {
-    text.strip_prefix("\r\n").or_else(|| text.strip_prefix('\n')).unwrap_or(text)
-}
-
-fn without_last_end(text: &str) -> &str {
-    text.strip_suffix("\r\n").or_else(|| text.strip_suffix('\n')).unwrap_or(text)
 }
