@@ -14,6 +14,8 @@ const BEGIN = "<!-- agent-board:begin v1 -->";
 const { version } = JSON.parse(fs.readFileSync(join(root, "package.json"), "utf8"));
 const crlf = (text) => text.replaceAll("\n", "\r\n");
 
+const block = (number) => `Before\n<!-- agent-board:begin v${number} -->\nOld words\n<!-- agent-board:end -->\nAfter\n`;
+
 const USERS_FILES = {
   "AGENTS.md": "\uFEFF" + crlf("# Ours\n\nRun `make`.\n"),
   "CLAUDE.md": "No final newline",
@@ -148,7 +150,6 @@ eachProgram((program) => {
   });
 
   test("an old block is replaced where it is, a newer one stays, and a long file gets it on top", async (t) => {
-    const block = (number) => `Before\n<!-- agent-board:begin v${number} -->\nOld words\n<!-- agent-board:end -->\nAfter\n`;
     const long = "A long line of the user's own.\n".repeat(1100);
     const clone = await repository(t, program, { "AGENTS.md": long, "CLAUDE.md": block(0), "GEMINI.md": block(2) });
     await clone.ok("init");

@@ -15,6 +15,8 @@ const CLIENTS = {
   "client 2 on 2026-07-28": [Client2, Transport2, { versionNegotiation: { mode: { pin: "2026-07-28" } } }],
 };
 
+const outcome = ({ id, error, result }) => [id, error?.code ?? result.protocolVersion];
+
 async function setUp(t, program, options) {
   const world = await World.create(t, program, { now: NOW, files: { "board/config.toml": "push = true\n" }, ...options });
   return { world, clone: world.clone() };
@@ -132,7 +134,6 @@ eachProgram((program) => {
     const future = { id: 3, method: "ping", params: { _meta: { "io.modelcontextprotocol/protocolVersion": "2099-01-01" } } };
     const old = { id: 4, method: "initialize", params: { protocolVersion: "2024-11-05" } };
     const lines = await exchange(clone, "{", "", "7", `"${"x".repeat(5 << 20)}"`, { method: "notifications/x" }, { id: "a", method: "x" }, future, old);
-    const outcome = ({ id, error, result }) => [id, error?.code ?? result.protocolVersion];
     assert.deepEqual(lines.map((line) => outcome(JSON.parse(line))), [[null, -32700], [null, -32600], [null, -32700], ["a", -32601], [3, -32022], [4, "2024-11-05"]]);
   });
 });

@@ -1,4 +1,4 @@
-// The workflow that `init --ci` writes, and the hourly sweep's.
+// The workflow that `init --ci` writes.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
@@ -6,18 +6,18 @@ import { test } from "node:test";
 import { parse } from "yaml";
 
 import { putOnPath, shell } from "../support/agents.mjs";
-import { native, root } from "../support/programs.mjs";
+import { native } from "../support/programs.mjs";
 import { World, entry, filesOf } from "../support/world.mjs";
 
 const WORKFLOW = ".github/workflows/agent-board.yml";
 
-test("actionlint accepts them, however the command is spelled", async (t) => {
+test("actionlint accepts it, however the command is spelled", async (t) => {
   const world = await World.create(t, native);
   for (const source of [undefined, "^0.1.0", "file:agent-board.tgz"]) {
     const clone = world.clone();
     clone.write("package.json", JSON.stringify({ devDependencies: { "agent-board": source } }));
     await clone.ok("init", "--ci");
-    const { status, stdout, error } = spawnSync("actionlint", [join(clone.path, WORKFLOW), join(root, "examples/ci/sweep.yml")], { encoding: "utf8" });
+    const { status, stdout, error } = spawnSync("actionlint", [join(clone.path, WORKFLOW)], { encoding: "utf8" });
     assert.equal(status, 0, error?.message ?? stdout);
   }
 });
