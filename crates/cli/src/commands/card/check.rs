@@ -73,7 +73,7 @@ async fn changed_paths(context: &Context<'_>, base: &str) -> Result<Vec<String>>
     let is_the_boards = |path: &str| {
         path == layout::DIGEST
             || is_card_file(path)
-            || [layout::ENTRIES, "board/signatures"]
+            || [layout::ENTRIES, agent_board_identity::SIGNATURES]
                 .iter()
                 .any(|folder| paths::inside(folder, path).is_some())
     };
