@@ -9,6 +9,7 @@ import { launchBrowser } from "../tests/support/browser.mjs";
 import { NOW, largeBoard, writeNotes } from "../tests/support/sample-board.mjs";
 
 const FRAME_MS = 1000 / 60;
+const MOST_FRAMES = 2;
 const SIZES = [100, 10_000];
 const TYPED = ["the refunds key", "million rows done", "café", "run 7919", "no such words"];
 
@@ -54,6 +55,10 @@ for (const size of SIZES) {
     smallest ??= median;
     const ratio = (median / smallest).toFixed(2);
     console.log(`| ${size} | ${frames(median)} | ${frames(p95)} | ${ratio} × | ${(openMs / 1000).toFixed(1)} s |`);
+    if (median > MOST_FRAMES * FRAME_MS) {
+      console.log(`The median misses its target of ${MOST_FRAMES} frames.`);
+      process.exitCode = 1;
+    }
   } finally {
     rmSync(folder, { recursive: true });
   }

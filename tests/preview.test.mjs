@@ -9,6 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { asFiles, cloneWith, startPreview } from "./support/preview.mjs";
 import { native } from "./support/programs.mjs";
 import { HOSTILE, MORNING, note } from "./support/sample-board.mjs";
+import { contract } from "./support/sample-cards.mjs";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 const pathOf = ({ name }) => `board/entries/${name}`;
@@ -90,6 +91,16 @@ test("a saved page holds no secret, and no note can end the element that holds i
   assert.match(files[pathOf(HOSTILE)].text, /<\/script><script>/);
 });
 
+test("a contract is in the page only while nothing in it is forbidden", async (t) => {
+  const clone = await cloneWith(t, { "board/config.toml": "leaks.allow = ['@corp[.]io$']\n" });
+  clone.write("plan.md", contract("A-1", "Mail").replace("It has tests", "It writes to bot@corp.io"));
+  await clone.ok("card", "add", "plan.md", "--agent", "lead");
+  assert.ok((await saved(clone)).includes("bot@corp.io"));
+  clone.remote.commit({ "board/config.toml": "\n" });
+  const page = await saved(clone, "--fetch");
+  assert.deepEqual([page.includes("bot@corp.io"), boardIn(page).skipped], [false, 1]);
+});
+
 test("-n leaves out old notes, but not the last day's or an open blocker", async (t) => {
   const [plain, blocker] = [note(9000, "old", "progress", "A-1", "Old."), note(9001, "old", "blocker", "A-1", "Stuck.")];
   const { files, older } = boardIn(await saved(await cloneWith(t, asFiles([...MORNING, plain, blocker])), "-n", "1"));
@@ -100,6 +111,6 @@ test("what cannot be done gets the cause and the fix", async (t) => {
   const clone = await cloneWith(t, {});
   const { port } = new URL((await startPreview(clone)).url);
   assert.match((await clone.expect(2, ["preview", "--port", port])).stderr, /it is in use\nhint: choose another --port/);
-  assert.match((await clone.expect(2, ["preview", "--out", "."])).stderr, /cannot write \./);
+  for (const out of [".", "-"]) assert.match((await clone.expect(2, ["preview", "--out", out])).stderr, /not a plain file/);
   assert.match((await clone.expect(2, ["preview"], { program: native })).stderr, /npx agent-board preview/);
 });

@@ -1,4 +1,5 @@
 // The preview's HTTP server. Requests wait in line for the program, which answers them one at a time.
+import { on, once } from "node:events";
 import { readFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -11,8 +12,8 @@ export function readPage(): string {
 }
 
 export async function listen(port: number): Promise<number> {
-  // Loaded here, since no other command should wait for them.
-  const [{ createServer }, { on, once }] = await Promise.all([import("node:http"), import("node:events")]);
+  // Loaded here, since no other command should wait for it.
+  const { createServer } = await import("node:http");
   const server = createServer().listen(port, "127.0.0.1");
   await once(server, "listening");
   requests = on(server, "request");
