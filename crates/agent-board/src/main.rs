@@ -1,7 +1,7 @@
 //! The native program: the host's traits over `std`.
 
-mod entropy;
 mod children;
+mod entropy;
 mod environment;
 mod files;
 mod processes;

@@ -85,9 +85,14 @@ pub(crate) fn named_command(arguments: &[String]) -> Option<&'static str> {
 }
 
 fn mistake(console: &Console, error: &clap::Error, arguments: &[String]) -> Error {
-    let named = named_command(arguments);
-    let help =
-        format!("see `agent-board {}--help`", named.map(|name| format!("{name} ")).unwrap_or_default());
+    let (whole, mut path) = (definition(), String::new());
+    let mut command = &whole;
+    for argument in arguments {
+        if let Some(inner) = command.find_subcommand(argument) {
+            (command, path) = (inner, format!("{path}{argument} "));
+        }
+    }
+    let help = format!("see `agent-board {path}--help`");
     let text = error.to_string();
     if matches!(error.kind(), ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand) {
         console.say(&text);

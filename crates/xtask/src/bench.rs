@@ -14,7 +14,13 @@ pub fn run(wanted: &[&str]) -> Result {
     let mut missed = Vec::new();
     for script in if wanted.is_empty() { files_in("bench", ".mjs")? } else { named } {
         let mut node = command("node --max-old-space-size=8000");
-        missed.extend(node.arg(script).env("AGENT_BOARD_TOOLS", tools::cache()).run().err().map(|error| error.to_string()));
+        missed.extend(
+            node.arg(script)
+                .env("AGENT_BOARD_TOOLS", tools::cache())
+                .run()
+                .err()
+                .map(|error| error.to_string()),
+        );
     }
     if missed.is_empty() { Ok(()) } else { Err(missed.join("\n").into()) }
 }

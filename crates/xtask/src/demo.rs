@@ -12,7 +12,10 @@ const WORKERS: [Worker; 3] = [
     (
         "worker-api",
         "API-7",
-        &[("start", "Adding the refund endpoint."), ("blocker", "Stopped at test 9 of 14: the sandbox key has expired.")],
+        &[
+            ("start", "Adding the refund endpoint."),
+            ("blocker", "Stopped at test 9 of 14: the sandbox key has expired."),
+        ],
     ),
     (
         "worker-docs",
@@ -51,7 +54,8 @@ fn play(stage: &Stage) -> Result {
         notes.iter().try_for_each(|(kind, text)| stage.post(name, item, kind, text))
     };
     thread::scope(|scope| {
-        let running = WORKERS.map(|worker| scope.spawn(move || work(worker).map_err(|error| error.to_string())));
+        let running =
+            WORKERS.map(|worker| scope.spawn(move || work(worker).map_err(|error| error.to_string())));
         running.into_iter().try_for_each(|worker| worker.join().unwrap_or(Err("a worker crashed".to_owned())))
     })?;
 
@@ -72,7 +76,10 @@ impl Stage {
         for (name, _) in env::vars_os().filter(|(name, _)| is_setting(&name.to_string_lossy())) {
             command.env_remove(name);
         }
-        command.current_dir(&self.folder).env("GIT_CONFIG_GLOBAL", self.folder.join("none")).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .current_dir(&self.folder)
+            .env("GIT_CONFIG_GLOBAL", self.folder.join("none"))
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         command
     }
 
@@ -94,7 +101,10 @@ impl Stage {
         program.env("AGENT_BOARD_HOME", self.folder.join(format!("{name}-state")));
         let printed = program.args(["-C", name]).args(arguments).read()?;
         let quoted = |word: &&str| if word.contains(' ') { format!("'{word}'") } else { word.to_string() };
-        print!("{name}$ agent-board {}\n{printed}", arguments.iter().map(quoted).collect::<Vec<_>>().join(" "));
+        print!(
+            "{name}$ agent-board {}\n{printed}",
+            arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
+        );
         Ok(())
     }
 }

@@ -39,6 +39,10 @@ impl Facts {
         Some(Facts { line: line.to_owned(), starts, ts, kind, row, segment: 0 })
     }
 
+    pub(super) fn id_in(line: &[u8]) -> Option<&str> {
+        std::str::from_utf8(&line[..memchr::memchr(b'\t', line)?]).ok()
+    }
+
     pub(super) fn line(&self) -> &str {
         &self.line
     }

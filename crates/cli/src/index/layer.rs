@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use agent_board_core::limits::DAY;
 use agent_board_core::{Leaks, archive, layout, parse_entry_with, text};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::segment::{Header, Origin, Section};
 use super::{Input, Segment, Trust, outdated};
@@ -21,6 +21,8 @@ const UNUSED_MS: i64 = 30 * DAY * 1000;
 pub(super) struct File {
     pub path: String,
     pub token: String,
+    /// Given where an equal size is reason enough to take it for the covering segment's copy.
+    pub size: Option<usize>,
 }
 
 /// A file as a segment lists it.
@@ -145,7 +147,8 @@ impl<'a> Update<'a> {
         earlier: Vec<&Segment>,
         load: &impl AsyncFn(&[&File]) -> Result<Vec<Vec<u8>>>,
     ) -> Result<Segment> {
-        let is_covered = self.coverage(files)?;
+        let covered = self.covered_sizes(files)?;
+        let covered_size = |name: &str| covered.get(name.strip_suffix(".md")?).copied();
         let listings = earlier.iter().map(|segment| listing_text(segment)).collect::<Result<Vec<_>>>()?;
         let known: FxHashMap<&str, Known> =
             listings.iter().flat_map(|text| known_files(text)).map(|known| (known.path, known)).collect();
@@ -161,8 +164,8 @@ impl<'a> Update<'a> {
         for (place, file) in files.iter().enumerate() {
             let known = known.get(file.path.as_str()).filter(|known| known.is_same(file));
             let content = known.and_then(|_| records.remove(&file.path));
-            let stays_out =
-                known.is_some_and(|known| known.is_left_out) && is_covered(layout::file_name(&file.path));
+            let stays_out = covered_size(layout::file_name(&file.path))
+                .is_some_and(|size| file.size == Some(size) || known.is_some_and(|known| known.is_left_out));
             unread.extend((content.is_none() && !stays_out).then_some(place));
             contents.push(content);
         }
@@ -174,7 +177,7 @@ impl<'a> Update<'a> {
         for (file, content) in files.iter().zip(&contents) {
             let mut own =
                 content.as_ref().map(|content| archive::notes_in(&file.path, content)).unwrap_or_default();
-            own.retain(|note| !is_covered(note.name()) || self.is_redacted(note));
+            own.retain(|note| covered_size(note.name()).is_none() || self.is_redacted(note));
             for part in [file.path.as_str(), if own.is_empty() { "\0-" } else { "\0+" }, &file.token, "\0"] {
                 listing.extend_from_slice(part.as_bytes());
             }
@@ -192,24 +195,19 @@ impl<'a> Update<'a> {
                 .is_some_and(|entry| entry.is_redacted())
     }
 
-    /// Tells by a note's file name whether the covering segment has it.
-    fn coverage(&self, files: &[&File]) -> Result<impl Fn(&str) -> bool + use<>> {
-        let mut ids = FxHashSet::default();
-        if let Some(segment) = self.covering {
-            let is_few =
-                files.len() <= MOST_RECENT_FILES && files.iter().all(|file| !layout::is_archived(&file.path));
-            let mut add = |facts: Option<super::Facts>| ids.extend(facts.map(|facts| facts.id().to_owned()));
-            if is_few {
-                for id in files.iter().filter_map(|file| layout::file_name(&file.path).strip_suffix(".md")) {
-                    add(segment.find(id)?);
-                }
-            } else {
-                for row in 0..segment.header.rows {
-                    add(Some(segment.facts(row)?));
-                }
+    /// The size of each entry that the covering segment has, by id, as far as these files may hold it.
+    fn covered_sizes(&self, files: &[&File]) -> Result<FxHashMap<String, usize>> {
+        let Some(segment) = self.covering else { return Ok(FxHashMap::default()) };
+        if files.len() > MOST_RECENT_FILES || files.iter().any(|file| layout::is_archived(&file.path)) {
+            return segment.sizes();
+        }
+        let mut sizes = FxHashMap::default();
+        for id in files.iter().filter_map(|file| layout::file_name(&file.path).strip_suffix(".md")) {
+            if let Some(facts) = segment.find(id)? {
+                sizes.insert(id.to_owned(), segment.record(facts.row)?.1.len());
             }
         }
-        Ok(move |name: &str| name.strip_suffix(".md").is_some_and(|id| ids.contains(id)))
+        Ok(sizes)
     }
 }
 

@@ -21,6 +21,10 @@ fn token(files: &dyn Files, path: &str, now_ms: i64) -> String {
     if is_fresh { String::new() } else { format!("{:x}.{:x}", stat.changed_ms, stat.size) }
 }
 
+fn size_in(token: &str) -> Option<usize> {
+    usize::from_str_radix(token.split_once('.')?.1, 16).ok()
+}
+
 impl Layer {
     pub async fn of_checkout(
         context: &Context<'_>,
@@ -70,10 +74,19 @@ impl Layer {
                 .collect(),
             None => parallel::map(&listed, token_of),
         };
+        // Only a redacted copy would matter, and one of just the same size is caught before it is printed.
+        let may_guess = trust == Trust::Full && listed.len() > FEW_FILES;
         let strays: Vec<String> =
             listed.iter().filter(|listed| !listed.is_file).map(|listed| listed.path.clone()).collect();
-        let listed: Vec<File> =
-            listed.into_iter().zip(tokens).map(|(listed, token)| File { path: listed.path, token }).collect();
+        let listed: Vec<File> = listed
+            .into_iter()
+            .zip(tokens)
+            .map(|(listed, token)| File {
+                path: listed.path,
+                size: size_in(&token).filter(|_| may_guess),
+                token,
+            })
+            .collect();
         let read = |file: &&File| {
             let listed =
                 Listed { path: file.path.clone(), is_file: strays.binary_search(&file.path).is_err() };

@@ -38,6 +38,7 @@ impl Layer {
         let file = |(listed, oid): (Listed, Oid)| File {
             token: if listed.is_file { oid.to_string() } else { "stray".to_owned() },
             path: listed.path,
+            size: None,
         };
         let files: Vec<File> = remote::list(store, commit).await?.into_iter().map(file).collect();
         update.apply(&files, origin, async |wanted| load(context, store, wanted).await).await

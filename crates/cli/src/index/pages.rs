@@ -23,15 +23,31 @@ pub(super) enum Pages {
     },
 }
 
-/// The bytes as a file stores them.
-pub(super) fn seal(bytes: &[u8]) -> Vec<u8> {
-    let mut sealed = Vec::with_capacity(bytes.len().div_ceil(PAYLOAD) * PAGE);
-    for (number, payload) in bytes.chunks(PAYLOAD).enumerate() {
-        sealed.extend_from_slice(payload);
-        sealed.resize(number * PAGE + PAYLOAD, 0);
-        sealed.extend(checksum(number, &sealed[number * PAGE..]));
+/// The parts, which have `len` bytes in all, as a file stores them.
+pub(super) fn seal(parts: impl Iterator<Item = Vec<u8>>, len: usize) -> Vec<u8> {
+    let mut sealed = Vec::with_capacity(len.div_ceil(PAYLOAD) * PAGE);
+    for part in parts.chain([vec![0; len.next_multiple_of(PAYLOAD) - len]]) {
+        let mut rest = part.as_slice();
+        while !rest.is_empty() {
+            let (number, room) = (sealed.len() / PAGE, PAYLOAD - sealed.len() % PAGE);
+            sealed.extend_from_slice(rest.split_off(..room.min(rest.len())).unwrap_or_default());
+            if sealed.len() % PAGE == PAYLOAD {
+                sealed.extend(checksum(number, &sealed[number * PAGE..]));
+            }
+        }
     }
     sealed
+}
+
+fn unseal(sealed: &[u8], range: Range<usize>) -> Option<Cow<'_, [u8]>> {
+    let piece = |number: usize| {
+        let (start, gaps) = (number * PAYLOAD, number * (PAGE - PAYLOAD));
+        sealed.get(range.start.max(start) + gaps..range.end.min(start + PAYLOAD) + gaps)
+    };
+    match range.start / PAYLOAD..range.end.div_ceil(PAYLOAD) {
+        pages if pages.len() == 1 => piece(pages.start).map(Cow::Borrowed),
+        pages => Some(pages.map(piece).collect::<Option<Vec<_>>>()?.concat().into()),
+    }
 }
 
 /// Each step is reversible, so no change to one word goes unseen. Seven lanes divide a page evenly
@@ -50,7 +66,7 @@ fn checksum(number: usize, payload: &[u8]) -> [u8; 8] {
 impl Pages {
     pub fn read(&self, range: Range<usize>) -> Result<Cow<'_, [u8]>> {
         let (file, cached) = match self {
-            Pages::Memory(bytes) => return bytes.get(range).map(Cow::Borrowed).ok_or_else(outdated),
+            Pages::Memory(bytes) => return unseal(bytes, range).ok_or_else(outdated),
             Pages::Disk { file, cached } => (file.as_ref(), cached),
         };
         let pages = range.start / PAYLOAD..range.end.div_ceil(PAYLOAD);

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use agent_board_core::{Query, Timestamp};
+use agent_board_core::{Query, Timestamp, layout};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::pages::{self, Pages};
@@ -83,11 +84,9 @@ impl Segment {
             header.section_ends.push(end);
         }
         let json = serde_json::to_vec(&header).unwrap_or_default();
-        let mut bytes = Vec::with_capacity(4 + json.len() + end);
-        bytes.extend((json.len() as u32).to_le_bytes().iter().chain(&json));
-        let start = bytes.len();
-        sections.into_iter().for_each(|section| bytes.extend_from_slice(&section));
-        Segment { header, pages: Pages::Memory(bytes), start }
+        let start = 4 + json.len();
+        let parts = [(json.len() as u32).to_le_bytes().to_vec(), json].into_iter().chain(sections);
+        Segment { header, pages: Pages::Memory(pages::seal(parts, start + end)), start }
     }
 
     pub(super) fn open(host: Host, path: &str) -> Option<Segment> {
@@ -100,7 +99,7 @@ impl Segment {
     /// A failed write costs only time: the next command builds it again.
     pub(super) fn save(&self, host: Host, path: &str) {
         if let Pages::Memory(bytes) = &self.pages {
-            let _ = host.replace(path, &pages::seal(bytes), Keep::Disposable);
+            let _ = host.replace(path, bytes, Keep::Disposable);
         }
     }
 
@@ -140,6 +139,22 @@ impl Segment {
         let record = self.item(Table::Records, row)?;
         let (path, content) = record.split_at(memchr::memchr(0, &record).ok_or_else(outdated)?);
         Ok((String::from_utf8_lossy(path).into_owned(), content[1..].to_vec()))
+    }
+
+    /// The size of every entry's file, by id. It is wrong for an archived one, and reads no record.
+    pub(super) fn sizes(&self) -> Result<FxHashMap<String, usize>> {
+        let facts = self.pages.read(self.bounds(Table::Facts as usize))?;
+        let ends = |table| self.pages.read(self.bounds(table as usize + 1));
+        let (facts_ends, record_ends) = (ends(Table::Facts)?, ends(Table::Records)?);
+        let mut sizes = FxHashMap::with_capacity_and_hasher(self.header.rows, Default::default());
+        let (mut facts_start, mut record_start, path_len) = (0, 0, layout::entry_path("").len());
+        for (facts_end, record_end) in facts_ends.chunks(4).map(number).zip(record_ends.chunks(4).map(number))
+        {
+            let id = facts.get(facts_start..facts_end).and_then(Facts::id_in).ok_or_else(outdated)?;
+            sizes.insert(id.to_owned(), (record_end - record_start).saturating_sub(path_len + id.len() + 1));
+            (facts_start, record_start) = (facts_end, record_end);
+        }
+        Ok(sizes)
     }
 
     /// The first row whose id is not before this one.

@@ -45,7 +45,8 @@ impl Leeway {
         let [note, ..] = from_here else { return Leeway::None };
         let agent = |note: &Queued| id::parse(&note.id).map(|parts| parts.slug.to_owned());
         let mut later = from_here.iter().filter(|later| later.text.contains(&note.id));
-        if later.any(|later| later.entry(view.leaks()).is_some_and(|entry| entry.resolves.contains(&note.id))) {
+        if later.any(|later| later.entry(view.leaks()).is_some_and(|entry| entry.resolves.contains(&note.id)))
+        {
             Leeway::None
         // A later note of the same agent whose id is known must stay the later one.
         } else if from_here.iter().any(|later| later.is_announced && agent(later) == agent(note)) {
@@ -153,7 +154,9 @@ impl Batch {
             self.fresh.iter().map(|(_, other)| other).filter(is_related).cloned().collect();
         let known = crate::posting::known(&view.clone().with_entries(Source::Landing, &before)?, &entry)?;
         let settled = match posting::plan(&entry, &known) {
-            Plan::Retry(earlier) if earlier.ts.unix().abs_diff(entry.ts.unix()) <= RETRY_WINDOW.unsigned_abs() => {
+            Plan::Retry(earlier)
+                if earlier.ts.unix().abs_diff(entry.ts.unix()) <= RETRY_WINDOW.unsigned_abs() =>
+            {
                 return Ok((note, earlier));
             }
             Plan::New(settled) if settled.ts != entry.ts && leeway == Leeway::Any => settled,

@@ -81,7 +81,10 @@ impl Disk {
 
     /// Whatever was never flushed is left empty.
     pub fn lose_power(&mut self) {
-        self.0.values_mut().filter(|node| !node.is_flushed).for_each(|node| node.content = Some(Arc::default()));
+        self.0
+            .values_mut()
+            .filter(|node| !node.is_flushed)
+            .for_each(|node| node.content = Some(Arc::default()));
     }
 }
 
@@ -89,7 +92,9 @@ pub struct Opened(pub Arc<Vec<u8>>);
 
 impl OpenFile for Opened {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        buffer.copy_from_slice(self.0.get(offset as usize..offset as usize + buffer.len()).ok_or(ErrorKind::UnexpectedEof)?);
+        buffer.copy_from_slice(
+            self.0.get(offset as usize..offset as usize + buffer.len()).ok_or(ErrorKind::UnexpectedEof)?,
+        );
         Ok(())
     }
 }

@@ -10,7 +10,8 @@ use crate::remote::Tree;
 use crate::world::{CLONE, HOME, World};
 use crate::{failures, scaled};
 
-const KINDS: [Kind; 6] = [Kind::Start, Kind::Progress, Kind::Finding, Kind::Blocker, Kind::Handoff, Kind::Done];
+const KINDS: [Kind; 6] =
+    [Kind::Start, Kind::Progress, Kind::Finding, Kind::Blocker, Kind::Handoff, Kind::Done];
 const WORDS: [&str; 6] = ["token", "Tokens", "café", "CAFÉ", "東京", "runner"];
 
 fn now(world: &World) -> Timestamp {
@@ -24,7 +25,11 @@ fn pick<T: Clone>(world: &World, items: &[T]) -> Option<T> {
 fn checkout(world: &World) -> Tree {
     let state = world.state();
     let files = state.disks[0].below(&format!("{CLONE}/board"));
-    files.filter_map(|(path, node)| Some((path[CLONE.len() + 1..].to_owned(), node.content.as_ref()?.to_vec()))).collect()
+    files
+        .filter_map(|(path, node)| {
+            Some((path[CLONE.len() + 1..].to_owned(), node.content.as_ref()?.to_vec()))
+        })
+        .collect()
 }
 
 /// The answer with no index: every file of the remote, the checkout and the queue, parsed.
@@ -33,10 +38,15 @@ fn plain(world: &World) -> Board {
         let note: Value = serde_json::from_slice(content).unwrap();
         (layout::entry_path(note["id"].as_str().unwrap()), note["text"].as_str().unwrap().as_bytes().to_vec())
     };
-    let queue: Vec<_> = world.state().disks[0].below(&format!("{HOME}/queues")).filter_map(|(_, node)| node.content.clone()).collect();
+    let queue: Vec<_> = world.state().disks[0]
+        .below(&format!("{HOME}/queues"))
+        .filter_map(|(_, node)| node.content.clone())
+        .collect();
     let remote = world.state().remote.files();
     let files = remote.into_iter().chain(checkout(world)).chain(queue.iter().map(|content| queued(content)));
-    Board::from_files(files.filter(|(path, _)| path.starts_with(layout::ENTRIES) || layout::is_archived(path)))
+    Board::from_files(
+        files.filter(|(path, _)| path.starts_with(layout::ENTRIES) || layout::is_archived(path)),
+    )
 }
 
 /// Writes entries straight to the remote, some of them old, untidy or broken.
@@ -47,9 +57,15 @@ fn push_by_hand(world: &World, count: usize) {
         let body = format!("{} {}", WORDS[world.below(6)], world.below(1000));
         let mut draft = Draft::new(format!("old{}", world.below(5)), KINDS[world.below(6)], body);
         draft.packages.push(format!("A-{}", world.below(40)));
-        draft.resolves.extend(pick(world, &blockers.open_blockers()).filter(|_| world.below(3) == 0).map(|open| open.id.clone()));
+        draft.resolves.extend(
+            pick(world, &blockers.open_blockers())
+                .filter(|_| world.below(3) == 0)
+                .map(|open| open.id.clone()),
+        );
         let entry = draft.stamp(now(world).plus(-(world.below(60 * 86_400) as i64)));
-        let text = [entry.render() + "\n\n", "broken".to_owned(), entry.render().replace('\n', "\r\n")].get(world.below(30)).cloned();
+        let text = [entry.render() + "\n\n", "broken".to_owned(), entry.render().replace('\n', "\r\n")]
+            .get(world.below(30))
+            .cloned();
         files.insert(layout::entry_path(&entry.id), text.unwrap_or(entry.render()).into_bytes());
     }
     world.state().remote.commit(&files);
@@ -71,8 +87,13 @@ fn switch_to(world: &World, tracked: &mut Tree, wanted: Tree) {
 
 fn damage_cache(world: &World) {
     let caches = format!("{HOME}/caches");
-    let files: Vec<_> = world.state().disks[0].below(&caches).filter_map(|(path, node)| Some((path.clone(), node.content.clone()?))).collect();
-    for (path, content) in files.into_iter().filter(|(path, _)| world.below(if path.contains("/index/") { 2 } else { 6 }) == 0) {
+    let files: Vec<_> = world.state().disks[0]
+        .below(&caches)
+        .filter_map(|(path, node)| Some((path.clone(), node.content.clone()?)))
+        .collect();
+    for (path, content) in
+        files.into_iter().filter(|(path, _)| world.below(if path.contains("/index/") { 2 } else { 6 }) == 0)
+    {
         let (mut content, place) = (content.to_vec(), world.below(content.len().max(1)));
         match (world.below(3), content.get_mut(place)) {
             (0, Some(byte)) => *byte ^= 1,
@@ -89,7 +110,8 @@ fn damage_cache(world: &World) {
 async fn compare(world: &World) -> Result<(), String> {
     let (board, word, package) = (plain(world), WORDS[world.below(6)], format!("a-{}", world.below(40)));
     let mut filters = Query::default();
-    (filters.packages, filters.kinds, filters.since) = (vec![package.clone()], vec![Kind::Done, Kind::Blocker], Some(now(world).plus(-30 * 86_400)));
+    (filters.packages, filters.kinds, filters.since) =
+        (vec![package.clone()], vec![Kind::Done, Kind::Blocker], Some(now(world).plus(-30 * 86_400)));
     let questions: [(String, Vec<&Entry>); 5] = [
         ("tail --fetch".to_owned(), board.search(&Query::default())),
         ("active".to_owned(), board.active(now(world))),
@@ -116,8 +138,17 @@ async fn history(world: &World) -> Result<(), String> {
         let to_next_second = 1001 - world.state().now_ms % 1000;
         world.sleep(to_next_second + 1000 * world.below(4) as i64).await;
         commits.push(world.state().remote.files());
-        let (delivery, some_id) = (["--push", "--no-push"][world.below(2)], pick(world, plain(world).entries()).map(|entry| entry.id));
-        let note = format!("--agent new{} --kind {} --package A-{} {}_{step}", world.below(3), KINDS[world.below(6)], world.below(40), WORDS[world.below(6)]);
+        let (delivery, some_id) = (
+            ["--push", "--no-push"][world.below(2)],
+            pick(world, plain(world).entries()).map(|entry| entry.id),
+        );
+        let note = format!(
+            "--agent new{} --kind {} --package A-{} {}_{step}",
+            world.below(3),
+            KINDS[world.below(6)],
+            world.below(40),
+            WORDS[world.below(6)]
+        );
         let choice = world.below(13);
         let command = match choice {
             0 | 1 => Some((0, format!("post {note} {delivery}"))),
@@ -140,7 +171,9 @@ async fn history(world: &World) -> Result<(), String> {
         if let Some((machine, line)) = command {
             let before = plain(world);
             let ended = run(world, machine, &line, i64::MAX).await.unwrap();
-            if ended.status == 2 || (line.starts_with("archive") && plain(world).entries() != before.entries()) {
+            if ended.status == 2
+                || (line.starts_with("archive") && plain(world).entries() != before.entries())
+            {
                 return Err(format!("{story:?} ended with {ended:?}, or changed the board"));
             }
         }

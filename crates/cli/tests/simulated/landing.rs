@@ -26,7 +26,10 @@ async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> 
     for note in 0..1 + world.below(2) {
         world.sleep(world.below(80) as i64).await;
         let (text, kind) = (format!("note-{number}-{note}"), ["finding", "done"][world.below(2)]);
-        let line = format!("post --agent a{number} --kind {kind} --package A-1 --push --timeout {} {text}", world.below(4));
+        let line = format!(
+            "post --agent a{number} --kind {kind} --package A-1 --push --timeout {} {text}",
+            world.below(4)
+        );
         let mut is_first_try = true;
         let ended = loop {
             let calls = if world.below(3) == 0 { world.below(CALLS) as i64 } else { i64::MAX };
@@ -44,7 +47,9 @@ async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> 
         };
         let id = ended.stdout.trim().to_owned();
         match ended.status {
-            0 if board(world).get(&id).is_none_or(|entry| entry.body != text) => return Err(format!("{text} is falsely called landed")),
+            0 if board(world).get(&id).is_none_or(|entry| entry.body != text) => {
+                return Err(format!("{text} is falsely called landed"));
+            }
             // A try that was killed may have landed it already, under an id that nobody was told.
             3 if !is_first_try => told.borrow_mut().push((text, None)),
             0 | 3 => told.borrow_mut().push((text, Some(id))),
@@ -73,11 +78,13 @@ fn schedule(seed: u64, hides_doubt: bool) -> Result<(), String> {
     let fault_rate = [0, 10, 30, 60][world.below(4)];
     world.state().remote.fault_rate = fault_rate;
     world.state().remote.hides_doubt = hides_doubt;
-    world.run((0..2 + world.below(2)).map(|number| Box::pin(agent(world, number, told)) as Task).collect())?;
+    world
+        .run((0..2 + world.below(2)).map(|number| Box::pin(agent(world, number, told)) as Task).collect())?;
     world.run(vec![Box::pin(drain(world))])?;
 
     let board = board(world);
-    let mut landed: Vec<_> = board.entries().iter().map(|entry| (entry.body.clone(), entry.id.clone())).collect();
+    let mut landed: Vec<_> =
+        board.entries().iter().map(|entry| (entry.body.clone(), entry.id.clone())).collect();
     // Stable, so each agent's notes stay in the order of their ids.
     landed.sort_by_key(|(text, _)| text[..6].to_owned());
     told.borrow_mut().sort();

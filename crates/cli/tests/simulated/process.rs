@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
 use agent_board_cli::host::{
-    Access, Clock, Environment, FileKind, Files, Finished, Host, OpenFile, Processes, Spawn, Stat, Stream, Terminal,
+    Access, Clock, Environment, FileKind, Files, Finished, Host, OpenFile, Processes, Spawn, Stat, Stream,
+    Terminal,
 };
 use async_trait::async_trait;
 
@@ -102,12 +103,18 @@ impl Files for Process<'_> {
         self.stat(path).is_ok()
     }
     fn write_new(&self, path: &str, content: &[u8], _: Access) -> io::Result<()> {
-        let node = |content: &[u8]| Node { content: Some(Arc::new(content.to_vec())), changed_ms: 0, is_flushed: false };
+        let node = |content: &[u8]| Node {
+            content: Some(Arc::new(content.to_vec())),
+            changed_ms: 0,
+            is_flushed: false,
+        };
         self.disk(|disk, now| disk.add(path, node(&content[..content.len() / 2]), now))?;
         self.disk(|disk, now| disk.remove(path, now).and_then(|_| disk.add(path, node(content), now)))
     }
     fn flush(&self, path: &str) -> io::Result<()> {
-        self.disk(|disk, _| disk.0.get_mut(path).map(|node| node.is_flushed = true).ok_or(ErrorKind::NotFound.into()))
+        self.disk(|disk, _| {
+            disk.0.get_mut(path).map(|node| node.is_flushed = true).ok_or(ErrorKind::NotFound.into())
+        })
     }
     fn link(&self, from: &str, to: &str) -> io::Result<()> {
         self.disk(|disk, now| disk.add(to, disk.0.get(from).cloned().ok_or(ErrorKind::NotFound)?, now))

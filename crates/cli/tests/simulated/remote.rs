@@ -23,7 +23,9 @@ pub struct Remote {
 
 impl Remote {
     pub fn deliver_late_pushes(&mut self, now_ms: i64) {
-        for (_, parent, commit) in self.late.extract_if(.., |(due_ms, ..)| *due_ms <= now_ms).collect::<Vec<_>>() {
+        for (_, parent, commit) in
+            self.late.extract_if(.., |(due_ms, ..)| *due_ms <= now_ms).collect::<Vec<_>>()
+        {
             let _ = self.advance(parent, commit);
         }
     }
@@ -39,7 +41,11 @@ impl Remote {
     pub fn files(&self) -> Tree {
         let mut files = Tree::new();
         if let Some(tip) = self.tip {
-            self.read_tree(Oid::parse(std::str::from_utf8(&self.objects[&tip][5..45]).unwrap()).unwrap(), "", &mut files);
+            self.read_tree(
+                Oid::parse(std::str::from_utf8(&self.objects[&tip][5..45]).unwrap()).unwrap(),
+                "",
+                &mut files,
+            );
         }
         files
     }
@@ -59,18 +65,23 @@ impl Remote {
 
     /// Someone else's push, which leaves exactly these files.
     pub fn commit(&mut self, files: &Tree) {
-        let tree = self.write_tree(&files.iter().map(|(path, content)| (path.as_str(), content)).collect::<Vec<_>>());
+        let tree = self
+            .write_tree(&files.iter().map(|(path, content)| (path.as_str(), content)).collect::<Vec<_>>());
         let parent = self.tip.map(|tip| format!("parent {tip}\n")).unwrap_or_default();
-        self.tip = Some(self.write(ObjectKind::Commit, format!("tree {tree}\n{parent}\nChange\n").into_bytes()));
+        self.tip =
+            Some(self.write(ObjectKind::Commit, format!("tree {tree}\n{parent}\nChange\n").into_bytes()));
     }
 
     fn write_tree(&mut self, files: &[(&str, &Vec<u8>)]) -> Oid {
         let mut tree = Vec::new();
         for group in files.chunk_by(|a, b| a.0.split('/').next() == b.0.split('/').next()) {
             let (label, oid) = match group[0].0.split_once('/') {
-                None => (format!("100644 {}\0", group[0].0), self.write(ObjectKind::Blob, group[0].1.clone())),
+                None => {
+                    (format!("100644 {}\0", group[0].0), self.write(ObjectKind::Blob, group[0].1.clone()))
+                }
                 Some((folder, _)) => {
-                    let inner: Vec<_> = group.iter().map(|(path, content)| (&path[folder.len() + 1..], *content)).collect();
+                    let inner: Vec<_> =
+                        group.iter().map(|(path, content)| (&path[folder.len() + 1..], *content)).collect();
                     (format!("40000 {folder}\0"), self.write_tree(&inner))
                 }
             };
@@ -92,7 +103,11 @@ impl Process<'_> {
         self.world.sleep(1 + self.world.below(20) as i64).await;
         let is_faulty = self.world.below(200) < self.world.state().remote.fault_rate;
         let faults = ["HTTP 502", "HTTP 429", "no answer", "socket hang up", "ECONNREFUSED"];
-        if self.step() && !is_faulty { Ok(()) } else { Err(faults[self.world.below(faults.len())].to_owned()) }
+        if self.step() && !is_faulty {
+            Ok(())
+        } else {
+            Err(faults[self.world.below(faults.len())].to_owned())
+        }
     }
 
     async fn ask_tip(&self) -> Result<Option<Oid>, String> {
@@ -132,11 +147,22 @@ impl EmbeddedGit for Process<'_> {
 
     async fn write(&self, _: &str, objects: &[Object]) -> Result<(), String> {
         self.world.sleep(self.world.below(2) as i64).await;
-        self.world.state().remote.objects.extend(objects.iter().map(|object| (object.oid, object.content.clone())));
+        self.world
+            .state()
+            .remote
+            .objects
+            .extend(objects.iter().map(|object| (object.oid, object.content.clone())));
         Ok(())
     }
 
-    async fn push(&self, _: &str, _: &Endpoint, _: &str, parent: Option<Oid>, commit: Oid) -> Result<(), String> {
+    async fn push(
+        &self,
+        _: &str,
+        _: &Endpoint,
+        _: &str,
+        parent: Option<Oid>,
+        commit: Oid,
+    ) -> Result<(), String> {
         let answer = self.send_push(parent, commit).await;
         answer.unwrap_or_else(|doubt| if self.world.state().remote.hides_doubt { Ok(()) } else { Err(doubt) })
     }

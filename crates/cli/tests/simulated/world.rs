@@ -43,11 +43,24 @@ impl World {
         let cloned = |_| {
             let mut disk = Disk::default();
             disk.put(&format!("{CLONE}/.git/HEAD"), b"ref: refs/heads/main\n", 1);
-            disk.put(&format!("{CLONE}/.git/config"), b"[remote \"origin\"]\nurl = http://git.test/board.git\n", 1);
+            disk.put(
+                &format!("{CLONE}/.git/config"),
+                b"[remote \"origin\"]\nurl = http://git.test/board.git\n",
+                1,
+            );
             disk
         };
-        let (disks, remote, alive) = ((0..machines).map(cloned).collect(), Remote::default(), BTreeSet::new());
-        World(Mutex::new(State { random: seed, now_ms: START_MS, wake_ms: 0, disks, remote, last_process: 0, alive }))
+        let (disks, remote, alive) =
+            ((0..machines).map(cloned).collect(), Remote::default(), BTreeSet::new());
+        World(Mutex::new(State {
+            random: seed,
+            now_ms: START_MS,
+            wake_ms: 0,
+            disks,
+            remote,
+            last_process: 0,
+            alive,
+        }))
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -62,7 +75,10 @@ impl World {
         let wake_ms = self.state().now_ms + ms;
         self.state().wake_ms = wake_ms;
         let mut has_paused = false;
-        std::future::poll_fn(|_| if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+        std::future::poll_fn(|_| {
+            if std::mem::replace(&mut has_paused, true) { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
     }
 
     /// Runs the tasks to their ends, always the one that is due first.
