@@ -56,13 +56,18 @@ impl Proof {
     /// Checks a signature's file.
     pub fn of(payload: &Payload, signature: Option<&[u8]>) -> Proof {
         let verified = |file| {
-            let signature = SshSig::from_pem(text::decode(file).ok()?.trim()).ok()?;
+            let signature = SshSig::from_pem(armour(file)?).ok()?;
             let key = PublicKey::from(signature.public_key().clone());
             key.verify(NAMESPACE, payload.0.as_bytes(), &signature).ok()?;
             Some(fingerprint(key.key_data()))
         };
         signature.map_or(Proof::Missing, |file| verified(file).map_or(Proof::Broken, Proof::By))
     }
+}
+
+/// A key or a signature without the whitespace that editors and CI secrets add.
+fn armour(file: &[u8]) -> Option<String> {
+    Some(text::decode(file).ok()?.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n"))
 }
 
 /// As `ssh-keygen -l` prints it.
@@ -81,7 +86,7 @@ impl Key {
 
     /// From OpenSSH's private key file. `None` for another type of key, or one with a passphrase.
     pub fn parse(content: &[u8]) -> Option<Key> {
-        let key = PrivateKey::from_openssh(text::decode(content).ok()?.trim()).ok()?;
+        let key = PrivateKey::from_openssh(armour(content)?).ok()?;
         key.key_data().ed25519().cloned().map(Key)
     }
 

@@ -85,6 +85,17 @@ fn revoking_marks_every_line_of_the_key_and_keeps_the_rest() {
 }
 
 #[test]
+fn a_key_and_a_signature_read_with_crlf_and_stray_spaces() {
+    let untidy = |file: &str| format!("\u{FEFF}\n{}\n", file.replace('\n', " \r\n")).into_bytes();
+    let (key, payload) =
+        (Key::parse(&untidy(key().file().unwrap().as_ref())).unwrap(), Payload::of("a", b"b"));
+    assert_eq!(
+        Proof::of(&payload, Some(&untidy(&key.sign(&payload).unwrap()))),
+        Proof::By(key.fingerprint())
+    );
+}
+
+#[test]
 fn no_damage_panics_a_reader_or_makes_a_signature_fit_another_text() {
     let (payload, other) =
         (Payload::of("a", note().render().as_bytes()), Payload::of("b", note().render().as_bytes()));
