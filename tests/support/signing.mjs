@@ -30,7 +30,7 @@ export async function signedBoard(t, program, { files = REQUIRE, ...options } = 
 /** Each entry's verdict on the remote, by id. */
 export async function verdicts(clone, ...flags) {
   const { entries } = await clone.json("search", "-n", "1000", ...(flags.length > 0 ? flags : ["--fetch"]));
-  return Object.fromEntries(entries.map((entry) => [entry.id, entry.signature?.verdict]));
+  return Object.fromEntries(entries.map(({ id, signature }) => [id, signature?.verdict]));
 }
 
 /** A key pair from `ssh-keygen`: `{ path, publicKey }`. */

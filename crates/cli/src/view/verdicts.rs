@@ -9,6 +9,7 @@ use super::{Source, Stored, View};
 use crate::Result;
 use crate::identity::{Files, Judge, Policy, Subject};
 use crate::index::{Facts, Trust};
+use crate::listing::Shown;
 use crate::remote::Setup;
 
 impl View<'_> {
@@ -58,6 +59,13 @@ impl View<'_> {
 
     pub fn load_all<'f>(&self, facts: impl IntoIterator<Item = &'f Facts>) -> Result<Vec<Stored>> {
         facts.into_iter().map(|facts| self.load(facts)).collect()
+    }
+
+    /// [`View::entries`] with their verdicts, for whatever puts notes before a reader.
+    pub fn shown<'f>(&self, facts: impl IntoIterator<Item = &'f Facts>) -> Result<Vec<Shown>> {
+        let stored = self.load_all(facts)?;
+        let judgements = self.judgements(&stored)?;
+        Ok(Shown::all(self, stored, judgements))
     }
 
     /// [`View::entries`], but where signatures are required, only those that may move a card.
