@@ -1,5 +1,7 @@
 // Signing and verdicts, against OpenSSH's ssh-keygen.
 import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
@@ -71,6 +73,20 @@ eachProgram((program) => {
       assert.match((await clone.expect(2, post("worker", "done", "--push"), { env: { AGENT_BOARD_KEY_FILE: path } })).stderr, cause);
     }
     assert.equal(await clone.ok("sync", "--dry-run"), "");
+  });
+
+  test("a key with a passphrase signs through ssh-agent", async (t) => {
+    const { world, remote, clone, signers } = await signedBoard(t, program);
+    const key = sshKey(world, "held", "-t", "ed25519");
+    remote.commit({ "board/signers": `${signers}pm ${key.publicKey}\n` });
+    const env = { SSH_AUTH_SOCK: join(world.path, "agent"), AGENT_BOARD_KEY_FILE: key.path };
+    const agent = spawn("ssh-agent", ["-D", "-a", env.SSH_AUTH_SOCK]);
+    t.after(() => agent.kill());
+    await once(agent.stdout, "data");
+    execFileSync("ssh-add", ["-q", key.path], { env: { ...world.env, ...env } });
+    execFileSync("ssh-keygen", ["-q", "-p", "-P", "", "-N", "a passphrase", "-f", key.path]);
+    await clone.expect(0, post("pm", "finding", "--push"), { env });
+    assert.deepEqual(Object.values(await verdicts(clone)), ["valid"]);
   });
 
   test("each forgery gets its verdict, is marked by readers, and fails validate and audit", async (t) => {
