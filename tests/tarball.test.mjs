@@ -14,7 +14,7 @@ async function setUp(t, files) {
   const world = await World.create(t, npx, { http: true, files });
   // A copy, since npm would run `prepare`, and so rebuild what other tests are using.
   const [clone, copy] = [world.clone(), world.folder()];
-  await install({ path: root }, "sh", ["-c", 'tar cf - package.json README.md LICENSE npm/dist | tar xf - -C "$0"', copy.path]);
+  await install({ path: root }, "sh", ["-c", 'tar cf - package.json README.md LICENSE npm/dist schemas | tar xf - -C "$0"', copy.path]);
   await install(copy, "npm", ["pkg", "delete", "scripts.prepare"]);
   const [{ filename }] = JSON.parse(await install(copy, "npm", ["pack", "--json"]));
   return [clone, join(copy.path, filename)];

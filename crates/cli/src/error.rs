@@ -35,6 +35,7 @@ impl Exit {
 
 /// What went wrong, and what to do about it.
 #[derive(Debug, Clone, serde::Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Error {
     #[serde(skip)]
     pub exit: Exit,
@@ -45,6 +46,7 @@ pub struct Error {
 
 /// What `--json` prints for an error.
 #[derive(serde::Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Failure {
     pub error: Error,
 }

@@ -48,7 +48,8 @@ impl Limit {
 }
 
 /// An entry as a reader gives it.
-#[derive(Clone, Serialize)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Shown {
     #[serde(flatten)]
     pub entry: Entry,
@@ -78,6 +79,7 @@ impl Shown {
 
 /// The newest entries of an answer, and how many it has in all.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Listing {
     pub entries: Vec<Shown>,
     pub total: usize,
@@ -85,9 +87,7 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(view: &View, (found, total): (Vec<Facts>, usize)) -> Result<Listing> {
-        let stored = view.load_all(&found)?;
-        let judgements = view.judgements(&stored)?;
-        Ok(Listing { entries: Shown::all(view, stored, judgements), total })
+        Ok(Listing { entries: view.shown(&found)?, total })
     }
 
     pub fn first(view: &View, mut all: Vec<Facts>, limit: Limit) -> Result<Listing> {

@@ -55,6 +55,7 @@ pub struct Posted {
 }
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Written,
@@ -65,6 +66,7 @@ pub enum Outcome {
 
 /// What a command prints for the note that it wrote.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Receipt {
     pub id: String,
     pub status: Outcome,

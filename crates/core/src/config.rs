@@ -10,7 +10,8 @@ use crate::{Code, Leaks, Problem, cards, fields, text};
 /// The newest board format that this program can write to.
 pub const NEWEST_VERSION: u32 = crate::archive::VERSION;
 
-const KEYS: &[&str] = &[
+/// Every key, with its table before a dot.
+pub const KEYS: &[&str] = &[
     "version",
     "remote",
     "branch",

@@ -41,6 +41,8 @@ mod parse;
 pub mod posting;
 mod problem;
 mod rewrap;
+#[cfg(feature = "schema")]
+mod schema;
 mod search;
 pub mod state;
 pub mod text;

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 /// How serious a problem is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Class {
     /// Needs a person or a lead to fix it.
@@ -101,6 +102,7 @@ impl Serialize for Code {
 /// Something wrong with a file. Lines and columns count from 1, in Unicode scalar values, without a BOM.
 /// No problem repeats the text that it is about, since that text may be a secret.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Problem {

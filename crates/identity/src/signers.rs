@@ -14,6 +14,7 @@ const KEY_TYPES: [&str; 3] = ["ssh-", "ecdsa-", "sk-"];
 
 /// One line of the file.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Signer {
     /// The agents that it may sign for: slugs, or patterns such as `worker-*`.

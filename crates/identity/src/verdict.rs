@@ -8,6 +8,7 @@ use crate::{Proof, SIGNERS, Signers};
 
 /// What is known of who wrote an entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     /// Signed by its agent's key.
@@ -68,6 +69,7 @@ impl Verdict {
 
 /// An entry's verdict, and whose key signed it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Judgement {
     /// What is known of who wrote it.

@@ -21,6 +21,7 @@ const SKEW_SECONDS: i64 = 5 * MINUTE;
 const FOLDER_FILES: usize = 3000;
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Check {
     pub name: &'static str,
     pub ok: bool,

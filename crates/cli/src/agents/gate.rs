@@ -1,11 +1,12 @@
 //! What stands between an agent and a work item.
 
 use agent_board_core::cards::{Card, Cards, List, is_action};
-use agent_board_core::{Entry, Timestamp, id};
+use agent_board_core::{Timestamp, id};
 use serde::Serialize;
 
 use super::{frame, holds};
 use crate::cards;
+use crate::listing::Shown;
 use crate::view::{self, Freshness, View};
 use crate::{Context, Result};
 
@@ -14,6 +15,7 @@ const MOST_BLOCKERS: usize = 5;
 const SUMMARY_BYTES: usize = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Cause {
     /// Another agent holds the work item, or implements the card.
@@ -25,6 +27,7 @@ pub enum Cause {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Obstacle {
     pub cause: Cause,
     pub package: String,
@@ -33,7 +36,7 @@ pub struct Obstacle {
     /// Who holds it, or is blocked.
     pub agent: Option<String>,
     /// The `start` or the blocker.
-    pub entry: Option<Entry>,
+    pub entry: Option<Shown>,
 }
 
 /// Fetches, and fails where it cannot.
@@ -67,7 +70,7 @@ pub fn obstacles(
     for hold in holds_on(view, cards, packages, now)?.into_iter().filter(|hold| hold.agent != agent) {
         let message =
             format!("{} holds {} (its last note was at {})", hold.agent, hold.package, hold.latest.ts);
-        let (agent, entry) = (Some(hold.agent), Some(view.load(&hold.start)?.entry));
+        let (agent, entry) = (Some(hold.agent), view.shown([&hold.start])?.pop());
         found.push(Obstacle { cause: Cause::Held, package: hold.package, message, agent, entry });
     }
     found.extend(packages.iter().filter_map(|package| of_card(cards, cards.get(package)?, &agent)));
@@ -75,7 +78,8 @@ pub fn obstacles(
     for package in packages {
         let on_it =
             blockers.iter().filter(|blocker| holds::names_any(blocker, std::slice::from_ref(package)));
-        for entry in view.entries(on_it.take(MOST_BLOCKERS))? {
+        for shown in view.shown(on_it.take(MOST_BLOCKERS))? {
+            let entry = &shown.entry;
             let message = format!("{package} has an open blocker, {}", entry.id);
             let agent = Some(entry.agent.clone());
             found.push(Obstacle {
@@ -83,7 +87,7 @@ pub fn obstacles(
                 package: package.clone(),
                 message,
                 agent,
-                entry: Some(entry),
+                entry: Some(shown),
             });
         }
     }
@@ -111,8 +115,11 @@ fn of_card(cards: &Cards, card: &Card, agent: &str) -> Option<Obstacle> {
 
 /// Each reason, with what its note says inside the frame.
 pub fn describe(obstacles: &[Obstacle]) -> String {
-    let quote = |entry: &Entry| {
-        frame::quote_line(&format!("{} {}: {}", entry.id, entry.kind, entry.summary()), SUMMARY_BYTES)
+    let quote = |shown @ Shown { entry, .. }: &Shown| {
+        frame::quote_line(
+            &format!("{}{} {}: {}", shown.mark(), entry.id, entry.kind, entry.summary()),
+            SUMMARY_BYTES,
+        )
     };
     let notes: String = obstacles.iter().filter_map(|obstacle| obstacle.entry.as_ref()).map(quote).collect();
     let reasons: String = obstacles.iter().map(|obstacle| format!("no: {}\n", obstacle.message)).collect();

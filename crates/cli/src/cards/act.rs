@@ -37,6 +37,7 @@ impl From<Request> for Deed {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// Into the checkout, as there is no remote.
@@ -45,6 +46,7 @@ pub enum Status {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Taken {
     /// One for each card. One that had been taken before has no entry.
     pub actions: Vec<Acted>,

@@ -20,6 +20,7 @@ use crate::{Context, Result};
 
 /// A problem, and the file that has it.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Found {
     pub path: String,
     #[serde(flatten)]

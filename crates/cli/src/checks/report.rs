@@ -16,6 +16,7 @@ pub enum Format {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
     problems: Vec<Found>,
 }

@@ -36,6 +36,7 @@ pub struct Args {
 
 /// What `audit` found.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Audit {
     /// Whether nothing was tampered with, and no signature fails.
     sound: bool,

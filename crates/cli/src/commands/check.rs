@@ -18,6 +18,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Verdict {
     ok: bool,
     reasons: Vec<Obstacle>,

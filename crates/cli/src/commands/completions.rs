@@ -14,6 +14,7 @@ pub struct Args {
 
 /// A file for another program to read.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Generated<'a> {
     pub text: &'a str,
 }

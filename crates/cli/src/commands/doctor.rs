@@ -11,6 +11,7 @@ use crate::{Context, Exit, Result};
 pub struct Args {}
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Diagnosis {
     ok: bool,
     checks: Vec<Check>,

@@ -51,6 +51,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Initialized {
     dry_run: bool,
     changes: Vec<Change>,
@@ -59,6 +60,7 @@ pub struct Initialized {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Change {
     path: String,
     /// `create`, `update` or `delete`.

@@ -34,6 +34,7 @@ pub struct Args {
 
 /// Where the board can be seen.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Previewed {
     /// The server's address, or the path of the page that was written.
     location: String,

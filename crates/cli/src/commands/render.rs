@@ -29,6 +29,7 @@ enum Format {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "status", rename_all = "lowercase")]
 pub enum Rendered {
     Written { path: &'static str },

@@ -21,6 +21,7 @@ pub struct Args {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rewrapped {
     /// The ids that were healed, or with `--check` would be.
     healed: Vec<String>,

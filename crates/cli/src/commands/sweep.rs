@@ -48,6 +48,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Swept<'a> {
     status: Outcome,
     findings: &'a [Finding],
@@ -55,6 +56,7 @@ pub struct Swept<'a> {
 
 /// What a wake command reads.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Wake<'a> {
     #[serde(flatten)]
     finding: &'a Finding,

@@ -35,6 +35,7 @@ pub struct Args {
 
 /// Each list holds ids.
 #[derive(Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Synced {
     landed: Vec<String>,
     /// What still waits.

@@ -14,6 +14,7 @@ use crate::{Context, Result};
 
 /// What a commit did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum What {
     /// An entry was changed beyond whitespace.
@@ -52,6 +53,7 @@ impl What {
 
 /// Something that history shows.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Event {
     /// What happened.
     pub what: What,

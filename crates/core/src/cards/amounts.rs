@@ -64,6 +64,7 @@ impl<'de> Deserialize<'de> for Amount {
 
 /// A budget's caps, or what has been spent against them. It is written `usd=5, tool_calls=300`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Amounts {
     /// US dollars.
     pub usd: Option<Amount>,

@@ -43,6 +43,7 @@ pub fn blob_problems(bytes: &[u8], leaks: &Leaks, is_new: bool) -> Vec<Problem> 
 
 /// A name that a card has given to a blob, for good.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Artifact {
     /// Its name on the card, in lower case.

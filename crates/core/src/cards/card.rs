@@ -27,6 +27,7 @@ pub struct Step {
 
 /// What a card waits for.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the action that asked")]
 pub struct Question {
@@ -44,6 +45,7 @@ pub struct Question {
 
 /// An answer or a human's decision.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the action that answered")]
 pub struct Answer {
@@ -55,6 +57,7 @@ pub struct Answer {
 
 /// What a human has to say to one role.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the note's action")]
 pub struct HumanNote {
@@ -65,6 +68,7 @@ pub struct HumanNote {
 
 /// A stall that a sweep has reported.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the sweep's action")]
 pub struct Stall {

@@ -8,6 +8,7 @@ use crate::id;
 
 /// A card that waits for someone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InboxItem<'a> {
     /// The card's id.

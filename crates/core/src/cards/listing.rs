@@ -7,6 +7,7 @@ use super::{Amounts, Card, Cards, List, Risk, Tier, Verb};
 
 /// One card in a listing.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of Card and Contract")]
 pub struct Row {

@@ -79,6 +79,7 @@ impl Outside {
 
 /// An action that has been taken.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Acted {
     /// Its entry's id.

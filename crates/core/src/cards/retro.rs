@@ -10,6 +10,7 @@ use crate::markdown::{self, Place};
 
 /// What a deliverable took.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the numbers are the sums of those of the cards")]
 pub struct Retro<'a> {
@@ -27,6 +28,7 @@ pub struct Retro<'a> {
 
 /// What one card took.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CardRetro<'a> {
     pub card: &'a str,

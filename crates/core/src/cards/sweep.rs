@@ -41,6 +41,7 @@ impl Default for SweepLimits {
 
 /// A stall that has not been reported before.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
     /// The rule that fires.

@@ -37,6 +37,7 @@ fn first_word(text: &str) -> (&str, &str) {
 
 /// What a QA report says of one criterion: `2 pass CI run 881`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Evidence {
     /// The criterion's number, from 1.
     pub criterion: usize,
@@ -69,6 +70,7 @@ impl fmt::Display for Evidence {
 
 /// One reason of a review: `verify-fail: the refund route returns 500`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reason {
     /// What kind of reason it is.
     pub tag: Tag,
@@ -95,6 +97,7 @@ impl fmt::Display for Reason {
 
 /// One step of a card's plan: `draft:writer:todo Write the reply`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PlanStep {
     /// Its name within the plan.
     pub id: String,

@@ -13,6 +13,7 @@ use crate::Timestamp;
 /// One role's view of a card. It depends on nothing but the card's own actions up to its version, so it
 /// is the same in every clone and on every day. It has no trail: that is for people.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of Card and Contract")]
 pub struct View<'a> {
@@ -48,6 +49,7 @@ pub struct View<'a> {
 
 /// All that is known of a card.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of Card and Contract")]
 pub struct Detail<'a> {
@@ -72,6 +74,7 @@ pub struct Detail<'a> {
 
 /// An action, as `card show` lists it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TrailLine<'a> {
     pub version: u32,

@@ -15,6 +15,7 @@ const PACKAGES_BYTES: usize = 48;
 const TEXT_BYTES: usize = 160;
 
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Brief {
     /// Who asked, where they are named.
     pub agent: Option<String>,
@@ -25,6 +26,7 @@ pub struct Brief {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Section {
     pub name: &'static str,
     #[serde(skip)]
@@ -41,6 +43,7 @@ pub struct Section {
 
 /// Other agents' words.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Line {
     /// Of an entry or a card.
     pub id: String,

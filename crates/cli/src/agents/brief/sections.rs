@@ -10,7 +10,6 @@ use super::{Brief, Line, Request, Section};
 use crate::Result;
 use crate::agents::{gate, holds};
 use crate::index::{Facts, label};
-use crate::listing::Listing;
 use crate::remote::Setup;
 use crate::view::View;
 
@@ -89,13 +88,8 @@ impl Gathering<'_> {
     }
 
     fn lines(&self, notes: &[&Facts]) -> Result<Vec<Line>> {
-        let shown = notes.iter().take(MOST_LINES).map(|note| (*note).clone()).collect();
-        let listing = Listing::new(self.view, (shown, 0))?;
-        Ok(listing
-            .entries
-            .iter()
-            .map(|shown| Line::of(shown, !self.listed.contains(&shown.entry.id)))
-            .collect())
+        let shown = self.view.shown(notes.iter().copied().take(MOST_LINES))?;
+        Ok(shown.iter().map(|shown| Line::of(shown, !self.listed.contains(&shown.entry.id))).collect())
     }
 
     fn notes(&mut self, heading: Heading, all: &[Facts], more: String) -> Result {

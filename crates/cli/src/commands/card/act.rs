@@ -17,6 +17,7 @@ use crate::{Context, Error, Exit, Result, git, paths};
 
 /// What every action but `add` and `amend` prints.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Output<'a> {
     #[serde(flatten)]
     acted: &'a Acted,

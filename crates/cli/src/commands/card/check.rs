@@ -21,6 +21,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Output<'a> {
     card: &'a str,
     /// How many paths differ between the merge base and the working tree.

@@ -35,6 +35,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Output<'a> {
     #[serde(flatten)]
     artifact: &'a Artifact,

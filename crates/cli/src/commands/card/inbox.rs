@@ -19,6 +19,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Output<'a> {
     cards: &'a [InboxItem<'a>],
     total: usize,

@@ -39,6 +39,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Output<'a> {
     cards: &'a [&'a Row],
     total: usize,

@@ -1,9 +1,9 @@
-mod act;
-mod check;
-mod get;
-mod inbox;
-mod list;
-mod new;
+pub mod act;
+pub mod check;
+pub mod get;
+pub mod inbox;
+pub mod list;
+pub mod new;
 mod retro;
 mod show;
 mod syntax;

@@ -18,6 +18,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Output {
     card: String,
     /// The text of the contract's file.

@@ -19,6 +19,7 @@ pub struct Args {
 
 /// A key on this machine.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Made {
     /// The agent's slug.
     agent: String,

@@ -57,6 +57,7 @@ enum Command {
 
 /// The signers in force.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Keys {
     /// Whether the board requires signatures.
     required: bool,
@@ -66,6 +67,7 @@ pub struct Keys {
 
 /// The text that an entry's signature covers.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Signed {
     /// The entry's id.
     id: String,

@@ -39,6 +39,7 @@ pub struct Accept {
 
 /// What was changed in the checkout.
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Trusted {
     /// The fingerprints of the keys that were revoked.
     revoked: Vec<String>,

@@ -34,6 +34,7 @@ words! {
 
 /// What a contract says. Its text is safe to show.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are the file's keys and sections")]
 pub struct Contract {
