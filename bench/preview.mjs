@@ -35,26 +35,31 @@ async function measure(browser, url) {
   const openMs = await page.evaluate(() => performance.now());
   await page.getByRole("searchbox").focus();
   await page.evaluate(timeKeystrokes);
+  // The page's own processor time, which other work on the machine does not swell.
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
   for (const words of TYPED) {
     await page.keyboard.type(words, { delay: 70 });
     for (const _ of words) await page.keyboard.press("Backspace", { delay: 70 });
   }
   const times = (await page.evaluate(() => window.times)).toSorted((a, b) => a - b);
+  const { metrics } = await session.send("Performance.getMetrics");
+  const workMs = (metrics.find(({ name }) => name === "TaskDuration").value * 1000) / times.length;
   await page.close();
-  return { openMs, median: times[times.length >> 1], p95: times[Math.floor(times.length * 0.95)] };
+  return { openMs, workMs, median: times[times.length >> 1], p95: times[Math.floor(times.length * 0.95)] };
 }
 
 const frames = (ms) => `${(ms / FRAME_MS).toFixed(2)} frames (${ms.toFixed(1)} ms)`;
 const browser = await launchBrowser();
 let smallest;
-console.log("| Entries | Keystroke, median | 95th percentile | Median against the smallest | Opening |\n|---|---|---|---|---|");
+console.log("| Entries | Keystroke, median | 95th percentile | Processor time, mean | Median against the smallest | Opening |\n|---|---|---|---|---|---|");
 for (const size of SIZES) {
   const folder = mkdtempSync(join(tmpdir(), "agent-board-bench-"));
   try {
-    const { openMs, median, p95 } = await measure(browser, savePage(folder, size));
+    const { openMs, workMs, median, p95 } = await measure(browser, savePage(folder, size));
     smallest ??= median;
     const ratio = (median / smallest).toFixed(2);
-    console.log(`| ${size} | ${frames(median)} | ${frames(p95)} | ${ratio} × | ${(openMs / 1000).toFixed(1)} s |`);
+    console.log(`| ${size} | ${frames(median)} | ${frames(p95)} | ${frames(workMs)} | ${ratio} × | ${(openMs / 1000).toFixed(1)} s |`);
     if (median > MOST_FRAMES * FRAME_MS) {
       console.log(`The median misses its target of ${MOST_FRAMES} frames.`);
       process.exitCode = 1;
