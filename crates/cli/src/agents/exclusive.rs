@@ -75,7 +75,7 @@ async fn settle(context: &Context<'_>, draft: &Draft, place: Place, deadline_ms:
 
 /// A plain `start` that someone posted since does not undo a win.
 fn came_later(other: &Obstacle, own: &Entry) -> bool {
-    other.entry.as_ref().is_some_and(|start| start.id > own.id)
+    other.entry.as_ref().is_some_and(|start| start.entry.id > own.id)
 }
 
 fn plan(view: &View, draft: &Draft, now: Timestamp) -> Result<Plan> {
