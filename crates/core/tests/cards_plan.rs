@@ -13,7 +13,7 @@ use proptest::prelude::*;
 fn refusal(table: &mut Table, verb: Verb, plan: &[(&str, &str)]) -> String {
     let before = table.cards.clone();
     let plan: Vec<String> = plan.iter().map(|(id, keys)| contract(id, keys)).collect();
-    let refusal = table.land(verb, "lead", &plan).unwrap_err();
+    let refusal = table.land(verb, "lead", &plan).expect_err("it is refused");
     assert_eq!(table.cards, before);
     let (file, problem) = &refusal.problems[0];
     format!("{file}:{} {}", problem.line, problem.message)
