@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { eachProgram, root } from "./support/programs.mjs";
-import { shell } from "./support/shell.mjs";
+import { shell } from "./support/installed.mjs";
 import { World } from "./support/world.mjs";
 
 function stepsOf(page) {

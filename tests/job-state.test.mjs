@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { Cards } from "agent-board/cards";
 import { HUMANS, NOW, board, withCards } from "./support/cards.mjs";
 import { eachProgram, programs, root } from "./support/programs.mjs";
-import { shell } from "./support/shell.mjs";
+import { shell } from "./support/installed.mjs";
 import { World } from "./support/world.mjs";
 
 const EXAMPLE = join(root, "examples/roles");

@@ -1,7 +1,8 @@
 // What the tests of the commands for agents share.
 import assert from "node:assert/strict";
-import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+
+import { pathWithProgram } from "./installed.mjs";
 
 export const NOW = "2026-10-05T09:00:00Z";
 
@@ -24,9 +25,7 @@ export async function until(condition) {
 
 /** Makes the program under test the `agent-board` of every shell in this world. */
 export function putOnPath(world) {
-  const line = world.program.command.map((word) => `'${word}'`).join(" ");
-  world.home.write("bin/agent-board", `#!/bin/sh\nexec ${line} "$@"\n`, { mode: 0o755 });
-  world.env.PATH = join(world.home.path, "bin") + delimiter + world.env.PATH;
+  world.env.PATH = pathWithProgram(world);
 }
 
 /** Runs a shell line in a folder, with the variables that the program would get. */

@@ -1,14 +1,27 @@
 // Programs that a test runs as a user would.
 
-import { delimiter, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 
-/** Runs another program in a folder of the world, with the program under test on its `PATH` as `agent-board`. */
-export function runTool(folder, command, options = {}) {
-  const { home, program } = folder.world;
-  const words = program.command.map((word) => `'${word}'`).join(" ");
-  if (!home.has("bin/agent-board")) home.write("bin/agent-board", `#!/bin/sh\nexec ${words} "$@"\n`, { mode: 0o755 });
-  const env = { PATH: join(home.path, "bin") + delimiter + process.env.PATH, ...options.env };
-  return folder.start([], { ...options, program: { ...program, command }, env });
+/**
+ * Writes the program under test as the command `agent-board`, and gives a `PATH` that has it. `around` turns the line that
+ * runs the program into the command's body.
+ */
+export function pathWithProgram({ home, program, env }, around = (run) => `exec ${run}`) {
+  const script = `#!/bin/sh\n${around(`${program.command.map((word) => `'${word}'`).join(" ")} "$@"`)}\n`;
+  // It may be running.
+  if (!home.has("bin/agent-board") || home.read("bin/agent-board") !== script) home.write("bin/agent-board", script, { mode: 0o755 });
+  return [join(home.path, "bin"), dirname(process.execPath), env.PATH].join(delimiter);
+}
+
+/** Runs another program in a folder of the world, with the program under test on its `PATH`. */
+export function runTool(folder, command, { around, ...options } = {}) {
+  const env = { PATH: pathWithProgram(folder.world, around), ...options.env };
+  return folder.start([], { ...options, program: { ...folder.world.program, command }, env });
+}
+
+/** Runs a script as a reader of the docs types it, with its errors among its output. */
+export function shell(folder, script, around) {
+  return runTool(folder, ["sh", "-c", `exec 2>&1\n${script}`], { around }).done;
 }
 
 /** The first block of a language in a page of the docs, so that the tests run what readers copy. */

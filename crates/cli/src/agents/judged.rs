@@ -1,16 +1,14 @@
 //! Entries that depend on what is on the board, so that they are judged against the very commit that
 //! they land on, and never queued.
 
-use std::cell::RefCell;
-
 use agent_board_core::Entry;
 use agent_board_core::cards::Cards;
 use async_trait::async_trait;
 
-use crate::landing::{self, Changes};
+use crate::landing::{self, Changes, Verdicts};
 use crate::remote::{Fetched, Setup};
 use crate::view::{self, Freshness, View};
-use crate::{Context, Error, Exit, Result, cards};
+use crate::{Context, Result, cards};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
@@ -49,20 +47,8 @@ pub async fn post<T>(
             checkout.write(&Changes { entries, ..Changes::default() }).await.map(|()| verdict)
         }
         Place::Remote => {
-            let tries = Tries { context, judge, verdicts: RefCell::default() };
-            let landed =
-                landing::land_action(context, &tries, deadline_ms).await.map_err(|error| {
-                    match error.exit {
-                        Exit::Unsettled => Error {
-                            hint: "it may have landed: the same command again settles that".into(),
-                            ..error
-                        },
-                        _ => error,
-                    }
-                })?;
-            // After a lost reply, the try that landed need not be the last.
-            let verdict = tries.verdicts.take().into_iter().rfind(|(entries, _)| *entries == landed.entries);
-            verdict.map(|(_, verdict)| verdict).ok_or_else(crate::index::outdated)
+            let tries = Tries { context, judge, verdicts: Verdicts::default() };
+            tries.verdicts.of(&landing::land_action(context, &tries, deadline_ms).await?)
         }
     }
 }
@@ -70,7 +56,7 @@ pub async fn post<T>(
 struct Tries<'a, T> {
     context: &'a Context<'a>,
     judge: Judge<'a, T>,
-    verdicts: RefCell<Vec<(Vec<Entry>, T)>>,
+    verdicts: Verdicts<T>,
 }
 
 #[async_trait(?Send)]
@@ -78,8 +64,9 @@ impl<T> landing::Action for Tries<'_, T> {
     async fn changes(&self, tip: &Fetched<'_>, view: &View<'_>) -> Result<Changes> {
         let (entries, verdict) =
             (self.judge)(view, &tip.setup, cards::at_tip(self.context, tip, view).await?)?;
-        self.verdicts.borrow_mut().push((entries.clone(), verdict));
-        Ok(Changes { entries, ..Changes::default() })
+        let changes = Changes { entries, ..Changes::default() };
+        self.verdicts.record(&changes, verdict);
+        Ok(changes)
     }
 }
 

@@ -1,6 +1,5 @@
 //! Taking an action: judged against the very commit that it lands on, or against the locked checkout.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use agent_board_core::cards::{Acted, Cards, ContractFile, Outside, Refusal, Request, Verb};
@@ -14,10 +13,10 @@ use super::merged::{self, DefaultBranch};
 use super::shelf::{Blobs, Shelf};
 use crate::console::secret_variables;
 use crate::git::Oid;
-use crate::landing::{self, Changes};
+use crate::landing::{self, Changes, Verdicts};
 use crate::remote::{Fetched, Setup};
 use crate::view::{self, Freshness, View};
-use crate::{Context, Error, Exit, Result, posting};
+use crate::{Context, Error, Result, posting};
 
 /// An action that someone wants to take, with what it brings along.
 pub struct Deed {
@@ -60,29 +59,19 @@ pub async fn act(context: &Context<'_>, deed: &Deed, timeout_seconds: u32) -> Re
         Some(revision) => Some(merged::resolve(context, revision.trim()).await?),
         None => None,
     };
-    let attempts = Attempts { context, deed, commit, outcomes: RefCell::default() };
+    let attempts = Attempts { context, deed, commit, verdicts: Verdicts::default() };
     if Setup::find(context).await.is_local_only() {
         return Ok(Taken { actions: attempts.in_checkout(deadline_ms).await?, status: Status::Written });
     }
-    let changes =
-        landing::land_action(context, &attempts, deadline_ms).await.map_err(|error| match error.exit {
-            Exit::Unsettled => {
-                Error { hint: "it may have landed: the same command again settles that".into(), ..error }
-            }
-            _ => error,
-        })?;
-    // After a lost reply, the attempt that landed need not be the last.
-    let has_landed =
-        |actions: &Vec<Acted>| actions.iter().flat_map(|acted| &acted.entry).eq(&changes.entries);
-    let actions = attempts.outcomes.take().into_iter().rfind(has_landed).unwrap_or_default();
-    Ok(Taken { actions, status: Status::Landed })
+    let landed = landing::land_action(context, &attempts, deadline_ms).await?;
+    Ok(Taken { actions: attempts.verdicts.of(&landed)?, status: Status::Landed })
 }
 
 struct Attempts<'a> {
     context: &'a Context<'a>,
     deed: &'a Deed,
     commit: Option<Oid>,
-    outcomes: RefCell<Vec<Vec<Acted>>>,
+    verdicts: Verdicts<Vec<Acted>>,
 }
 
 /// The board that one attempt is judged against.
@@ -105,7 +94,7 @@ impl landing::Action for Attempts<'_> {
             (fold::at_tip(self.context, tip, view).await?, self.outside(view, &tip.setup)?);
         let (actions, changes) =
             self.judge(Scene { cards, outside, shelf: Shelf::at_tip(tip), default_branch }).await?;
-        self.outcomes.borrow_mut().push(actions);
+        self.verdicts.record(&changes, actions);
         Ok(changes)
     }
 }

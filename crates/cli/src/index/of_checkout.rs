@@ -12,11 +12,14 @@ use crate::{Context, Result, parallel, paths};
 
 /// Up to this many files, looking at each one is cheap enough to do on every read.
 const FEW_FILES: usize = 300;
+/// How far apart two changes must be to get different times, where those have a fraction of a second.
+const FINE_TICK_MS: i64 = 25;
+const COARSE_TICK_MS: i64 = 2000;
 
 /// Empty while the file is so new that another change could get the same time.
 fn token(files: &dyn Files, path: &str, now_ms: i64) -> String {
     let Ok(stat) = files.stat(path) else { return "none".to_owned() };
-    let resolution_ms = if stat.changed_ms % 1000 == 0 { 2000 } else { 25 };
+    let resolution_ms = if stat.changed_ms % 1000 == 0 { COARSE_TICK_MS } else { FINE_TICK_MS };
     let is_fresh = (now_ms - stat.changed_ms).abs() <= resolution_ms;
     if is_fresh { String::new() } else { format!("{:x}.{:x}", stat.changed_ms, stat.size) }
 }
@@ -34,11 +37,19 @@ impl Layer {
     ) -> Result<Layer> {
         let update =
             Update::open(context, &context.root, leaks, remote.map(|layer| layer.base.as_ref()), trust);
-        let (files, root, now_ms) = (context.host.files, &context.root, context.now_ms());
+        let is_large =
+            |layer: &&Layer| layer.segments().map(|segment| segment.header.files).sum::<usize>() > FEW_FILES;
+        let trusted = update.saved.as_ref().filter(|_| trust == Trust::Full).filter(is_large);
+        let (files, root, entries) = (context.host.files, &context.root, context.path(layout::ENTRIES));
+        // Listing a folder that has only just changed would leave the next command to look at every file.
+        if trusted.is_some() && token(files, &entries, context.now_ms()).is_empty() {
+            context.host.clock.sleep(FINE_TICK_MS + 2).await;
+        }
+        let now_ms = context.now_ms();
         let token_of = |listed: &Listed| token(files, &listed.full_path(root), now_ms);
 
         let archives = checkout::list_folder(context, layout::ARCHIVE)?;
-        let folder = token(files, &context.path(layout::ENTRIES), now_ms);
+        let folder = token(files, &entries, now_ms);
         let tokens: Vec<String> = archives.iter().map(token_of).chain([folder]).collect();
         let git_index =
             context.repo.as_ref().map(|repo| token(files, &paths::join(&repo.git_dir, "index"), now_ms));
@@ -48,9 +59,6 @@ impl Layer {
             leaves_out: update.covering_id(),
         };
 
-        let is_large =
-            |layer: &&Layer| layer.segments().map(|segment| segment.header.files).sum::<usize>() > FEW_FILES;
-        let trusted = update.saved.as_ref().filter(|_| trust == Trust::Full).filter(is_large);
         if let Some(saved) = trusted
             && !origin.state.is_empty()
             && (&saved.origin().state, saved.origin().leaves_out) == (&origin.state, origin.leaves_out)

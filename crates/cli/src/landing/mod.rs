@@ -3,18 +3,19 @@
 //! A push moves the branch from one exact commit or fails, and every try starts from what the remote
 //! holds. So a try can be repeated, or cut off anywhere, without doubling a note.
 
+mod action;
 mod batch;
 mod commit;
 mod rerender;
 mod retry;
 
 use agent_board_core::Entry;
-use async_trait::async_trait;
 
+pub use self::action::{Action, Changes, Verdicts, land_action};
 use self::batch::Batch;
 pub use self::rerender::Rerender;
 use self::retry::Retry;
-use crate::git::{Edit, Fault, Oid};
+use crate::git::{Fault, Oid};
 use crate::index::{Trust, is_outdated};
 use crate::lock::Lock;
 use crate::queue::{Queue, Queued};
@@ -28,27 +29,6 @@ const IDLE_MS: i64 = 15_000;
 const PUSH_IDLE_MS: i64 = 30_000;
 /// Time past the deadline for finding out what became of a push.
 const CHECK_MS: i64 = 5000;
-
-/// What an action adds to the commit.
-#[derive(Debug, Clone, Default)]
-pub struct Changes {
-    /// New entries. Each must have an id that the board lacks.
-    pub entries: Vec<Entry>,
-    /// Other files to write or remove. Entry files among them enter the digest.
-    pub files: Vec<Edit>,
-    /// The commit's first line after `board: `, unless the entries give it.
-    pub subject: Option<String>,
-    /// Commit even with no entry or file, where healing or the digest changes something.
-    pub renders: bool,
-}
-
-/// A change that is judged against the very commit that it lands on, and is never queued.
-#[async_trait(?Send)]
-pub trait Action {
-    /// Called on each try. `view` is the remote's board with the queued notes that land alongside.
-    /// An error refuses the action; no changes mean that there is nothing to do.
-    async fn changes(&self, tip: &Fetched<'_>, view: &View<'_>) -> Result<Changes>;
-}
 
 /// What came of a landing, whether or not it ended well.
 #[derive(Default)]
@@ -66,12 +46,6 @@ pub struct Landed {
 
 pub fn deadline(context: &Context, timeout_seconds: u32) -> i64 {
     context.now_ms() + i64::from(timeout_seconds) * 1000
-}
-
-/// Lands an action, and the queue with it. Gives what the action changed.
-pub async fn land_action(context: &Context<'_>, action: &dyn Action, deadline_ms: i64) -> Result<Changes> {
-    let landed = land(context, Some(action), deadline_ms, &|| false).await;
-    landed.failure.map_or(Ok(landed.changes), Err)
 }
 
 /// One process on a machine lands for all. The others wait, and stop once `is_needless`.
