@@ -48,6 +48,8 @@ eachProgram((program) => {
     assert.match((await clone.expect(1, ["validate", "--pr-base", "origin/main"])).stdout, new RegExp(`^${path}:14:1: content\\[entry-altered]`));
     clone.write(path, text.slice(0, text.lastIndexOf("# 2026")));
     assert.match((await clone.expect(1, ["validate", "--pr-base", "origin/main"])).stdout, /entry-deleted/);
+    clone.write(path, `${text}\n`);
+    assert.match((await clone.expect(1, ["validate"])).stdout, /fix: restore the file/);
     clone.write(path, text.replace("kind: finding", "kind: rumour"));
     assert.match((await clone.expect(1, ["archive", "--restore"])).stderr, /nothing is restored/);
     assert.equal(clone.list("board/entries").length, 25);
@@ -84,6 +86,8 @@ eachBackEnd((program) => {
     await branch.ok("validate", "--pr-base", "origin/main", "--check-generated");
     branch.push();
     assert.deepEqual([await clone.ids("search", "--fetch", "old", "blocker"), await clone.ids("blockers"), (await clone.json("tail")).total], [[], [], 46]);
+    await clone.ok("redact", blocker.id, "--push");
+    assert.throws(() => world.remote.git("grep", "An old blocker", "main"));
     await clone.ok("archive", "--before", "90d", "--push");
     assert.equal(world.remote.ids().length, 25);
     await clone.ok("validate", "--remote", "--check-generated");

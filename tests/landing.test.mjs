@@ -56,6 +56,24 @@ eachProgram((program) => {
     assert.deepEqual(await behind.ids("blockers"), []);
   });
 
+  test("a blocker or a start follows a done whose stamp is ahead, and so is not undone by it", async (t) => {
+    for (const delivery of ["--push", "--no-push"]) {
+      const clone = (await World.create(t, program, { now: NOW })).clone();
+      for (const kind of ["start", "progress", "done"]) await clone.post("one", kind, "Quick.", "--package", "A-1", delivery);
+      await clone.post("two", "start", "Again.", "--package", "A-1", delivery);
+      assert.match((await clone.expect(1, ["check", "--agent", "four", "--package", "A-1"])).stdout, /two holds/);
+      const blocker = await clone.post("three", "blocker", "It broke.", "--package", "A-1", delivery);
+      assert.deepEqual(await clone.ids("blockers"), [blocker]);
+    }
+  });
+
+  test("a damaged configuration does not turn a note that should land into a local one", async (t) => {
+    const clone = (await World.create(t, program, { files: { "board/config.toml": "push = true\noops\n" } })).clone();
+    const { stderr } = await clone.expect(2, ["post", "--agent", "a", "--kind", "start", "Hello."]);
+    assert.match(stderr, /error: board\/config.toml:2/);
+    assert.deepEqual(clone.list("board/entries"), []);
+  });
+
   test("a retry gets the same id, and with --push takes the untracked copy out of the way", async (t) => {
     const world = await World.create(t, program, { now: NOW });
     const clone = world.clone();

@@ -40,6 +40,7 @@ const cases = {
   "a renamed entry fails": [{}, { [landed.path]: null, [entry({ suffix: "000b" }).path]: landed.text }, ["entry-deleted"]],
   "an altered word fails": [{}, edited(landed, "Two", "Three"), ["entry-altered"]],
   "an altered field fails": [{}, edited(landed, "finding", "done"), ["entry-altered"]],
+  "an altered copy in a new archive fails": [{}, { "board/archive/2026-10-0.txt": `# ${landed.id}\n${landed.text.replace("Two", "Three")}` }, ["entry-altered"]],
   "whitespace may change": [{}, edited(landed, "Two words", "Two\nwords"), []],
   "line ends may change": [{}, { ...edited(untidy, /\n/g, "\r\n"), "AGENT-BOARD.md": "Old.\r\n" }, []],
   "any entry may be redacted": [{}, edited(landed, "Two words.", "[redacted]"), []],

@@ -1,6 +1,6 @@
 // The queue: whose it is, how to look into it, and where it goes when the state folder is closed.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { eachBackEnd, eachProgram } from "./support/programs.mjs";
@@ -52,6 +52,61 @@ eachProgram((program) => {
     assert.deepEqual([world.remote.file(note.path), clone.queued()], [note.text, [second]]);
   });
 
+  test("a queue file that a branch brings along is not a queued note", async (t) => {
+    const world = await World.create(t, program);
+    const clone = world.clone();
+    const planted = await queue(clone, "Planted.");
+    const [file] = clone.queued();
+    clone.commit({ [`.agent-board${file.slice(clone.state.length)}`]: readFileSync(file) });
+    await clone.ok("sync", "--discard", planted);
+    const id = await clone.post("other", "start", "Mine.", "--push");
+    assert.deepEqual([world.remote.ids(), clone.git("status", "--porcelain")], [[id], ""]);
+  });
+
+  test("a note that is posted again after a local one is no retry", async (t) => {
+    const world = await World.create(t, program);
+    const clone = world.clone();
+    const first = await clone.post("worker", "start", "Working.", "--push");
+    await clone.post("worker", "handoff", "Paused.", "--no-push");
+    const second = await clone.post("worker", "start", "Working.", "--push");
+    assert.deepEqual([world.remote.ids(), await clone.ids("active")], [[first, second], [second]]);
+  });
+
+  test("a done that was killed hours ago does not close a newer blocker", async (t) => {
+    const world = await World.create(t, program, { http: true, now: "2026-10-05T10:00:00Z" });
+    const [killed, other] = [world.clone(), world.clone()];
+    const child = killed.start(["post", "--agent", "one", "--kind", "done", "--package", "A-1", "--push", "Done."]);
+    world.server.intercept = () => (child.kill("SIGKILL"), "drop");
+    await child.done;
+    world.server.intercept = () => {};
+    killed.env = other.env = { AGENT_BOARD_NOW: "2026-10-05T18:00:00Z" };
+    const blocker = await other.post("two", "blocker", "It broke.", "--package", "A-1", "--push");
+    assert.match(await killed.ok("sync"), /^20261005T100000Z/);
+    assert.deepEqual(await killed.ids("blockers"), [blocker]);
+  });
+
+  test("a note that is redacted during its push still gets redacted", async (t) => {
+    const world = await World.create(t, program, { http: true });
+    const clone = world.clone();
+    const id = await queue(clone, "The password is zanzibar.");
+    world.server.intercept = async ({ isPush }) => void (isPush && (await clone.run(["redact", id, "--push", "--timeout", "0"])));
+    await clone.expect(3, ["sync"]);
+    world.server.intercept = () => {};
+    await clone.ok("sync");
+    assert.throws(() => world.remote.git("grep", "zanzibar", "main"));
+  });
+
+  test("a clone keeps a redaction when a sibling has seen a commit that it lacks", async (t) => {
+    const world = await World.create(t, program);
+    const clone = world.clone();
+    const sibling = world.clone({ beside: clone });
+    await sibling.ok("redact", await clone.post("worker", "finding", "The password is zanzibar.", "--push"), "--push");
+    world.remote.commit({ "other.txt": "x" });
+    sibling.pull();
+    await sibling.ok("validate");
+    assert.match(await clone.ok("tail", "--offline"), /\[redacted]/);
+  });
+
   test("in a sandbox the queue falls back to the checkout, and a later run outside drains it", async (t) => {
     const world = await World.create(t, program, { http: true });
     const clone = world.clone();
@@ -99,6 +154,8 @@ eachBackEnd((program) => {
     const { stdout, stderr } = await lead.expect(0, ["redact", id.slice(-4), "--push"]);
     assert.equal(stdout, `${id}\n`);
     assert.match(stderr, /rotate.*history/s);
+    await writer.ok("tail", "--fetch");
+    assert.match(await writer.ok("sync", "--dry-run"), /\[redacted]/);
     for (const folder of [writer, stale, lead]) {
       await folder.expect(1, ["search", "--fetch", "zanzibar"]);
       assert.match(await folder.ok("show", id), /links: \[]\n---\n\[redacted]\n$/);

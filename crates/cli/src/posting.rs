@@ -31,6 +31,10 @@ impl Delivery {
     pub fn lands(&self, context: &Context, setup: &Setup) -> Result<bool> {
         let flag = (self.push || self.no_push).then_some(self.push);
         let asked = flag.map_or_else(|| context.host.switch("AGENT_BOARD_PUSH"), |flag| Ok(Some(flag)))?;
+        // The file may ask for `push`, and a note that quietly stayed here would pass for shared.
+        if asked.is_none() {
+            setup.check_config()?;
+        }
         let lands = asked.unwrap_or(setup.config.push && !setup.is_local_only());
         if lands {
             crate::git::Backend::demanded(context)?;
@@ -141,6 +145,11 @@ pub fn known(view: &View, note: &Entry) -> Result<Known> {
     for id in &note.resolves {
         known.resolved.extend(view.get(id)?.map(|stored| stored.entry));
     }
+    if posting::needs_done(note) {
+        let mut done = Query::default();
+        (done.packages, done.kinds, done.until) = (note.packages.clone(), vec![Kind::Done], own.until);
+        known.latest_done = view.entries(&view.search(&done, 1)?.0)?.pop();
+    }
     if posting::needs_blockers(note) {
         use agent_board_core::state::Logged;
         let matters = |blocker: &&crate::index::Facts| {
@@ -152,8 +161,9 @@ pub fn known(view: &View, note: &Entry) -> Result<Known> {
     Ok(known)
 }
 
-/// What would become of a draft now: a new entry, or the one that it repeats.
-pub async fn plan(context: &Context<'_>, draft: &Draft, lands: bool) -> Result<Plan> {
+/// What would become of a draft now: a new entry, or the one that it repeats. Also the id of the
+/// agent's latest note.
+pub async fn plan(context: &Context<'_>, draft: &Draft, lands: bool) -> Result<(Plan, Option<String>)> {
     let note = draft.stamp(context.now());
     let queue = Queue::open(context).waiting();
     view::read(context, Freshness::Silent, |view, _| {
@@ -175,7 +185,7 @@ pub async fn plan(context: &Context<'_>, draft: &Draft, lands: bool) -> Result<P
                 "find the id with `agent-board blockers`",
             ));
         }
-        Ok(posting::plan(&note, &known))
+        Ok((posting::plan(&note, &known), known.latest_own.map(|latest| latest.id)))
     })
     .await
 }
@@ -190,13 +200,15 @@ pub async fn post(context: &Context<'_>, draft: &Draft, delivery: Delivery) -> R
     crate::identity::check(context, &setup, &draft.stamp(context.now()))?;
     let lock = queue.lock_agent(&draft.stamp(context.now()).id).await;
     let waiting = queue.waiting();
-    let (entry, is_retry) = match plan(context, draft, lands).await? {
-        Plan::New(entry) => (entry, false),
-        Plan::Retry(entry) => (entry, true),
+    let (entry, is_retry, follows) = match plan(context, draft, lands).await? {
+        (Plan::New(entry), latest) => (entry, false, latest),
+        (Plan::Retry(entry), _) => (entry, true, None),
     };
     let queued = waiting.into_iter().find(|note| is_retry && note.id == entry.id);
     if lands {
-        let note = queued.map_or_else(|| queue.add(&entry.id, &entry.render(), is_retry), Ok)?;
+        let mut new = queue.draft(&entry, is_retry);
+        new.follows = follows;
+        let note = queued.map_or_else(|| queue.add(new), Ok)?;
         drop(lock);
         return deliver(context, &note, &entry, (delivery.timeout > 0).then_some(deadline_ms)).await;
     }

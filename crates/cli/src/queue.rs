@@ -10,6 +10,7 @@ use crate::disk::Keep;
 use crate::host::FileKind;
 use crate::identity::Asked;
 use crate::lock::Lock;
+use crate::repo::Repo;
 use crate::{Context, Error, Result, paths, state};
 
 const FORMAT: u32 = 1;
@@ -31,6 +32,9 @@ pub struct Queued {
     /// Which key its writer signs with.
     #[serde(default)]
     pub asked: Asked,
+    /// The agent's latest note when this was posted. It is no retry of that, or of an earlier one.
+    #[serde(default)]
+    pub follows: Option<String>,
     #[serde(skip)]
     pub file: String,
 }
@@ -78,7 +82,20 @@ impl<'a> Queue<'a> {
 
     fn files_in(&self, folder: &str) -> Vec<String> {
         let names = self.context.host.names_in(folder).into_iter().filter(|name| name.ends_with(".json"));
-        names.map(|name| paths::join(folder, &name)).collect()
+        // A branch could bring files here, and they must not land as this user's notes.
+        let index =
+            folder.rsplit_once(&format!("/{FALLBACK}/queues/")).and_then(|(root, _)| self.git_index(root));
+        let is_tracked = |name: &String| {
+            index.as_ref().is_some_and(|index| memchr::memmem::find(index, name.as_bytes()).is_some())
+        };
+        names.filter(|name| !is_tracked(name)).map(|name| paths::join(folder, &name)).collect()
+    }
+
+    fn git_index(&self, worktree: &str) -> Option<Vec<u8>> {
+        let host = self.context.host;
+        host.files
+            .read(&paths::join(&Repo::discover(host, worktree, false)?.git_dir, "index"), usize::MAX)
+            .ok()
     }
 
     fn files(&self) -> Vec<String> {
@@ -135,11 +152,15 @@ impl<'a> Queue<'a> {
         Lock::take(self.context.host, &path, self.context.now_ms() + AGENT_LOCK_WAIT_MS).await
     }
 
-    pub fn add(&self, id: &str, text: &str, is_announced: bool) -> Result<Queued> {
+    /// A note that is not in the queue yet.
+    pub fn draft(&self, entry: &Entry, is_announced: bool) -> Queued {
+        let (id, text, clone) = (entry.id.clone(), entry.render(), self.clone_path().to_owned());
+        let (asked, follows, file) = (Asked::now(self.context), None, String::new());
+        Queued { format: FORMAT, id, text, is_announced, clone, asked, follows, file }
+    }
+
+    pub fn add(&self, mut note: Queued) -> Result<Queued> {
         let (host, key) = (self.context.host, &self.context.state().key);
-        let (id, text, clone) = (id.to_owned(), text.to_owned(), self.clone_path().to_owned());
-        let asked = Asked::now(self.context);
-        let mut note = Queued { format: FORMAT, id, text, is_announced, clone, asked, file: String::new() };
         let mut write_in = |root: &str| {
             let folder = format!("{root}/queues/{key}");
             state::is_usable(host, &folder);

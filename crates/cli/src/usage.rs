@@ -100,5 +100,7 @@ fn mistake(console: &Console, error: &clap::Error, arguments: &[String]) -> Erro
     }
     let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
     let tips = text.lines().filter_map(|line| line.trim().strip_prefix("tip: "));
+    let tips = tips
+        .map(|tip| if tip.starts_with("to pass") { "put -- before a text that starts with -" } else { tip });
     Error::usage(message.trim_end(), tips.chain([help.as_str()]).collect::<Vec<_>>().join("; "))
 }

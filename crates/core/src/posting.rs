@@ -14,6 +14,8 @@ pub struct Known {
     pub open_blockers: Vec<Entry>,
     /// The entries that the note names in `resolves`.
     pub resolved: Vec<Entry>,
+    /// The latest `done` on its work items up to the [`horizon`], where [`needs_done`] says so.
+    pub latest_done: Option<Entry>,
 }
 
 /// What to do with a note.
@@ -33,6 +35,11 @@ pub fn horizon(now: Timestamp) -> Timestamp {
 /// Whether [`plan`] looks at the open blockers for this note.
 pub fn needs_blockers(note: &Entry) -> bool {
     state::bears_on_blockers(note)
+}
+
+/// Whether a `done` with a later stamp would undo this note: close the blocker, or end the start's hold.
+pub fn needs_done(note: &Entry) -> bool {
+    matches!(note.kind, Kind::Blocker | Kind::Start) && !note.packages.is_empty()
 }
 
 /// Whether `earlier` is `note` in all but its stamp. A redacted copy is known by its id, which is the
@@ -59,7 +66,7 @@ pub fn plan(note: &Entry, known: &Known) -> Plan {
     }
 
     let closed = known.open_blockers.iter().filter(|blocker| state::closes(note, blocker));
-    let to_follow = known.latest_own.iter().chain(&known.resolved).chain(closed);
+    let to_follow = known.latest_own.iter().chain(&known.resolved).chain(&known.latest_done).chain(closed);
     let after = to_follow.map(|entry| entry.ts).filter(|ts| *ts <= horizon(now)).max();
     Plan::New(note.restamped(after.map_or(now, |latest| now.max(latest.plus(1)))))
 }

@@ -87,16 +87,12 @@ fn plan(view: &View, draft: &Draft, now: Timestamp) -> Result<Plan> {
     }
     let own =
         holds::on(view, &note.packages, now)?.into_iter().filter(|hold| hold.agent == note.agent).count();
-    let earliest = match rules::plan(&note, &known) {
+    let ts = match rules::plan(&note, &known) {
         Plan::Retry(earlier) if own == note.packages.len() => return Ok(Plan::Retry(earlier)),
-        Plan::Retry(earlier) => now.max(earlier.ts.plus(1)),
+        Plan::Retry(earlier) => {
+            known.latest_done.iter().chain([&earlier]).map(|entry| entry.ts.plus(1)).fold(now, Ord::max)
+        }
         Plan::New(entry) => entry.ts,
     };
-    // A start from a slow clock could sort before the item's last `done`, and would then hold nothing.
-    let (done, _) = holds::newest(view, 1, |query| {
-        (query.packages, query.kinds, query.until) =
-            (note.packages.clone(), vec![Kind::Done], Some(rules::horizon(now)));
-    })?;
-    let ts = done.first().map_or(earliest, |done| earliest.max(done.ts.plus(1)));
     judged::with_free_id(view, note.restamped(ts)).map(Plan::New)
 }

@@ -7,7 +7,7 @@ mod report;
 
 use agent_board_core::change::Surroundings;
 use agent_board_core::config::Config;
-use agent_board_core::{Board, Code, Entry, Leaks, Problem, archive, layout, parse_entry_with};
+use agent_board_core::{Board, Class, Code, Entry, Leaks, Problem, archive, layout, parse_entry_with};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -57,6 +57,11 @@ impl Located {
 
     fn found(&self, mut problem: Problem) -> Found {
         problem.line += self.lines_before;
+        if layout::is_archived(&self.path)
+            && (problem.class == Class::Format || problem.code == Code::FileName)
+        {
+            problem.fix = "restore the file from git's history: only `agent-board archive` writes here";
+        }
         Found { name: self.name.clone(), ..Found::new(&self.path, problem) }
     }
 }

@@ -122,11 +122,13 @@ impl<'a> PullRequest<'a> {
         self.touched.iter().filter(is_note_file).filter_map(read).flatten().collect()
     }
 
-    /// The notes of the touched files, and the archived notes with one of these names.
+    /// The notes of the touched files, and any other copy with one of these names.
     async fn notes_at_base(&self, names: &FxHashSet<&str>) -> Result<FxHashMap<String, Located>> {
         let mut listed = remote::list(&self.store, self.merge_base).await?;
         listed.retain(|(listed, _)| {
-            self.touched.contains(&listed.path) || (layout::is_archived(&listed.path) && !names.is_empty())
+            self.touched.contains(&listed.path)
+                || names.contains(layout::file_name(&listed.path))
+                || (layout::is_archived(&listed.path) && !names.is_empty())
         });
         let mut found = FxHashMap::default();
         for ((listed, _), content) in listed.iter().zip(remote::read(&self.store, &listed).await?) {

@@ -79,7 +79,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     if args.dry_run {
         let (Plan::New(entry) | Plan::Retry(entry)) = match args.exclusive {
             true => Plan::New(exclusive::dry_run(context, &draft).await?),
-            false => posting::plan(context, &draft, false).await?,
+            false => posting::plan(context, &draft, false).await?.0,
         };
         crate::identity::rehearse(context, &setup, std::slice::from_ref(&entry)).await?;
         context.console.say(entry.render().trim_end());

@@ -9,7 +9,7 @@ use crate::view::{self, Freshness, View};
 use crate::{Context, Exit, Result, checkout, landing};
 
 const ADVICE: &str = "\
-If the note held a secret, rotate that first: clones and git history still hold the text.
+If the note held a secret, rotate that first: git history still holds the text, and so does each checkout until it pulls.
 To purge it from history, run `git filter-repo --replace-text FILE` in a fresh clone, and force-push.";
 
 /// Take back a note that leaks something
@@ -42,10 +42,9 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let queued = redact_in_queue(context, &entry).await?;
 
     let posted = if lands {
-        stand_in
-            .map(|stand_in| Queue::open(context).add(&stand_in.id, &stand_in.render(), true))
-            .transpose()?;
-        let note = queued.map_or_else(|| Queue::open(context).add(&entry.id, &entry.render(), true), Ok)?;
+        let queue = Queue::open(context);
+        stand_in.map(|stand_in| queue.add(queue.draft(&stand_in, true))).transpose()?;
+        let note = queued.map_or_else(|| queue.add(queue.draft(&entry, true)), Ok)?;
         posting::deliver(context, &note, &entry, (args.delivery.timeout > 0).then_some(deadline_ms)).await?
     } else {
         if let Some(stand_in) = &stand_in {
@@ -58,6 +57,11 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     };
     let exit = posted.report(context);
     context.console.say(ADVICE);
+    if lands && (setup.config.branch.is_some() || setup.config.remote.is_some()) {
+        context
+            .console
+            .say("If it also came in a pull request, redact it there with --no-push, and merge that.");
+    }
     Ok(exit)
 }
 

@@ -5,6 +5,7 @@ use crate::console::counted;
 use crate::landing::{self, Action, DEFAULT_TIMEOUT_SECONDS, Rerender};
 use crate::queue::{Queue, Queued};
 use crate::remote::Setup;
+use crate::view::{self, Freshness};
 use crate::{Context, Error, Exit, Result, checkout};
 
 /// Land the notes that wait in the queue, and fetch
@@ -55,7 +56,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     setup.warn(context);
     if args.adopt {
         for note in queue.for_other_remotes() {
-            queue.add(&note.id, &note.text, note.is_announced)?;
+            queue.add(note.clone())?;
             queue.remove(&note)?;
         }
     }
@@ -64,10 +65,12 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut synced = Synced::default();
     if args.dry_run {
         let waiting = announced(&queue).await;
-        let line =
-            |note: &Queued| note.entry(&setup.config.leaks).as_ref().map_or(note.id.clone(), Entry::line);
+        let mut lines = Vec::new();
+        for note in &waiting {
+            lines.push(current_copy(context, note).await?.as_ref().map_or(note.id.clone(), Entry::line));
+        }
         synced.queued = ids(&waiting);
-        context.console.answer(&synced, &waiting.iter().map(line).collect::<Vec<_>>());
+        context.console.answer(&synced, &lines);
         return Ok(Exit::Done);
     }
     if args.into_checkout || !args.discard.is_empty() {
@@ -121,6 +124,17 @@ async fn land(
     Ok(exit)
 }
 
+/// A queued note's entry, or the redaction of it where there is one.
+async fn current_copy(context: &Context<'_>, note: &Queued) -> Result<Option<Entry>> {
+    view::read(context, Freshness::Silent, |view, _| {
+        let (queued, shown) = (note.entry(view.leaks()), view.get(&note.id)?.map(|stored| stored.entry));
+        Ok(queued.map(|queued| {
+            shown.filter(|shown| shown.is_redacted() && shown.is_copy_of(&queued)).unwrap_or(queued)
+        }))
+    })
+    .await
+}
+
 async fn announced(queue: &Queue<'_>) -> Vec<Queued> {
     let mut notes = Vec::new();
     for note in queue.waiting() {
@@ -150,7 +164,7 @@ fn discard(queue: &Queue, given: &[String]) -> Result<Vec<String>> {
     let waiting = [queue.waiting(), queue.for_other_remotes()].concat();
     let mut chosen = Vec::new();
     for given in given {
-        let end = crate::view::id_end(given);
+        let end = view::id_end(given);
         let found: Vec<&Queued> = waiting
             .iter()
             .filter(|note| !end.is_empty() && note.id.to_ascii_lowercase().ends_with(&end))
@@ -177,7 +191,7 @@ fn discard(queue: &Queue, given: &[String]) -> Result<Vec<String>> {
 async fn move_into_checkout(context: &Context<'_>, queue: &Queue<'_>, setup: &Setup) -> Result<Vec<String>> {
     let mut written = Vec::new();
     for note in queue.waiting() {
-        let Some(entry) = note.entry(&setup.config.leaks) else { continue };
+        let Some(entry) = current_copy(context, &note).await? else { continue };
         if entry.is_redacted() {
             super::redact::write_over_copies(context, &entry).await?;
             written.push(entry.id);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use agent_board_core::limits::RETRY_WINDOW;
+use agent_board_core::limits::{MINUTE, RETRY_WINDOW};
 use agent_board_core::posting::{self, Plan};
 use agent_board_core::{Entry, Problem, archive, id, layout, parse_entry_with};
 
@@ -10,6 +10,7 @@ use crate::git::Edit;
 use crate::identity::{self, Asked};
 use crate::queue::{Queue, Queued};
 use crate::remote::Fetched;
+use crate::snapshot::Snapshot;
 use crate::view::{Source, View};
 use crate::{Context, Error, Result, checkout};
 
@@ -21,7 +22,7 @@ pub(super) struct Batch {
     pub fresh: Vec<(Queued, Entry)>,
     pub stuck: Vec<(Queued, Error)>,
     /// Archive files that a redaction rewrites.
-    pub rewritten: Vec<Edit>,
+    pub rewritten: BTreeMap<String, Option<Vec<u8>>>,
     /// The ids of the fresh notes that have no file of their own, as they redact an archived entry.
     pub archived: Vec<String>,
     /// By the id of the note.
@@ -121,15 +122,15 @@ impl Batch {
                     break;
                 }
             } else if let Some(there) = view.get(&candidate.id)? {
-                if there.entry.is_copy_of(&candidate)
-                    && (there.entry.is_redacted() || !candidate.is_redacted())
+                if candidate.is_redacted()
+                    && candidate.is_copy_of(&there.entry)
+                    && self.redact_copies(tip, view, &candidate).await?
                 {
+                    break;
+                }
+                if there.entry.is_copy_of(&candidate) {
                     self.held.push((note, there.entry));
                     return Ok(());
-                }
-                if candidate.is_redacted() && candidate.is_copy_of(&there.entry) {
-                    self.redact_in_archive(tip, &there.path, &candidate).await?;
-                    break;
                 }
             } else if !is_taken(tip, view, &candidate.id).await? {
                 break;
@@ -149,17 +150,22 @@ impl Batch {
         entry: Entry,
         leeway: Leeway,
     ) -> Result<(Queued, Entry)> {
-        let is_related = |other: &&Entry| other.agent == entry.agent || posting::needs_blockers(&entry);
+        let is_related = |other: &&Entry| {
+            other.agent == entry.agent || posting::needs_blockers(&entry) || posting::needs_done(&entry)
+        };
         let before: Vec<Entry> =
             self.fresh.iter().map(|(_, other)| other).filter(is_related).cloned().collect();
         let known = crate::posting::known(&view.clone().with_entries(Source::Landing, &before)?, &entry)?;
+        // What has landed since an older note was written really is later: an old `done` must not close it.
+        let is_fresh = entry.ts.age_at(context.now()).0 <= MINUTE;
         let settled = match posting::plan(&entry, &known) {
             Plan::Retry(earlier)
-                if earlier.ts.unix().abs_diff(entry.ts.unix()) <= RETRY_WINDOW.unsigned_abs() =>
+                if note.follows.as_ref() < Some(&earlier.id)
+                    && earlier.ts.unix().abs_diff(entry.ts.unix()) <= RETRY_WINDOW.unsigned_abs() =>
             {
                 return Ok((note, earlier));
             }
-            Plan::New(settled) if settled.ts != entry.ts && leeway == Leeway::Any => settled,
+            Plan::New(settled) if settled.ts != entry.ts && leeway == Leeway::Any && is_fresh => settled,
             _ => return Ok((note, entry)),
         };
         let queue = Queue::open(context);
@@ -170,21 +176,35 @@ impl Batch {
         Ok(if may_move && queue.rewrite(&moved).is_ok() { (moved, settled) } else { (note, entry) })
     }
 
-    async fn redact_in_archive(&mut self, tip: &Fetched<'_>, path: &str, redacted: &Entry) -> Result {
-        if layout::is_archived(path) {
-            let earlier = self.rewritten.iter().position(|(rewritten, _)| rewritten == path);
-            let content = match earlier {
-                Some(place) => self.rewritten.remove(place).1,
-                None => tip.file(path).await?,
+    /// Rewrites the archives that hold the text, and gives whether any file at all still does. A stale
+    /// branch can bring a copy back beside a redacted one.
+    async fn redact_copies(&mut self, tip: &Fetched<'_>, view: &View<'_>, redacted: &Entry) -> Result<bool> {
+        let (name, own_path) = (redacted.file_name(), layout::entry_path(&redacted.id));
+        let holds_text = |path: &str, content: &[u8]| {
+            let is_redacted = |note: &archive::Note| {
+                parse_entry_with(&name, &note.content, view.leaks())
+                    .entry
+                    .is_some_and(|copy| copy.is_redacted())
             };
-            let content =
-                archive::with_entry(path, &content.unwrap_or_default(), &redacted.id, &redacted.render());
-            self.rewritten.push((path.to_owned(), Some(content)));
-            if tip.file(&layout::entry_path(&redacted.id)).await?.is_none() {
-                self.archived.push(redacted.id.clone());
+            archive::notes_in(path, content).iter().any(|note| note.name() == name && !is_redacted(note))
+        };
+        let own_file = tip.file(&own_path).await?;
+        let mut is_needed = own_file.as_ref().is_some_and(|content| holds_text(&own_path, content));
+        for listed in
+            Snapshot::of_tip(tip).list().await?.into_iter().filter(|listed| layout::is_archived(&listed.path))
+        {
+            let content = match self.rewritten.get(&listed.path) {
+                Some(rewritten) => rewritten.clone(),
+                None => tip.file(&listed.path).await?,
+            };
+            if let Some(content) = content.filter(|content| holds_text(&listed.path, content)) {
+                let content = archive::with_entry(&listed.path, &content, &redacted.id, &redacted.render());
+                self.rewritten.insert(listed.path, Some(content));
+                is_needed = true;
             }
         }
-        Ok(())
+        self.archived.extend(own_file.is_none().then(|| redacted.id.clone()));
+        Ok(is_needed)
     }
 
     /// `resolves` must name an entry that is on the remote or in the same push.

@@ -35,7 +35,7 @@ pub(super) async fn build(
     }
 
     let mut files: BTreeMap<String, Option<Vec<u8>>> =
-        batch.rewritten.iter().chain(&changes.files).cloned().collect();
+        batch.rewritten.clone().into_iter().chain(changes.files.clone()).collect();
     for entry in entries.iter().filter(|entry| !batch.archived.contains(&entry.id)) {
         files.insert(layout::entry_path(&entry.id), Some(entry.render().into_bytes()));
     }

@@ -215,8 +215,12 @@ impl<'a> Landing<'a> {
         for (note, entry) in notes {
             checkout::remove_untracked_copy(self.context, &note.id, &entry, view.leaks()).await;
             let _lock = queue.lock_agent(&note.id).await;
-            // A note that cannot be removed is found on the remote next time, and does no harm.
-            let _ = queue.remove(&note);
+            let now_queued = queue.read(&note.file).and_then(|current| current.entry(view.leaks()));
+            // One that was redacted during the push has yet to land as such.
+            if entry.is_redacted() || !now_queued.is_some_and(|current| current.is_redacted()) {
+                // A note that cannot be removed is found on the remote next time, and does no harm.
+                let _ = queue.remove(&note);
+            }
             if self.landed.notes.iter().all(|(earlier, _)| earlier.file != note.file) {
                 self.landed.notes.push((note, entry));
             }

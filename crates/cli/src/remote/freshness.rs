@@ -39,8 +39,14 @@ pub(super) fn record_try(context: &Context, setup: &Setup, failure: Option<&Erro
     );
 }
 
+/// A try that failed still counts.
 pub(super) fn make_due(context: &Context) {
-    context.host.remove_tree(&context.state().cache("tried"));
+    let folder = context.state().cache("tried");
+    for path in context.host.names_in(&folder).iter().map(|name| crate::paths::join(&folder, name)) {
+        if context.host.read_json::<Tried>(&path).is_none_or(|tried| tried.failure.is_none()) {
+            let _ = context.host.files.remove_file(&path);
+        }
+    }
 }
 
 fn recent_try(context: &Context, setup: &Setup) -> Option<Tried> {
@@ -98,7 +104,11 @@ async fn fetch_now(context: &Context<'_>, setup: &Setup, freshness: Freshness) -
             .await;
     match (served(), lock) {
         (Some(tried), _) => tried.failure.map_or(Ok(()), |message| Err(Error::failed("git", message, ""))),
-        (None, None) => Err(Fault::new(Cause::Silent, "another command is still waiting for it").into()),
+        (None, None) => {
+            let error = Fault::new(Cause::Silent, "another command is still waiting for it").into();
+            record_try(context, setup, Some(&error));
+            Err(error)
+        }
         (None, Some(_lock)) => {
             fetch(context, Budget { idle_ms: READER_IDLE_MS, deadline_ms: started_ms + READER_TOTAL_MS })
                 .await

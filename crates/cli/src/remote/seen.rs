@@ -199,12 +199,12 @@ pub async fn layer(context: &Context<'_>, setup: &Setup, trust: Trust) -> Result
     let _lock =
         Lock::take(context.host, &fetch_lock(context), context.now_ms() + freshness::READER_IDLE_MS).await;
     let commit = Seen::load(context, &branch).and_then(|seen| seen.commit);
-    if let Some((layer, _)) =
-        Layer::saved_of(context, &branch, leaks, trust).filter(|(_, shown)| Some(*shown) == commit)
-    {
-        return Ok(Some(layer));
+    match Layer::saved_of(context, &branch, leaks, trust) {
+        // Where a fetch has not helped, an older layer still knows more than this clone's own refs.
+        Some((layer, shown)) if Some(shown) == commit || trust != Trust::Full => return Ok(Some(layer)),
+        Some(_) => {}
+        None => drop(context.host.files.remove_file(&branch.file(context))),
     }
-    let _ = context.host.files.remove_file(&branch.file(context));
     if trust == Trust::None {
         return Ok(None);
     }

@@ -85,6 +85,10 @@ impl Setup {
                 format!("the board has version {version}, and this program knows up to {NEWEST_VERSION}");
             return Err(Error::failed("too-old", message, "upgrade agent-board"));
         }
+        self.check_config()
+    }
+
+    pub fn check_config(&self) -> Result {
         self.config
             .failure()
             .map_or(Ok(()), |problem| Err(Error::failed("config", self.describe(problem), problem.fix)))
