@@ -46,4 +46,8 @@ await inWorld(native, { files: board(100_000) }, async (world) => {
     const after = await measure(3, { rg, ...each(native, post) });
     report(`native, the slowest read after one note is ${how}`, slowest(after), "`rg -li`", after.rg, 1 / 3);
   }
+
+  const copy = (place) => [["cp", `board/entries/${id}.md`, `board/entries/${id.slice(0, -4)}ff${place}{round}.md`]];
+  const copied = await measure(3, { rg, ...each(native, copy) });
+  report("native, the slowest read after another program adds a file", slowest(copied), "`rg -li`", copied.rg, 1 / 3);
 });

@@ -34,7 +34,15 @@ pub(super) fn read<'a>(report: &mut Report<'a>) -> Option<(Fields<'a>, usize)> {
     let mut lines = text::lines_at(text, 0).skip_while(|(_, line)| line.trim().is_empty());
     let opening = lines.next().filter(|(_, line)| is_fence(line));
     if opening != Some((0, "---")) {
-        report.add(0..0, Code::FrontMatter, "the file does not start with a --- line");
+        report.add(
+            0..0,
+            Code::FrontMatter,
+            if opening.is_some() {
+                "there is whitespace before or after the first ---"
+            } else {
+                "the file does not start with a --- line"
+            },
+        );
     }
     opening?;
     let Some(body_start) = body_start(text) else {
