@@ -36,11 +36,7 @@ pub fn list_folder(context: &Context, folder: &str) -> Result<Vec<Listed>> {
         listed => listed.map_err(|error| Error::io("list", folder, &error))?,
     };
     names.retain(|(name, _)| !layout::is_ignored(name));
-    // Comparing stamps as numbers is far faster, and leaves the second sort almost nothing to do.
-    names.sort_by_cached_key(|(name, _)| {
-        name.as_bytes().first_chunk().map(|stamp| u128::from_be_bytes(*stamp))
-    });
-    names.sort_by(|a, b| a.0.cmp(&b.0));
+    names.sort_unstable_by(|a, b| a.0.cmp(&b.0));
     let listed = |(name, kind): (String, _)| Listed {
         path: paths::join(folder, &name),
         is_file: kind == FileKind::File,

@@ -1,9 +1,7 @@
 //! Building a segment from notes.
 
 use agent_board_core::{Leaks, id, layout, parse_entry_with, state};
-use compact_str::CompactString;
 use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
 
 use super::segment::{Header, SECTIONS, Section, Table};
 use super::{Facts, Segment, label, rows};
@@ -41,16 +39,16 @@ impl Items {
     }
 }
 
-/// For each word or label, the rows that have it. Most are short and rare, and so need no allocation.
+/// For each word or label, the rows that have it.
 #[derive(Default)]
-struct Postings(FxHashMap<CompactString, SmallVec<[u32; 4]>>);
+struct Postings(FxHashMap<Box<str>, Vec<u32>>);
 
 impl Postings {
     fn add(&mut self, term: &str, row: u32) {
         match self.0.get_mut(term) {
             Some(rows) if rows.last() == Some(&row) => {}
             Some(rows) => rows.push(row),
-            None => drop(self.0.insert(term.into(), smallvec![row])),
+            None => drop(self.0.insert(term.into(), vec![row])),
         }
     }
 
