@@ -1,9 +1,9 @@
 // Root ignores file modes, so under root a test of them runs the program as another user.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 
-import { root } from "./programs.mjs";
+import { buildSync } from "esbuild";
 
 const NOBODY = 65534;
 
@@ -16,8 +16,11 @@ export function unprivileged(world, clone) {
     const copy = (path, name) => (cpSync(path, join(world.path, name), { recursive: true }), join(world.path, name));
     const [program, script] = world.program.command;
     const command = [script && program.startsWith("/usr/") ? program : copy(program, "program")];
-    if (script) command.push(join(copy(join(script, ".."), "dist"), "main.cjs"));
-    if (script && !existsSync(join(world.path, "node_modules"))) symlinkSync(join(root, "node_modules"), join(world.path, "node_modules"));
+    if (script) {
+      const outfile = join(copy(join(script, ".."), "dist"), "whole.cjs");
+      buildSync({ entryPoints: [script], bundle: true, platform: "node", outfile, logLevel: "error" });
+      command.push(outfile);
+    }
     run("chmod", "a+rx", world.path);
     run("chown", "-R", `${NOBODY}`, ".", clone.state, world.home.path);
     Object.assign(options, { uid: NOBODY, gid: NOBODY, program: { ...world.program, command } });
