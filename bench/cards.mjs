@@ -1,15 +1,16 @@
 // `card list` against `search`, with 1,000 cards among 100,000 entries: `node bench/cards.mjs`, after
-// `cargo xtask build` and `cargo build --release`. It needs hyperfine.
+// `cargo xtask build` and `cargo build --release`.
 
-import { execFileSync } from "node:child_process";
-import { readFileSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 
 import { Cards } from "agent-board/cards";
 import { contract } from "../tests/support/cards.mjs";
 import { programs } from "../tests/support/programs.mjs";
 import { NOW, largeBoard } from "../tests/support/sample-board.mjs";
-import { World, entry, filesOf } from "../tests/support/world.mjs";
+import { entry, filesOf } from "../tests/support/world.mjs";
+import { inWorld } from "./support/boards.mjs";
+import { measure, timed } from "./support/measure.mjs";
 
 const [CARDS, ENTRIES, CARDS_IN_A_DELIVERABLE] = [1000, 100_000, 20];
 const MOST_TIMES_SEARCH = 2;
@@ -40,15 +41,6 @@ function boardFiles() {
   return files;
 }
 
-/** The median milliseconds of each command line, after its own preparation. */
-function time(clone, program, cases) {
-  const results = join(clone.world.path, "times.json");
-  const lines = cases.flatMap(([line, prepare = "true"]) => ["--prepare", prepare, `'${program.command.join("' '")}' ${line}`]);
-  const env = { ...clone.world.env, AGENT_BOARD_HOME: clone.state, AGENT_BOARD_OFFLINE: "1" };
-  execFileSync("hyperfine", ["-N", "--warmup", "3", "--runs", "30", "--export-json", results, ...lines], { cwd: clone.path, env, stdio: "pipe" });
-  return JSON.parse(readFileSync(results, "utf8")).results.map(({ median }) => median * 1000);
-}
-
 /** The median milliseconds of a command line's first run after someone else's note has landed. */
 async function timeAfterChange(clone, program, args) {
   const times = [];
@@ -63,26 +55,28 @@ async function timeAfterChange(clone, program, args) {
 
 const report = (name, ms, search) => console.log(`  ${name.padEnd(30)}${ms.toFixed(1).padStart(7)} ms  ${(ms / search).toFixed(2)} × search`);
 
-const cleanUps = [];
-try {
-  const world = await World.create({ after: (cleanUp) => cleanUps.push(cleanUp) }, programs[0], { files: boardFiles(), now: NOW });
+await inWorld(programs[0], { files: boardFiles(), now: NOW }, async (world) => {
   const clone = world.clone();
   const { total } = await clone.json("card", "list", "--fetch");
   if (total !== CARDS) throw new Error(`card list found ${total} cards`);
   const caches = join(clone.state, "caches", readdirSync(join(clone.state, "caches"))[0]);
   for (const program of programs) {
-    const cases = [["search refunds"], ["card list"], ["card list --ready"], ["card list", `rm -f '${caches}/card-rows'`], ["card show C-5"]];
-    const [search, ...times] = time(clone, program, cases);
-    console.log(`${program.name}: search takes ${search.toFixed(1)} ms`);
-    ["card list", "card list --ready", "card list, with no saved rows", "card show"].forEach((name, place) => report(name, times[place], search));
+    const time = (line, ...before) => timed(clone, [...program.command, ...line.split(" ")], { before, env: { AGENT_BOARD_OFFLINE: "1" } });
+    const { search, ...times } = await measure(30, {
+      search: time("search refunds"),
+      "card list": time("card list"),
+      "card list --ready": time("card list --ready"),
+      "card list, with no saved rows": time("card list", ["rm", "-f", join(caches, "card-rows")]),
+      "card show": time("card show C-5"),
+    });
+    console.log(`${program.name}: search takes ${search.ms.toFixed(1)} ms`);
+    for (const [name, { ms }] of Object.entries(times)) report(name, ms, search.ms);
     const fetchAndSearch = await timeAfterChange(clone, program, ["search", "refunds"]);
     console.log(`${program.name}, fetching a change first: search takes ${fetchAndSearch.toFixed(1)} ms`);
     report("card list", await timeAfterChange(clone, program, ["card", "list"]), fetchAndSearch);
-    if (times[0] > MOST_TIMES_SEARCH * search) {
+    if (times["card list"].ms > MOST_TIMES_SEARCH * search.ms) {
       console.log(`  card list misses its target of ${MOST_TIMES_SEARCH} × search`);
       process.exitCode = 1;
     }
   }
-} finally {
-  for (const cleanUp of cleanUps) await cleanUp();
-}
+});
