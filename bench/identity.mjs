@@ -6,7 +6,9 @@ import { createHash, generateKeyPairSync, sign } from "node:crypto";
 import { programs } from "../tests/support/programs.mjs";
 import { NOW } from "../tests/support/sample-board.mjs";
 import { REQUIRE, payloadOf, signaturePath } from "../tests/support/signing.mjs";
-import { World, entry, filesOf } from "../tests/support/world.mjs";
+import { entry, filesOf } from "../tests/support/world.mjs";
+import { inWorld } from "./support/boards.mjs";
+import { measure, timed } from "./support/measure.mjs";
 
 const ENTRIES = Number(process.argv[2] ?? 10_000);
 const ROUNDS = 5;
@@ -28,46 +30,32 @@ const stamp = (age) => new Date(Date.parse(NOW) - age * 120_000).toISOString().r
 const notes = Array.from({ length: ENTRIES }, (_, age) => entry({ ts: stamp(age), body: `Step ${age} passes.` }));
 const signatures = Object.fromEntries(notes.map((note) => [signaturePath(note.id), signatureOf(note)]));
 
-async function board(t, program, isSigned) {
-  const world = await World.create(t, program, { files: filesOf(notes), now: NOW });
-  if (isSigned) {
-    const writer = world.clone();
-    const signers = `worker ssh-ed25519 ${sshPublic.toString("base64")}\n${await writer.ok("key", "new", "--agent", "lead")}`;
-    world.remote.commit({ ...signatures, ...REQUIRE, "board/signers": signers });
-    return world.clone({ beside: writer });
-  }
-  return world.clone();
-}
-
-async function time(clone, args) {
-  const started = performance.now();
-  await clone.ok(...args);
-  return performance.now() - started;
+/** Signs the board of this world, and gives a clone that has the key of `lead`. */
+async function signedClone(world) {
+  const writer = world.clone();
+  const signers = `worker ssh-ed25519 ${sshPublic.toString("base64")}\n${await writer.ok("key", "new", "--agent", "lead")}`;
+  world.remote.commit({ ...signatures, ...REQUIRE, "board/signers": signers });
+  return world.clone({ beside: writer });
 }
 
 const CASES = {
-  search: () => ["search", "passes", "--offline"],
-  "post --push": (round) => ["post", "--agent", "lead", "--kind", "progress", "--push", `Round ${round}.`],
-  validate: () => ["validate"],
-  audit: () => ["audit"],
+  search: ["search", "passes", "--offline"],
+  "post --push": ["post", "--agent", "lead", "--kind", "progress", "--push", "Round {round}."],
+  validate: ["validate"],
+  audit: ["audit"],
 };
 
-const cleanUps = [];
-try {
-  for (const program of programs) {
-    const t = { after: (cleanUp) => cleanUps.push(cleanUp) };
-    const clones = [await board(t, program, false), await board(t, program, true)];
-    for (const clone of clones) await clone.ok("search", "--fetch");
-    console.log(`${program.name}, ${ENTRIES} entries: unsigned, signed, ratio`);
-    for (const [name, args] of Object.entries(CASES)) {
-      const times = [[], []];
-      for (let round = 0; round < ROUNDS; round++) {
-        for (const [place, clone] of clones.entries()) times[place].push(await time(clone, args(round)));
-      }
-      const [plain, signed] = times.map((all) => all.toSorted((a, b) => a - b)[ROUNDS >> 1]);
-      console.log(`  ${name.padEnd(12)}${plain.toFixed(0).padStart(7)} ms${signed.toFixed(0).padStart(7)} ms  ${(signed / plain).toFixed(1)} ×`);
-    }
+async function compare(program, plainClone, signingClone) {
+  for (const clone of [plainClone, signingClone]) await clone.ok("search", "--fetch");
+  console.log(`${program.name}, ${ENTRIES} entries: unsigned, signed, ratio`);
+  for (const [name, args] of Object.entries(CASES)) {
+    const command = [...program.command, ...args];
+    const { plain, signed } = await measure(ROUNDS, { plain: timed(plainClone, command), signed: timed(signingClone, command) });
+    console.log(`  ${name.padEnd(12)}${plain.ms.toFixed(0).padStart(7)} ms${signed.ms.toFixed(0).padStart(7)} ms  ${(signed.ms / plain.ms).toFixed(1)} ×`);
   }
-} finally {
-  for (const cleanUp of cleanUps) await cleanUp();
+}
+
+const options = { files: filesOf(notes), now: NOW };
+for (const program of programs) {
+  await inWorld(program, options, (plain) => inWorld(program, options, async (signed) => compare(program, plain.clone(), await signedClone(signed))));
 }

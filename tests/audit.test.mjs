@@ -34,7 +34,7 @@ eachProgram((program) => {
     assert.deepEqual(await audit(clone, "--after", mended), [0]);
 
     remote.git("update-ref", "refs/heads/main", `${altering}^`);
-    assert.equal((await clone.json("audit", "--after", mended)).error.code, "rewritten");
+    assert.equal((await clone.jsonWithExit(1, "audit", "--after", mended)).error.code, "rewritten");
   });
 
   test("lists who did what, a redaction with its maker, and changes of trust", async (t) => {

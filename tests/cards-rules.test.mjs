@@ -165,7 +165,7 @@ eachProgram((program) => {
       const args = example.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""));
       assert.deepEqual(args.slice(0, words.length), words);
       // There are no cards here, so an example that is well formed gets as far as looking for one.
-      const { error } = await folder.json(...args);
+      const { error } = await folder.jsonWithExit((json) => (json.error ? 1 : 0), ...args);
       assert.ok([undefined, "unknown-card", "unknown-commit", "contract"].includes(error?.code), `${example}: ${error?.message}`);
     }
   });

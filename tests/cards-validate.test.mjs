@@ -7,7 +7,7 @@ import { NOW, board, contract, handWrittenApproval, withCards } from "./support/
 import { eachProgram } from "./support/programs.mjs";
 import { World, entry, filesOf } from "./support/world.mjs";
 
-const problems = async (folder, ...flags) => (await folder.json("validate", ...flags)).problems.map(({ path, code }) => [path, code]);
+const problems = async (folder, ...flags) => (await folder.problems(...flags)).map(({ path, code }) => [path, code]);
 const PULL_REQUEST = ["--pr-base", "origin/main"];
 
 eachProgram((program) => {

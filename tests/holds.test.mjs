@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { NOW, addCard, at, landed, until } from "./support/agents.mjs";
+import { NOW, addCard, at, landed } from "./support/agents.mjs";
 import { eachBackEnd, eachProgram } from "./support/programs.mjs";
+import { until } from "./support/until.mjs";
 import { World } from "./support/world.mjs";
 
 const check = (agent, item = "A-1") => ["check", "--agent", agent, "--package", item];
@@ -56,7 +57,7 @@ eachProgram((program) => {
 
     const blocker = await first.post("w1", "blocker", "Stuck.", "--package", "A-1", "--push");
     await first.post("w1", "handoff", "Leaving.", "--push");
-    const { ok, reasons } = await second.json(...check("w2"));
+    const { ok, reasons } = await second.jsonWithExit(1, ...check("w2"));
     assert.deepEqual([ok, reasons.map((reason) => [reason.cause, reason.entry.id])], [false, [["blocked", blocker]]]);
     assert.match((await second.expect(0, take("w2"))).stderr, new RegExp(`warning: A-1 has an open blocker.*${blocker}`));
     await second.post("w2", "finding", "Cleared.", "--resolves", blocker, "--push");
@@ -100,7 +101,7 @@ eachProgram((program) => {
   test("a card says who has it, and whether it can be begun", async (t) => {
     const clone = (await World.create(t, program, { now: NOW })).clone();
     await addCard(clone, "A-1");
-    await addCard(clone, "A-2", "depends_on: [A-1]\n");
+    await addCard(clone, "A-2", "depends_on: [A-1]");
     assert.match((await clone.expect(1, check("w1", "A-2"))).stdout, /depends on a card that is not done/);
 
     await clone.ok("card", "claim", "A-1", "--agent", "w1", "--branch", "a-1");

@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { HOSTILE, NOW, after, landed, outsideFrame, putOnPath, until } from "./support/agents.mjs";
+import { HOSTILE, NOW, after, landed, outsideFrame, putOnPath } from "./support/agents.mjs";
 import { eachProgram } from "./support/programs.mjs";
+import { until } from "./support/until.mjs";
 import { World } from "./support/world.mjs";
 
 const TOOL = { tool_name: "Bash", tool_input: { command: "ls" }, tool_use_id: "call_1" };

@@ -100,7 +100,7 @@ eachProgram((program) => {
     for (const [content, code] of [["15 passed", "corrupt-artifact"], [null, "missing-artifact"]]) {
       world.remote.commit({ [`board/artifacts/${sha256("14 passed")}`]: content });
       assert.equal((await clone.expect(1, ["card", "get", "A-1", "log", "--fetch"])).stdout, "");
-      assert.equal((await clone.json("card", "get", "A-1", "log")).error.code, code);
+      assert.equal((await clone.jsonWithExit(1, "card", "get", "A-1", "log")).error.code, code);
       assert.equal((await clone.refused("critic", "review approve", "A-1", "--checked", "all")).code, code);
     }
   });
@@ -121,6 +121,6 @@ eachProgram((program) => {
     await clone.act("worker", "put", "A-1", "data", clone.draft(larger), "--url", "https://example.com/data.bin");
     const { sha256: hash, bytes, url } = (await clone.show("A-1")).artifacts[1];
     assert.deepEqual([hash, bytes, url], [sha256(larger), larger.length, "https://example.com/data.bin"]);
-    assert.equal((await clone.json("card", "get", "A-1", "data")).error.code, "external-artifact");
+    assert.equal((await clone.jsonWithExit(1, "card", "get", "A-1", "data")).error.code, "external-artifact");
   });
 });

@@ -6,7 +6,8 @@ import { StdioClientTransport as Transport2 } from "@modelcontextprotocol/client
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Transport1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 
-import { HOSTILE, NOW, addCard, contract, outsideFrame } from "./support/agents.mjs";
+import { HOSTILE, NOW, addCard, outsideFrame } from "./support/agents.mjs";
+import { contract } from "./support/cards.mjs";
 import { eachProgram } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 

@@ -5,24 +5,16 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { text as readText } from "node:stream/consumers";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
+import { contract } from "./support/cards.mjs";
 import { asFiles, cloneWith, startPreview } from "./support/preview.mjs";
 import { native } from "./support/programs.mjs";
 import { HOSTILE, MORNING, note } from "./support/sample-board.mjs";
-import { contract } from "./support/sample-cards.mjs";
+import { until } from "./support/until.mjs";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 const pathOf = ({ name }) => `board/entries/${name}`;
 const boardIn = (page) => JSON.parse(/id="board"[^>]*>([^<]*)</.exec(page)[1]);
 const changes = async ({ url }, version = "") => (await fetch(`${url}changes?after=${version}`)).json();
-
-async function until(ask, isThere) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(100)) {
-    const answer = await ask();
-    if (isThere(answer)) return answer;
-  }
-  return assert.fail(`never happened: ${isThere}`);
-}
 
 async function saved(clone, ...flags) {
   await clone.ok("preview", "--out", "page.html", ...flags);
@@ -93,7 +85,7 @@ test("a saved page holds no secret, and no note can end the element that holds i
 
 test("a contract is in the page only while nothing in it is forbidden", async (t) => {
   const clone = await cloneWith(t, { "board/config.toml": "leaks.allow = ['@corp[.]io$']\n" });
-  clone.write("plan.md", contract("A-1", "Mail").replace("It has tests", "It writes to bot@corp.io"));
+  clone.write("plan.md", contract({ id: "A-1", title: "Mail", acceptance: ["It writes to bot@corp.io"] }));
   await clone.ok("card", "add", "plan.md", "--agent", "lead");
   assert.ok((await saved(clone)).includes("bot@corp.io"));
   clone.remote.commit({ "board/config.toml": "\n" });

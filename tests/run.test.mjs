@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
 
-import { NOW, at, landed, onTerminal, putOnPath, until } from "./support/agents.mjs";
+import { NOW, at, landed, onTerminal, putOnPath } from "./support/agents.mjs";
 import { eachProgram, native } from "./support/programs.mjs";
+import { until } from "./support/until.mjs";
 import { World } from "./support/world.mjs";
 
 const RUN = ["run", "--agent", "Worker_1", "--package", "A-1"];

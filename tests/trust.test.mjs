@@ -16,7 +16,7 @@ function merge(clone, files) {
 }
 
 async function problems(clone, ...flags) {
-  return (await clone.json("validate", ...flags)).problems.map((problem) => `${problem.path} ${problem.code}`);
+  return (await clone.problems(...flags)).map((problem) => `${problem.path} ${problem.code}`);
 }
 
 async function addCard(clone) {
@@ -66,8 +66,8 @@ eachProgram((program) => {
 
     await clone.ok("key", "revoke", "--agent", "lead");
     merge(clone);
-    assert.equal((await clone.json("post", "--agent", "lead", "--kind", "done", "--push", "Too late.")).error.code, "revoked");
-    assert.equal((await clone.json("key", "revoke", "--agent", "nobody")).error.code, "not-found");
+    assert.equal((await clone.jsonWithExit(1, "post", "--agent", "lead", "--kind", "done", "--push", "Too late.")).error.code, "revoked");
+    assert.equal((await clone.jsonWithExit(1, "key", "revoke", "--agent", "nobody")).error.code, "not-found");
   });
 
   test("a pull request cannot vouch for itself, and may delete a forgery", async (t) => {
@@ -92,7 +92,7 @@ eachProgram((program) => {
   test("an action without a good signature moves no card, nor does redacting it", async (t) => {
     const { remote, clone, keys } = await signedBoard(t, program);
     await addCard(clone);
-    assert.equal((await clone.json("card", "claim", "A-1", "--agent", "nobody", "--branch", "b")).error.code, "unsigned");
+    assert.equal((await clone.jsonWithExit(1, "card", "claim", "A-1", "--agent", "nobody", "--branch", "b")).error.code, "unsigned");
     await clone.ok("card", "claim", "A-1", "--agent", "worker", "--branch", "b");
     assert.equal(await listOf(clone), "In Progress");
     const [claim] = await clone.ids("search", "--agent", "worker");
@@ -127,7 +127,7 @@ eachProgram((program) => {
     await clone.ok("card", "claim", "A-1", "--agent", "worker", "--branch", "b");
     await clone.post("other", "start", "Starting.", "--package", "B", "--exclusive", "--push");
     clone.env.AGENT_BOARD_NOW = "2026-10-05T16:00:00Z";
-    assert.equal((await clone.json("sweep", "--push")).error.code, "unsigned");
+    assert.equal((await clone.jsonWithExit(1, "sweep", "--push")).error.code, "unsigned");
     remote.commit({ "board/signers": signers + (await clone.ok("key", "new", "--agent", "sweep", "--supervisor")) });
     await clone.ok("sweep", "--push");
     const swept = (await clone.json("search", "--kind", "handoff", "--agent", "other")).entries[0].signature;

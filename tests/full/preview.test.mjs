@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { accessibilityFindings, launchBrowser, visit } from "../support/browser.mjs";
+import { contract } from "../support/cards.mjs";
 import { runTool } from "../support/installed.mjs";
 import { asFiles, cloneWith, startPreview } from "../support/preview.mjs";
 import { HOSTILE, MARKUP, MORNING, OPEN_BLOCKER, note } from "../support/sample-board.mjs";
-import { cardFiles, contract } from "../support/sample-cards.mjs";
+import { cardFiles } from "../support/sample-cards.mjs";
 
 let browser;
 before(async () => (browser = await launchBrowser()));
@@ -101,7 +102,7 @@ test("the composer checks as you type, and its command posts that very text from
 });
 
 test("markup in a note or a card is shown as text in every view", async (t) => {
-  const card = contract("X-1", JSON.stringify(MARKUP[0]));
+  const card = contract({ id: "X-1", title: JSON.stringify(MARKUP[0]), goal: MARKUP[0] });
   const { page, go } = await openSaved(t, { ...asFiles([HOSTILE]), ...cardFiles([card], []) });
   for (const route of ["", "search", "thread?package=X-1", "cards", "card?id=X-1", "compose", `note?id=${HOSTILE.id}`]) {
     await go(route);

@@ -4,10 +4,11 @@ import { World, entry } from "./world.mjs";
 export const NOW = "2026-10-05T09:00:00Z";
 export const HUMANS = { "board/config.toml": "[identity]\nhumans = ['pm', 'ops']\n" };
 
-/** A contract with two criteria. `keys` are further lines of YAML. */
-export function contract(id, ...keys) {
-  const front = [`card: ${id}`, `title: Work on ${id}`, "owner: lead", ...keys].join("\n");
-  return `---\n${front}\n---\n## Goal\nIt works.\n\n## Acceptance\n- It runs.\n- It is tested.\n`;
+/** A contract. `card` is its id, or `{ id, title, goal, acceptance }` to replace the usual texts. `keys` are further lines of YAML. */
+export function contract(card, ...keys) {
+  const { id, title = `Work on ${id}`, goal = "It works.", acceptance = ["It runs.", "It is tested."] } = typeof card === "string" ? { id: card } : card;
+  const front = [`card: ${id}`, `title: ${title}`, "owner: lead", ...keys].join("\n");
+  return `---\n${front}\n---\n## Goal\n${goal}\n\n## Acceptance\n${acceptance.map((criterion) => `- ${criterion}\n`).join("")}`;
 }
 
 const line = (agent, action, ...rest) => ["--json", "card", ...action.split(" "), ...rest, "--agent", agent];

@@ -1,4 +1,5 @@
-// The two programs under test. AGENT_BOARD_TEST_PROGRAMS and AGENT_BOARD_TEST_PROFILE narrow a run by hand.
+// The two programs under test. AGENT_BOARD_TEST_PROGRAMS chooses among them, and AGENT_BOARD_TEST_PROFILE names the
+// native program's cargo profile folder. `cargo xtask test --quick` sets both.
 import { join, resolve } from "node:path";
 import { describe } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -17,8 +18,13 @@ export const npx = { name: "npx", command: [process.execPath, join(root, "npm/di
 export const npxSystem = { ...npx, name: "npx on system git", env: { AGENT_BOARD_GIT: "system" } };
 export const npxIsomorphic = { ...npx, name: "npx on isomorphic-git", env: { AGENT_BOARD_GIT: "isomorphic" } };
 
-const wanted = process.env.AGENT_BOARD_TEST_PROGRAMS?.split(",");
-const isWanted = (program) => !wanted || wanted.some((name) => program.name.includes(name));
+const CHOICES = { native: [native], npx: [npx, npxSystem, npxIsomorphic], system: [npxSystem], isomorphic: [npxIsomorphic] };
+const wanted = (process.env.AGENT_BOARD_TEST_PROGRAMS?.split(",") ?? Object.keys(CHOICES)).flatMap((name) => {
+  // A name that matched nothing would leave no test to run, and that passes.
+  if (!Object.hasOwn(CHOICES, name)) throw new Error(`AGENT_BOARD_TEST_PROGRAMS has "${name}"; choose from ${Object.keys(CHOICES).join(", ")}`);
+  return CHOICES[name];
+});
+const isWanted = (program) => wanted.includes(program);
 
 export const programs = [native, npx].filter(isWanted);
 export const backEnds = [native, npxSystem, npxIsomorphic].filter(isWanted);

@@ -1,26 +1,21 @@
 // An invented deliverable with a card in each list, as the files that its actions leave.
 
 import { Cards } from "agent-board/cards";
+import { contract } from "./cards.mjs";
 import { NOW } from "./sample-board.mjs";
 
-export function contract(card, title, keys = "") {
-  return (
-    `---\ncard: ${card}\ntitle: ${title}\nowner: lead\n${keys}---\n` +
-    `## Goal\n${title}, ready for the October release.\n\n## Acceptance\n- It has tests.\n- The tests run on pull requests.\n`
-  );
-}
-
-const part = (card, title, risk, more = "") =>
-  contract(card, title, `parent: BILL\nrisk: ${risk}\nbudget: {usd: 5, tool_calls: 300}\n${more}`);
+const acceptance = ["It has tests.", "The tests run on pull requests."];
+const planned = (id, title, ...keys) => contract({ id, title, goal: `${title}, ready for the October release.`, acceptance }, ...keys);
+const part = (id, title, risk, ...keys) => planned(id, title, "parent: BILL", `risk: ${risk}`, "budget: {usd: 5, tool_calls: 300}", ...keys);
 const PLAN = [
-  contract("BILL", "Billing in three currencies", "risk: R2\n"),
+  planned("BILL", "Billing in three currencies", "risk: R2"),
   part("BILL-1", "Currency column on orders", "R2"),
-  part("BILL-2", "Daily exchange rates", "R1", "roles: {researcher: [scout]}\nowns: [src/rates/**]\n"),
+  part("BILL-2", "Daily exchange rates", "R1", "roles: {researcher: [scout]}", "owns: [src/rates/**]"),
   part("BILL-3", "Rounding of refunds", "R1"),
   part("BILL-4", "Invoices in each currency", "R0"),
   part("BILL-5", "Tax report by country", "R1"),
   part("BILL-6", "Convert old subscriptions", "R3"),
-  part("BILL-7", "Currency picker", "R0", "depends_on: [BILL-1]\n"),
+  part("BILL-7", "Currency picker", "R0", "depends_on: [BILL-1]"),
 ];
 const QUESTION = { option: ["convert now", "convert at renewal"], recommendation: "convert at renewal" };
 const ACTIONS = [

@@ -110,13 +110,34 @@ export class Folder {
     return (await this.expect(0, args)).stdout;
   }
 
-  async json(...args) {
-    return JSON.parse((await this.run(["--json", ...args])).stdout);
+  /** Gives the JSON of a command that must succeed. */
+  json(...args) {
+    return this.jsonWithExit(0, ...args);
+  }
+
+  /** Gives the JSON of a command that must exit with `status`: a number, or a function of that JSON. */
+  async jsonWithExit(status, ...args) {
+    const result = await this.run(["--json", ...args]);
+    const told = `agent-board --json ${args.join(" ")} gave ${result.status}:\n${result.stdout}${result.stderr}`;
+    assert.notEqual(result.stdout, "", told);
+    const json = JSON.parse(result.stdout);
+    assert.equal(result.status, typeof status === "function" ? status(json) : status, told);
+    return json;
+  }
+
+  /** The entries of a listing. Of the listings, only `search` exits 1 when it is empty. */
+  async entries(...args) {
+    return (await this.jsonWithExit(({ total }) => (total === 0 && args.includes("search") ? 1 : 0), ...args)).entries;
   }
 
   /** The ids that a listing gives. */
   async ids(...args) {
-    return (await this.json(...args)).entries.map(({ id }) => id);
+    return (await this.entries(...args)).map(({ id }) => id);
+  }
+
+  /** The problems that `validate` finds. It exits 1 when there are any. */
+  async problems(...flags) {
+    return (await this.jsonWithExit(({ problems }) => (problems?.length > 0 ? 1 : 0), "validate", ...flags)).problems;
   }
 
   /** Gives the id. */

@@ -3,7 +3,7 @@
 use crate::shell::{Result, Run, command, files_in, npm_tool};
 use crate::{build, tools};
 
-const SUFFIX: &str = ".test.mjs";
+pub const SUFFIX: &str = ".test.mjs";
 
 pub fn all(is_full: bool) -> Result {
     // The TypeScript is checked against the types that the wasm build generates.
