@@ -61,12 +61,20 @@ fn install_program(package: &str, program: &str, version: &str) -> Result {
         return Ok(());
     }
     eprintln!("Installing {package} {version} into {}. This happens once.", cache().display());
-    command("cargo install --force")
-        .args([package, "--version", version, "--bin", program, "--root"])
-        .arg(cache())
-        .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
-        .env("CARGO_PROFILE_RELEASE_LTO", "off")
-        .run()
+    let install = |flags: &[&str]| {
+        command("cargo install --force")
+            .args(flags)
+            .args([package, "--version", version, "--bin", program, "--root"])
+            .arg(cache())
+            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
+            .env("CARGO_PROFILE_RELEASE_LTO", "off")
+            .run()
+    };
+    // The newest dependencies may need a newer compiler, and a registry may lack the locked ones.
+    install(&["--locked"]).or_else(|error| {
+        eprintln!("{error}\nTrying again with the newest dependencies.");
+        install(&[])
+    })
 }
 
 fn locked_version(package: &str) -> Result<String> {
