@@ -15,6 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          # The full tests build the released commit.
           fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
@@ -23,7 +24,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/agent-board-tools
-          key: tools-full-${{ hashFiles('Cargo.lock') }}
+          key: tools-full-${{ hashFiles('Cargo.lock', 'tests/released/commit') }}
           restore-keys: tools-full-
       - run: .ci/run
         shell: bash -el {0}

@@ -1,12 +1,14 @@
 // The two programs under test. AGENT_BOARD_TEST_PROGRAMS chooses among them, and AGENT_BOARD_TEST_PROFILE names the
 // native program's cargo profile folder. `cargo xtask test --quick` sets both.
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { describe } from "node:test";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 
-const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
+export const target = resolve(root, process.env.CARGO_TARGET_DIR ?? "target");
 const binary = process.platform === "win32" ? "agent-board.exe" : "agent-board";
 
 export const native = {
@@ -17,6 +19,12 @@ export const native = {
 export const npx = { name: "npx", command: [process.execPath, join(root, "npm/dist/program/main.cjs")], env: {} };
 export const npxSystem = { ...npx, name: "npx on system git", env: { AGENT_BOARD_GIT: "system" } };
 export const npxIsomorphic = { ...npx, name: "npx on isomorphic-git", env: { AGENT_BOARD_GIT: "isomorphic" } };
+
+const tools = process.env.AGENT_BOARD_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "agent-board-tools");
+/** Where `cargo xtask released` keeps the released commit's `source/` and its native program. */
+export const releasedFolder = join(tools, "released", readFileSync(join(root, "tests/released/commit"), "utf8").trim());
+/** For tests of mixed versions, in `tests/full`. */
+export const released = { name: "released", command: [join(releasedFolder, binary)], env: {} };
 
 const CHOICES = { native: [native], npx: [npx, npxSystem, npxIsomorphic], system: [npxSystem], isomorphic: [npxIsomorphic] };
 const wanted = (process.env.AGENT_BOARD_TEST_PROGRAMS?.split(",") ?? Object.keys(CHOICES)).flatMap((name) => {

@@ -5,6 +5,7 @@ mod build;
 mod demo;
 mod package;
 mod quick;
+mod released;
 mod shell;
 mod test;
 mod tools;
@@ -18,10 +19,11 @@ usage: cargo xtask <task>
 
   demo            run a lead and three workers against a temporary remote
   build [PART…]   build the npm package into npm/dist, or only the parts named
-  test [--full]   run the linters and the tests; --full adds those that need system programs
+  test [--full]   run the linters and the tests; --full adds those that need system programs or the release
   test --quick [NAME…]
                   test the native program alone, with no wasm build; NAME is a file in tests/, or rust
   test --installs install the last commit from source in each way, and run the main job with it
+  released        build the released commit into the tools cache, as test --full does
   bench [NAME…]   run the benchmarks in bench/ beside their peers, or only those named
   package [WHAT]  write the npm tarball and the .vsix to target/release-files; WHAT is vsix, or a Rust target
   lint            run the linters alone";
@@ -44,6 +46,7 @@ fn dispatch(arguments: &[&str]) -> Result {
         ["test", "--full"] => test::all(true),
         ["test", "--quick", names @ ..] => quick::run(names),
         ["test", "--installs"] => test::installs(),
+        ["released"] => released::build(),
         ["demo"] => demo::run(),
         ["bench", names @ ..] => bench::run(names),
         ["package"] => package::portable(),

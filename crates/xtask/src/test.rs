@@ -1,11 +1,14 @@
 //! The linters and the tests.
 
 use crate::shell::{Result, Run, command, files_in, npm_tool};
-use crate::{build, tools};
+use crate::{build, released, tools};
 
 pub const SUFFIX: &str = ".test.mjs";
 
 pub fn all(is_full: bool) -> Result {
+    if is_full {
+        released::build()?;
+    }
     // The TypeScript is checked against the types that the wasm build generates.
     build::package(&[])?;
     lint()?;
@@ -20,6 +23,7 @@ pub fn all(is_full: bool) -> Result {
     command("node --test --test-reporter=spec --test-concurrency=2")
         .args(files)
         .env("PATH", tools::path()?)
+        .env("AGENT_BOARD_TOOLS", tools::cache())
         .run()
 }
 
