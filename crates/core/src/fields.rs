@@ -1,21 +1,8 @@
 //! What each front matter value may be. Each function takes a value as a person would type it and
 //! gives the form that an entry stores.
 
-use std::fmt;
-
+pub use crate::invalid::Invalid;
 use crate::{id, text};
-
-/// A value that the format does not allow. It says what is allowed, and never repeats the value.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Invalid(pub &'static str);
-
-impl fmt::Display for Invalid {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0)
-    }
-}
-
-impl std::error::Error for Invalid {}
 
 fn is_made_of(value: &str, punctuation: &[u8]) -> bool {
     !value.is_empty() && value.bytes().all(|b| b.is_ascii_alphanumeric() || punctuation.contains(&b))

@@ -2,6 +2,9 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+/// A binary file would otherwise have a problem for each byte.
+pub(crate) const MOST_OF_ONE_CODE: usize = 50;
+
 /// How serious a problem is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -134,10 +134,21 @@ fn compose(text: &str) -> String {
     unicode_normalization::UnicodeNormalization::nfc(text).collect()
 }
 
+/// Whether a line opens or closes front matter.
+pub(crate) fn is_fence(line: &str) -> bool {
+    line.trim_end() == "---"
+}
+
+/// Where the text after the front matter begins.
+pub(crate) fn body_start(text: &str) -> Option<usize> {
+    let (at, line) = lines_at(text, 0).filter(|(_, line)| is_fence(line)).nth(1)?;
+    Some(text.len().min(at + line.len() + 1))
+}
+
 /// An entry's decoded file in the form that healing cannot change: its front matter, then its body on one
 /// line with single spaces. A card action keeps its line breaks, since they say what it does.
 pub fn collapsed(file: &str) -> String {
-    let (front_matter, body) = file.split_at(crate::parse::body_start(file).unwrap_or_default());
+    let (front_matter, body) = file.split_at(body_start(file).unwrap_or_default());
     let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
     let lines: Vec<String> = body.trim().split('\n').map(words).collect();
     let is_action = lines.last().is_some_and(|last| is_card_line(last));

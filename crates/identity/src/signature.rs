@@ -100,10 +100,9 @@ impl Key {
         fingerprint(&self.0.public.into())
     }
 
-    /// Its line for the signers file, without a line end.
-    pub fn signers_line(&self, agent: &str, is_supervisor: bool) -> String {
-        let public = PublicKey::from(self.0.public).to_openssh().unwrap_or_default();
-        crate::signers::line(agent, is_supervisor, &public)
+    /// The public key, as a `.pub` file has it.
+    pub(crate) fn public_openssh(&self) -> String {
+        PublicKey::from(self.0.public).to_openssh().unwrap_or_default()
     }
 
     /// The signature's file.

@@ -7,7 +7,7 @@ use agent_board_core::{Code, Problem, Timestamp, fields, id, text};
 use ssh_key::{Algorithm, EcdsaCurve, PublicKey};
 
 use crate::pattern;
-use crate::signature::{NAMESPACE, fingerprint};
+use crate::signature::{Key, NAMESPACE, fingerprint};
 
 const SUPERVISOR: &str = "role:supervisor";
 const KEY_TYPES: [&str; 3] = ["ssh-", "ecdsa-", "sk-"];
@@ -94,9 +94,12 @@ impl Signers {
     }
 }
 
-pub(crate) fn line(agent: &str, is_supervisor: bool, public_key: &str) -> String {
-    let role = if is_supervisor { format!(",{SUPERVISOR}") } else { String::new() };
-    format!("{}{role} namespaces=\"{NAMESPACE}\" {public_key}", id::slug(agent))
+impl Key {
+    /// Its line for the signers file, without a line end.
+    pub fn signers_line(&self, agent: &str, is_supervisor: bool) -> String {
+        let role = if is_supervisor { format!(",{SUPERVISOR}") } else { String::new() };
+        format!("{}{role} namespaces=\"{NAMESPACE}\" {}", id::slug(agent), self.public_openssh())
+    }
 }
 
 /// `None` for a line that is for other namespaces. `at` is where the line starts in the file.

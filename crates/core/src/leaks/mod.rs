@@ -12,6 +12,7 @@ use regex_lite::Regex;
 
 pub use environment::is_secret_variable;
 
+use crate::problem::MOST_OF_ONE_CODE;
 use crate::{Code, Problem, text};
 
 /// Where a forbidden pattern matched, and what it looks like.
@@ -65,7 +66,7 @@ impl Leaks {
         let report = |leak: Leak| {
             Problem::at(text, leak.bytes, Code::Forbidden, format!("this looks like {}", leak.what))
         };
-        self.find(text).into_iter().take(crate::parse::MOST_OF_ONE_CODE).map(report).collect()
+        self.find(text).into_iter().take(MOST_OF_ONE_CODE).map(report).collect()
     }
 
     /// A problem for each of the repository's own patterns that matches. These are for new entries only.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Report;
 use crate::limits::{BODY_LINES, LINE_CHARS};
-use crate::{Code, rewrap, text};
+use crate::{Code, text, wrap};
 
 /// Where the body is in `text[start..]`, without the blank lines around it or its last line end.
 pub(crate) fn trimmed(text: &str, start: usize) -> Range<usize> {
@@ -49,7 +49,7 @@ pub(super) fn read<'a>(start: usize, report: &mut Report<'a>) -> &'a str {
         {
             let message =
                 format!("the line has {} characters; the limit is {LINE_CHARS}", line.chars().count());
-            if *can_wrap.get_or_insert_with(|| rewrap::wrap_long_lines(body).is_some()) {
+            if *can_wrap.get_or_insert_with(|| wrap::wrap_long_lines(body).is_some()) {
                 report.add(at + excess..end, Code::LongLine, message);
             } else {
                 let message = format!(

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::Report;
+use crate::text::{body_start, is_fence};
 use crate::{Code, Entry, Invalid, Timestamp, fields, id, text};
 
 const KEYS: [&str; 9] = ["ts", "agent", "session", "packages", "kind", "branch", "pr", "links", "resolves"];
@@ -18,16 +19,6 @@ struct Value<'a> {
 
 /// The values as written, in the order of `KEYS`.
 pub(super) struct Fields<'a>([Option<Value<'a>>; KEYS.len()]);
-
-fn is_fence(line: &str) -> bool {
-    line.trim_end() == "---"
-}
-
-/// Where the text after the front matter begins.
-pub(crate) fn body_start(text: &str) -> Option<usize> {
-    let (at, line) = text::lines_at(text, 0).filter(|(_, line)| is_fence(line)).nth(1)?;
-    Some(text.len().min(at + line.len() + 1))
-}
 
 pub(super) fn read<'a>(report: &mut Report<'a>) -> Option<(Fields<'a>, usize)> {
     let text = report.text;

@@ -8,11 +8,8 @@ use std::ops::Range;
 use crate::limits::ENTRY_BYTES;
 use crate::{Class, Code, Entry, Leaks, Problem, id, layout, text};
 
+pub(crate) use crate::problem::MOST_OF_ONE_CODE;
 pub(crate) use body::trimmed as trimmed_body;
-pub(crate) use front_matter::body_start;
-
-/// A binary file would otherwise have a problem for each byte.
-pub(crate) const MOST_OF_ONE_CODE: usize = 50;
 
 /// What a file holds.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
