@@ -1,27 +1,10 @@
-// The shapes of `card … --json`, which is why their keys are in snake case.
+// The types that only JavaScript has, and those that are narrower here than in Rust. rust-types.ts has the others.
+// Outputs have the shapes of `card … --json`, which is why their keys are in snake case.
 
-export type List = "Backlog" | "In Progress" | "QA" | "Question" | "Blockers" | "Human Review" | "Done";
-export type Risk = "R0" | "R1" | "R2" | "R3";
-export type Tier = "budget" | "standard" | "premium";
-export type Verb =
-  | "add"
-  | "amend"
-  | "claim"
-  | "dispatch"
-  | `report-${"progress" | "qa" | "question" | "blocked"}`
-  | "answer"
-  | `review-${"approve" | "changes" | "escalate"}`
-  | "ask"
-  | "decide"
-  | "release"
-  | "done"
-  | "drop"
-  | "plan"
-  | "put"
-  | "note"
-  | "idle"
-  | "archive"
-  | "sweep";
+import type * as Rust from "./rust-types.js";
+
+export type { Amounts, Answer, Artifact, CardRetro, Evidence, InboxItem, List, Question, Reason } from "./rust-types.js";
+export type { Retro, Risk, Row, Stall, Tier, Verb, View } from "./rust-types.js";
 
 /** A file under `board/`: an entry, an archive, a blob from `artifacts/`, or `config.toml`. Others are passed over. */
 export interface BoardFile {
@@ -30,191 +13,31 @@ export interface BoardFile {
   text: string | Uint8Array;
 }
 
-/** A budget's caps, or what has been spent against them. */
-export interface Amounts {
-  usd: number | null;
-  tool_calls: number | null;
-  hours: number | null;
-}
-
-export interface Contract {
-  card: string;
-  title: string;
-  owner: string;
-  owner_type: "agent" | "runner" | "human";
-  risk: Risk | null;
-  tier: Tier | null;
-  parent: string | null;
-  depends_on: string[];
-  owns: string[];
-  budget: Amounts;
-  roles: Record<string, string[]>;
-  goal: string;
-  acceptance: string[];
-  /** The Markdown that is neither the goal nor a criterion. */
-  details: string;
+export interface Contract extends Rust.Contract {
+  owner_type: Rust.OwnerType;
 }
 
 /** Something wrong with a contract. Lines and columns count from 1, in code points. */
-export interface ContractProblem {
-  line: number;
-  column: number;
-  endColumn: number;
+export interface ContractProblem extends Omit<Rust.Problem, "code"> {
   class: "content";
   code: string;
-  message: string;
-  fix: string;
 }
 
 /** What every answer about a card starts with. */
-export interface Place {
-  card: string;
-  title: string;
-  list: List;
-  /** How many actions count. */
-  version: number;
-}
-
-export interface Row extends Place, Pick<Contract, "parent" | "owner" | "risk" | "tier" | "budget"> {
-  /** The stamp of its latest action. */
-  updated: string;
-  /** The root card above it, or itself. */
-  deliverable: string;
-  implementer: string | null;
-  /** The human whom it waits for, if one was named. */
-  human: string | null;
-  /** Whether it can be claimed now. */
-  ready: boolean;
-  approved: boolean;
-  dropped: boolean;
-  archived: boolean;
-  spend: Amounts;
-}
-
-export interface InboxItem extends Place {
-  /** The command, after `card`, that is wanted. */
-  next: string;
-  why: string;
-}
+export type Place = Pick<Rust.Row, "card" | "title" | "list" | "version">;
 
 /** Who said what, at which version. */
-export interface Said {
-  version: number;
-  by: string;
-  text: string;
-}
-
-export interface Question extends Said {
-  list: List;
-  human: string | null;
-  options: string[];
-  recommendation: string | null;
-  blast_radius: string | null;
-}
-
-export interface Answer extends Said {
-  question: string;
-}
-
-export interface Artifact {
-  name: string;
-  sha256: string;
-  bytes: number | null;
-  /** Where it is, when it is not in the repository. */
-  url: string | null;
-  /** The roles whose views hold it. Empty means all. */
-  readers: string[];
-  by: string;
-  version: number;
-}
-
-export interface Evidence {
-  /** From 1. */
-  criterion: number;
-  pass: boolean;
-  evidence: string;
-}
-
-export interface Reason {
-  tag: "verify-fail" | "missing-evidence" | "constraint-breach" | "unsafe" | "scope-creep";
-  text: string;
-}
-
-export interface Stall {
-  version: number;
-  rule: "over-cap" | "runner-died" | "no-report" | "no-review" | "misplaced-mention" | "reminder";
-  evidence: string;
-}
-
-/** One role's view of a card at one version. It is the same in every clone. */
-export interface View extends Place, Pick<Contract, "owner" | "goal" | "acceptance" | "details" | "owns" | "budget"> {
-  role: string | null;
-  dropped: boolean;
-  implementer: string | null;
-  branch: string | null;
-  due: string | null;
-  plan: { id: string; actor: string; status: "todo" | "doing" | "done" | "skipped"; text: string }[];
-  artifacts: Artifact[];
-  evidence: Evidence[];
-  decision: "accept" | "reject" | "block" | null;
-  reasons: Reason[];
-  attempt: number;
-  spend: Amounts;
-  open_questions: Question[];
-  answers: Answer[];
-  human_note: string | null;
-}
+export type Said = Rust.HumanNote;
 
 /** All that is known of a card. */
-export interface Detail extends View, Contract {
-  /** The hash of the contract in force. */
-  contract: string;
-  runner: string | null;
-  pr: number | null;
-  commit: string | null;
-  fix_cycles: number;
-  human_notes: Record<string, Said>;
-  stalls: Stall[];
-  trail: {
-    version: number;
-    id: string;
-    ts: string;
-    agent: string;
-    action: Verb;
-    list: List;
-    text: string;
-    lines: string[];
-  }[];
-}
-
-interface Effort {
-  card: string;
-  title: string;
-  review_rounds: number;
-  rework: number;
-  spend: Amounts;
-  budget: Amounts;
-}
-
-export interface CardRetro extends Effort, Pick<Detail, "list" | "dropped" | "commit" | "stalls" | "answers"> {
-  implementers: string[];
-  /** From its first claim or dispatch to its end. */
-  seconds: number | null;
-  reasons: Reason[];
-  acceptance: string[];
-  evidence: Evidence[];
-}
-
-export interface Retro extends Effort {
-  goal: string;
-  stalls: number;
-  cards: CardRetro[];
+export interface Detail extends Rust.Detail {
+  owner_type: Rust.OwnerType;
 }
 
 export interface Filter {
   /** Only the cards below this one, at any depth. */
   parent?: string;
-  list?: List;
+  list?: Rust.List;
   ready?: boolean;
   /** The archived deliverables, instead of the others. */
   archived?: boolean;
@@ -228,7 +51,7 @@ export interface Standpoint {
 }
 
 export interface Request {
-  action: Exclude<Verb, "sweep">;
+  action: Exclude<Rust.Verb, "sweep">;
   agent: string;
   /** For all but `add` and `amend`. */
   card?: string;
@@ -249,7 +72,7 @@ export interface Request {
 
 export interface Acted {
   /** One for each card. */
-  actions: { id: string; card: string; action: Verb; version: number; list: List }[];
+  actions: Rust.Acted[];
   /** What to commit, all or nothing, with paths from the repository's root. */
   files: { name: string; text: Uint8Array }[];
 }

@@ -1,26 +1,11 @@
-/** What an entry reports. */
-export type Kind = "start" | "progress" | "finding" | "blocker" | "handoff" | "done";
+// The types that only JavaScript has, and those that are narrower here than in Rust. rust-types.ts has the others.
+
+import type * as Rust from "./rust-types.js";
+
+export type { Kind } from "./rust-types.js";
 
 /** One note. It is safe to show: a forbidden match reads `[redacted]`, and an unsafe character U+FFFD. */
-export interface Entry {
-  /** The file's name without `.md`. Entries are ordered by it. */
-  id: string;
-  /** When it was written, as `YYYY-MM-DDTHH:MM:SSZ`. */
-  ts: string;
-  agent: string;
-  session: string | null;
-  /** The work items that it is about. */
-  packages: string[];
-  kind: Kind;
-  branch: string | null;
-  pr: number | null;
-  links: string[];
-  /** The ids of the entries that it closes. */
-  resolves: string[];
-  /** The first line of the body, cut to 100 characters. */
-  summary: string;
-  body: string;
-}
+export interface Entry extends Rust.Entry {}
 
 /** The rules that one file, looked at alone, can break. */
 export type ProblemCode =
@@ -41,19 +26,10 @@ export type ProblemCode =
   | "final-newline";
 
 /** Something wrong with a file. It never repeats the text that it is about, which may be a secret. */
-export interface Problem {
-  /** From 1. */
-  line: number;
-  /** From 1, in code points: `[...line][column - 1]` is the first character at fault. */
-  column: number;
-  /** The column just past its end, on the same line. */
-  endColumn: number;
+export interface Problem extends Rust.Problem {
   /** `rewrap` heals a `format` problem. A `content` problem needs an edit. */
   class: "content" | "format";
   code: ProblemCode;
-  message: string;
-  /** What to do about it. */
-  fix: string;
 }
 
 export interface Parsed {
@@ -99,7 +75,7 @@ export interface Query extends ClockOptions {
   words?: string | readonly string[] | undefined;
   agent?: string | readonly string[] | undefined;
   package?: string | readonly string[] | undefined;
-  kind?: Kind | readonly Kind[] | undefined;
+  kind?: Rust.Kind | readonly Rust.Kind[] | undefined;
   branch?: string | readonly string[] | undefined;
   pr?: number | readonly number[] | undefined;
   /** A `Date`, `30m`, `12h`, `3d`, `2w`, a timestamp, or a UTC date such as `2026-10-05`. */

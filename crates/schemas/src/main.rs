@@ -1,7 +1,9 @@
-//! `cargo run -p agent-board-schemas` writes `schemas/`. A test fails while that is out of date.
+//! `cargo run -p agent-board-schemas` writes `schemas/` and `npm/*/rust-types.ts`. A test fails while
+//! either is out of date.
 
 mod config;
 mod outputs;
+mod typescript;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -28,6 +30,7 @@ fn names_on_disk() -> io::Result<Vec<String>> {
 }
 
 fn main() -> io::Result<()> {
+    typescript::write()?;
     let files = files();
     fs::create_dir_all(folder())?;
     for stale in names_on_disk()?.iter().filter(|name| !files.contains_key(*name)) {

@@ -6,11 +6,11 @@ use super::{esbuild, wasm};
 use crate::shell::{Result, Run, npm_tool, root};
 
 pub fn build() -> Result {
-    bundle("library", &["index", "slim", "api", "board", "entry", "types"])
+    bundle("library", &["index", "slim", "api", "board", "entry", "types", "rust-types"])
 }
 
 pub fn build_cards() -> Result {
-    bundle("cards", &["index", "slim", "api", "cards", "types"])
+    bundle("cards", &["index", "slim", "api", "cards", "types", "rust-types"])
 }
 
 /// `public_types` are the declarations that the entry points lead to. The others describe internals.
