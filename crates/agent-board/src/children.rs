@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use agent_board_cli::agents::children::{Children, Ended, Launch};
+use agent_board_cli::host::children::{Children, Ended, Launch};
 use async_trait::async_trait;
 
 use crate::environment::duration;

@@ -1,4 +1,4 @@
-use agent_board_cli::identity::Entropy;
+use agent_board_cli::host::Entropy;
 
 impl Entropy for crate::Native {
     fn fill(&self, bytes: &mut [u8]) -> std::io::Result<()> {

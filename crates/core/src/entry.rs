@@ -92,6 +92,24 @@ impl Entry {
         self
     }
 
+    /// The same note under the first id that is not taken: its own, or that of a later draw.
+    pub fn with_free_id<E>(
+        mut self,
+        mut is_taken: impl FnMut(&Entry) -> Result<bool, E>,
+    ) -> Result<Entry, E> {
+        let mut draw = 0;
+        while is_taken(&self)? {
+            draw += 1;
+            self = self.with_drawn_id(draw);
+        }
+        Ok(self)
+    }
+
+    /// Whether this is the redacted copy of `other`, and so wins over it.
+    pub fn redacts(&self, other: &Entry) -> bool {
+        self.is_redacted() && self.is_copy_of(other)
+    }
+
     /// What is left of it after a redaction.
     pub fn redacted(&self) -> Entry {
         Entry { session: None, branch: None, links: Vec::new(), body: text::REDACTED.into(), ..self.clone() }

@@ -18,6 +18,13 @@ pub struct Known {
     pub latest_done: Option<Entry>,
 }
 
+impl Known {
+    /// The first id in a note's `resolves` that is not on the board.
+    pub fn dangling<'a>(&self, note: &'a Entry) -> Option<&'a String> {
+        note.resolves.iter().find(|id| self.resolved.iter().all(|entry| entry.id != **id))
+    }
+}
+
 /// What to do with a note.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Plan {

@@ -1,8 +1,9 @@
 //! Which type each command prints with `--json`.
 
 use agent_board_cli::commands::{self, card, key};
-use agent_board_cli::{agents, cards, checks, error, listing, posting};
+use agent_board_cli::{brief, console, listing, receipt, validate};
 use agent_board_core::cards::{Detail, Retro, View};
+use agent_board_store::cards::Taken;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Map, Value};
@@ -27,22 +28,22 @@ fn output<T: JsonSchema>(name: &'static str, commands: &'static [&'static str]) 
 
 pub fn all() -> Vec<Output> {
     vec![
-        output::<error::Failure>("error", &[]),
-        output::<posting::Receipt>("receipt", &["post", "redact"]),
+        output::<console::Failure>("error", &[]),
+        output::<receipt::Receipt>("receipt", &["post", "redact"]),
         output::<listing::Listing>("listing", &["search", "show", "active", "blockers", "tail"]),
         output::<commands::render::Rendered>("render", &["render"]),
-        output::<checks::Report>("validate", &["validate"]),
+        output::<validate::Report>("validate", &["validate"]),
         output::<commands::rewrap::Rewrapped>("rewrap", &["rewrap"]),
         output::<commands::sync::Synced>("sync", &["sync"]),
         output::<commands::archive::Archived>("archive", &["archive"]),
         output::<commands::init::Initialized>("init", &["init"]),
         output::<commands::doctor::Diagnosis>("doctor", &["doctor"]),
-        output::<agents::brief::Brief>("brief", &["brief"]),
+        output::<brief::Brief>("brief", &["brief"]),
         output::<commands::check::Verdict>("check", &["check"]),
         output::<commands::sweep::Swept>("sweep", &["sweep"]),
         output::<commands::sweep::Wake>("wake", &[]),
         output::<card::act::Output>("card-action", &[CARD_ACTIONS]),
-        output::<cards::Taken>("card-contracts", &["card add", "card amend"]),
+        output::<Taken>("card-contracts", &["card add", "card amend"]),
         output::<card::list::Output>("card-list", &["card list"]),
         output::<Detail>("card-show", &["card show"]),
         output::<View>("card-view", &["card show --as"]),

@@ -1,7 +1,9 @@
 use agent_board_core::Entry;
+use agent_board_host::{Exit, Result};
 
-use crate::listing::{Limit, Listing, Reading};
-use crate::{Context, Exit, Result, view};
+use crate::context::Context;
+use crate::listing::Listing;
+use crate::options::{Limit, Reading};
 
 /// List each active agent's latest note
 ///
@@ -16,8 +18,8 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let listing = view::read(context, args.reading.freshness(context)?, |view, _| {
-        Listing::first(view, view.active(context.now())?, args.limit)
+    let listing = context.read(args.reading.freshness(context)?, async |reader| {
+        Listing::first(reader, reader.active(context.now())?, args.limit)
     });
     listing.await?.print(context, Entry::line);
     Ok(Exit::Done)

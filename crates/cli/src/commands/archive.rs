@@ -1,19 +1,12 @@
-use std::cell::Cell;
-
 use agent_board_core::Timestamp;
-use async_trait::async_trait;
+use agent_board_host::{Exit, Result};
+use agent_board_store::archiving::{self, Task};
+use agent_board_store::posting::Delivery;
+use agent_board_store::{Destination, Outcome};
 use serde::Serialize;
 
-use crate::archiving::{Moves, Task};
-use crate::console::counted;
-use crate::index::{Layer, Trust};
-use crate::landing::{self, Action, Changes};
-use crate::listing::checked;
-use crate::posting::{Delivery, Outcome};
-use crate::remote::{Fetched, Setup};
-use crate::snapshot::Snapshot;
-use crate::view::{Source, View};
-use crate::{Context, Exit, Result, checkout};
+use crate::context::Context;
+use crate::options::{DeliveryArgs, checked};
 
 /// Move old entries into a few text files under board/archive/
 ///
@@ -31,7 +24,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "before")]
     restore: bool,
     #[command(flatten)]
-    delivery: Delivery,
+    delivery: DeliveryArgs,
 }
 
 #[derive(Serialize)]
@@ -49,47 +42,15 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         }
         None => Task::Restore,
     };
-    let setup = Setup::find(context).await;
-    setup.warn(context);
-    let archived = if args.delivery.lands(context, &setup)? {
-        let action = OnRemote { task, moved: Cell::new(0) };
-        landing::land_action(context, &action, landing::deadline(context, args.delivery.timeout)).await?;
-        Archived { moved: action.moved.get(), status: Outcome::Landed }
-    } else {
-        let leaks = &setup.config.leaks;
-        let layer = Layer::of_checkout(context, None, leaks, Trust::None).await?;
-        let view = View::empty(context, leaks).with_layer(Source::Checkout, &layer)?;
-        let moves = Moves::plan(task, &Snapshot::Checkout(context), &view).await?;
-        context.console.progress("Moving the entries");
-        checkout::apply(context, &moves.edits)?;
-        if !moves.edits.is_empty() {
-            context.console.say("commit board/ to share this; --push does it on the remote instead");
-        }
-        Archived { moved: moves.count, status: Outcome::Written }
+    context.config().await.warn(context.messages);
+    let destination = match args.delivery.resolve(context).await? {
+        Delivery { lands: true, timeout_seconds } => Destination::Board { timeout_seconds },
+        _ => Destination::Checkout,
     };
-    context.console.answer(&archived, &[describe(task, archived.moved)]);
-    Ok(Exit::Done)
-}
-
-fn describe(task: Task, count: usize) -> String {
-    format!(
-        "{} {}",
-        if task == Task::Restore { "restored" } else { "archived" },
-        counted(count, "entry", "entries")
-    )
-}
-
-struct OnRemote {
-    task: Task,
-    moved: Cell<usize>,
-}
-
-#[async_trait(?Send)]
-impl Action for OnRemote {
-    async fn changes(&self, tip: &Fetched<'_>, view: &View<'_>) -> Result<Changes> {
-        let moves = Moves::plan(self.task, &Snapshot::of_tip(tip), view).await?;
-        self.moved.set(moves.count);
-        let subject = (!moves.edits.is_empty()).then(|| describe(self.task, moves.count));
-        Ok(Changes { files: moves.edits, subject, ..Changes::default() })
+    let (moved, status) = archiving::run(context, task, destination).await?;
+    if status == Outcome::Written && moved > 0 {
+        context.console.say("commit board/ to share this; --push does it on the remote instead");
     }
+    context.console.answer(&Archived { moved, status }, &[task.describe(moved)]);
+    Ok(Exit::Done)
 }

@@ -1,16 +1,16 @@
 use agent_board_core::{Entry, Query, fields};
+use agent_board_git::Backend;
+use agent_board_host::{Error, ErrorKind, Exit, Host, Oid, Result, counted};
 use agent_board_identity::Judgement;
+use agent_board_store::folder::shown_path;
+use agent_board_store::reader::Shown;
+use agent_board_store::{BoardConfig, Reader, Tree};
 use serde::Serialize;
 
-use crate::checks::shown_path;
-use crate::console::counted;
-use crate::git::{Git, Oid, Store};
-use crate::host::Host;
-use crate::identity::history::{self, Event};
-use crate::listing::{Limit, Reading, Shown, all_checked};
-use crate::remote::{self, Setup};
-use crate::view::{self, Freshness, View};
-use crate::{Context, Error, Exit, Result};
+use crate::audit::{self, Event};
+use crate::context::Context;
+use crate::listing::more;
+use crate::options::{self, Limit, all_checked};
 
 const EXAMPLES: &str = "Examples:\n  agent-board audit\n  agent-board audit --card API-7 -n 100";
 
@@ -57,38 +57,33 @@ pub struct Audit {
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let needs_git = || {
         Error::failed(
-            "no-git",
+            ErrorKind::NoGit,
             "audit reads history with the git program",
             "install git, and unset AGENT_BOARD_GIT",
         )
     };
-    if context.repo.is_none() {
+    if context.repo().is_none() {
         return Err(Error::usage("audit needs a git repository", "run it in a clone"));
     }
-    if crate::git::settings(context).await?.is_none()
-        || crate::git::Backend::demanded(context)? == Some(crate::git::Backend::Isomorphic)
+    if context.git.settings().await?.is_none()
+        || Backend::demanded(context.host)? == Some(Backend::Isomorphic)
     {
         return Err(needs_git());
     }
     // The embedded git keeps no history.
     let start_in = Some(context.folder.as_str())
-        .filter(|_| !context.repo.as_ref().is_some_and(|repo| repo.is_from_environment));
-    let context = &Context::new(Host { embedded_git: None, ..context.host }, context.console, start_in)?;
-    let is_local = Setup::find(context).await.is_local_only();
-    let freshness = match (Reading { fetch: false, offline: args.offline }).freshness(context)? {
-        Freshness::Recent if !is_local => Freshness::Required,
-        _ => Freshness::Offline,
-    };
+        .filter(|_| !context.repo().is_some_and(|repo| repo.is_from_environment));
+    let context =
+        &Context::open(Host { embedded_git: None, ..context.host }, context.console, start_in).await?;
+    let freshness = options::fresh_unless(context, args.offline).await?;
 
     let mut query = Query::default();
     query.packages = all_checked("--card", &args.card, fields::package)?;
-    context.console.progress("Checking the signatures");
-    let (mut entries, setup) = view::read(context, freshness, |view, setup| {
-        Ok((judged(&if is_local { view.clone() } else { view.landed()? }, &query)?, setup.clone()))
-    })
-    .await?;
-    context.console.progress("Walking the history");
-    let (mut history, commit, commits) = walk(context, &setup, args.after.as_deref()).await?;
+    context.messages.progress("Checking the signatures");
+    let mut entries = context.read(freshness, async |reader| judged(&reader.shared()?, &query)).await?;
+    let config = context.config().await;
+    context.messages.progress("Walking the history");
+    let (mut history, commit, commits) = walk(context, &config, args.after.as_deref()).await?;
     if !query.packages.is_empty() {
         let is_named = |own: &String| query.packages.iter().any(|card| card.eq_ignore_ascii_case(own));
         let on_card =
@@ -97,13 +92,13 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         history.retain(|event| ids.contains(&event.id));
         if ids.is_empty() {
             return Err(Error::refused(
-                "not-found",
+                ErrorKind::NotFound,
                 "no entry names that card",
                 "`agent-board card list` shows the cards",
             ));
         }
     }
-    history.iter_mut().for_each(|event| event.id = shown_path(&event.id, &setup.config.leaks));
+    history.iter_mut().for_each(|event| event.id = shown_path(&event.id, &config.settings.leaks));
 
     let (total, failing): (_, Vec<Shown>) =
         (entries.len(), entries.iter().filter(|shown| shown.is_alarming).cloned().collect());
@@ -122,41 +117,43 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     Ok(Exit::done_if(sound))
 }
 
-fn judged(view: &View, query: &Query) -> Result<Vec<Shown>> {
-    let stored = view.load_all(&view.search(query, usize::MAX)?.0)?;
-    let judgements = view.fresh_judgements(&stored)?;
-    Ok(Shown::all(view, stored, judgements))
+fn judged(reader: &Reader, query: &Query) -> Result<Vec<Shown>> {
+    let stored = reader.load_all(&reader.search(query, usize::MAX)?.0)?;
+    let judgements = reader.fresh_judgements(&stored)?;
+    Ok(Shown::all(reader, stored, judgements))
 }
 
 /// The remote's history, or where there is no remote the checkout's.
 async fn walk(
     context: &Context<'_>,
-    setup: &Setup,
+    config: &BoardConfig,
     after: Option<&str>,
 ) -> Result<(Vec<Event>, Option<Oid>, usize)> {
-    let git = Git::in_clone(context).offline();
-    let commit_of = async |revision: &str| {
-        let arguments =
-            ["rev-parse", "--quiet", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")];
-        Oid::parse(&git.read_line(&arguments).await.ok()?)
-    };
-    let found = match setup.is_local_only() {
-        true => commit_of("HEAD").await.map(|head| (Store::of_clone(context), head)),
-        false => remote::last_fetched(context, setup).await,
+    let git = context.git.git().offline();
+    let commit_of = async |revision: &str| git.commit_of(revision).await.ok()?;
+    let found = match config.is_local_only() {
+        true => commit_of("HEAD").await.map(|head| (context.git.objects(), head)),
+        false => match context.last_fetched().await {
+            Tree::Commit(store, commit) => Some((store, commit)),
+            _ => None,
+        },
     };
     let mut since = None;
     if let Some(revision) = after {
         let hint = "if the commit is right, the branch was rewritten: compare it with an older clone";
-        let lost =
-            || Error::refused("rewritten", format!("the board's history does not hold {revision}"), hint);
+        let lost = || {
+            Error::refused(
+                ErrorKind::Rewritten,
+                format!("the board's history does not hold {revision}"),
+                hint,
+            )
+        };
         let (commit, (_, tip)) = commit_of(revision).await.zip(found.as_ref()).ok_or_else(lost)?;
-        git.read_line(&["merge-base", "--is-ancestor", &commit.to_string(), &tip.to_string()])
-            .await
-            .map_err(|_| lost())?;
+        git.check_ancestor(commit, *tip).await.map_err(|_| lost())?;
         since = Some(commit);
     }
     let Some((store, tip)) = found else { return Ok(Default::default()) };
-    let (events, commits) = history::walk(context, &store, (since, tip), &setup.config.leaks).await?;
+    let (events, commits) = audit::walk(context, &store, (since, tip), &config.settings.leaks).await?;
     Ok((events, Some(tip), commits))
 }
 
@@ -164,7 +161,7 @@ impl Audit {
     fn lines(&self) -> Vec<String> {
         let mut lines: Vec<String> =
             self.entries.iter().map(|shown| line(&shown.entry, shown.signature.as_ref())).collect();
-        lines.extend(crate::listing::more(self.total - self.entries.len()));
+        lines.extend(more(self.total - self.entries.len()));
         for Event { what, id, commit, ts, .. } in &self.history {
             lines.push(format!("{}: {id} in commit {} of {ts}", what.as_str(), &commit[..12]));
         }

@@ -1,10 +1,12 @@
 use agent_board_core::fields;
 use agent_board_core::limits::DAY;
 use agent_board_core::state::Logged;
+use agent_board_host::{Exit, Result};
+use agent_board_store::index::Facts;
 
-use crate::index::Facts;
-use crate::listing::{Limit, Listing, Reading, all_checked};
-use crate::{Context, Exit, Result, view};
+use crate::context::Context;
+use crate::listing::Listing;
+use crate::options::{Limit, Reading, all_checked};
 
 /// List the open blockers, each with its age
 ///
@@ -31,8 +33,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         args.max_age_days.is_none_or(|days| blocker.ts.age_at(now).0 <= i64::from(days) * DAY)
             && (packages.is_empty() || blocker.packages().any(is_named))
     };
-    let listing = view::read(context, args.reading.freshness(context)?, |view, _| {
-        Listing::first(view, view.open_blockers()?.into_iter().filter(is_wanted).collect(), args.limit)
+    let listing = context.read(args.reading.freshness(context)?, async |reader| {
+        Listing::first(reader, reader.open_blockers()?.into_iter().filter(is_wanted).collect(), args.limit)
     });
     listing.await?.print(context, |entry| entry.line_with_age(now));
     Ok(Exit::Done)

@@ -1,7 +1,8 @@
-use crate::agents::brief::{BYTES, Brief, Request};
-use crate::agents::note::Subject;
-use crate::listing::Reading;
-use crate::{Context, Exit, Result};
+use agent_board_host::{Exit, Result};
+
+use crate::brief::{BYTES, Brief, Request};
+use crate::context::Context;
+use crate::options::{Reading, Subject};
 
 /// Print what to know before starting work, in at most 2,000 bytes
 ///

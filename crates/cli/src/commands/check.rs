@@ -1,8 +1,10 @@
+use agent_board_host::{Exit, Result};
+use agent_board_store::gate::{self, Obstacle};
 use serde::Serialize;
 
-use crate::agents::gate::{self, Obstacle};
-use crate::agents::note::Subject;
-use crate::{Context, Exit, Result};
+use crate::context::Context;
+use crate::obstacles;
+use crate::options::Subject;
 
 /// Ask whether a work item is free to claim, merge or launch
 ///
@@ -31,7 +33,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let text = if ok {
         format!("yes: no other agent holds {}, and nothing blocks it", packages.join(", "))
     } else {
-        gate::describe(&reasons)
+        obstacles::describe(&reasons)
     };
     context.console.answer(&Verdict { ok, reasons }, &[text.trim_end().to_owned()]);
     Ok(Exit::done_if(ok))

@@ -1,7 +1,8 @@
+use agent_board_host::{Exit, Result};
 use clap_complete::Shell;
 use serde::Serialize;
 
-use crate::{Context, Exit, Result};
+use crate::context::Context;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub struct Generated<'a> {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::definition(), "agent-board", &mut script);
+    clap_complete::generate(args.shell, &mut super::dispatch::definition(), "agent-board", &mut script);
     // clap_complete 4.6 spells a hyphenated name in two ways for bash, so no option would complete.
     print(context, &String::from_utf8_lossy(&script).replace("agent__subcmd__board", "agent__board"))
 }

@@ -1,7 +1,8 @@
+use agent_board_host::{Exit, Result};
 use serde::Serialize;
 
-use crate::agents::doctor::{self, Check};
-use crate::{Context, Exit, Result};
+use crate::context::Context;
+use crate::doctor::{self, Check};
 
 /// Check the set-up, and say how to mend each fault
 ///

@@ -1,6 +1,9 @@
-use crate::agents::hook::{self, Harness, Options, Payload};
-use crate::agents::note::Subject;
-use crate::{Context, Exit, Result};
+use agent_board_host::{Exit, Result};
+
+use crate::context::Context;
+use crate::harness::Harness;
+use crate::hook::{self, Options, Payload};
+use crate::options::Subject;
 
 /// Answer a hook of Claude Code or Codex, given on standard input
 ///
@@ -9,7 +12,7 @@ use crate::{Context, Exit, Result};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agent-board init --hooks claude,codex")]
 pub struct Args {
-    /// It starts the name of an agent that is given none
+    /// The harness, whose name is the prefix for generated agent names
     harness: Option<Harness>,
     #[command(flatten)]
     subject: Subject,
@@ -30,7 +33,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let payload = payload?;
     // In a worktree, the folder that the hook starts in can be the wrong checkout.
     let context =
-        Context::new(context.host, context.console, payload.cwd.as_deref().or(Some(&context.folder)))?;
+        Context::open(context.host, context.console, payload.cwd.as_deref().or(Some(&context.folder)))
+            .await?;
     let options =
         Options { harness: args.harness, subject: args.subject, gates: args.gate, no_push: args.no_push };
     hook::answer(&context, &payload, &options).await?.inspect(|reply| context.console.print_json(reply));

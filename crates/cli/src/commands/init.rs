@@ -1,15 +1,14 @@
 use agent_board_core::config::Config;
 use agent_board_core::{fields, layout};
+use agent_board_git::Remote;
+use agent_board_host::{Error, Exit, Result, Stream, counted};
+use agent_board_store::BoardConfig;
 use serde::Serialize;
 
-use crate::agents::hook::Harness;
-use crate::agents::setup::{File, Plan, Wanted, spelling};
-use crate::console::counted;
-use crate::host::Stream;
-use crate::listing::checked;
-use crate::queue::Queue;
-use crate::remote::{self, Setup};
-use crate::{Context, Error, Exit, Result};
+use crate::context::Context;
+use crate::harness::Harness;
+use crate::init::{File, Plan, Wanted, spelling};
+use crate::options::checked;
 
 const BOARD_BRANCH: &str = "agent-board";
 
@@ -69,9 +68,9 @@ pub struct Change {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (plan, summary) = if args.remove {
-        (Plan::to_remove(context)?, leftovers(context))
+        (Plan::to_remove(context)?, leftovers(context).await)
     } else {
-        let (setup, usual) = (Setup::find(context).await, Wanted::usual(context));
+        let (config, usual) = (context.config().await, Wanted::usual(context));
         let command = args
             .command
             .as_deref()
@@ -80,15 +79,15 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         let branch = match &args.branch {
             Some(name) => Some(checked("--branch", name, fields::branch)?),
             None if args.yes => None,
-            None => ask_for_branch(context, &setup).await?,
+            None => ask_for_branch(context, &config).await?,
         };
         let (command, hooks, servers) = (command.unwrap_or(usual.command), args.hooks, args.mcp);
-        let (plan, config) = Plan::to_add(
+        let (plan, settings) = Plan::to_add(
             context,
             &Wanted { command, branch, hooks, gates: args.gate, servers, workflow: args.ci, ..usual },
         )?;
-        let mut summary = destination(context, &setup, &config);
-        let is_in_git = context.repo.is_some() && plan.changes().next().is_some() && !args.dry_run;
+        let mut summary = destination(context, &config, &settings);
+        let is_in_git = context.repo().is_some() && plan.changes().next().is_some() && !args.dry_run;
         summary.extend(is_in_git.then(|| {
             "Commit these files and push them to the default branch: that is all the set-up.".to_owned()
         }));
@@ -126,13 +125,13 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 }
 
 /// Only on a terminal, and only the first time.
-async fn ask_for_branch(context: &Context<'_>, setup: &Setup) -> Result<Option<String>> {
+async fn ask_for_branch(context: &Context<'_>, config: &BoardConfig) -> Result<Option<String>> {
     let terminal = context.host.terminal;
     let can_ask = terminal.is_interactive(Stream::Input) && terminal.is_interactive(Stream::Errors);
-    if !can_ask || setup.is_local_only() || context.host.exists(&context.path(layout::CONFIG)) {
+    if !can_ask || config.is_local_only() || context.host.exists(&context.path(layout::CONFIG)) {
         return Ok(None);
     }
-    let default = setup.branch.as_deref().unwrap_or("the default branch");
+    let default = config.branch.as_deref().unwrap_or("the default branch");
     loop {
         let question = format!(
             "Each note is a commit, pushed straight to {default}. If that is protected, or a push to it deploys,\nnotes can go to a branch of their own, {BOARD_BRANCH}. Is it protected, or does it deploy? [y/N] "
@@ -147,34 +146,33 @@ async fn ask_for_branch(context: &Context<'_>, setup: &Setup) -> Result<Option<S
     }
 }
 
-fn destination(context: &Context, setup: &Setup, config: &Config) -> Vec<String> {
-    if setup.is_local_only() {
+fn destination(context: &Context, config: &BoardConfig, settings: &Config) -> Vec<String> {
+    if config.is_local_only() {
         return vec![format!(
             "There is no remote called origin, so notes are written into {}/ until there is.",
             layout::ENTRIES
         )];
     }
-    if !config.push {
+    if !settings.push {
         return vec![format!(
             "`push` is off, so notes are written into {}/ and travel with your commits.",
             layout::ENTRIES
         )];
     }
-    let is_named =
-        |name: &&str| context.repo.as_ref().is_some_and(|repo| remote::named(repo, name).is_some());
-    let remote = Some(config.remote.as_deref().unwrap_or("origin"))
+    let is_named = |name: &&str| context.repo().is_some_and(|repo| Remote::named(repo, name).is_some());
+    let remote = Some(settings.remote.as_deref().unwrap_or("origin"))
         .filter(is_named)
         .unwrap_or("the configured remote");
-    let branch = config
+    let branch = settings
         .branch
         .as_ref()
-        .or(setup.branch.as_ref())
+        .or(config.branch.as_ref())
         .map_or("the default branch".to_owned(), |name| format!("the branch {name}"));
     let mut lines = vec![format!(
         "Notes will land on {branch} of {remote}, each as a commit that is pushed directly{}.",
-        if config.skip_ci { ", marked [skip ci]" } else { "" }
+        if settings.skip_ci { ", marked [skip ci]" } else { "" }
     )];
-    if config.branch.is_none() && config.remote.is_none() {
+    if settings.branch.is_none() && settings.remote.is_none() {
         lines.push(
             "If that branch is protected or deploys, `init --branch` gives notes a branch of their own."
                 .to_owned(),
@@ -183,7 +181,7 @@ fn destination(context: &Context, setup: &Setup, config: &Config) -> Vec<String>
     lines
 }
 
-fn leftovers(context: &Context) -> Vec<String> {
+async fn leftovers(context: &Context<'_>) -> Vec<String> {
     let here = |path: &&str| context.host.exists(&context.path(path));
     let mut left: Vec<String> = context
         .host
@@ -193,9 +191,9 @@ fn leftovers(context: &Context) -> Vec<String> {
         .collect();
     left.extend(Some(layout::DIGEST).filter(here).map(String::from));
     left.extend(
-        remote::of_checkout(context).branch.map(|branch| format!("the branch {branch} on the remote")),
+        context.checkout_settings().branch.map(|branch| format!("the branch {branch} on the remote")),
     );
-    let waiting = Queue::open(context).waiting().len();
+    let waiting = context.queue().waiting().await.len();
     left.extend(
         (waiting > 0)
             .then(|| format!("{} in the queue, which `sync` lands", counted(waiting, "note", "notes"))),

@@ -1,4 +1,7 @@
-use crate::{Context, Exit, Result, lsp};
+use agent_board_host::{Exit, Result};
+
+use crate::context::Context;
+use crate::lsp;
 
 /// Serve an editor over the Language Server Protocol
 #[derive(clap::Args)]

@@ -1,7 +1,8 @@
+use agent_board_host::{Exit, Result};
 use clap::{Arg, Command};
 use roff::{Roff, bold, roman};
 
-use crate::{Context, Exit, Result};
+use crate::context::Context;
 
 /// Print the manual page, which holds every command
 #[derive(clap::Args)]
@@ -9,7 +10,7 @@ use crate::{Context, Exit, Result};
 pub struct Args {}
 
 pub async fn run(context: &Context<'_>, _: Args) -> Result<Exit> {
-    let mut program = crate::definition();
+    let mut program = super::dispatch::definition();
     program.build();
     let mut page = Roff::new();
     page.control("TH", ["AGENT-BOARD", "1", "\"\"", concat!("agent-board ", env!("CARGO_PKG_VERSION"))]);

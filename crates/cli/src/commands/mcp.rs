@@ -1,8 +1,9 @@
 use agent_board_core::fields;
+use agent_board_host::{Exit, Result};
 
-use crate::agents::mcp::Server;
-use crate::listing::checked;
-use crate::{Context, Exit, Result};
+use crate::context::Context;
+use crate::mcp::Server;
+use crate::options::checked;
 
 /// Serve the board to an MCP client, on standard input and output
 #[derive(clap::Args)]
@@ -15,5 +16,8 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let role = args.role.map(|role| checked("--role", &role, fields::agent)).transpose()?;
-    Server::new(context, role).serve().await.map(|()| Exit::Done)
+    Server::new(context, role, |host, line| Box::pin(super::dispatch::run(host, line)))
+        .serve()
+        .await
+        .map(|()| Exit::Done)
 }

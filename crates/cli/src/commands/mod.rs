@@ -1,39 +1,40 @@
 //! One file per command, each with its `Args` and its `run`.
 
-use std::pin::Pin;
-
-use clap::{ArgMatches, FromArgMatches};
-
-use crate::{Context, Error, Exit, Result};
-
 pub mod active;
 pub mod archive;
 pub mod audit;
 pub mod blockers;
+pub mod brief;
 pub mod card;
+pub mod check;
 pub mod completions;
+pub(crate) mod dispatch;
+pub mod doctor;
+pub mod hook;
+pub mod init;
 pub mod key;
 pub mod lsp;
 pub mod man;
+pub mod mcp;
 pub mod post;
 pub mod preview;
 pub mod redact;
 pub mod render;
 pub mod rewrap;
+pub mod run;
 pub mod search;
 pub mod show;
+pub mod sweep;
 pub mod sync;
 pub mod tail;
 pub mod validate;
 
-pub mod brief;
-pub mod check;
-pub mod doctor;
-pub mod hook;
-pub mod init;
-pub mod mcp;
-pub mod run;
-pub mod sweep;
+use std::pin::Pin;
+
+use agent_board_host::{Error, Exit, Result};
+use clap::{ArgMatches, FromArgMatches};
+
+use crate::context::Context;
 
 type Running<'a> = Pin<Box<dyn Future<Output = Result<Exit>> + 'a>>;
 

@@ -1,13 +1,10 @@
-use agent_board_core::posting::Plan;
-use agent_board_core::{Code, Draft, Entry, Invalid, Kind, Leaks, fields, id, rewrap_body, text};
+use agent_board_core::{Draft, fields, rewrap_body, text};
+use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, paths};
+use agent_board_store::{BoardConfig, Outcome, exclusive, identity, posting};
 
-use crate::agents::{exclusive, sweep};
-use crate::host::Stream;
-use crate::listing::{Reading, checked};
-use crate::posting::{self, Delivery, Receipt};
-use crate::remote::{self, Setup};
-use crate::view::{self, Freshness};
-use crate::{Context, Error, Exit, Result, checkout, paths};
+use crate::context::Context;
+use crate::options::{self, DeliveryArgs, checked, field};
+use crate::receipt::{self, Receipt};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,50 +59,44 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    delivery: Delivery,
+    delivery: DeliveryArgs,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let setup = Setup::find(context).await;
-    setup.warn(context);
-    let lands = args.delivery.lands(context, &setup)?;
-    let draft = draft(context, &args, &setup).await?;
-    posting::check(context, &draft, &setup.config.leaks)?;
-    // Landing fetches anyway. Without it, a note that closes blockers must still know of them.
-    if (!lands || args.dry_run) && (draft.kind == Kind::Done || !draft.resolves.is_empty()) {
-        let stale = remote::freshen(context, Reading::USUAL.freshness(context)?).await?;
-        stale.inspect(|why| context.console.say(why));
-    }
+    let config = context.config().await;
+    config.warn(context.messages);
+    let delivery = args.delivery.resolve(context).await?;
+    let draft = draft(context, &args, &config).await?;
     if args.dry_run {
-        let (Plan::New(entry) | Plan::Retry(entry)) = match args.exclusive {
-            true => Plan::New(exclusive::dry_run(context, &draft).await?),
-            false => posting::plan(context, &draft, false).await?.0,
+        let entry = match args.exclusive {
+            true => exclusive::dry_run(context, &draft).await?,
+            false => posting::dry_run(context, &draft).await?,
         };
-        crate::identity::rehearse(context, &setup, std::slice::from_ref(&entry)).await?;
+        identity::rehearse(context, std::slice::from_ref(&entry)).await?;
         context.console.say(entry.render().trim_end());
-        Receipt { id: entry.id, status: posting::Outcome::DryRun, error: None }.print(context);
+        Receipt { id: entry.id, status: Outcome::DryRun, error: None }.print(context);
         return Ok(Exit::Done);
     }
     let posted = match args.exclusive {
-        true => exclusive::post(context, &draft, args.delivery).await?,
-        false => posting::post(context, &draft, args.delivery).await?,
+        true => exclusive::post(context, &draft, args.delivery.flag(), delivery.timeout_seconds).await?,
+        false => posting::post(context, &draft, delivery).await?,
     };
-    let exit = posted.report(context);
-    name_closed_blockers(context, &posted.entry).await;
-    sweep::warn_of_loss(context, &posted.entry).await;
-    Ok(exit)
+    Ok(receipt::report(context, &posted))
 }
 
-async fn draft(context: &Context<'_>, args: &Args, setup: &Setup) -> Result<Draft> {
-    let leaks = &setup.config.leaks;
+async fn draft(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Result<Draft> {
+    let leaks = &config.settings.leaks;
     let optional = |option, value: Option<&String>, rule: fn(&str) -> _| {
         value.filter(|value| !value.is_empty()).map(|value| field(option, value, rule, leaks)).transpose()
     };
     let repeated = |option, values: &[String], rule: fn(&str) -> _| {
         values.iter().map(|value| field(option, value, rule, leaks)).collect::<Result<Vec<_>>>()
     };
-    let mut draft =
-        Draft::new(agent(context, args.agent.as_deref())?, checked("--kind", &args.kind, str::parse)?, "");
+    let mut draft = Draft::new(
+        options::agent(context, args.agent.as_deref())?,
+        checked("--kind", &args.kind, str::parse)?,
+        "",
+    );
     let session = args.session.clone().or_else(|| context.host.variable("AGENT_BOARD_SESSION"));
     draft.session = optional("--session", session.as_ref(), fields::session)?;
     draft.packages = repeated("--package", &args.package, fields::package)?;
@@ -113,52 +104,12 @@ async fn draft(context: &Context<'_>, args: &Args, setup: &Setup) -> Result<Draf
     draft.pr = args.pr.as_ref().map(|number| checked("--pr", number, fields::pr)).transpose()?;
     draft.branch = match &args.branch {
         Some(name) => optional("--branch", Some(name), fields::branch)?,
-        None => current_branch(context, setup).await,
+        None => context.work_branch().await,
     };
-    for given in &args.resolves {
-        draft.resolves.push(whole_id(context, given.trim()).await?);
-    }
+    draft.resolves = args.resolves.iter().map(|id| id.trim().to_owned()).collect();
     let body = read_text(context, args).await?;
     draft.body = if args.wrap { rewrap_body(&body) } else { body };
     Ok(draft)
-}
-
-/// The value of `--agent`, else the environment's.
-pub fn agent(context: &Context, given: Option<&str>) -> Result<String> {
-    match given.map(str::to_owned).or_else(|| context.host.variable("AGENT_BOARD_AGENT")) {
-        Some(name) => field("--agent", &name, fields::agent, &Leaks::default()),
-        None => Err(Error::usage("no agent is named", "give --agent NAME, or set AGENT_BOARD_AGENT")),
-    }
-}
-
-/// A value that is wrong because it leaks something is refused as a leak in the text is.
-fn field(
-    option: &str,
-    value: &str,
-    rule: fn(&str) -> std::result::Result<String, Invalid>,
-    leaks: &Leaks,
-) -> Result<String> {
-    checked(option, value, rule).map_err(|error| match leaks.problems(value).first() {
-        Some(leak) => {
-            Error::refused(Code::Forbidden.as_str(), format!("{option}: {}", leak.message), error.hint)
-        }
-        None => error,
-    })
-}
-
-/// `None` on the board's own branch, on a detached head, or where an entry could not hold the name.
-pub async fn current_branch(context: &Context<'_>, setup: &Setup) -> Option<String> {
-    let leaks = &setup.config.leaks;
-    let name = checkout::branch(context).await.filter(|name| !setup.is_own_branch(name))?;
-    fields::branch(&name).ok().filter(|name| leaks.problems(name).is_empty() && leaks.denied(name).is_empty())
-}
-
-async fn whole_id(context: &Context<'_>, given: &str) -> Result<String> {
-    if id::parse(given).is_some() {
-        return Ok(given.to_owned());
-    }
-    let freshness = Reading::USUAL.freshness(context)?;
-    view::read(context, freshness, |view, _| Ok(view.identify(given)?.id().to_owned())).await
 }
 
 async fn read_text(context: &Context<'_>, args: &Args) -> Result<String> {
@@ -176,14 +127,10 @@ async fn read_text(context: &Context<'_>, args: &Args) -> Result<String> {
         }
     };
     text::decode_input(&bytes).map_err(|problem| {
-        Error::refused(problem.code.as_str(), format!("{source}: {}", problem.message), problem.fix)
+        Error::refused(
+            ErrorKind::Rule(problem.code.as_str()),
+            format!("{source}: {}", problem.message),
+            problem.fix,
+        )
     })
-}
-
-/// The note is safe by now, so a failure to read the board changes nothing.
-async fn name_closed_blockers(context: &Context<'_>, entry: &Entry) {
-    if entry.kind == Kind::Done || !entry.resolves.is_empty() {
-        let closed = view::read(context, Freshness::Silent, |view, _| view.closed_by(entry)).await;
-        closed.iter().flatten().for_each(|id| context.console.say(&format!("closed blocker {id}")));
-    }
 }

@@ -1,13 +1,14 @@
-use std::io::{self, ErrorKind};
+use std::io;
 
+use agent_board_host::disk::Keep;
+use agent_board_host::web::Web;
+use agent_board_host::{Error, ErrorKind, Exit, FileKind, Result, explain, paths};
+use agent_board_store::Freshness;
 use serde::Serialize;
 
-use crate::disk::Keep;
-use crate::host::FileKind;
-use crate::listing::Reading;
-use crate::preview::{self, Tracker, Web};
-use crate::view::Freshness;
-use crate::{Context, Error, Exit, Result, paths};
+use crate::context::Context;
+use crate::options::Reading;
+use crate::preview::{self, Tracker};
 
 /// The same port each time lets an open page find the preview again after a restart.
 const USUAL_PORT: u16 = 4870;
@@ -46,7 +47,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let Some(web) = context.host.web else {
         let hint = "run `npx agent-board preview`, or `agent-board render --format html` for a static digest";
         return Err(Error::failed(
-            "npm-only",
+            ErrorKind::NpmOnly,
             "the preview is in the npm package, and this is the native program",
             hint,
         ));
@@ -91,13 +92,10 @@ async fn listen(web: &dyn Web, wanted: Option<u16>) -> Result<u16> {
         listening => listening,
     };
     listening.map_err(|error: io::Error| {
-        let cause = if error.kind() == ErrorKind::AddrInUse {
-            "it is in use".into()
-        } else {
-            crate::error::explain(&error).0
-        };
+        let cause =
+            if error.kind() == io::ErrorKind::AddrInUse { "it is in use".into() } else { explain(&error).0 };
         Error::failed(
-            "io",
+            ErrorKind::Io,
             format!("cannot listen on port {port}: {cause}"),
             "choose another --port, or leave it out",
         )

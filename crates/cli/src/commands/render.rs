@@ -1,9 +1,9 @@
 use agent_board_core::layout::DIGEST;
+use agent_board_host::{Exit, Result};
+use agent_board_store::reader::warn_of_skipped;
 use serde::Serialize;
 
-use crate::remote::Setup;
-use crate::snapshot::Snapshot;
-use crate::{Context, Exit, Result, checkout, view};
+use crate::context::Context;
 
 /// Write AGENT-BOARD.md from the checkout's entries
 ///
@@ -39,20 +39,20 @@ pub enum Rendered {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let (setup, snapshot) = (Setup::find(context).await, Snapshot::Checkout(context));
-    let (board, skipped) = snapshot.board(&setup.config.leaks).await?;
-    setup.warn(context);
-    view::warn_of_skipped(context, skipped);
+    let (config, tree) = (context.config().await, context.tree());
+    let (board, skipped) = tree.board(&config.settings.leaks).await?;
+    config.warn(context.messages);
+    warn_of_skipped(context, skipped);
     let text = if args.format == Format::Html { board.digest().html() } else { board.digest().markdown() };
     let rendered = if args.stdout || args.format == Format::Html {
         Rendered::Printed { text }
-    } else if snapshot.has_digest(&text).await? {
+    } else if tree.has_digest(&text).await? {
         Rendered::Current { path: DIGEST }
     } else if args.check {
         context.console.say(&format!("{DIGEST} is stale; run `agent-board render`"));
         Rendered::Stale { path: DIGEST }
     } else {
-        checkout::replace(context, DIGEST, text.as_bytes())?;
+        context.edit_checkout(vec![(DIGEST.to_owned(), Some(text.into_bytes()))]).await?;
         context.console.say(&format!("wrote {DIGEST}"));
         Rendered::Written { path: DIGEST }
     };

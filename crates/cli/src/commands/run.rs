@@ -1,20 +1,15 @@
-use std::io::ErrorKind;
+use std::io;
 
 use agent_board_core::{Draft, Kind, fields, id, layout};
+use agent_board_host::children::{Children, Ended, Launch};
+use agent_board_host::{Error, Exit, Result, Stream};
+use agent_board_store::posting::{self, Delivery, Posted, Status};
+use agent_board_store::{BoardConfig, Freshness, exclusive, handoffs, landing};
 
-use crate::agents::capture::Capture;
-use crate::agents::children::{Children, Ended, Launch};
-use crate::agents::exclusive;
-use crate::agents::note::{self, Subject};
-use crate::commands::post::current_branch;
+use crate::capture::Capture;
 use crate::console::Console;
-use crate::host::Stream;
-use crate::listing::checked;
-use crate::posting::{self, Delivery, Posted, Status};
-use crate::queue::Queue;
-use crate::remote::Setup;
-use crate::view::{self, Freshness};
-use crate::{Context, Error, Exit, Result, landing};
+use crate::context::Context;
+use crate::options::{self, DeliveryArgs, Subject, checked};
 
 const LOOK_EVERY_MS: i32 = 1000;
 const DRAIN_SECONDS: u32 = 20;
@@ -44,19 +39,22 @@ pub struct Args {
     #[arg(long)]
     exclusive: bool,
     #[command(flatten)]
-    delivery: Delivery,
+    delivery: DeliveryArgs,
     /// The program and its arguments
     #[arg(last = true, required = true)]
     command: Vec<String>,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let (children, setup) = (context.host.children()?, Setup::find(context).await);
-    setup.warn(context);
-    let (start, delivery) =
-        (start(context, &args, &setup).await?, note::delivery(context, &setup, args.delivery)?);
+    let (children, config) = (context.host.children()?, context.config().await);
+    config.warn(context.messages);
+    let start = start(context, &args, &config).await?;
+    let delivery = Delivery {
+        lands: context.lands_unattended(args.delivery.flag()).await?,
+        timeout_seconds: args.delivery.timeout,
+    };
     let posted = match args.exclusive {
-        true => exclusive::post(context, &start, args.delivery).await?,
+        true => exclusive::post(context, &start, args.delivery.flag(), delivery.timeout_seconds).await?,
         false => posting::post(context, &start, delivery).await?,
     };
     warn_if_queued(context, &posted);
@@ -64,7 +62,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (how, code) = match children.launch(&launch(context, &args.command, &start, delivery)).await {
         Err(error) => {
             context.console.report(&Error::io("run", &args.command[0], &error));
-            let code = if error.kind() == ErrorKind::NotFound { 127 } else { 126 };
+            let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
             (format!("could not be started (exit status {code})"), code)
         }
         Ok(()) => match supervise(context, children, delivery).await {
@@ -85,19 +83,21 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     Ok(Exit::Passed(code))
 }
 
-async fn start(context: &Context<'_>, args: &Args, setup: &Setup) -> Result<Draft> {
+async fn start(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Result<Draft> {
     let (agent, packages) = args.subject.both(context)?;
     let mut draft = Draft::new(id::slug(&agent), Kind::Start, "Started under `run`.");
-    let session = args.session.clone().or_else(|| context.host.variable(note::SESSION));
+    let session = args.session.clone().or_else(|| context.host.variable(options::SESSION));
     let session = session.unwrap_or_else(|| format!("run-{:08x}", context.host.clock.random()));
-    (draft.packages, draft.session) = (packages, Some(checked("--session", &session, fields::session)?));
-    draft.branch = current_branch(context, setup).await;
+    draft.packages = packages;
+    draft.session = Some(checked("--session", &session, fields::session)?);
+
+    draft.branch = context.work_branch().await;
 
     let mut named = draft.clone();
     let program =
         fields::agent(layout::file_name(&args.command[0])).unwrap_or_else(|_| "a program".to_owned());
     named.body = args.note.clone().unwrap_or_else(|| format!("Started {program} under `run`."));
-    Ok(if args.note.is_some() || posting::check(context, &named, &setup.config.leaks).is_ok() {
+    Ok(if args.note.is_some() || posting::check(context, &named, &config.settings.leaks).is_ok() {
         named
     } else {
         draft
@@ -106,11 +106,11 @@ async fn start(context: &Context<'_>, args: &Args, setup: &Setup) -> Result<Draf
 
 fn launch(context: &Context, command: &[String], start: &Draft, delivery: Delivery) -> Launch {
     let variables = [
-        (note::AGENT, start.agent.clone()),
-        (note::SUPERVISED, start.agent.clone()),
-        (note::SESSION, start.session.clone().unwrap_or_default()),
-        (note::PACKAGE, start.packages.join(",")),
-        ("AGENT_BOARD_PUSH", u8::from(delivery.push).to_string()),
+        (options::AGENT, start.agent.clone()),
+        (options::SUPERVISED, start.agent.clone()),
+        (options::SESSION, start.session.clone().unwrap_or_default()),
+        (options::PACKAGE, start.packages.join(",")),
+        ("AGENT_BOARD_PUSH", u8::from(delivery.lands).to_string()),
     ];
     let has_terminal = [Stream::Input, Stream::Output, Stream::Errors]
         .into_iter()
@@ -146,20 +146,21 @@ async fn supervise(context: &Context<'_>, children: &dyn Children, delivery: Del
         let terminal = Capture::default();
         let host = terminal.host(context.host);
         let console = Console::new(host, false);
-        if let Ok(quiet) = Context::new(host, &console, Some(&context.root)) {
+        if let Ok(quiet) = Context::open(host, &console, Some(context.root())).await {
             let is_drained =
-                !delivery.push || drain(&quiet, DRAIN_SECONDS.min(delivery.timeout)).await.is_ok();
+                !delivery.lands || drain(&quiet, DRAIN_SECONDS.min(delivery.timeout_seconds)).await.is_ok();
             pause_ms = if is_drained { LOOK_EVERY_MS } else { LONGEST_PAUSE_MS.min(pause_ms * 2) };
         }
     }
 }
 
 async fn drain(context: &Context<'_>, seconds: u32) -> Result {
-    let is_empty = || Queue::open(context).waiting().is_empty();
+    let waiting = context.queue().waiting().await;
+    let is_empty = || waiting.iter().all(|note| !context.host.exists(&note.file));
     if seconds == 0 || is_empty() {
         return Ok(());
     }
-    let mut landed = landing::land(context, None, landing::deadline(context, seconds), &is_empty).await;
+    let mut landed = landing::land(context, context.deadline(seconds), &is_empty).await;
     landed.failure.or(landed.stuck.pop().map(|(_, why)| why)).map_or(Ok(()), Err)
 }
 
@@ -170,25 +171,32 @@ async fn close(
     how: &str,
     delivery: Delivery,
 ) -> Result {
+    // The program may have run for hours.
+    context.forget_config();
     let left_open = async || {
-        view::read(context, Freshness::Silent, |view, _| note::left_open(view, &start.agent, context.now()))
+        context
+            .read(Freshness::Silent, async |reader| handoffs::left_open(reader, &start.agent, context.now()))
             .await
     };
     // A program in a container may have landed its last note without this machine's knowing.
-    if delivery.push && delivery.timeout > 0 && left_open().await?.is_some() {
-        let _ = crate::remote::freshen(context, Freshness::Fetch).await;
+    if delivery.lands && delivery.timeout_seconds > 0 && left_open().await?.is_some() {
+        let _ = context.freshen(Freshness::Fetch).await;
     }
     if let Some(packages) = left_open().await? {
         let packages = if packages.is_empty() { start.packages.clone() } else { packages };
-        let mut draft =
-            note::handoff(&start.agent, packages, format!("The program {how}, and left no closing note."));
-        (draft.session, draft.branch) =
-            (start.session.clone(), current_branch(context, &Setup::find(context).await).await);
-        posting::post(context, &draft, Delivery { timeout: 0, ..delivery }).await?;
+        let mut draft = handoffs::handoff(
+            &start.agent,
+            packages,
+            format!("The program {how}, and left no closing note."),
+        );
+        draft.session = start.session.clone();
+        draft.branch = context.work_branch().await;
+
+        posting::post(context, &draft, Delivery { timeout_seconds: 0, ..delivery }).await?;
     }
     children.release_signals();
-    if delivery.push
-        && let Err(why) = drain(context, delivery.timeout).await
+    if delivery.lands
+        && let Err(why) = drain(context, delivery.timeout_seconds).await
     {
         context.console.explain_queued(&why);
     }

@@ -1,7 +1,9 @@
 use agent_board_core::{Entry, Query, Timestamp, fields};
+use agent_board_host::{Exit, Result};
 
-use crate::listing::{Limit, Listing, Reading, all_checked};
-use crate::{Context, Exit, Result, view};
+use crate::context::Context;
+use crate::listing::Listing;
+use crate::options::{Limit, Reading, all_checked};
 
 /// Find notes by words and fields
 ///
@@ -46,8 +48,9 @@ pub struct Args {
 impl Args {
     fn query(&self, now: Timestamp) -> Result<Query> {
         let mut query = Query::default();
-        (query.words, query.agents, query.branches) =
-            (self.words.clone(), self.agent.clone(), self.branch.clone());
+        query.words = self.words.clone();
+        query.agents = self.agent.clone();
+        query.branches = self.branch.clone();
         query.packages = all_checked("--package", &self.package, fields::package)?;
         query.kinds = all_checked("--kind", &self.kind, str::parse)?;
         query.prs = all_checked("--pr", &self.pr, fields::pr)?;
@@ -61,8 +64,8 @@ impl Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let query = args.query(context.now())?;
-    let listing = view::read(context, args.reading.freshness(context)?, |view, _| {
-        Listing::new(view, view.search(&query, args.limit.get())?)
+    let listing = context.read(args.reading.freshness(context)?, async |reader| {
+        Listing::new(reader, reader.search(&query, args.limit.get())?)
     });
     let listing = listing.await?;
     listing.print(context, if args.full { with_text } else { Entry::line });

@@ -1,8 +1,11 @@
 use agent_board_core::text;
+use agent_board_host::{Exit, Result};
+use agent_board_store::Reader;
+use agent_board_store::reader::Shown;
 
-use crate::listing::{Listing, Reading, Shown};
-use crate::view::{self, View};
-use crate::{Context, Exit, Result};
+use crate::context::Context;
+use crate::listing::Listing;
+use crate::options::Reading;
 
 /// Print whole notes
 #[derive(clap::Args)]
@@ -16,17 +19,17 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let ask = |view: &View, _: &_| {
-        let found = args.ids.iter().map(|id| view.identify(id)).collect::<Result<Vec<_>>>()?;
+    let ask = async |reader: &Reader| {
+        let found = args.ids.iter().map(|id| reader.identify(id)).collect::<Result<Vec<_>>>()?;
         let mut files = Vec::new();
         for facts in &found {
-            let content = view.load(facts)?.content;
-            let file = view.leaks().mask(&text::decode(&content).unwrap_or_default());
+            let content = reader.load(facts)?.content;
+            let file = reader.leaks().mask(&text::decode(&content).unwrap_or_default());
             files.push(if file.ends_with('\n') { file } else { file + "\n" });
         }
-        Ok((Listing::new(view, (found, files.len()))?, files))
+        Ok((Listing::new(reader, (found, files.len()))?, files))
     };
-    let (listing, files) = view::read(context, args.reading.freshness(context)?, ask).await?;
+    let (listing, files) = context.read(args.reading.freshness(context)?, ask).await?;
     if context.console.is_json {
         context.console.print_json(&listing);
     } else {

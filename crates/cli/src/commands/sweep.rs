@@ -1,15 +1,12 @@
 use agent_board_core::{fields, text};
+use agent_board_host::{Error, Exit, Patience, Result, Spawn, explain};
+use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
+use agent_board_store::sweep::{self, Finding, Scope};
+use agent_board_store::{Destination, Freshness, Outcome};
 use serde::Serialize;
 
-use crate::agents::judged::{self, Place};
-use crate::agents::sweep::{self, Finding, Scope};
-use crate::host::{Patience, Spawn};
-use crate::landing::{self, DEFAULT_TIMEOUT_SECONDS};
-use crate::listing::{Reading, checked};
-use crate::posting::Outcome;
-use crate::remote::Setup;
-use crate::view::{Freshness, View};
-use crate::{Context, Error, Exit, Result};
+use crate::context::Context;
+use crate::options::{Reading, checked};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,21 +67,12 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         (_, Some(given)) => Scope::Closed(work_items(context, given).await?),
         _ => Scope::Stalls,
     };
-    let place = match (Reading { fetch: false, offline: args.offline }).freshness(context)? {
-        _ if args.push => Place::of(&Setup::find(context).await),
-        Freshness::Offline => Place::Nowhere(Freshness::Offline),
-        _ => Place::Nowhere(Freshness::Fetch),
+    let destination = match (Reading { fetch: false, offline: args.offline }).freshness(context)? {
+        _ if args.push => Destination::Board { timeout_seconds: args.timeout },
+        Freshness::Offline => Destination::DryRun(Freshness::Offline),
+        _ => Destination::DryRun(Freshness::Fetch),
     };
-    let judge = |view: &View, setup: &Setup, cards| {
-        sweep::findings(view, setup, cards, &scope, context.now())
-            .map(|findings| (sweep::entries(&findings), findings))
-    };
-    let findings = judged::post(context, place, landing::deadline(context, args.timeout), &judge).await?;
-    let status = match place {
-        Place::Remote => Outcome::Landed,
-        Place::Checkout => Outcome::Written,
-        Place::Nowhere(_) => Outcome::DryRun,
-    };
+    let (findings, status) = sweep::sweep(context, &scope, destination).await?;
     context.console.answer(
         &Swept { status, findings: &findings },
         &findings.iter().map(|finding| finding.entry.line()).collect::<Vec<_>>(),
@@ -142,7 +130,7 @@ async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, finding
             + "\n";
         let failure =
             match context.host.processes.run(&shell(context, command, seconds), input.as_bytes()).await {
-                Err(error) => Some(format!("could not be started ({})", crate::error::explain(&error).0)),
+                Err(error) => Some(format!("could not be started ({})", explain(&error).0)),
                 Ok(finished) => {
                     let said = String::from_utf8_lossy(&finished.stdout) + finished.stderr.as_str();
                     if !said.trim().is_empty() {

@@ -1,12 +1,12 @@
-use agent_board_core::{Entry, layout};
+use agent_board_core::layout;
+use agent_board_host::{Error, ErrorKind, Exit, Result, counted};
+use agent_board_store::landing::{self, DEFAULT_TIMEOUT_SECONDS};
+use agent_board_store::queue::{Queue, Queued};
+use agent_board_store::reader::id_end;
+use agent_board_store::{Freshness, Reader, posting, rerender};
 use serde::Serialize;
 
-use crate::console::counted;
-use crate::landing::{self, Action, DEFAULT_TIMEOUT_SECONDS, Rerender};
-use crate::queue::{Queue, Queued};
-use crate::remote::Setup;
-use crate::view::{self, Freshness};
-use crate::{Context, Error, Exit, Result, checkout};
+use crate::context::Context;
 
 /// Land the notes that wait in the queue, and fetch
 ///
@@ -51,24 +51,27 @@ pub struct Synced {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let (queue, setup) = (Queue::open(context), Setup::find(context).await);
-    let deadline_ms = landing::deadline(context, args.timeout);
-    setup.warn(context);
+    let (queue, config) = (context.queue(), context.config().await);
+    let deadline_ms = context.deadline(args.timeout);
+    config.warn(context.messages);
     if args.adopt {
-        for note in queue.for_other_remotes() {
-            queue.add(note.clone())?;
+        for note in queue.for_other_remotes().await {
+            context.enqueue(note.clone())?;
             queue.remove(&note)?;
         }
     }
-    warn_of_strays(context, &queue);
+    warn_of_strays(context, &queue).await;
 
     let mut synced = Synced::default();
     if args.dry_run {
         let waiting = announced(&queue).await;
-        let mut lines = Vec::new();
-        for note in &waiting {
-            lines.push(current_copy(context, note).await?.as_ref().map_or(note.id.clone(), Entry::line));
-        }
+        let line = |reader: &Reader, note: &Queued| {
+            note.entry(reader.leaks())
+                .map_or(Ok(note.id.clone()), |entry| Ok(reader.current_copy(entry)?.line()))
+        };
+        let lines: Vec<String> = context
+            .read(Freshness::Silent, async |reader| waiting.iter().map(|note| line(reader, note)).collect())
+            .await?;
         synced.queued = ids(&waiting);
         context.console.answer(&synced, &lines);
         return Ok(Exit::Done);
@@ -77,25 +80,28 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         // Or a landing could push a note that the user has just been told is gone from the queue.
         let _lock = landing::pause(context, deadline_ms).await?;
         if args.into_checkout {
-            synced.written = move_into_checkout(context, &queue, &setup).await?;
+            synced.written = posting::move_into_checkout(context).await?;
+            if !synced.written.is_empty() {
+                context
+                    .console
+                    .say(&format!("now in {}/: commit them with your pull request", layout::ENTRIES));
+            }
         } else {
-            synced.discarded = discard(&queue, &args.discard)?;
+            synced.discarded = discard(&queue, &args.discard).await?;
         }
         synced.queued = ids(&announced(&queue).await);
         context.console.answer(&synced, &[synced.written.as_slice(), &synced.discarded].concat());
         return Ok(Exit::Done);
     }
-    land(context, &queue, args.render.then_some(&Rerender), deadline_ms).await
+    land(context, &queue, args.render, deadline_ms).await
 }
 
-async fn land(
-    context: &Context<'_>,
-    queue: &Queue<'_>,
-    action: Option<&dyn Action>,
-    deadline_ms: i64,
-) -> Result<Exit> {
-    let ours = queue.waiting();
-    let landed = landing::land(context, action, deadline_ms, &|| false).await;
+async fn land(context: &Context<'_>, queue: &Queue<'_>, renders: bool, deadline_ms: i64) -> Result<Exit> {
+    let ours = queue.waiting().await;
+    let landed = match renders {
+        true => rerender::land(context, deadline_ms).await,
+        false => landing::land(context, deadline_ms, &|| false).await,
+    };
     let mut synced =
         Synced { landed: landed.notes.into_iter().map(|(_, entry)| entry.id).collect(), ..Synced::default() };
     synced.landed.sort_unstable();
@@ -124,20 +130,9 @@ async fn land(
     Ok(exit)
 }
 
-/// A queued note's entry, or the redaction of it where there is one.
-async fn current_copy(context: &Context<'_>, note: &Queued) -> Result<Option<Entry>> {
-    view::read(context, Freshness::Silent, |view, _| {
-        let (queued, shown) = (note.entry(view.leaks()), view.get(&note.id)?.map(|stored| stored.entry));
-        Ok(queued.map(|queued| {
-            shown.filter(|shown| shown.is_redacted() && shown.is_copy_of(&queued)).unwrap_or(queued)
-        }))
-    })
-    .await
-}
-
 async fn announced(queue: &Queue<'_>) -> Vec<Queued> {
     let mut notes = Vec::new();
-    for note in queue.waiting() {
+    for note in queue.waiting().await {
         notes.extend(queue.announce(&note).await);
     }
     notes
@@ -147,24 +142,24 @@ fn ids(notes: &[Queued]) -> Vec<String> {
     notes.iter().map(|note| note.id.clone()).collect()
 }
 
-fn warn_of_strays(context: &Context, queue: &Queue) {
-    for file in queue.unreadable() {
+async fn warn_of_strays(context: &Context<'_>, queue: &Queue<'_>) {
+    for file in queue.unreadable().await {
         context.console.say(&format!(
             "warning: {file} is damaged, or from a newer agent-board; it is left in the queue"
         ));
     }
-    let others = queue.for_other_remotes().len();
+    let others = queue.for_other_remotes().await.len();
     if others > 0 {
         let notes = counted(others, "note was", "notes were");
         context.console.say(&format!("warning: {notes} queued while origin had another URL; `agent-board sync --adopt` lands such notes here"));
     }
 }
 
-fn discard(queue: &Queue, given: &[String]) -> Result<Vec<String>> {
-    let waiting = [queue.waiting(), queue.for_other_remotes()].concat();
+async fn discard(queue: &Queue<'_>, given: &[String]) -> Result<Vec<String>> {
+    let waiting = [queue.waiting().await, queue.for_other_remotes().await].concat();
     let mut chosen = Vec::new();
     for given in given {
-        let end = view::id_end(given);
+        let end = id_end(given);
         let found: Vec<&Queued> = waiting
             .iter()
             .filter(|note| !end.is_empty() && note.id.to_ascii_lowercase().ends_with(&end))
@@ -172,11 +167,15 @@ fn discard(queue: &Queue, given: &[String]) -> Result<Vec<String>> {
         let hint = "`agent-board sync --dry-run` lists what waits";
         match found.first() {
             None => {
-                return Err(Error::refused("not-found", format!("no queued note is called {given}"), hint));
+                return Err(Error::refused(
+                    ErrorKind::NotFound,
+                    format!("no queued note is called {given}"),
+                    hint,
+                ));
             }
             Some(first) if found.iter().any(|other| other.id != first.id) => {
                 return Err(Error::refused(
-                    "ambiguous-id",
+                    ErrorKind::AmbiguousId,
                     format!("{} queued notes end in {given}", found.len()),
                     hint,
                 ));
@@ -186,22 +185,4 @@ fn discard(queue: &Queue, given: &[String]) -> Result<Vec<String>> {
     }
     chosen.iter().try_for_each(|note| queue.remove(note))?;
     Ok(ids(&chosen))
-}
-
-async fn move_into_checkout(context: &Context<'_>, queue: &Queue<'_>, setup: &Setup) -> Result<Vec<String>> {
-    let mut written = Vec::new();
-    for note in queue.waiting() {
-        let Some(entry) = current_copy(context, &note).await? else { continue };
-        if entry.is_redacted() {
-            super::redact::write_over_copies(context, &entry).await?;
-            written.push(entry.id);
-        } else {
-            written.push(checkout::add(context, &entry, &setup.config.leaks).await?.id);
-        }
-        queue.remove(&note)?;
-    }
-    if !written.is_empty() {
-        context.console.say(&format!("now in {}/: commit them with your pull request", layout::ENTRIES));
-    }
-    Ok(written)
 }

@@ -1,7 +1,9 @@
 use agent_board_core::{Entry, Query};
+use agent_board_host::{Exit, Result};
 
-use crate::listing::{Limit, Listing, Reading};
-use crate::{Context, Exit, Result, view};
+use crate::context::Context;
+use crate::listing::Listing;
+use crate::options::{Limit, Reading};
 
 /// List the newest notes
 #[derive(clap::Args)]
@@ -14,8 +16,8 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let listing = view::read(context, args.reading.freshness(context)?, |view, _| {
-        Listing::new(view, view.search(&Query::default(), args.limit.get())?)
+    let listing = context.read(args.reading.freshness(context)?, async |reader| {
+        Listing::new(reader, reader.search(&Query::default(), args.limit.get())?)
     });
     listing.await?.print(context, Entry::line);
     Ok(Exit::Done)

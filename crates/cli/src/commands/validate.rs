@@ -1,8 +1,9 @@
-use crate::checks::{self, Format, PullRequest, Scan};
-use crate::remote::{self, Setup};
-use crate::snapshot::Snapshot;
-use crate::view::Freshness;
-use crate::{Context, Exit, Result};
+use agent_board_host::{Exit, Result};
+use agent_board_store::Freshness;
+
+use crate::context::Context;
+use crate::options;
+use crate::validate::{self, Format, PullRequest, Scan};
 
 const EXAMPLES: &str =
     "Examples:\n  agent-board validate\n  agent-board validate --pr-base origin/main --format github";
@@ -32,33 +33,36 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     if args.remote {
-        remote::freshen(context, Freshness::Required).await?;
+        context.freshen(Freshness::Required).await?;
     }
-    let setup = Setup::find(context).await;
-    let whole =
-        if args.remote { Snapshot::of_remote(context, &setup).await? } else { Snapshot::Checkout(context) };
+    let config = context.config().await;
+    let tree = match &config.remote {
+        _ if !args.remote => context.tree(),
+        Ok(_) => context.last_fetched().await,
+        Err(error) => return Err(error.clone()),
+    };
     let pull_request = match &args.pr_base {
         Some(revision) => Some(PullRequest::find(context, revision).await?),
         None => None,
     };
-    let leaks = pull_request.as_ref().map_or(&setup.config.leaks, |change| &change.leaks);
-    let checked =
-        if args.files.is_empty() { whole.clone() } else { Snapshot::of_files(context, &args.files)? };
+    let leaks = pull_request.as_ref().map_or(&config.settings.leaks, |change| &change.leaks);
+    let named = options::named_files(context, &args.files).await?;
+    let scope = validate::Scope { tree: &tree, named: (!args.files.is_empty()).then_some(&named) };
 
-    context.console.progress("Checking the entries");
-    let mut scan = Scan::of(context, &checked, &setup, leaks).await?;
-    checks::identity::check(context, &checked, &setup, pull_request.is_some(), &mut scan).await?;
-    checks::cards::check(&checked, leaks, &mut scan).await?;
+    context.messages.progress("Checking the entries");
+    let mut scan = Scan::of(context, scope, leaks).await?;
+    validate::identity::check(context, scope, pull_request.is_some(), &mut scan).await?;
+    validate::cards::check(scope, leaks, &mut scan).await?;
     if let Some(change) = &pull_request {
         change.check(context, &mut scan).await?;
-        checks::cards::check_change(context, change, !setup.is_local_only(), &mut scan).await?;
-        checks::identity::check_change(context, change, &setup, &mut scan).await?;
+        validate::cards::check_change(context, change, !config.is_local_only(), &mut scan).await?;
+        validate::identity::check_change(context, change, &mut scan).await?;
     }
     if args.check_generated {
-        let board = if args.files.is_empty() { None } else { Some(whole.board(leaks).await?.0) };
-        let problem = checks::stale_digest(&whole, board.as_ref().unwrap_or(&scan.board)).await?;
+        let board = if args.files.is_empty() { None } else { Some(tree.board(leaks).await?.0) };
+        let problem = validate::stale_digest(&tree, board.as_ref().unwrap_or(&scan.board)).await?;
         scan.found.extend(problem);
     }
     let format = if context.console.is_json { Format::Json } else { args.format };
-    Ok(checks::report(context, scan.found, format, leaks))
+    Ok(validate::report(context, scan.found, format, leaks))
 }

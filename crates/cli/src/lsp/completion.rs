@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use agent_board_core::state::Logged;
 use agent_board_core::{Kind, Query};
+use agent_board_host::Result;
+use agent_board_store::Reader;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::document::{Document, Role};
 use super::position;
-use crate::view::View;
-use crate::{Context, Result};
+use crate::context::Context;
 
 /// Work items are offered from this many of the newest entries.
 const RECENT_ENTRIES: usize = 2000;
@@ -44,18 +45,18 @@ pub async fn choices(context: &Context<'_>, document: &Document, cursor: usize) 
 }
 
 /// The most recent first, each with the summary of its latest note.
-fn work_items(view: &View) -> Result<Vec<Choice>> {
-    let (recent, _) = view.search(&Query::default(), RECENT_ENTRIES)?;
+fn work_items(reader: &Reader) -> Result<Vec<Choice>> {
+    let (recent, _) = reader.search(&Query::default(), RECENT_ENTRIES)?;
     let mut seen = FxHashSet::default();
     let named = recent.iter().flat_map(|facts| facts.packages().map(move |item| (item, facts)));
     let latest = named.filter(|(item, _)| seen.insert(item.to_ascii_lowercase())).take(MOST_CHOICES);
     latest
-        .map(|(item, facts)| Ok((item.to_owned(), view.load(facts)?.entry.summary().into_owned())))
+        .map(|(item, facts)| Ok((item.to_owned(), reader.load(facts)?.entry.summary().into_owned())))
         .collect()
 }
 
-fn blockers(view: &View) -> Result<Vec<Choice>> {
-    let open = view.entries(view.open_blockers()?.iter().take(MOST_CHOICES))?;
+fn blockers(reader: &Reader) -> Result<Vec<Choice>> {
+    let open = reader.entries(reader.open_blockers()?.iter().take(MOST_CHOICES))?;
     Ok(open.iter().map(|blocker| (blocker.id.clone(), blocker.summary().into_owned())).collect())
 }
 

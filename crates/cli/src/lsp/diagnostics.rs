@@ -4,24 +4,26 @@ use agent_board_core::cards::{Cards, checks};
 use agent_board_core::change::Surroundings;
 use agent_board_core::config::Config;
 use agent_board_core::{Class, Code, Leaks, Problem, id, layout, parse_entry_with, rewrap_with};
+use agent_board_host::Result;
+use agent_board_store::{Freshness, Reader};
 use serde_json::{Value, json};
 
 use super::document::{Document, Role};
 use super::position;
-use crate::remote::Setup;
-use crate::view::{Freshness, View};
-use crate::{Context, Result};
+use crate::context::Context;
 
 const SOURCE: &str = "agent-board";
 
 pub async fn of(context: &Context<'_>, document: &Document) -> Vec<Value> {
     let content = document.text.as_bytes();
     let problems = match document.role {
-        Role::Entry => match document.ask(context, |view| entry_problems(context, document, view)).await {
-            Ok(Some(problems)) => problems,
-            // A board that cannot be read must not silence the checks that need none.
-            _ => parse_entry_with(&document.path, content, &leaks(context, document).await).problems,
-        },
+        Role::Entry => {
+            match document.ask(context, |reader| entry_problems(context, document, reader)).await {
+                Ok(Some(problems)) => problems,
+                // A board that cannot be read must not silence the checks that need none.
+                _ => parse_entry_with(&document.path, content, &leaks(context, document).await).problems,
+            }
+        }
         Role::Contract => checks::contract(
             &cards(context, document).await,
             &document.path,
@@ -40,11 +42,11 @@ pub async fn of(context: &Context<'_>, document: &Document) -> Vec<Value> {
     problems.iter().map(|problem| diagnostic(&document.text, problem)).collect()
 }
 
-fn entry_problems(context: &Context, document: &Document, view: &View) -> Result<Vec<Problem>> {
-    let (path, content, leaks) = (&document.path, document.text.as_bytes(), view.leaks());
-    let exists = |id: &str| Ok(view.find(id)?.map(|facts| facts.id().to_owned()));
+fn entry_problems(context: &Context, document: &Document, reader: &Reader) -> Result<Vec<Problem>> {
+    let (path, content, leaks) = (&document.path, document.text.as_bytes(), reader.leaks());
+    let exists = |id: &str| Ok(reader.find(id)?.map(|facts| facts.id().to_owned()));
     let landed = match id::from_file_name(layout::file_name(path)) {
-        Some(id) => view.landed()?.get(id)?,
+        Some(id) => reader.landed()?.get(id)?,
         None => None,
     };
     let typed = parse_entry_with(path, content, leaks).entry;
@@ -88,13 +90,13 @@ fn diagnostic(text: &str, problem: &Problem) -> Value {
 
 /// A board that cannot be read has none, so that the file's own checks still run.
 async fn cards(context: &Context<'_>, document: &Document) -> Cards {
-    let Some(home) = document.home(context) else { return Cards::default() };
-    crate::cards::read(&home, Freshness::Silent).await.map(|(cards, _)| cards).unwrap_or_default()
+    let Some(home) = document.home(context).await else { return Cards::default() };
+    home.read(Freshness::Silent, async |reader| reader.cards().await.cloned()).await.unwrap_or_default()
 }
 
 async fn leaks(context: &Context<'_>, document: &Document) -> Leaks {
-    match document.home(context) {
-        Some(home) => Setup::find(&home).await.config.leaks,
+    match document.home(context).await {
+        Some(home) => home.config().await.settings.leaks.clone(),
         None => Leaks::default(),
     }
 }

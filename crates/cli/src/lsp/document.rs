@@ -2,12 +2,12 @@
 
 use agent_board_core::cards::CONTRACTS;
 use agent_board_core::{layout, text};
+use agent_board_host::{Host, Result, paths};
+use agent_board_store::{Freshness, Reader};
 use serde_json::Value;
 
 use super::uri;
-use crate::host::Host;
-use crate::view::{self, Freshness, View};
-use crate::{Context, Result, paths};
+use crate::context::Context;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -65,15 +65,20 @@ impl Document {
 
     /// The editor may have several repositories open, so each file finds its own. `None` where the
     /// file's folder is not its repository's board, as with a test's fixture.
-    pub fn home<'a>(&self, server: &Context<'a>) -> Option<Context<'a>> {
-        Context::new(server.host, server.console, Some(&self.root))
+    pub async fn home<'a>(&self, server: &Context<'a>) -> Option<Context<'a>> {
+        Context::open(server.host, server.console, Some(&self.root))
+            .await
             .ok()
-            .filter(|home| home.root == home.folder)
+            .filter(|home| home.root() == home.folder)
     }
 
     /// Asks the file's board a question, where it has a board.
-    pub async fn ask<T>(&self, server: &Context<'_>, ask: impl Fn(&View) -> Result<T>) -> Result<Option<T>> {
-        let Some(home) = self.home(server) else { return Ok(None) };
-        view::read(&home, Freshness::Silent, |view, _| ask(view)).await.map(Some)
+    pub async fn ask<T>(
+        &self,
+        server: &Context<'_>,
+        ask: impl Fn(&Reader) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(home) = self.home(server).await else { return Ok(None) };
+        home.read(Freshness::Silent, async |reader| ask(reader)).await.map(Some)
     }
 }

@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use agent_board_core::{Entry, Kind, id, layout};
+use agent_board_host::disk::Keep;
+use agent_board_host::{Error, Result};
+use agent_board_store::Reader;
 use serde_json::{Value, json};
 
 use super::completion::word_at;
 use super::document::Document;
 use super::{position, uri};
-use crate::disk::Keep;
-use crate::view::View;
-use crate::{Context, Error, Result, checkout};
+use crate::context::Context;
 
 /// A copy is only there to be opened at once.
 const COPY_KEPT_MS: i64 = 60 * 60 * 1000;
@@ -21,11 +22,11 @@ fn id_at(text: &str, cursor: usize) -> Option<Range<usize>> {
 
 pub async fn hover(context: &Context<'_>, document: &Document, cursor: usize) -> Result<Value> {
     let Some(bytes) = id_at(&document.text, cursor) else { return Ok(Value::Null) };
-    let describe = |view: &View| {
-        let Some(stored) = view.get(&document.text[bytes.clone()])? else { return Ok(None) };
+    let describe = |reader: &Reader| {
+        let Some(stored) = reader.get(&document.text[bytes.clone()])? else { return Ok(None) };
         let Entry { id, ts, agent, kind, packages, body, .. } = stored.entry;
         let standing = match kind {
-            Kind::Blocker if view.open_blockers()?.iter().any(|open| open.id() == id) => "open ",
+            Kind::Blocker if reader.open_blockers()?.iter().any(|open| open.id() == id) => "open ",
             Kind::Blocker => "closed ",
             _ => "",
         };
@@ -38,15 +39,15 @@ pub async fn hover(context: &Context<'_>, document: &Document, cursor: usize) ->
 }
 
 pub async fn definition(context: &Context<'_>, document: &Document, cursor: usize) -> Result<Value> {
-    let Some((bytes, home)) = id_at(&document.text, cursor).zip(document.home(context)) else {
+    let Some((bytes, home)) = id_at(&document.text, cursor).zip(document.home(context).await) else {
         return Ok(Value::Null);
     };
     let id = &document.text[bytes];
     let own_path = layout::entry_path(id);
-    let path = if checkout::read_path(&home, &own_path).is_some_and(|file| file.is_ok()) {
+    let path = if home.checkout().file(&own_path).is_some_and(|file| file.is_ok()) {
         document.sibling(&own_path)
     } else {
-        let Some(stored) = document.ask(context, |view| view.get(id)).await?.flatten() else {
+        let Some(stored) = document.ask(context, |reader| reader.get(id)).await?.flatten() else {
             return Ok(Value::Null);
         };
         copy_out(&home, &stored.entry)?

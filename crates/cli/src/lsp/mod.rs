@@ -10,11 +10,12 @@ mod wire;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
-
-use crate::{Context, Error, Exit, Result};
+use agent_board_host::{Error, Exit, Result};
 use document::Document;
+use serde_json::{Value, json};
 use wire::Inbox;
+
+use crate::context::Context;
 
 /// A code of JSON-RPC or of the protocol, and a message.
 type Failure = (i32, String);
@@ -86,7 +87,7 @@ impl Server<'_> {
         }
     }
 
-    async fn answer(&mut self, method: &str, params: &Value) -> std::result::Result<Value, Failure> {
+    async fn answer(&mut self, method: &str, params: &Value) -> Result<Value, Failure> {
         match (self.phase, method) {
             (Phase::Starting, "initialize") => {
                 self.phase = Phase::Serving;
@@ -153,7 +154,7 @@ impl Server<'_> {
         self.send(json!({ "method": "textDocument/publishDiagnostics", "params": params }));
     }
 
-    fn reply(&self, id: &Value, answer: std::result::Result<Value, Failure>) {
+    fn reply(&self, id: &Value, answer: Result<Value, Failure>) {
         self.send(match answer {
             Ok(result) => json!({ "id": id, "result": result }),
             Err((code, message)) => json!({ "id": id, "error": { "code": code, "message": message } }),

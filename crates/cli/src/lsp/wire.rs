@@ -1,9 +1,8 @@
 //! The protocol's framing: headers, a blank line, and as many bytes of JSON as `Content-Length` says.
 
+use agent_board_host::{Error, ErrorKind, Result};
 use memchr::memmem;
 use serde_json::Value;
-
-use crate::{Error, Result};
 
 const LONGEST_HEADERS: usize = 4096;
 
@@ -39,7 +38,7 @@ impl Inbox {
 
 fn unframed() -> Error {
     Error::failed(
-        "protocol",
+        ErrorKind::Protocol,
         "standard input is not a stream of Language Server Protocol messages",
         "let an editor start this command; see docs/editors.md",
     )

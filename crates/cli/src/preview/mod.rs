@@ -3,21 +3,25 @@
 mod reading;
 mod server;
 mod snapshot;
-mod web;
 
+use agent_board_host::{Error, ErrorKind, Result};
+
+pub use agent_board_host::web::{Request, Response, Web};
 pub use server::serve;
 pub use snapshot::{Snapshot, Tracker};
-pub use web::{Request, Response, Web};
-
-use crate::{Error, Result};
 
 /// What the page's build leaves where the board goes.
 const NO_BOARD: &str = r#"type="application/json">null<"#;
 
 /// The page with no board in it yet.
 pub fn page(web: &dyn Web) -> Result<String> {
-    let missing =
-        |_| Error::failed("io", "this copy of the package has no preview page", "install agent-board again");
+    let missing = |_| {
+        Error::failed(
+            ErrorKind::Io,
+            "this copy of the package has no preview page",
+            "install agent-board again",
+        )
+    };
     web.page().map_err(missing)
 }
 

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use agent_board_core::cards::{ContractFile, blob_path, contract_hashes};
 use agent_board_core::{Query, layout, state};
+use agent_board_host::Result;
 use agent_board_identity::Verdict;
+use agent_board_store::reader::Source;
+use agent_board_store::{Freshness, Reader};
 use serde::Serialize;
 
-use crate::cards::{Counted, Shelf};
-use crate::queue::Queue;
-use crate::remote::Setup;
-use crate::view::{self, Freshness, Source, View};
-use crate::{Context, Result};
+use crate::context::Context;
 
 /// An entry, or a version of a contract.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
@@ -66,32 +65,31 @@ impl Reading {
         limit: usize,
     ) -> Result<Option<Reading>> {
         // Before the view, so that a note which moves meanwhile is noticed the next time.
-        let queued: Vec<String> = Queue::open(context).waiting().into_iter().map(|note| note.text).collect();
-        let ask = |view: &View, setup: &Setup| {
-            let mark = Some(format!("{} {:?} {queued:?}", view.version(), setup.config.humans));
+        let queued: Vec<String> = context.queue().waiting().await.into_iter().map(|note| note.text).collect();
+        context.forget_config();
+        let ask = async |reader: &Reader| {
+            let mark = Some(format!("{} {:?} {queued:?}", reader.version(), reader.config.settings.humans));
             if mark == self.mark {
                 return Ok(None);
             }
-            Ok(Some((Reading { mark, ..notes(context, view, setup, limit)? }, Counted::of(view, setup)?)))
+            let mut reading = Reading { mark, ..notes(context, reader, limit)? };
+            reading.add_cards(reader).await.map(|()| Some(reading))
         };
-        let Some((mut reading, counted)) = view::read(context, freshness, ask).await? else {
-            return Ok(None);
-        };
-        reading.add_cards(context, freshness, counted).await?;
-        Ok(Some(reading))
+        context.read(freshness, ask).await
     }
 
-    async fn add_cards(&mut self, context: &Context<'_>, freshness: Freshness, counted: Counted) -> Result {
-        for action in &counted.actions {
+    async fn add_cards(&mut self, reader: &Reader<'_>) -> Result {
+        let actions = reader.card_actions()?;
+        for action in &actions {
             let unlisted = || File { text: action.render(), is_unlisted: true, ..File::default() };
             self.files.entry(layout::entry_path(&action.id)).or_insert_with(unlisted).moves_cards = true;
         }
-        let hashes = contract_hashes(&counted.actions);
-        let gathered = Shelf::gather(context, (&counted.setup, freshness), &hashes, &BTreeMap::new()).await?;
+        let hashes = contract_hashes(&actions);
+        let gathered = reader.blobs(&hashes, &BTreeMap::new()).await?;
         self.mark.take_if(|_| !gathered.is_whole);
         for (hash, content) in gathered.blobs {
             // A masked contract would not match its hash, so one with a problem is left out whole.
-            let is_safe = ContractFile::parse(&content, &counted.setup.config.leaks).problems.is_empty();
+            let is_safe = ContractFile::parse(&content, reader.leaks()).problems.is_empty();
             match String::from_utf8(content).ok().filter(|_| is_safe) {
                 Some(text) => drop(self.files.insert(blob_path(&hash), File { text, ..File::default() })),
                 None => self.about.skipped += 1,
@@ -102,17 +100,18 @@ impl Reading {
 }
 
 /// The newest `limit` notes, and whatever else the overview needs: each open blocker and active agent.
-fn notes(context: &Context, view: &View, setup: &Setup, limit: usize) -> Result<Reading> {
+fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
+    let config = &reader.config;
     let mut today = Query::default();
     today.since = Some(state::active_since(context.now()));
-    let (newest, total) = view.search(&Query::default(), limit.max(view.search(&today, 0)?.1))?;
+    let (newest, total) = reader.search(&Query::default(), limit.max(reader.search(&today, 0)?.1))?;
     let mut files = BTreeMap::new();
-    let stored = view.load_all(newest.iter().chain(&view.open_blockers()?))?;
-    for (judgement, stored) in view.judgements(&stored)?.into_iter().zip(stored) {
+    let stored = reader.load_all(newest.iter().chain(&reader.open_blockers()?))?;
+    for (judgement, stored) in reader.judgements(&stored)?.into_iter().zip(stored) {
         let signature =
             judgement.map(|judgement| Signature { verdict: judgement.verdict, is_sound: judgement.trusted });
         let unlanded = match stored.source {
-            Source::Checkout if !setup.is_local_only() => Some("local"),
+            Source::Checkout if !config.is_local_only() => Some("local"),
             Source::Queue => Some("queued"),
             _ => None,
         };
@@ -124,9 +123,9 @@ fn notes(context: &Context, view: &View, setup: &Setup, limit: usize) -> Result<
     let about = About {
         listed: files.len(),
         older: total - files.len(),
-        skipped: view.skipped()?,
-        allow: view.leaks().exceptions().map(str::to_owned).collect(),
-        humans: setup.config.humans.clone(),
+        skipped: reader.skipped()?,
+        allow: reader.leaks().exceptions().map(str::to_owned).collect(),
+        humans: config.settings.humans.clone(),
     };
     Ok(Reading { files, about, mark: None })
 }

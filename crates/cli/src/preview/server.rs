@@ -2,11 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 
+use agent_board_host::{Error, Result};
+use agent_board_store::Freshness;
 use futures_lite::future;
 
 use super::{Request, Response, Tracker, Web, fill};
-use crate::view::Freshness;
-use crate::{Context, Error, Result, remote};
+use crate::context::Context;
 
 const HTML: &str = "text/html; charset=utf-8";
 const JSON: &str = "application/json";
@@ -52,7 +53,7 @@ impl Fetcher {
             while !self.is_watched.take() {
                 context.host.clock.sleep(LOOK_MS).await;
             }
-            let fetched = remote::freshen(context, Freshness::Fetch).await;
+            let fetched = context.freshen(Freshness::Fetch).await;
             self.warning.replace(fetched.unwrap_or_else(|error| Some(explain(&error))));
             context.host.clock.sleep(every_ms).await;
         }
@@ -90,7 +91,7 @@ impl Server<'_, '_> {
         let warning = failure.as_ref().map(explain).or(self.fetcher.warning.borrow().clone());
         self.fetcher.is_watched.set(true);
         let mut snapshot = self.tracker.since(query.strip_prefix("after=").filter(|_| path != "/"));
-        snapshot.warning = warning.map(|warning| self.context.console.mask(&warning));
+        snapshot.warning = warning.map(|warning| self.context.host.mask(&warning));
         match path {
             "/" => respond(200, HTML, fill(&self.page, &snapshot)),
             _ => respond(200, JSON, serde_json::to_string(&snapshot).unwrap_or_default()),

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use agent_board_core::{Timestamp, layout};
+use agent_board_host::Result;
+use agent_board_store::Freshness;
 use serde::Serialize;
 
 use super::reading::{About, File, Reading};
-use crate::view::Freshness;
-use crate::{Context, Result};
+use crate::context::Context;
 
 /// `Snapshot` in `npm/preview/board.ts` describes the fields.
 #[derive(Serialize)]
@@ -77,7 +78,7 @@ impl<'a> Tracker<'a> {
         };
         let is_npx = self.context.host.variable("npm_command").is_some();
         Snapshot {
-            title: layout::file_name(&self.context.root),
+            title: layout::file_name(self.context.root()),
             program: if is_npx { "npx agent-board" } else { "agent-board" },
             now: self.context.now(),
             version: Some(format!("{prefix}{}", self.version)),

@@ -232,12 +232,7 @@ impl Cards {
         if let Plan::New(later) = posting::plan(&entry, &outside.known) {
             entry = later;
         }
-        for draw in 1.. {
-            if !self.entry_ids.contains(&entry.id) {
-                break;
-            }
-            entry = entry.with_drawn_id(draw);
-        }
+        let entry = entry.with_free_id(|entry| Ok::<_, Refusal>(self.entry_ids.contains(&entry.id)))?;
         // A secret may lie across a broken line, so the whole lines are checked too.
         let whole = action.whole_lines().join("\n");
         let problems = [

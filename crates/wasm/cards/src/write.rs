@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use agent_board_core::cards::{Acted, ContractFile, Outside, Refusal, Request, Verb, due};
+use agent_board_core::cards::{Attachments, Outside, Performed, Refusal, Request, Verb, due};
 use agent_board_core::{Timestamp, layout};
 use js_sys::{Array, Uint8Array};
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use crate::{Answer, Folded, bytes, json, options, type_error};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-struct Wish {
+struct RequestOptions {
     action: String,
     agent: String,
     card: Option<String>,
@@ -30,7 +30,7 @@ enum Values {
     Several(Vec<String>),
 }
 
-impl Wish {
+impl RequestOptions {
     fn into_request(self, now: Timestamp) -> Result<Request, Refusal> {
         let mut request = Request::new(self.action.parse()?, self.card.unwrap_or_default(), self.agent);
         for (key, values) in self.fields {
@@ -52,34 +52,20 @@ impl Wish {
 impl Folded {
     /// `contents` are the contracts of an `add` or `amend`, or the blob of a `put`. Gives the actions as
     /// JSON, then the path and the bytes of each file to write.
-    pub fn act(&mut self, wish: &str, contents: Vec<JsValue>, unix_now: f64) -> Answer<Array> {
+    pub fn act(&mut self, request: &str, contents: Vec<JsValue>, unix_now: f64) -> Answer<Array> {
         let mut outside = Outside::at(Timestamp::from_unix(unix_now as i64));
-        let mut request = options::<Wish>(wish)?.into_request(outside.now)?;
+        let request = options::<RequestOptions>(request)?.into_request(outside.now)?;
         (outside.humans, outside.leaks) = (self.config.humans.clone(), self.config.leaks.clone());
-        let mut files = Vec::new();
-        let acted: Vec<Acted> = match (request.verb, contents.as_slice()) {
-            (Verb::Add | Verb::Amend, [_, ..]) => {
-                let plan: Vec<_> =
-                    contents.iter().map(|text| ContractFile::parse(&bytes(text), &outside.leaks)).collect();
-                files.extend(plan.iter().flat_map(ContractFile::files));
-                self.cards.land_plan(&plan, &request, &outside)?
+        let mut attachments = Attachments::default();
+        match (request.verb, contents.as_slice()) {
+            (Verb::Add | Verb::Amend, _) | (_, []) => {
+                attachments.contracts = contents.iter().map(bytes).collect()
             }
-            (Verb::Put, [blob]) => {
-                files = request.attach(bytes(blob), &outside.leaks)?;
-                vec![self.cards.act(&request, &outside)?]
-            }
-            (verb, []) => {
-                if verb == Verb::ReviewApprove {
-                    for artifact in self.cards.find(&request.card)?.cited_blobs() {
-                        artifact.verify(self.blobs.get(&artifact.sha256))?;
-                    }
-                }
-                vec![self.cards.act(&request, &outside)?]
-            }
+            (Verb::Put, [blob]) => attachments.blob = Some(bytes(blob)),
             _ => return Err(type_error("only add and amend take contracts, and only put takes content")),
-        };
-
-        let mut files: BTreeMap<String, Vec<u8>> = files.into_iter().collect();
+        }
+        let Performed { actions: acted, mut files, .. } =
+            self.cards.perform(&request, &attachments, |hash| self.blobs.get(hash), &outside)?;
         self.blobs.extend(
             files.iter().map(|(path, content)| (layout::file_name(path).to_owned(), content.clone())),
         );

@@ -1,6 +1,6 @@
 use std::io;
 
-use agent_board_cli::agents::children::{Children, Ended, Launch};
+use agent_board_cli::host::children::{Children, Ended, Launch};
 use async_trait::async_trait;
 use wasm_bindgen::prelude::*;
 

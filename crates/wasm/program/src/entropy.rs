@@ -1,6 +1,6 @@
 use std::io;
 
-use agent_board_cli::identity::Entropy;
+use agent_board_cli::host::Entropy;
 use wasm_bindgen::prelude::*;
 
 use crate::values::{Thrown, io_error};

@@ -1,6 +1,6 @@
 use std::io;
 
-use agent_board_cli::preview::{Request, Response, Web};
+use agent_board_cli::host::web::{Request, Response, Web};
 use async_trait::async_trait;
 use wasm_bindgen::prelude::*;
 

@@ -1,19 +1,17 @@
-//! Every action's command: from what was typed to a deed, and what came of it.
+//! Every action's command: from what was typed to a request, and what came of it.
 
 use agent_board_core::cards::{Acted, CONTRACTS, Request, Verb, due};
 use agent_board_core::{fields, layout, text};
+use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
+use agent_board_store::cards::{self, CardRequest, Status, Taken};
+use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::syntax::Args;
 use super::usage;
-use crate::cards::{self, Deed, Status, Taken};
-use crate::commands::post;
-use crate::host::FileKind;
-use crate::landing::DEFAULT_TIMEOUT_SECONDS;
-use crate::listing::checked;
-use crate::remote::Setup;
-use crate::{Context, Error, Exit, Result, git, paths};
+use crate::context::Context;
+use crate::options::{self, checked};
 
 /// What every action but `add` and `amend` prints.
 #[derive(Serialize)]
@@ -25,35 +23,36 @@ pub struct Output<'a> {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let mut deed = Deed::from(request(context, &args).await?);
-    deed.revision = args.one("commit").map(str::to_owned);
+    let mut asked = CardRequest::from(request(context, &args).await?);
+    asked.revision = args.one("commit").map(str::to_owned);
     for given in args.all("FILE") {
         if args.verb != Verb::Put {
             for name in contracts_in(context, given)? {
-                let content = read(context, &name).await?;
-                deed.contracts.push((name, content));
+                asked.attachments.contracts.push(read(context, &name).await?);
+                asked.contract_names.push(name);
             }
         } else if args.one("url").is_none() {
-            deed.blob = Some(read(context, given).await?);
+            asked.attachments.blob = Some(read(context, given).await?);
         } else {
             let (hash, bytes) = measure(context, given)?;
-            deed.request.set("sha256", &hash)?;
-            deed.request.fields.bytes = bytes.try_into().ok();
+            asked.request.set("sha256", &hash)?;
+            asked.request.fields.bytes = bytes.try_into().ok();
         }
     }
-    let taken = cards::act(context, &deed, args.number("timeout").unwrap_or(DEFAULT_TIMEOUT_SECONDS)).await?;
-    report(context, &deed, &taken);
+    let taken =
+        cards::act(context, &asked, args.number("timeout").unwrap_or(DEFAULT_TIMEOUT_SECONDS)).await?;
+    report(context, &asked, &taken);
     Ok(Exit::Done)
 }
 
 async fn request(context: &Context<'_>, args: &Args) -> Result<Request> {
-    let mut request =
-        Request::new(args.verb, args.one("ID").unwrap_or_default(), post::agent(context, args.one("agent"))?);
+    let mut request = Request::new(
+        args.verb,
+        args.one("ID").unwrap_or_default(),
+        options::agent(context, args.one("agent"))?,
+    );
     request.text = match args.one("TEXT") {
-        Some("-") => {
-            let input = text::decode_input(&context.console.read_input().await?);
-            input.map_err(|problem| Error::refused(problem.code.as_str(), problem.message, problem.fix))?
-        }
+        Some("-") => text::decode_input(&context.console.read_input().await?)?,
         text => text.unwrap_or_default().to_owned(),
     };
     for &(key, ..) in usage::of(args.verb).map_or(&[][..], |usage| usage.fields) {
@@ -80,7 +79,7 @@ async fn request(context: &Context<'_>, args: &Args) -> Result<Request> {
         args.all("link").map(|link| checked("--link", link, fields::link)).collect::<Result<_>>()?;
     request.if_version = args.number("if-version");
     if request.branch.is_none() && (args.verb == Verb::Claim || args.verb.is_report()) {
-        request.branch = post::current_branch(context, &Setup::find(context).await).await;
+        request.branch = context.work_branch().await;
     }
     Ok(request)
 }
@@ -131,25 +130,25 @@ fn measure(context: &Context, given: &str) -> Result<(String, u64)> {
             file.read_at(offset, part)?;
             hash.update(part);
         }
-        Ok((git::hex(&hash.finalize()), size))
+        Ok((hex(&hash.finalize()), size))
     };
     measure().map_err(|error| Error::io("read", given, &error))
 }
 
-fn report(context: &Context, deed: &Deed, taken: &Taken) {
+fn report(context: &Context, asked: &CardRequest, taken: &Taken) {
     let line = |acted: &Acted| format!("{} v{} {}  [{}]", acted.card, acted.version, acted.list, acted.id);
     let lines: Vec<String> = taken.actions.iter().map(line).collect();
-    match taken.actions.first().filter(|_| deed.contracts.is_empty()) {
+    match taken.actions.first().filter(|_| asked.contract_names.is_empty()) {
         Some(acted) => context.console.answer(&Output { acted, status: taken.status }, &lines),
         None => context.console.answer(taken, &lines),
     }
     if taken.actions.iter().all(|acted| acted.entry.is_none()) {
         return context.console.say("this had been done before; nothing was written");
     }
-    let is_in_the_way = |(name, _): &(String, _)| {
+    let is_in_the_way = |name: &String| {
         paths::inside(&context.path(CONTRACTS), &paths::resolve(&context.folder, name)).is_some()
     };
-    if taken.status == Status::Landed && deed.contracts.iter().any(is_in_the_way) {
+    if taken.status == Status::Landed && asked.contract_names.iter().any(is_in_the_way) {
         context.console.say(&format!(
             "`git pull` will bring these into {CONTRACTS}/: first delete or restore your own copies there"
         ));

@@ -1,11 +1,13 @@
 use agent_board_core::cards::checks::is_card_file;
 use agent_board_core::{layout, text};
+use agent_board_git::Cause;
+use agent_board_host::{Error, ErrorKind, Exit, Result, counted, paths};
+use agent_board_store::cards;
 use serde::Serialize;
 
-use crate::console::counted;
-use crate::git::Git;
-use crate::listing::Reading;
-use crate::{Context, Error, Exit, Result, cards, paths};
+use super::read_cards;
+use crate::context::Context;
+use crate::options::Reading;
 
 /// Fail when this branch changes a path that its card does not own
 #[derive(clap::Args)]
@@ -31,7 +33,7 @@ pub struct Output<'a> {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let (cards, _) = cards::read(context, args.reading.freshness(context)?).await?;
+    let cards = read_cards(context, args.reading.freshness(context)?).await?;
     let card = cards.find(&args.id)?;
     let base = match args.base {
         Some(base) => Some(base),
@@ -60,11 +62,15 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 
 /// Committed or not, and both ends of a rename. What this program writes is nobody's.
 async fn changed_paths(context: &Context<'_>, base: &str) -> Result<Vec<String>> {
-    let git = Git::in_clone(context);
+    let git = context.git.git();
     let fork = match git.read_line(&["merge-base", "--end-of-options", base, "HEAD"]).await {
-        Err(fault) if fault.cause != crate::git::Cause::NoGit => {
+        Err(fault) if fault.cause != Cause::NoGit => {
             let hint = "check --base; in a shallow clone, run `git fetch --unshallow`";
-            return Err(Error::failed("git", format!("{base} and HEAD have no commit in common here"), hint));
+            return Err(Error::failed(
+                ErrorKind::Git,
+                format!("{base} and HEAD have no commit in common here"),
+                hint,
+            ));
         }
         found => found?,
     };

@@ -2,13 +2,13 @@ use std::collections::BTreeSet;
 
 use agent_board_core::cards::{Artifact, handle};
 use agent_board_core::text;
+use agent_board_host::disk::Keep;
+use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, paths};
+use agent_board_store::Reader;
 use serde::Serialize;
 
-use crate::cards::{self, Shelf};
-use crate::disk::Keep;
-use crate::host::Stream;
-use crate::listing::Reading;
-use crate::{Context, Error, Exit, Result, paths};
+use crate::context::Context;
+use crate::options::Reading;
 
 /// Print an artifact, once it is checked against its hash
 #[derive(clap::Args)]
@@ -44,31 +44,10 @@ pub struct Output<'a> {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let freshness = args.reading.freshness(context)?;
-    let (cards, setup) = cards::read(context, freshness).await?;
-    let card = cards.find(&args.id)?;
-    let card = card.at(args.at.unwrap_or(card.version))?;
-    let roles = match (args.role, args.agent.or_else(|| context.host.variable("AGENT_BOARD_AGENT"))) {
-        (Some(role), _) => Some(vec![card.role(&role)?]),
-        (None, Some(agent)) => {
-            let agent = handle(&agent).map_err(agent_board_core::cards::Refusal::from)?;
-            Some(card.roles_of(&agent, setup.config.humans.contains(&agent)))
-        }
-        (None, None) => None,
-    };
-    let artifact = card.artifact(&args.name, roles.as_deref())?;
-    let wanted = BTreeSet::from_iter(artifact.url.is_none().then(|| artifact.sha256.clone()));
-    let mut gathered = Shelf::gather(context, (&setup, freshness), &wanted, &Default::default()).await?;
-    if gathered.blobs.is_empty() && !gathered.is_whole {
-        let message = format!("`{}` has not been fetched into this clone", artifact.name);
-        return Err(Error::failed(
-            "not-fetched",
-            message,
-            "try again with --fetch once the remote can be reached",
-        ));
-    }
-    let content = artifact.verify(gathered.blobs.remove(&artifact.sha256))?;
-
+    let (artifact, content) = context
+        .read(args.reading.freshness(context)?, async |reader| find(context, reader, &args).await)
+        .await?;
+    let artifact = &artifact;
     if let Some(given) = &args.output {
         let written = context.host.replace(&paths::resolve(&context.folder, given), &content, Keep::Durable);
         written.map_err(|error| Error::io("write", given, &error))?;
@@ -86,4 +65,32 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         context.console.print(content);
     }
     Ok(Exit::Done)
+}
+
+async fn find(context: &Context<'_>, reader: &Reader<'_>, args: &Args) -> Result<(Artifact, Vec<u8>)> {
+    let card = reader.cards().await?.find(&args.id)?;
+    let card = card.at(args.at.unwrap_or(card.version))?;
+    let roles = match (&args.role, args.agent.clone().or_else(|| context.host.variable("AGENT_BOARD_AGENT")))
+    {
+        (Some(role), _) => Some(vec![card.role(role)?]),
+        (None, Some(agent)) => {
+            let agent = handle(&agent).map_err(agent_board_core::cards::Refusal::from)?;
+            Some(card.roles_of(&agent, reader.config.settings.humans.contains(&agent)))
+        }
+        (None, None) => None,
+    };
+    let artifact = card.artifact(&args.name, roles.as_deref())?;
+    let wanted = BTreeSet::from_iter(artifact.url.is_none().then(|| artifact.sha256.clone()));
+    let mut gathered = reader.blobs(&wanted, &Default::default()).await?;
+    if gathered.blobs.is_empty() && !gathered.is_whole {
+        let message = format!("`{}` has not been fetched into this clone", artifact.name);
+        return Err(Error::failed(
+            ErrorKind::NotFetched,
+            message,
+            "try again with --fetch once the remote can be reached",
+        ));
+    }
+    let content = artifact.verify(gathered.blobs.remove(&artifact.sha256))?;
+
+    Ok((artifact.clone(), content))
 }

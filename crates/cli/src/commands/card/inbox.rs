@@ -1,9 +1,11 @@
 use agent_board_core::cards::InboxItem;
+use agent_board_host::{Exit, Result};
 use serde::Serialize;
 
-use crate::commands::post;
-use crate::listing::{Limit, Reading, more};
-use crate::{Context, Exit, Result, cards};
+use super::read_cards;
+use crate::context::Context;
+use crate::listing::more;
+use crate::options::{self, Limit, Reading};
 
 /// List the cards that wait for you, most urgent first, each with the action wanted
 #[derive(clap::Args)]
@@ -26,9 +28,9 @@ pub struct Output<'a> {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let agent = post::agent(context, args.agent.as_deref())?;
-    let (cards, setup) = cards::read(context, args.reading.freshness(context)?).await?;
-    let items = cards.inbox(&agent, &setup.config.humans);
+    let agent = options::agent(context, args.agent.as_deref())?;
+    let cards = read_cards(context, args.reading.freshness(context)?).await?;
+    let items = cards.inbox(&agent, &context.config().await.settings.humans);
     let (shown, total) = (&items[..items.len().min(args.limit.get())], items.len());
     let lines: Vec<String> = shown.iter().map(InboxItem::line).chain(more(total - shown.len())).collect();
     context.console.answer(&Output { cards: shown, total }, &lines);

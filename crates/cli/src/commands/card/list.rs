@@ -1,9 +1,11 @@
 use agent_board_core::cards::{Filter, List, Refusal, Row, card_id};
+use agent_board_host::{Exit, Result, Stream};
+use agent_board_store::cards;
 use serde::Serialize;
 
-use crate::host::Stream;
-use crate::listing::{Limit, Reading, more};
-use crate::{Context, Exit, Result, cards};
+use crate::context::Context;
+use crate::listing::more;
+use crate::options::{Limit, Reading};
 
 /// What waits for a person comes first.
 const BOARD_ORDER: [List; 7] = [
@@ -48,8 +50,10 @@ pub struct Output<'a> {
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut filter = Filter::default();
     filter.parent = args.parent.as_deref().map(card_id).transpose().map_err(Refusal::from)?;
-    (filter.lists, filter.ready, filter.archived) = (args.list, args.ready, args.archived);
-    let all = cards::rows(context, args.reading.freshness(context)?).await?;
+    filter.lists = args.list;
+    filter.ready = args.ready;
+    filter.archived = args.archived;
+    let all = context.read(args.reading.freshness(context)?, cards::rows).await?;
     if let Some(id) =
         filter.parent.as_ref().filter(|id| all.iter().all(|row| !row.card.eq_ignore_ascii_case(id)))
     {

@@ -9,7 +9,11 @@ mod show;
 mod syntax;
 mod usage;
 
-use crate::{Context, Exit, Result};
+use agent_board_core::cards::Cards;
+use agent_board_host::{Exit, Result};
+use agent_board_store::Freshness;
+
+use crate::context::Context;
 
 /// Plan, claim, review and finish work items that have a contract
 #[derive(clap::Args)]
@@ -45,4 +49,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         Command::New(args) => new::run(context, args),
         Command::Act(args) => act::run(context, args).await,
     }
+}
+
+async fn read_cards(context: &Context<'_>, freshness: Freshness) -> Result<Cards> {
+    context.read(freshness, async |reader| reader.cards().await.cloned()).await
 }

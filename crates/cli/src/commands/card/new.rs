@@ -1,7 +1,8 @@
 use agent_board_core::cards::{Refusal, card_id, handle, template};
+use agent_board_host::{Exit, Result};
 use serde::Serialize;
 
-use crate::{Context, Exit, Result};
+use crate::context::Context;
 
 /// Print a contract to fill in
 #[derive(clap::Args)]

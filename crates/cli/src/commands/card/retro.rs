@@ -1,5 +1,8 @@
-use crate::listing::Reading;
-use crate::{Context, Exit, Result, cards};
+use agent_board_host::{Exit, Result};
+
+use super::read_cards;
+use crate::context::Context;
+use crate::options::Reading;
 
 /// Print what a card and those below it took, as Markdown
 #[derive(clap::Args)]
@@ -12,7 +15,7 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let (cards, _) = cards::read(context, args.reading.freshness(context)?).await?;
+    let cards = read_cards(context, args.reading.freshness(context)?).await?;
     let retro = cards.retro(cards.find(&args.id)?);
     context.console.answer(&retro, &[retro.markdown().trim_end().to_owned()]);
     Ok(Exit::Done)

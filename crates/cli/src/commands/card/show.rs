@@ -1,7 +1,9 @@
 use agent_board_core::cards::{Detail, View};
+use agent_board_host::{Exit, Result};
 
-use crate::listing::Reading;
-use crate::{Context, Exit, Result, cards};
+use super::read_cards;
+use crate::context::Context;
+use crate::options::Reading;
 
 /// Print a card with its trail, or one role's view of it
 #[derive(clap::Args)]
@@ -20,7 +22,7 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let (cards, _) = cards::read(context, args.reading.freshness(context)?).await?;
+    let cards = read_cards(context, args.reading.freshness(context)?).await?;
     let card = cards.find(&args.id)?;
     let card = card.at(args.at.unwrap_or(card.version))?;
     match args.role {

@@ -1,11 +1,11 @@
 use agent_board_core::id;
+use agent_board_host::{Error, ErrorKind, Result};
 use agent_board_identity::SIGNERS;
+use agent_board_store::identity::{Policy, keys};
 use serde::Serialize;
 
-use crate::commands::post;
-use crate::identity::{Policy, keys};
-use crate::remote::Setup;
-use crate::{Context, Error, Result};
+use crate::context::Context;
+use crate::options;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,8 +34,8 @@ pub struct Made {
 }
 
 pub async fn run(context: &Context<'_>, args: Args, rotates: bool) -> Result {
-    let agent = id::slug(&post::agent(context, args.agent.as_deref())?).into_owned();
-    let signers = Policy::in_force(context, &Setup::find(context).await).await?.signers;
+    let agent = id::slug(&options::agent(context, args.agent.as_deref())?).into_owned();
+    let signers = Policy::in_force(context).await?.signers;
     let earlier = || signers.lines.iter().filter(|line| !line.revoked && line.agents == [agent.clone()]);
 
     let kept = keys::of_agent(context, &agent).into_iter().find(|file| file.is_own && !rotates);
@@ -45,7 +45,7 @@ pub async fn run(context: &Context<'_>, args: Args, rotates: bool) -> Result {
         Some(file) => {
             let damaged = || {
                 Error::failed(
-                    "signing",
+                    ErrorKind::Signing,
                     format!("{} is not a usable key", file.path),
                     "move it out of the way",
                 )
@@ -57,7 +57,7 @@ pub async fn run(context: &Context<'_>, args: Args, rotates: bool) -> Result {
     if signers.of_key(&fingerprint).any(|line| line.revoked) {
         let hint = format!("run `agent-board key rotate --agent {agent}`");
         return Err(Error::refused(
-            "revoked",
+            ErrorKind::Rule("revoked"),
             format!("the key of {agent} on this machine is revoked"),
             hint,
         ));

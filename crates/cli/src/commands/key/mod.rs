@@ -3,15 +3,16 @@
 mod make;
 mod trust;
 
+use agent_board_host::{Error, ErrorKind, Exit, Result};
 use agent_board_identity::{Payload, SIGNERS, Signer};
+use agent_board_store::identity::Policy;
 use serde::Serialize;
+
+use crate::context::Context;
+use crate::options::Reading;
 
 pub use self::make::Made;
 pub use self::trust::Trusted;
-use crate::identity::Policy;
-use crate::listing::Reading;
-use crate::remote::{self, Setup};
-use crate::{Context, Exit, Result, view};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -88,8 +89,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 }
 
 async fn list(context: &Context<'_>, reading: Reading) -> Result {
-    remote::freshen(context, reading.freshness(context)?).await?.inspect(|stale| context.console.say(stale));
-    let policy = Policy::in_force(context, &Setup::find(context).await).await?;
+    context.freshen(reading.freshness(context)?).await?.inspect(|stale| context.console.say(stale));
+    let policy = Policy::in_force(context).await?;
     for problem in &policy.signers.problems {
         context.console.say(&format!("warning: {SIGNERS}:{}: {}", problem.line, problem.message));
     }
@@ -104,14 +105,14 @@ async fn list(context: &Context<'_>, reading: Reading) -> Result {
 }
 
 async fn payload(context: &Context<'_>, given: &str, reading: Reading) -> Result {
-    let signed = view::read(context, reading.freshness(context)?, |view, _| {
-        let stored = view.load(&view.identify(given)?)?;
+    let signed = context.read(reading.freshness(context)?, async |reader| {
+        let stored = reader.load(&reader.identify(given)?)?;
         let payload = Payload::of(&stored.entry.id, &stored.content).as_str().to_owned();
-        if view.leaks().mask(&payload) != payload {
+        if reader.leaks().mask(&payload) != payload {
             let message =
                 "the entry holds a forbidden pattern or an unsafe character, so its text is not printed";
-            return Err(crate::Error::refused(
-                "forbidden-pattern",
+            return Err(Error::refused(
+                ErrorKind::Rule("forbidden-pattern"),
                 message,
                 "`agent-board validate` says where",
             ));

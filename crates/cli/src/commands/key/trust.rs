@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use agent_board_core::{Query, id};
+use agent_board_host::{Error, ErrorKind, Result, counted};
 use agent_board_identity::{Judgement, Payload, SIGNERS, Signer, Signers, Verdict, accepted};
+use agent_board_store::Reader;
+use agent_board_store::identity::TrustFiles;
+use agent_board_store::reader::{Source, Stored};
 use serde::Serialize;
 
-use crate::console::counted;
-use crate::identity::Files;
-use crate::listing::Reading;
-use crate::remote::Setup;
-use crate::view::{self, Freshness, Source, Stored, View};
-use crate::{Context, Error, Result, checkout};
+use crate::context::Context;
+use crate::options;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").required(true).args(["keys", "agent"]))]
@@ -50,10 +50,10 @@ pub struct Trusted {
 }
 
 pub async fn revoke(context: &Context<'_>, args: Revoke) -> Result {
-    let signers = Signers::parse(&Files::Checkout.read(context, SIGNERS)?.unwrap_or_default());
+    let signers = Signers::parse(&TrustFiles::Checkout.read(context, SIGNERS)?.unwrap_or_default());
     let hint = "`agent-board key list` shows the keys; update this branch if it lacks one";
     let not_found =
-        || Error::refused("not-found", format!("{SIGNERS} in this checkout has no such key"), hint);
+        || Error::refused(ErrorKind::NotFound, format!("{SIGNERS} in this checkout has no such key"), hint);
     let of_agent = |line: &Signer| {
         args.agent.as_ref().is_some_and(|agent| line.agents.contains(&id::slug(agent).into_owned()))
     };
@@ -70,12 +70,17 @@ pub async fn revoke(context: &Context<'_>, args: Revoke) -> Result {
     let is_by_key = |judgement: &Judgement| {
         judgement.trusted && judgement.key.as_ref().is_some_and(|key| keys.contains(key))
     };
-    let signed = view::read(context, freshness(context, args.offline).await?, |view, _| {
-        chosen(view, |judgement| judgement.is_some_and(is_by_key))
+    let signed = context.read(options::fresh_unless(context, args.offline).await?, async |reader| {
+        chosen(reader, |judgement| judgement.is_some_and(is_by_key))
     });
-    let mut trusted = list_as_accepted(context, &signed.await?)?;
+    let mut trusted = list_as_accepted(context, &signed.await?).await?;
     if !keys.is_empty() {
-        checkout::replace(context, SIGNERS, signers.revoking(&keys, context.now()).as_bytes())?;
+        context
+            .edit_checkout(vec![(
+                SIGNERS.to_owned(),
+                Some(signers.revoking(&keys, context.now()).into_bytes()),
+            )])
+            .await?;
         trusted.written.push(SIGNERS.to_owned());
         context
             .console
@@ -87,40 +92,34 @@ pub async fn revoke(context: &Context<'_>, args: Revoke) -> Result {
 
 pub async fn accept(context: &Context<'_>, args: Accept) -> Result {
     let entries =
-        view::read(context, freshness(context, args.offline).await?, |view, _| match args.ids.as_slice() {
-            [] => chosen(view, |judgement| {
-                judgement.is_none_or(|judgement| judgement.verdict == Verdict::Unsigned)
-            }),
-            ids => ids.iter().map(|id| view.load(&view.identify(id)?)).collect(),
+        context.read(options::fresh_unless(context, args.offline).await?, async |reader| {
+            match args.ids.as_slice() {
+                [] => chosen(reader, |judgement| {
+                    judgement.is_none_or(|judgement| judgement.verdict == Verdict::Unsigned)
+                }),
+                ids => ids.iter().map(|id| reader.load(&reader.identify(id)?)).collect(),
+            }
         });
-    list_as_accepted(context, &entries.await?)?.report(context);
+    list_as_accepted(context, &entries.await?).await?.report(context);
     Ok(())
 }
 
-/// An entry that the list misses stops counting, so an old board will not do unless it is asked for.
-async fn freshness(context: &Context<'_>, offline: bool) -> Result<Freshness> {
-    Ok(match (Reading { fetch: false, offline }).freshness(context)? {
-        Freshness::Recent if !Setup::find(context).await.is_local_only() => Freshness::Required,
-        _ => Freshness::Offline,
-    })
-}
-
-fn chosen(view: &View, is_wanted: impl Fn(Option<&Judgement>) -> bool) -> Result<Vec<Stored>> {
-    let stored = view.load_all(&view.search(&Query::default(), usize::MAX)?.0)?;
-    let judged = view.fresh_judgements(&stored)?.into_iter().zip(stored);
+fn chosen(reader: &Reader, is_wanted: impl Fn(Option<&Judgement>) -> bool) -> Result<Vec<Stored>> {
+    let stored = reader.load_all(&reader.search(&Query::default(), usize::MAX)?.0)?;
+    let judged = reader.fresh_judgements(&stored)?.into_iter().zip(stored);
     let wanted =
         judged.filter(|(judgement, stored)| stored.source != Source::Queue && is_wanted(judgement.as_ref()));
     Ok(wanted.map(|(_, stored)| stored).collect())
 }
 
-fn list_as_accepted(context: &Context, entries: &[Stored]) -> Result<Trusted> {
+async fn list_as_accepted(context: &Context<'_>, entries: &[Stored]) -> Result<Trusted> {
     let mut months = BTreeMap::<String, Vec<&Stored>>::new();
     entries
         .iter()
         .for_each(|stored| months.entry(accepted::path(&stored.entry.id)).or_default().push(stored));
     let mut trusted = Trusted { revoked: Vec::new(), accepted: 0, written: Vec::new() };
     for (path, entries) in months {
-        let mut list = accepted::List::parse(&Files::Checkout.read(context, &path)?.unwrap_or_default());
+        let mut list = accepted::List::parse(&TrustFiles::Checkout.read(context, &path)?.unwrap_or_default());
         let is_new =
             |stored: &&Stored| list.add(&stored.entry.id, &Payload::of(&stored.entry.id, &stored.content));
         let added = entries.into_iter().filter(is_new).count();
@@ -130,12 +129,12 @@ fn list_as_accepted(context: &Context, entries: &[Stored]) -> Result<Trusted> {
         let text = list.render();
         if text.len() > accepted::LARGEST_BYTES {
             return Err(Error::failed(
-                "file-size",
+                ErrorKind::Rule("file-size"),
                 format!("{path} would pass 32 MiB"),
                 "accept fewer entries",
             ));
         }
-        checkout::replace(context, &path, text.as_bytes())?;
+        context.edit_checkout(vec![(path.clone(), Some(text.into_bytes()))]).await?;
         trusted.accepted += added;
         trusted.written.push(path);
     }

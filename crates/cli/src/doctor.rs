@@ -1,0 +1,272 @@
+//! The checks of `doctor`. None of them posts, or changes the checkout.
+
+use agent_board_core::limits::MINUTE;
+use agent_board_core::{Query, Timestamp, layout};
+use agent_board_git::Backend;
+use agent_board_host::{Error, ErrorKind, Lock, Result, counted};
+use agent_board_store::index::Trust;
+use agent_board_store::remote::{self, Budget, Fetched};
+use agent_board_store::{Freshness, Reader};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::init::{File, Plan, Wanted, marked, spelling};
+
+const TIMEOUT_SECONDS: u32 = 30;
+const SKEW_SECONDS: i64 = 5 * MINUTE;
+/// What GitHub recommends for one folder.
+const FOLDER_FILES: usize = 3000;
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Check {
+    pub name: &'static str,
+    pub ok: bool,
+    pub message: String,
+    /// How to mend it.
+    pub fix: Option<String>,
+}
+
+struct Doctor<'a> {
+    context: &'a Context<'a>,
+    /// How the repository runs this program.
+    program: String,
+    checks: Vec<Check>,
+}
+
+pub async fn examine(context: &Context<'_>) -> Vec<Check> {
+    let mut doctor = Doctor { context, program: spelling::in_use(context), checks: Vec::new() };
+    doctor.files();
+    if let Err(error) = doctor.board().await {
+        doctor.failed("remote", &error);
+    }
+    doctor.queue().await;
+    doctor.checks
+}
+
+impl Doctor<'_> {
+    fn pass(&mut self, name: &'static str, message: impl Into<String>) {
+        self.checks.push(Check { name, ok: true, message: message.into(), fix: None });
+    }
+
+    fn fail(&mut self, name: &'static str, message: impl Into<String>, fix: &str) {
+        let fix = Some(fix.replace("`agent-board ", &format!("`{} ", self.program)));
+        self.checks.push(Check { name, ok: false, message: message.into(), fix });
+    }
+
+    fn failed(&mut self, name: &'static str, error: &Error) {
+        let masked = self.context.host.masked(error);
+        self.fail(name, masked.message, &masked.hint);
+    }
+
+    /// The set-up is whole where `init` would change nothing that matters.
+    fn files(&mut self) {
+        let plan = match Plan::to_add(self.context, &Wanted::usual(self.context)) {
+            Ok((plan, _)) => plan,
+            Err(error) => return self.failed("set-up", &error),
+        };
+        let count = self.checks.len();
+        for file in plan.changes().filter(|file| file.path != layout::CONFIG || file.before.is_none()) {
+            let state = match &file.before {
+                None => "is missing",
+                Some(text) if text.contains("agent-board") => "is out of date",
+                Some(_) => "has no agent-board block",
+            };
+            self.fail(
+                "set-up",
+                format!("{} {state}", file.path),
+                "run `agent-board init`, and commit what it changes",
+            );
+        }
+        if let Ok(Some(file)) = File::open(self.context, "AGENTS.md")
+            && file
+                .block(marked::MARKDOWN)
+                .is_ok_and(|block| block.is_some_and(|block| block.bytes.end > marked::READ_BYTES))
+        {
+            self.fail(
+                "set-up",
+                "the block in AGENTS.md ends past 32 KiB, where Codex stops reading",
+                "move it up, with its markers",
+            );
+        }
+        let program = self.program.split(' ').next().unwrap_or_default().to_owned();
+        if !program.contains(['/', '=']) && !spelling::is_on_path(self.context, &program) {
+            let fix = "install it, or name another command with `init --command COMMAND`";
+            self.fail(
+                "command",
+                format!("agents are told to run `{program}`, which is not on the PATH"),
+                fix,
+            );
+        }
+        if self.checks.len() == count {
+            self.pass("set-up", format!("the protocol is current, and agents run `{}`", self.program));
+        }
+    }
+
+    async fn board(&mut self) -> Result {
+        let context = self.context;
+        if context.config().await.is_local_only() {
+            self.pass("remote", "there is none, so notes stay in this checkout");
+            let digest = context
+                .read(Freshness::Silent, async |reader| Ok((reader.digest()?, newest(reader)?)))
+                .await?;
+            let is_stale = context.host.exists(&context.path(layout::DIGEST))
+                && !context.tree().has_digest(&digest.0).await?;
+            self.digest(is_stale, "run `agent-board render`");
+            self.clock(digest.1);
+            self.size(context.checkout().list(layout::ENTRIES)?.len(), "");
+            return Ok(());
+        }
+        let deadline_ms = context.deadline(TIMEOUT_SECONDS);
+        let (_lock, budget) = (
+            Lock::take(context.host, &remote::fetch_lock(context), deadline_ms).await,
+            Budget { idle_ms: 10_000, deadline_ms },
+        );
+        let tip = remote::fetch(context, budget).await?;
+        let (remote, branch) =
+            (tip.branch.remote.name.as_deref().unwrap_or("the configured remote"), &tip.branch.name);
+        self.pass(
+            "remote",
+            format!(
+                "notes land on {branch} of {remote}{}",
+                if tip.commit.is_none() { ", which the first note creates" } else { "" }
+            ),
+        );
+        self.pass(
+            "back-end",
+            if tip.store.backend() == Some(Backend::Isomorphic) { "isomorphic-git" } else { "system git" },
+        );
+        self.config(&tip);
+        self.push(&tip, budget).await;
+
+        let reader = Reader::at_tip(context, &tip, Trust::Full).await?;
+        let (tree, newest) = (tip.tree(), newest(&reader)?);
+        self.digest(
+            newest.is_some() && !tree.has_digest(&reader.digest()?).await?,
+            "run `agent-board sync --render`",
+        );
+        self.clock(newest);
+        self.size(tree.list(layout::ENTRIES).await?.len(), " --push");
+        Ok(())
+    }
+
+    fn config(&mut self, tip: &Fetched) {
+        let (own, in_force) = (self.context.checkout_settings(), &tip.config.settings);
+        if let Err(error) = tip.check_for_landing() {
+            self.failed("config", &error);
+        } else if let Some(problem) = in_force.problems.first() {
+            self.fail(
+                "config",
+                format!("{}:{}: {}", layout::CONFIG, problem.line, problem.message),
+                problem.fix,
+            );
+        } else if self.context.host.exists(&self.context.path(layout::CONFIG))
+            && tip.config.source_branch.is_none()
+        {
+            let message = format!(
+                "{} is not on origin's default branch, so other clones do not follow it",
+                layout::CONFIG
+            );
+            self.fail("config", message, "commit it and push it there");
+        } else if let Some(branch) = tip
+            .config
+            .source_branch
+            .as_ref()
+            .filter(|_| (&own.branch, &own.remote) != (&in_force.branch, &in_force.remote))
+        {
+            self.pass("config", format!("the one on origin/{branch} is in force; this checkout's names another place for the board"));
+        }
+    }
+
+    /// Moving a branch to where it is takes the login that a note would, and changes nothing.
+    async fn push(&mut self, tip: &Fetched<'_>, budget: Budget) {
+        let home = tip
+            .home
+            .as_ref()
+            .filter(|_| tip.config.settings.remote.is_none())
+            .zip(tip.config.source_branch.as_ref());
+        let probe = tip
+            .commit
+            .map(|commit| (&tip.store, commit, &tip.branch.name))
+            .or(home.map(|((store, commit), branch)| (store, *commit, branch)));
+        let Some((store, commit, branch)) = probe else {
+            return self.pass("push", "not tried, as there is no branch to try it on yet");
+        };
+        match store
+            .push(branch, Some(commit), commit, budget.patience(self.context))
+            .await
+            .map_err(Error::from)
+        {
+            Err(error) if error.kind != ErrorKind::Contended => self.failed("push", &error),
+            _ => self.pass(
+                "push",
+                "the remote takes this login for pushes; a branch's protection shows only on a real one",
+            ),
+        }
+    }
+
+    fn digest(&mut self, is_stale: bool, fix: &str) {
+        if is_stale {
+            self.fail("digest", format!("{} is stale", layout::DIGEST), fix)
+        } else {
+            self.pass("digest", "current")
+        }
+    }
+
+    /// Only the board's own stamps tell of other clocks.
+    fn clock(&mut self, newest: Option<(String, Timestamp)>) {
+        let now = self.context.now().unix();
+        match newest.map(|(id, ts)| (id, ts.unix() - now)).filter(|(_, ahead)| *ahead > SKEW_SECONDS) {
+            None => self.pass("clock", "no note is stamped ahead of it"),
+            Some((id, ahead)) => {
+                let fix =
+                    "set the clock of this machine, or of the one that posted it, and unset AGENT_BOARD_NOW";
+                self.fail(
+                    "clock",
+                    format!("{id} is stamped {} minutes ahead of this clock", ahead / MINUTE),
+                    fix,
+                );
+            }
+        }
+    }
+
+    fn size(&mut self, files: usize, option: &str) {
+        let message = format!("{}/ holds {}", layout::ENTRIES, counted(files, "file", "files"));
+        if files > FOLDER_FILES {
+            self.fail(
+                "archive",
+                format!("{message}, and GitHub recommends at most {FOLDER_FILES}"),
+                &format!("run `agent-board archive --before 30d{option}`"),
+            );
+        } else {
+            self.pass("archive", message);
+        }
+    }
+
+    async fn queue(&mut self) {
+        let (queue, count) = (self.context.queue(), self.checks.len());
+        let faults = [
+            (queue.waiting().await.len(), "waiting to land", "run `agent-board sync`"),
+            (
+                queue.for_other_remotes().await.len(),
+                "queued while origin had another URL",
+                "run `agent-board sync --adopt`",
+            ),
+            (
+                queue.unreadable().await.len(),
+                "queued in a form that this program cannot read",
+                "upgrade; `agent-board sync --dry-run` names the files",
+            ),
+        ];
+        for (notes, state, fix) in faults.into_iter().filter(|(notes, ..)| *notes > 0) {
+            self.fail("queue", format!("{} {state}", counted(notes, "note", "notes")), fix);
+        }
+        if self.checks.len() == count {
+            self.pass("queue", "no note waits");
+        }
+    }
+}
+
+fn newest(reader: &Reader) -> Result<Option<(String, Timestamp)>> {
+    Ok(reader.search(&Query::default(), 1)?.0.pop().map(|newest| (newest.id().to_owned(), newest.ts)))
+}

@@ -1,0 +1,233 @@
+//! What happens at each event of a harness. No hook waits for a push: its notes are queued, and
+//! another process lands them.
+
+mod payload;
+mod session;
+
+use agent_board_core::limits::MINUTE;
+use agent_board_core::{Draft, Kind, layout};
+use agent_board_host::{Error, Result};
+use agent_board_store::gate::{self, Cause};
+use agent_board_store::posting::{self, Delivery};
+use agent_board_store::{Freshness, Reader, handoffs, holds};
+
+use self::payload::Event;
+use self::session::Session;
+use crate::brief::{self, Brief};
+use crate::context::Context;
+use crate::harness::Harness;
+use crate::init::spelling;
+use crate::options::Subject;
+use crate::{frame, obstacles};
+
+pub use self::payload::{Payload, Reply};
+
+const QUIET_SECONDS: i64 = 30 * MINUTE;
+const ENDED: &str = "The session ended without a closing note.";
+const STOPPED: &str = "The subagent stopped without a closing note.";
+
+pub struct Options {
+    pub harness: Option<Harness>,
+    pub subject: Subject,
+    pub gates: bool,
+    pub no_push: bool,
+}
+
+struct Hook<'a> {
+    context: &'a Context<'a>,
+    session: Session<'a>,
+    /// The work items that the session was given.
+    packages: Vec<String>,
+    no_push: bool,
+}
+
+pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options) -> Result<Option<Reply>> {
+    let packages = options.subject.packages(context)?;
+    // A hook in the user's own settings also runs in repositories that have no board.
+    if packages.is_empty()
+        && !context.host.exists(&context.path(layout::BOARD))
+        && context.config().await.source_branch.is_none()
+    {
+        return Ok(None);
+    }
+    let session = Session::new(context, payload, options.harness, options.subject.agent(context)?);
+    let hook = Hook { context, session, packages, no_push: options.no_push };
+    let text = match payload.event {
+        Event::SessionStart | Event::SubagentStart => Some(hook.greet(payload.source.as_deref()).await?),
+        Event::PostToolUse | Event::UserPromptSubmit => hook.nudge().await?,
+        Event::PreToolUse if options.gates && payload.is_merge_or_launch() => return hook.gate().await,
+        Event::SubagentStop if hook.session.is_subagent() => {
+            hook.close(vec![hook.session.agent.clone()]).await.map(|()| None)?
+        }
+        Event::SessionEnd => hook
+            .close([vec![hook.session.main.clone()], hook.session.subagents()].concat())
+            .await
+            .map(|()| None)?,
+        _ => None,
+    };
+    Ok(text.map(|text| Reply::tell(payload.event, text)))
+}
+
+impl Hook<'_> {
+    async fn read<T>(&self, ask: impl Fn(&Reader) -> Result<T>) -> Result<T> {
+        self.context.read(Freshness::Silent, async |reader| ask(reader)).await
+    }
+
+    /// The work items that the session was given, and those that this agent or its parent holds.
+    async fn work_items(&self) -> Result<Vec<String>> {
+        let agents = [self.session.agent.clone(), self.session.main.clone()];
+        let mut items = self.packages.clone();
+        for hold in self.read(|reader| holds::of(reader, &agents, self.context.now())).await? {
+            items.extend((!holds::is_among(&hold.package, &items)).then_some(hold.package));
+        }
+        Ok(items)
+    }
+
+    async fn greet(&self, source: Option<&str>) -> Result<String> {
+        let (context, agent) = (self.context, &self.session.agent);
+        if source != Some("compact") || self.session.last_heard().is_none() {
+            self.session.hear(context.now());
+        }
+        let is_stale = context.freshen(context.usual_freshness()?).await?.is_some();
+        let mut intro =
+            format!("Agent board: give `--agent {agent}` to `{} post`.\n", spelling::in_use(context));
+        if is_stale {
+            intro += "The board could not be fetched, so this brief may be old.\n";
+        }
+        match self.start(source).await {
+            Ok(said) => intro += &frame::clip(&said, 400),
+            Err(error) => context.console.say(&format!("warning: no start was posted: {}", error.message)),
+        }
+        let packages = self.work_items().await?;
+        let brief = Brief::read(
+            context,
+            &brief::Request { agent: Some(agent), packages: &packages, freshness: Freshness::Silent },
+        )
+        .await?;
+        Ok(brief.cut(brief::BYTES, &|brief| intro.clone() + &brief.text()))
+    }
+
+    /// Posts a `start` where one is due, and gives what the agent must know of that.
+    async fn start(&self, source: Option<&str>) -> Result<String> {
+        let (context, agent, now) = (self.context, &self.session.agent, self.context.now());
+        let latest = self.read(|reader| holds::latest_of(reader, agent, now)).await?;
+        let handed_off = latest
+            .as_ref()
+            .filter(|latest| [ENDED, STOPPED].contains(&&*latest.body) || handoffs::loss(latest).is_some());
+        if self.packages.is_empty() || self.session.is_subagent() {
+            let main = &self.session.main;
+            return Ok(match handed_off {
+                Some(_) => "Your work was handed off when you stopped: to go on with it, post a `start`.\n"
+                    .to_owned(),
+                None if self.session.is_subagent() => {
+                    format!("You work for {main}: on a work item that it holds, post no `start` or `done`.\n")
+                }
+                None => String::new(),
+            });
+        }
+        let ask = async |reader: &Reader| gate::obstacles(reader, agent, &self.packages).await;
+        let obstacles = context.read(Freshness::Silent, ask).await?;
+        if let Some(held) = obstacles.iter().find(|obstacle| obstacle.cause == Cause::Held) {
+            return Ok(format!("Do not work on this item: {}.\n", held.message));
+        }
+        let is_due = match source {
+            _ if self.session.is_supervised(agent) => false,
+            Some("compact") => false,
+            Some("resume") => latest.is_none() || handed_off.is_some(),
+            _ => true,
+        };
+        let held = self.read(|reader| holds::on(reader, &self.packages, now)).await?;
+        if is_due && held.iter().filter(|hold| hold.agent == *agent).count() < self.packages.len() {
+            let mut draft = Draft::new(agent, Kind::Start, "A session began.");
+            draft.packages = self.packages.clone();
+            self.post(draft).await?;
+            self.land_in_background().await?;
+        }
+        Ok(String::new())
+    }
+
+    async fn nudge(&self) -> Result<Option<String>> {
+        let (agent, now, heard) = (&self.session.agent, self.context.now(), self.session.last_heard());
+        let is_recent = |at: &agent_board_core::Timestamp| at.age_at(now).0 < QUIET_SECONDS;
+        if heard.as_ref().is_some_and(is_recent) {
+            return Ok(None);
+        }
+        let latest = self.read(|reader| holds::latest_of(reader, agent, now)).await?;
+        let since = latest.as_ref().map(|latest| latest.ts).max(heard).unwrap_or(now);
+        self.session.hear(if is_recent(&since) { since.min(now) } else { now });
+        if is_recent(&since) {
+            return Ok(None);
+        }
+        if let Some(loss) = latest.as_ref().and_then(handoffs::loss) {
+            return Ok(Some(format!("Agent board: {loss}.")));
+        }
+        let (kind, packages) = match self.read(|reader| handoffs::left_open(reader, agent, now)).await? {
+            None if latest.is_some() => return Ok(None),
+            Some(packages) if !packages.is_empty() => ("progress", packages.join(",")),
+            _ => ("start", "ID".to_owned()),
+        };
+        let command = format!(
+            "{} post --agent {agent} --package {} --kind {kind} 'TEXT'",
+            spelling::in_use(self.context),
+            frame::clip(&packages, 200)
+        );
+        Ok(Some(format!(
+            "Agent board: you have posted no note for 30 minutes. If you are on a work item, say where it stands: `{command}`"
+        )))
+    }
+
+    async fn gate(&self) -> Result<Option<Reply>> {
+        let packages = self.work_items().await?;
+        if packages.is_empty() {
+            return Ok(None);
+        }
+        let Ok(mut obstacles) = gate::ask(self.context, &self.session.agent, &packages).await else {
+            let text = "Agent board: it could not be fetched, so holds and blockers were not checked before this step.";
+            return Ok(Some(Reply::tell(Event::PreToolUse, text.to_owned())));
+        };
+        // A subagent works for its parent.
+        obstacles.retain(|obstacle| {
+            obstacle.cause != Cause::Held || obstacle.agent.as_ref() != Some(&self.session.main)
+        });
+        obstacles.truncate(4);
+        let advice =
+            "Agent board: `check` says no to this merge or launch. Clear the cause, or tell the user.\n";
+        Ok((!obstacles.is_empty()).then(|| Reply::deny(advice.to_owned() + &obstacles::describe(&obstacles))))
+    }
+
+    async fn close(&self, agents: Vec<String>) -> Result {
+        let mut outcome = Ok(());
+        for agent in &agents {
+            let open = self.read(|reader| handoffs::left_open(reader, agent, self.context.now())).await?;
+            if let Some(packages) =
+                open.filter(|packages| !packages.is_empty() && !self.session.is_supervised(agent))
+            {
+                let text = if *agent == self.session.main { ENDED } else { STOPPED };
+                outcome = outcome.and(self.post(handoffs::handoff(agent, packages, text.to_owned())).await);
+            }
+            self.session.forget(agent);
+        }
+        outcome.and(self.land_in_background().await)
+    }
+
+    async fn post(&self, mut draft: Draft) -> Result {
+        draft.session = self.session.id.clone();
+        draft.branch = self.context.work_branch().await;
+
+        let delivery = Delivery {
+            lands: self.context.lands_unattended(self.no_push.then_some(false)).await?,
+            timeout_seconds: 0,
+        };
+        posting::post(self.context, &draft, delivery).await.map(drop)
+    }
+
+    /// Hooks run outside the sandbox, so this also lands what the agent could only queue.
+    async fn land_in_background(&self) -> Result {
+        if !self.context.queue().waiting().await.is_empty() {
+            let started =
+                self.context.host.children()?.detach(&["-C", self.context.root(), "sync"].map(String::from));
+            started.map_err(|error| Error::io("start", "`agent-board sync`", &error))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! A user's file, read so that writing it back changes only what we change.
+
+use std::io;
+
+use agent_board_core::{Code, text};
+use agent_board_host::disk::Keep;
+use agent_board_host::{Error, ErrorKind, FileKind, Result, paths};
+
+use crate::context::Context;
+
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+pub struct File {
+    /// Relative to the root, with links followed.
+    pub path: String,
+    /// `None` where there is no such file.
+    pub before: Option<String>,
+    /// Without a BOM. A file that we leave empty is removed.
+    pub text: String,
+    has_bom: bool,
+    /// It is not UTF-8, so each byte is held as one character. All that we add is ASCII.
+    is_legacy: bool,
+}
+
+impl File {
+    /// `None` for a link that leads nowhere, or out of the repository.
+    pub fn open(context: &Context, path: &str) -> Result<Option<File>> {
+        let Some(path) = follow_links(context, path) else { return Ok(None) };
+        let bytes = match context.host.read_input_file(&context.path(&path)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            read => Some(read.map_err(|error| Error::io("read", &path, &error))?),
+        };
+        let content = bytes.as_deref().unwrap_or_default();
+        if let Err(problem) = text::decode(content)
+            && (problem.code != Code::Encoding || content.contains(&0))
+        {
+            return Err(damaged(&path, 1, &problem.message));
+        }
+        let body = content.strip_prefix(BOM).unwrap_or(content);
+        let (text, is_legacy) = match std::str::from_utf8(body) {
+            Ok(text) => (text.to_owned(), false),
+            Err(_) => (body.iter().copied().map(char::from).collect(), true),
+        };
+        let (before, has_bom) = (bytes.is_some().then(|| text.clone()), content.starts_with(BOM));
+        Ok(Some(File { path, before, text, has_bom, is_legacy }))
+    }
+
+    /// The line end that most of its lines have.
+    pub fn line_end(&self) -> &'static str {
+        if self.text.matches("\r\n").count() * 2 > self.text.matches('\n').count() { "\r\n" } else { "\n" }
+    }
+
+    /// An error about the line that holds this byte.
+    pub fn damaged_at(&self, offset: usize, cause: &str) -> Error {
+        damaged(&self.path, self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1, cause)
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.before.as_deref().unwrap_or_default() != self.text
+    }
+
+    pub fn save(&self, context: &Context) -> Result {
+        let (host, path) = (context.host, context.path(&self.path));
+        if self.text.is_empty() {
+            host.files.remove_file(&path).map_err(|error| Error::io("remove", &self.path, &error))?;
+            let folders = paths::ancestors(&path).skip(1).take(self.path.matches('/').count());
+            folders.for_each(|folder| drop(host.files.remove_folder(folder)));
+            return Ok(());
+        }
+        let mut bytes = if self.has_bom { BOM.to_vec() } else { Vec::new() };
+        if self.is_legacy {
+            bytes.extend(self.text.chars().map(|c| u8::try_from(c).unwrap_or(b'?')));
+        } else {
+            bytes.extend(self.text.as_bytes());
+        }
+        host.replace(&path, &bytes, Keep::Durable).map_err(|error| Error::io("write", &self.path, &error))
+    }
+}
+
+pub fn damaged(path: &str, line: usize, cause: &str) -> Error {
+    Error::failed(
+        ErrorKind::DamagedFile,
+        format!("{path}:{line}: {cause}"),
+        "mend the file, then run `init` again; nothing was changed",
+    )
+}
+
+fn follow_links(context: &Context, path: &str) -> Option<String> {
+    let (host, wanted) = (context.host, context.path(path));
+    let existing = paths::ancestors(&wanted).find(|above| host.exists(above))?;
+    let real = host.files.real_path(existing).ok()? + &wanted[existing.len()..];
+    let inside = paths::inside(&host.files.real_path(context.root()).ok()?, &real)?.to_owned();
+    // Where git makes no links, as on Windows, it checks one out as a file that holds its target.
+    let is_small = host.files.stat(&real).is_ok_and(|stat| stat.kind == FileKind::File && stat.size < 200);
+    let target = is_small.then(|| host.read_text(&real)).flatten();
+    let target = target.filter(|text| {
+        text.ends_with(".md") && !text.contains(char::is_whitespace) && !text.starts_with('@')
+    });
+    let target =
+        target.and_then(|text| host.files.real_path(&paths::resolve(paths::parent(&real)?, &text)).ok());
+    let followed = match target {
+        Some(target) => paths::inside(&host.files.real_path(context.root()).ok()?, &target)?.to_owned(),
+        None => inside,
+    };
+    (!followed.starts_with(".git/")).then_some(followed)
+}

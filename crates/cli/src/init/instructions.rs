@@ -1,0 +1,96 @@
+//! The protocol, in each file that agents take their instructions from.
+
+use agent_board_host::Result;
+
+use super::marked::MARKDOWN;
+use super::{Plan, Wanted};
+
+pub const AGENTS: &str = "AGENTS.md";
+const CLAUDE: &str = "CLAUDE.md";
+/// These get the protocol only where the repository has them.
+const OTHERS: [&str; 9] = [
+    "AGENTS.override.md",
+    ".claude/CLAUDE.md",
+    "GEMINI.md",
+    "QWEN.md",
+    ".github/copilot-instructions.md",
+    ".junie/guidelines.md",
+    ".cursorrules",
+    ".windsurfrules",
+    ".clinerules",
+];
+/// A folder of rules gets a file of ours, which starts with this.
+const RULE_FILES: [(&str, &str); 3] = [
+    (
+        ".cursor/rules/agent-board.mdc",
+        "---\ndescription: How agents use the agent board\nalwaysApply: true\n---\n",
+    ),
+    (".windsurf/rules/agent-board.md", "---\ntrigger: always_on\n---\n"),
+    (".clinerules/agent-board.md", ""),
+];
+/// A new `CLAUDE.md` would hide the user's `AGENTS.md` from Claude Code, unless it imports it.
+const IMPORT: &str = "The instructions for this repository, with those for its agent board:\n\n@AGENTS.md\n";
+
+fn protocol(wanted: &Wanted) -> String {
+    let text = include_str!("protocol.md").replace("\r\n", "\n");
+    let text =
+        if wanted.pushes { text } else { text.replace(" With no network, start without `--exclusive`.", "") };
+    text.replace("{exclusive}", if wanted.pushes { " --exclusive" } else { "" })
+        .replace("{command}", &wanted.command)
+}
+
+/// The command that a block tells agents to run.
+pub fn command_in(block: &str) -> Option<&str> {
+    Some(block.split_once("Run the board as `")?.1.split_once('`')?.0)
+}
+
+fn imports_agents(text: &str) -> bool {
+    text.split_whitespace().any(|word| {
+        matches!(word.trim_end_matches(['.', ',']), "@AGENTS.md" | "@./AGENTS.md" | "@../AGENTS.md")
+    })
+}
+
+pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
+    let (protocol, mut has_own_text) = (protocol(wanted), false);
+    let others: Vec<&str> = OTHERS.into_iter().filter(|path| plan.has_file(path)).collect();
+    plan.edit(AGENTS, &mut |file| {
+        has_own_text = !file.users_text(MARKDOWN)?.trim().is_empty();
+        file.put_block(MARKDOWN, &protocol)
+    })?;
+    for path in [CLAUDE].into_iter().chain(others) {
+        plan.edit(path, &mut |file| match path.ends_with(CLAUDE) && file.path != AGENTS {
+            true if imports_agents(&file.users_text(MARKDOWN)?) => file.remove_block(MARKDOWN),
+            true if imports_agents(&file.text) || (file.before.is_none() && has_own_text) => {
+                file.put_block(MARKDOWN, IMPORT)
+            }
+            _ => file.put_block(MARKDOWN, &protocol),
+        })?;
+    }
+    for (path, head) in RULE_FILES {
+        if path.rsplit_once('/').is_some_and(|(folder, _)| plan.has_folder(folder)) {
+            plan.edit(path, &mut |file| {
+                if file.text.is_empty() {
+                    file.text = head.to_owned();
+                }
+                file.put_block(MARKDOWN, &protocol)
+            })?;
+        }
+    }
+    Ok(())
+}
+
+pub fn remove(plan: &mut Plan) -> Result {
+    let files = [AGENTS, CLAUDE].into_iter().chain(OTHERS).map(|path| (path, ""));
+    for (path, head) in files.chain(RULE_FILES) {
+        if plan.has_file(path) {
+            plan.edit(path, &mut |file| {
+                file.remove_block(MARKDOWN)?;
+                if file.text.replace("\r\n", "\n") == head {
+                    file.text.clear();
+                }
+                Ok(())
+            })?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,152 @@
+//! A tool call: its arguments as a command line, and what that prints as text for a model.
+
+use agent_board_host::Exit;
+use serde_json::{Map, Value};
+
+use super::tools::{Argument, Place, Shape, Tool};
+use crate::capture::Capture;
+use crate::context::Context;
+use crate::frame;
+
+/// A model that asks for a million lines must not get them.
+const MOST_BYTES: usize = 60_000;
+
+pub struct Answer {
+    pub text: String,
+    pub is_error: bool,
+}
+
+/// `fixed` are options that the server adds, which the model cannot change.
+pub async fn call(
+    context: &Context<'_>,
+    run: super::Runner,
+    tool: &Tool,
+    given: &Map<String, Value>,
+    fixed: &[String],
+) -> Answer {
+    let terminal = Capture::default();
+    let mut line = vec!["-C".to_owned(), context.folder.clone()];
+    match command_line(tool, given, fixed, &terminal) {
+        Ok(words) => line.extend(words),
+        Err(mistake) => return Answer { text: format!("error: {}", harmless(&mistake)), is_error: true },
+    }
+    let code = run(terminal.host(context.host), &line).await;
+    let (output, errors) = (terminal.output.take(), harmless(&terminal.errors.take()));
+    let shown = frame::clip(&output, MOST_BYTES);
+    let mut text = if tool.needs_frame { frame::frame(&shown) } else { shown };
+    if output.len() > MOST_BYTES {
+        text += "The answer is cut here: ask for less.\n";
+    }
+    text += &errors;
+    let found_nothing = tool.reads && output.is_empty() && !errors.contains("error: ");
+    if found_nothing {
+        text += "None.\n";
+    }
+    // A queued note is safe, and a model that saw an error would post it again in other words.
+    Answer { text, is_error: !found_nothing && ![Exit::Done, Exit::Queued].map(Exit::code).contains(&code) }
+}
+
+/// A message of ours can quote a name or a title.
+fn harmless(message: &str) -> String {
+    frame::without_tags(&agent_board_core::text::defuse(message))
+}
+
+fn command_line(
+    tool: &Tool,
+    given: &Map<String, Value>,
+    fixed: &[String],
+    terminal: &Capture,
+) -> Result<Vec<String>, String> {
+    if let Some(unknown) =
+        given.keys().find(|name| tool.arguments.iter().all(|argument| argument.name != *name))
+    {
+        let known: Vec<&str> = tool.arguments.iter().map(|argument| argument.name).collect();
+        return Err(format!("{} has no argument `{unknown}`; it takes {}", tool.name, known.join(", ")));
+    }
+    let mut words: Vec<String> = tool.name.split('_').map(String::from).collect();
+    let (mut options, mut operands) = (Vec::new(), Vec::new());
+    for argument in tool.arguments {
+        let Some(value) = given.get(argument.name).filter(|value| !value.is_null()) else {
+            if argument.is_required {
+                return Err(format!("{} needs `{}`", tool.name, argument.name));
+            }
+            continue;
+        };
+        match (argument.place, argument.shape) {
+            (_, Shape::Fields) => {
+                for (name, value) in value.as_object().ok_or("`fields` is an object")? {
+                    options.extend(field(&name.replace('_', "-"), value)?);
+                }
+            }
+            (place, Shape::Switch) => {
+                match value.as_bool().ok_or(format!("`{}` is true or false", argument.name))? {
+                    true => options.push(format!("--{}", argument.name)),
+                    false => {
+                        options.extend((place == Place::EitherWay).then(|| format!("--no-{}", argument.name)))
+                    }
+                }
+            }
+            (Place::Subcommand, _) => {
+                words.pop();
+                words.extend(choice(argument, value)?.split(' ').map(String::from));
+            }
+            (Place::Operand, _) => operands.extend(texts(argument.name, value)?),
+            (Place::Input, _) => {
+                terminal.input.replace(texts(argument.name, value)?.join("\n").into_bytes());
+                operands.push("-".to_owned());
+            }
+            (Place::Limit, _) => {
+                options.extend(texts(argument.name, value)?.iter().map(|number| format!("-n={number}")))
+            }
+            _ => options.extend(
+                texts(argument.name, value)?
+                    .iter()
+                    .filter(|text| !text.is_empty())
+                    .map(|text| format!("--{}={text}", argument.name)),
+            ),
+        }
+    }
+    // Where these take operands, they are files, and a tool reads none.
+    match words.last().map(String::as_str).filter(|_| !options.iter().any(|option| option == "--help")) {
+        Some("add" | "amend") if given.get("text").is_some_and(Value::is_string) => {
+            operands = vec!["-".to_owned()]
+        }
+        Some("add" | "amend") => return Err("give the contract as `text`".to_owned()),
+        Some("put") if operands.len() > 2 && operands[2..] != ["-"] => {
+            return Err("`id` and `name` are one text each".to_owned());
+        }
+        _ => {}
+    }
+    Ok([&words, &options, fixed, &["--".to_owned()], &operands].concat())
+}
+
+fn field(name: &str, value: &Value) -> Result<Vec<String>, String> {
+    if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        return Err(format!("there is no field `{name}`"));
+    }
+    Ok(match value {
+        Value::Null | Value::Bool(false) => Vec::new(),
+        Value::Bool(true) => vec![format!("--{name}")],
+        _ => texts(name, value)?.iter().map(|text| format!("--{name}={text}")).collect(),
+    })
+}
+
+fn choice(argument: &Argument, value: &Value) -> Result<String, String> {
+    let choices = if let Shape::OneOf(choices) = argument.shape { choices() } else { Vec::new() };
+    let wanted = value.as_str().unwrap_or_default().to_lowercase().replace(['-', '_'], " ");
+    choices.contains(&wanted).then_some(wanted).ok_or(format!(
+        "`{}` is one of: {}",
+        argument.name,
+        choices.join(", ")
+    ))
+}
+
+/// Models give a number for a text, and one value for a list.
+fn texts(name: &str, value: &Value) -> Result<Vec<String>, String> {
+    let text = |item: &Value| match item {
+        Value::String(text) => Ok(text.clone()),
+        Value::Number(number) => Ok(number.to_string()),
+        _ => Err(format!("`{name}` takes text or a number")),
+    };
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().map(text).collect()
+}

@@ -1,0 +1,41 @@
+//! What a command prints for the note that it wrote.
+
+use agent_board_host::{Error, Exit};
+use agent_board_store::Outcome;
+use agent_board_store::posting::{Posted, Status};
+use serde::Serialize;
+
+use crate::context::Context;
+
+/// What a command prints for the note that it wrote.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Receipt {
+    pub id: String,
+    pub status: Outcome,
+    /// Why it is queued.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+}
+
+impl Receipt {
+    pub fn print(&self, context: &Context) {
+        context.console.answer(self, std::slice::from_ref(&self.id));
+    }
+}
+
+/// Prints the id, and says what the user must know.
+pub fn report(context: &Context, posted: &Posted) -> Exit {
+    let (status, error, exit) = match &posted.status {
+        Status::Written => {
+            context.console.say("written into the checkout; others cannot see it yet (--push lands it)");
+            (Outcome::Written, None, Exit::Done)
+        }
+        Status::Landed => (Outcome::Landed, None, Exit::Done),
+        Status::Queued(why) => (Outcome::Queued, Some(context.console.explain_queued(why)), Exit::Queued),
+    };
+    Receipt { id: posted.entry.id.clone(), status, error }.print(context);
+    posted.effects.closed_blockers.iter().for_each(|id| context.console.say(&format!("closed blocker {id}")));
+    posted.effects.lost_work.iter().for_each(|loss| context.console.say(&format!("warning: {loss}")));
+    exit
+}

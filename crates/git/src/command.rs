@@ -1,0 +1,167 @@
+//! Running the `git` program: in the C locale, with no prompts and none of the user's hooks.
+
+use std::cell::OnceCell;
+use std::io::ErrorKind;
+
+use agent_board_host::{Finished, Host, Patience, Spawn, explain};
+
+use crate::fault::Outcome;
+use crate::{Cause, Fault, Repo, Settings};
+
+/// Hooks set these, and they would turn git on the wrong repository or index.
+const INHERITED_FROM_HOOKS: &[&str] = &[
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
+];
+/// Traces print headers, and would end up in our messages.
+const TRACES: &[&str] = &["GIT_TRACE", "GIT_TRACE_CURL", "GIT_CURL_VERBOSE", "GIT_TRACE_PACKET"];
+
+const QUIET_VARIABLES: &[(&str, &str)] = &[
+    ("LC_ALL", "C"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_ASKPASS", ""),
+    ("SSH_ASKPASS_REQUIRE", "never"),
+    ("GCM_INTERACTIVE", "never"),
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    ("GIT_NO_REPLACE_OBJECTS", "1"),
+];
+
+const QUIET_SETTINGS: &[(&str, &str)] = &[
+    ("core.hooksPath", "/dev/null"),
+    ("core.fsmonitor", "false"),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+];
+
+/// The folder that a command works on, and the clone there.
+pub struct Client<'a> {
+    pub host: Host<'a>,
+    /// The top of the working tree, or outside git the folder that holds the board.
+    pub root: String,
+    pub repo: Option<Repo>,
+    settings: OnceCell<Option<Settings>>,
+}
+
+impl<'a> Client<'a> {
+    pub fn new(host: Host<'a>, root: String, repo: Option<Repo>) -> Self {
+        Client { host, root, repo, settings: OnceCell::new() }
+    }
+
+    /// Git in the user's clone.
+    pub fn git(&self) -> Git<'_> {
+        QUIET_SETTINGS.iter().fold(Git::plain(self), |git, (key, value)| git.setting(key, value))
+    }
+
+    /// Every setting in force in the clone, or `None` where there is no `git` to ask.
+    pub async fn settings(&self) -> Outcome<Option<&Settings>> {
+        if self.settings.get().is_none() {
+            let listed = match Git::plain(self).list_settings().await {
+                Err(fault) if fault.cause == Cause::NoGit => None,
+                listed => Some(listed?),
+            };
+            let _ = self.settings.set(listed);
+        }
+        Ok(self.settings.get().and_then(Option::as_ref))
+    }
+}
+
+/// How to run git. Settings travel in the environment, where other users cannot read them.
+#[derive(Clone)]
+pub struct Git<'a> {
+    client: &'a Client<'a>,
+    variables: Vec<(String, Option<String>)>,
+    settings: Vec<(String, String)>,
+    pub patience: Patience,
+    pub output_limit: u32,
+}
+
+impl<'a> Git<'a> {
+    /// Git in the user's clone, with the user's settings untouched.
+    fn plain(client: &'a Client<'a>) -> Self {
+        let cleared = INHERITED_FROM_HOOKS.iter().chain(TRACES).map(|name| (name.to_string(), None));
+        let variables = cleared
+            .chain(QUIET_VARIABLES.iter().map(|(name, value)| (name.to_string(), Some(value.to_string()))));
+        let (patience, output_limit) = (Patience::ENDLESS, u32::MAX);
+        let git =
+            Git { client, variables: variables.collect(), settings: Vec::new(), patience, output_limit };
+        match client.repo.as_ref().filter(|repo| repo.is_from_environment) {
+            Some(repo) => {
+                git.variable("GIT_DIR", Some(&repo.git_dir)).variable("GIT_WORK_TREE", Some(&repo.root))
+            }
+            None => git,
+        }
+    }
+
+    /// The same, on another repository.
+    pub fn at(self, git_dir: &str) -> Self {
+        self.variable("GIT_DIR", Some(git_dir)).variable("GIT_WORK_TREE", None)
+    }
+
+    /// The same, but a partial clone does not go to the network for what it lacks.
+    pub fn offline(self) -> Self {
+        self.variable("GIT_NO_LAZY_FETCH", Some("1")).variable("GIT_ALLOW_PROTOCOL", Some("none"))
+    }
+
+    pub fn variable(mut self, name: &str, value: Option<&str>) -> Self {
+        self.variables.retain(|(earlier, _)| earlier != name);
+        self.variables.push((name.to_owned(), value.map(str::to_owned)));
+        self
+    }
+
+    pub fn setting(mut self, key: &str, value: &str) -> Self {
+        self.settings.push((key.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// Gives standard output, or why git failed.
+    pub async fn read(&self, arguments: &[&str], input: &[u8]) -> Outcome<Vec<u8>> {
+        let finished = self.run(arguments, input).await?;
+        if finished.status == Some(0) {
+            return Ok(finished.stdout);
+        }
+        let fault =
+            Fault::from_text(&format!("{}\n{}", finished.stderr, String::from_utf8_lossy(&finished.stdout)));
+        Err(if finished.was_stopped { Fault::new(Cause::Silent, "") } else { fault })
+    }
+
+    /// Gives standard output as one trimmed line.
+    pub async fn read_line(&self, arguments: &[&str]) -> Outcome<String> {
+        Ok(String::from_utf8_lossy(&self.read(arguments, b"").await?).trim().to_owned())
+    }
+
+    /// Fails only where git could not be started.
+    pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Outcome<Finished> {
+        let host = self.client.host;
+        let inherited =
+            host.variable("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0usize);
+        let mut variables = self.variables.clone();
+        variables.push(("GIT_CONFIG_COUNT".to_owned(), Some((inherited + self.settings.len()).to_string())));
+        for (number, (key, value)) in (inherited..).zip(&self.settings) {
+            variables.push((format!("GIT_CONFIG_KEY_{number}"), Some(key.clone())));
+            variables.push((format!("GIT_CONFIG_VALUE_{number}"), Some(value.clone())));
+        }
+        let spawn = Spawn {
+            program: "git".to_owned(),
+            arguments: arguments.iter().map(|argument| argument.to_string()).collect(),
+            folder: self.client.root.clone(),
+            variables,
+            patience: self.patience,
+            output_limit: self.output_limit,
+        };
+        host.processes.run(&spawn, input).await.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Fault::new(Cause::NoGit, ""),
+            _ => Fault::new(Cause::Other, explain(&error).0),
+        })
+    }
+
+    pub(crate) async fn list_settings(&self) -> Outcome<Settings> {
+        Ok(Settings::from_listing(&self.read(&["config", "-z", "--list"], b"").await?))
+    }
+}

@@ -1,0 +1,15 @@
+//! Git: finding the clone, reading and writing objects, and reaching a remote through either the
+//! `git` program or the host's embedded git. It knows nothing of notes or cards.
+
+mod command;
+mod fault;
+mod objects;
+mod repo;
+mod revisions;
+mod transport;
+
+pub use command::{Client, Git};
+pub use fault::{Cause, Fault};
+pub use objects::{Backend, Edit, ObjectStore, TreeEntry};
+pub use repo::{Repo, Settings, Transport, Url};
+pub use transport::{Remote, Transports};

@@ -1,0 +1,144 @@
+//! The user's clone, read from its files: starting `git` is slow, and there may be none.
+
+mod settings;
+mod url;
+
+use agent_board_host::{FileKind, Host, Oid, paths};
+
+pub use settings::Settings;
+pub use url::{Transport, Url};
+
+pub struct Repo {
+    /// The top of the working tree.
+    pub root: String,
+    /// This worktree's own git folder.
+    pub git_dir: String,
+    /// The git folder that all its worktrees share.
+    pub common_dir: String,
+    /// Whether only `GIT_DIR` leads to it, so that git must be told too.
+    pub is_from_environment: bool,
+    /// The clone's own settings, without the user's and the system's.
+    pub settings: Settings,
+}
+
+impl Repo {
+    /// Hooks run with `GIT_DIR` set, and may run us on another repository. So a `.git` on the way up
+    /// wins over that variable, unless a working tree is named too.
+    pub fn discover(host: Host, folder: &str, heeds_environment: bool) -> Option<Repo> {
+        let named = |name| {
+            host.variable(name).filter(|_| heeds_environment).map(|path| paths::resolve(folder, &path))
+        };
+        let from_environment = |root: &str| Repo::open(host, root, named("GIT_DIR")?, true);
+        let from_files = |root| {
+            let git_dir = host.files.real_path(&paths::join(root, ".git")).ok()?;
+            match host.kind_of(&git_dir)? {
+                FileKind::Folder => Repo::open(host, root, git_dir, false),
+                _ => {
+                    let pointer = host.read_text(&git_dir)?;
+                    Repo::open(
+                        host,
+                        root,
+                        paths::resolve(root, pointer.strip_prefix("gitdir:")?.trim()),
+                        false,
+                    )
+                }
+            }
+        };
+        named("GIT_WORK_TREE")
+            .and_then(|root| from_environment(&root))
+            .or_else(|| paths::ancestors(folder).find_map(from_files))
+            .or_else(|| from_environment(folder))
+    }
+
+    fn open(host: Host, root: &str, git_dir: String, is_from_environment: bool) -> Option<Repo> {
+        host.kind_of(&paths::join(&git_dir, "HEAD"))?;
+        let shared = host.read_text(&paths::join(&git_dir, "commondir"));
+        let common_dir = shared.map_or(git_dir.clone(), |path| paths::resolve(&git_dir, path.trim()));
+        let mut settings = Settings::default();
+        settings.read_file(host, &paths::join(&common_dir, "config"), &git_dir, 0);
+        if settings.is_on("extensions.worktreeconfig") {
+            settings.read_file(host, &paths::join(&git_dir, "config.worktree"), &git_dir, 0);
+        }
+        Some(Repo { root: root.to_owned(), git_dir, common_dir, is_from_environment, settings })
+    }
+
+    /// Whether refs are kept where only git can read them.
+    pub fn has_reftable(&self) -> bool {
+        self.settings.get("extensions.refstorage") == Some("reftable")
+    }
+
+    /// `None` on a detached head.
+    pub fn branch(&self, host: Host) -> Option<String> {
+        points_into(host, &paths::join(&self.git_dir, "HEAD"), "refs/heads/")
+    }
+
+    /// The default branch of `origin`, as the clone last heard.
+    pub fn origin_head(&self, host: Host) -> Option<String> {
+        points_into(host, &paths::join(&self.common_dir, "refs/remotes/origin/HEAD"), "refs/remotes/origin/")
+    }
+
+    /// A ref's commit, and when its file was written.
+    pub fn reference(&self, host: Host, name: &str) -> Option<(Oid, i64)> {
+        reference(host, &self.common_dir, name)
+    }
+
+    pub fn is_shallow(&self, host: Host) -> bool {
+        host.exists(&paths::join(&self.common_dir, "shallow"))
+    }
+
+    /// Whether it was cloned with a filter, and fetches objects on demand.
+    pub fn is_partial(&self) -> bool {
+        self.settings.get("extensions.partialclone").is_some()
+            || self.settings.all().any(|(key, _)| key.starts_with("remote.") && key.ends_with(".promisor"))
+    }
+
+    pub fn uses_sha256(&self) -> bool {
+        self.settings.get("extensions.objectformat") == Some("sha256")
+    }
+
+    /// Whether git's index lists a path, where a search of that file can tell. Versions 2 and 3 spell
+    /// out each path, unless the index is split or sparse.
+    pub(crate) fn index_lists(&self, host: Host, path: &str) -> Option<bool> {
+        let index = match host.files.read(&paths::join(&self.git_dir, "index"), usize::MAX) {
+            Err(error) => return (error.kind() == std::io::ErrorKind::NotFound).then_some(false),
+            Ok(index) => index,
+        };
+        let holds = |text: &str| memchr::memmem::find(&index, text.as_bytes()).is_some();
+        let is_plain = matches!(index.get(7), Some(2 | 3)) && !holds("link\0\0") && !holds("sdir\0\0");
+        is_plain.then(|| holds(&format!("{path}\0")))
+    }
+
+    /// The top of each working tree of this clone, this one first.
+    pub fn worktrees(&self, host: Host) -> Vec<String> {
+        let linked = paths::join(&self.common_dir, "worktrees");
+        let dot_git = |name: &String| {
+            let own = paths::join(&linked, name);
+            Some(paths::resolve(&own, host.read_text(&paths::join(&own, "gitdir"))?.trim()))
+        };
+        let dot_gits: Vec<String> = host.names_in(&linked).iter().filter_map(dot_git).collect();
+        let others = dot_gits.iter().chain([&self.common_dir]).filter_map(|path| path.strip_suffix("/.git"));
+        [self.root.as_str()]
+            .into_iter()
+            .chain(others.filter(|root| *root != self.root))
+            .map(String::from)
+            .collect()
+    }
+}
+
+/// A ref of any repository: its commit, and when its file was written.
+pub fn reference(host: Host, git_dir: &str, name: &str) -> Option<(Oid, i64)> {
+    let (loose, packed) = (paths::join(git_dir, name), paths::join(git_dir, "packed-refs"));
+    let (oid, file) = match host.read_text(&loose) {
+        Some(text) => (Oid::parse(text.trim())?, loose),
+        None => {
+            let refs = host.read_text(&packed)?;
+            let end = memchr::memmem::find(refs.as_bytes(), format!(" {name}\n").as_bytes())?;
+            (Oid::parse(refs[..end].rsplit('\n').next()?)?, packed)
+        }
+    };
+    Some((oid, host.files.stat(&file).ok()?.changed_ms))
+}
+
+fn points_into(host: Host, file: &str, namespace: &str) -> Option<String> {
+    Some(host.read_text(file)?.strip_prefix("ref:")?.trim().strip_prefix(namespace)?.to_owned())
+}

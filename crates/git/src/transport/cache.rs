@@ -1,0 +1,133 @@
+//! A private bare repository, for when the user's own must not be written. It is always disposable.
+
+use agent_board_host::disk::Keep;
+use agent_board_host::{Access, Error, Oid, paths};
+
+use super::{Remote, Transports};
+use crate::fault::Outcome;
+use crate::{Backend, Cause, Client, Fault, Git};
+
+/// What the cache needs of the clone's settings in order to reach the remote and sign as the user.
+const BORROWED_SETTINGS: &[&str] = &[
+    "url.",
+    "http.",
+    "credential.",
+    "protocol.",
+    "ssh.",
+    "core.sshcommand",
+    "core.gitproxy",
+    "gpg.",
+    "user.",
+];
+/// Each landing adds a whole tree. Beyond these, starting again is cheaper than carrying on.
+const MOST_PACKS: usize = 100;
+const LEAST_GROWTH_BYTES: u64 = 64 << 20;
+/// Present while a write that is not atomic is under way.
+const UNFINISHED: &str = "unfinished";
+const WRITTEN_BYTES: &str = "written-bytes";
+
+pub(super) struct Cache<'a> {
+    client: &'a Client<'a>,
+    pub git_dir: String,
+}
+
+impl<'a> Cache<'a> {
+    pub fn new(transports: &Transports<'a>, remote: &Remote, backend: Backend) -> Self {
+        let git_dir = format!("{}/{}-{}.git", transports.caches, backend.as_str(), remote.key);
+        Cache { client: transports.client, git_dir }
+    }
+
+    pub fn ref_of(branch: &str) -> String {
+        format!("refs/remotes/board/{branch}")
+    }
+
+    fn path(&self, name: &str) -> String {
+        paths::join(&self.git_dir, name)
+    }
+
+    pub fn exists(&self) -> bool {
+        self.client.host.exists(&self.path("HEAD"))
+    }
+
+    pub fn commit_of(&self, branch: &str) -> Option<Oid> {
+        crate::repo::reference(self.client.host, &self.git_dir, &Cache::ref_of(branch))
+            .map(|(commit, _)| commit)
+    }
+
+    /// Makes it ready for use, starting again where it is damaged or too large.
+    pub fn prepare(&self) -> Outcome {
+        let host = self.client.host;
+        let is_sha256 = self.client.repo.as_ref().is_some_and(|repo| repo.uses_sha256());
+        let format = if is_sha256 { "1\n[extensions]\n\tobjectformat = sha256" } else { "0" };
+        let config = format!(
+            "[core]\n\tbare = true\n\trepositoryformatversion = {format}\n\
+             [remote \"board\"]\n\tfetch = +refs/heads/*:{}\n",
+            Cache::ref_of("*")
+        );
+        let files = [("config", config.as_str()), ("HEAD", "ref: refs/heads/unused\n")];
+        let is_whole =
+            files.iter().all(|(name, text)| host.read_text(&self.path(name)).as_deref() == Some(text));
+        if is_whole && !host.exists(&self.path(UNFINISHED)) && !self.is_overgrown() {
+            return Ok(());
+        }
+        self.discard();
+        let make = |name| host.files.make_folders(&self.path(name), Access::Usual);
+        let made = make("objects/pack").and_then(|()| make("refs"));
+        let made = made.and_then(|()| files.iter().try_for_each(|(name, text)| self.write_file(name, text)));
+        made.map_err(|error| Fault::new(Cause::Disk, Error::io("make", &self.git_dir, &error).message))
+    }
+
+    pub fn discard(&self) {
+        let _ = self.client.host.files.remove_file(&self.path("HEAD"));
+        self.client.host.remove_tree(&self.git_dir);
+    }
+
+    /// Runs a write that a crash would leave half done, so that the next `prepare` starts again.
+    pub async fn guard<T>(&self, write: impl Future<Output = T>) -> T {
+        let _ = self.write_file(UNFINISHED, "");
+        let outcome = write.await;
+        let _ = self.client.host.files.remove_file(&self.path(UNFINISHED));
+        outcome
+    }
+
+    pub fn remember(&self, branch: &str, commit: Oid) {
+        let _ = self.write_file(&Cache::ref_of(branch), &format!("{commit}\n"));
+    }
+
+    pub fn count_written(&self, bytes: usize) {
+        self.client.host.cache_json(&self.path(WRITTEN_BYTES), &(self.written_bytes() + bytes as u64));
+    }
+
+    fn written_bytes(&self) -> u64 {
+        self.client.host.read_json(&self.path(WRITTEN_BYTES)).unwrap_or_default()
+    }
+
+    fn write_file(&self, name: &str, text: &str) -> std::io::Result<()> {
+        self.client.host.replace(&self.path(name), text.as_bytes(), Keep::Disposable)
+    }
+
+    fn is_overgrown(&self) -> bool {
+        let packs = pack_sizes(self.client, &self.git_dir);
+        let first_fetch = packs.iter().copied().max().unwrap_or_default();
+        let growth = packs.iter().sum::<u64>() - first_fetch + self.written_bytes();
+        packs.len() > MOST_PACKS || growth > first_fetch.max(LEAST_GROWTH_BYTES)
+    }
+
+    /// Git on the cache, with those settings of the clone that it would not see by itself.
+    pub async fn git(&self) -> Outcome<Git<'a>> {
+        let git = self.client.git().at(&self.git_dir);
+        let (own, clones) = (git.list_settings().await?, self.client.settings().await?);
+        let is_missing = |pair: &(&str, &str)| {
+            BORROWED_SETTINGS.iter().any(|start| pair.0.starts_with(start))
+                && own.all().all(|seen| seen != *pair)
+        };
+        let missing = clones.iter().flat_map(|settings| settings.all()).filter(is_missing);
+        Ok(missing.fold(git, |git, (key, value)| git.setting(key, value)))
+    }
+}
+
+pub(super) fn pack_sizes(client: &Client, git_dir: &str) -> Vec<u64> {
+    let folder = paths::join(git_dir, "objects/pack");
+    let packs = client.host.names_in(&folder).into_iter().filter(|name| name.ends_with(".pack"));
+    packs.filter_map(|name| Some(client.host.files.stat(&paths::join(&folder, &name)).ok()?.size)).collect()
+}

@@ -1,0 +1,137 @@
+//! Reaching a remote, through whichever back end suits it.
+
+mod cache;
+mod credentials;
+mod embedded;
+mod remote;
+mod system;
+
+pub use self::remote::Remote;
+use std::rc::Rc;
+
+use agent_board_host::{Oid, Patience, Refs, paths};
+
+use self::cache::{Cache, pack_sizes};
+use self::embedded::{Embedded, ReadOnly};
+use self::system::{GitDatabase, System, private_ref};
+use crate::fault::Outcome;
+use crate::objects::Database;
+use crate::{Backend, Cause, Client, Fault, ObjectStore, Repo, Settings, Transport, Url};
+
+/// isomorphic-git loads whole packs into memory, and reads objects twenty times slower than git.
+const LARGE_CLONE_BYTES: u64 = 32 << 20;
+/// An index of this size lists about 5,000 files.
+const LARGE_INDEX_BYTES: u64 = 512 << 10;
+const HARMLESS_HTTP_SETTINGS: &[&str] =
+    &["extraheader", "postbuffer", "version", "lowspeedlimit", "lowspeedtime"];
+const PROXY_VARIABLES: &[&str] = &["http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"];
+const TLS_VARIABLES: &[&str] = &["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_SSL_CERT", "GIT_SSL_NO_VERIFY"];
+
+/// The ways from a clone to its remotes.
+pub struct Transports<'a> {
+    pub client: &'a Client<'a>,
+    /// The folder for private repositories.
+    pub caches: &'a str,
+    /// The remote that the user's general credentials are meant for.
+    pub home: Option<Remote>,
+}
+
+impl<'a> Transports<'a> {
+    /// Opens the way to a remote, and lists its branches.
+    pub async fn connect(&self, remote: &Remote, patience: Patience) -> Outcome<(ObjectStore<'a>, Refs)> {
+        let client = self.client;
+        let repo =
+            client.repo.as_ref().ok_or_else(|| Fault::new(Cause::Other, "this is not a git repository"))?;
+        let demanded = Backend::demanded(client.host).unwrap_or_default();
+        let of_git = client.settings().await?;
+        let settings = of_git.unwrap_or(&repo.settings);
+
+        let mut remote = remote.clone();
+        if let Some(home) = &self.home {
+            remote.home_sites = home.urls(settings, repo).iter().map(Url::site).collect();
+        }
+        let urls = remote.urls(settings, repo);
+        let is_http = urls.iter().all(|url| url.transport == Transport::Http);
+        let may_use_system = of_git.is_some() && demanded != Some(Backend::Isomorphic);
+        let prefers_system = demanded == Some(Backend::System)
+            || (may_use_system && is_beyond_embedded(client, repo, settings, &urls));
+
+        if let Some(git) = client.host.embedded_git.filter(|_| is_http && !prefers_system) {
+            let store = ObjectStore::connected(
+                Rc::new(Embedded::open(self, git, settings, &remote, urls)?),
+                Backend::Isomorphic,
+            );
+            match store.list_refs(patience).await {
+                // Git may know a certificate, a redirect or a way to log in that we do not.
+                Err(fault) if may_use_system && matches!(fault.cause, Cause::Other | Cause::Login) => {}
+                listed => return Ok((store, listed?)),
+            }
+        }
+        if !may_use_system {
+            let why = if is_http || client.host.embedded_git.is_none() {
+                ""
+            } else {
+                "isomorphic-git speaks only HTTP(S)"
+            };
+            return Err(Fault::new(Cause::NoGit, why));
+        }
+        let store = ObjectStore::connected(
+            Rc::new(System::open(self, repo, settings, &remote).await?),
+            Backend::System,
+        );
+        let refs = store.list_refs(patience).await?;
+        Ok((store, refs))
+    }
+
+    /// Each database on this machine that may hold a remote's objects, with the commit that it last had
+    /// for the branch. None of them uses the network.
+    pub fn local_stores(&self, remote: &Remote, branch: &str) -> Vec<(ObjectStore<'a>, Option<Oid>)> {
+        let client = self.client;
+        let Some(repo) = &client.repo else { return Vec::new() };
+        let in_clone =
+            repo.reference(client.host, &private_ref(&remote.key, branch)).map(|(commit, _)| commit);
+        let mut stores: Vec<(Rc<dyn Database + 'a>, _)> =
+            vec![(Rc::new(GitDatabase::clone_of(client)), in_clone)];
+        let mut git_dirs = vec![(repo.common_dir.clone(), in_clone)];
+        for backend in [Backend::System, Backend::Isomorphic] {
+            let cache = Cache::new(self, remote, backend);
+            if cache.exists() {
+                let commit = cache.commit_of(branch);
+                git_dirs.push((cache.git_dir.clone(), commit));
+                stores.push((Rc::new(GitDatabase::cached(client, cache)), commit));
+            }
+        }
+        if let Some(git) = client.host.embedded_git {
+            for (git_dir, commit) in git_dirs.into_iter().rev() {
+                stores.push((Rc::new(ReadOnly { git, git_dir }), commit));
+            }
+        }
+        stores.into_iter().map(|(objects, commit)| (ObjectStore::local(objects), commit)).collect()
+    }
+}
+
+impl Client<'_> {
+    /// The objects of the user's clone, through the `git` program.
+    pub fn objects(&self) -> ObjectStore<'_> {
+        ObjectStore::local(Rc::new(GitDatabase::clone_of(self)))
+    }
+}
+
+/// What isomorphic-git cannot do, or does badly.
+fn is_beyond_embedded(client: &Client, repo: &Repo, settings: &Settings, urls: &[Url]) -> bool {
+    let is_set = |names: &[&str]| names.iter().any(|name| client.host.variable(name).is_some());
+    let is_special = |(scope, name, _): (&str, &str, &str)| {
+        scope.contains('*')
+            || (urls.iter().any(|url| url.is_within(scope)) && !HARMLESS_HTTP_SETTINGS.contains(&name))
+    };
+    let index = client.host.files.stat(&paths::join(&repo.git_dir, "index"));
+    is_set(PROXY_VARIABLES)
+        || (is_set(TLS_VARIABLES) && urls.iter().any(|url| url.site().starts_with("https")))
+        || settings.section("http").any(is_special)
+        || settings.section("remote").any(|(_, name, _)| name == "proxy")
+        || settings.is_on("commit.gpgsign")
+        || repo.uses_sha256()
+        || repo.is_partial()
+        || index.is_ok_and(|index| index.size > LARGE_INDEX_BYTES)
+        || pack_sizes(client, &repo.common_dir).iter().sum::<u64>() > LARGE_CLONE_BYTES
+}

@@ -1,0 +1,38 @@
+//! Programs that share our terminal or outlive us, as against the helpers of `Processes`.
+
+use std::io;
+
+use async_trait::async_trait;
+
+/// A program to run with our standard streams and process group.
+#[derive(Debug, Clone, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Launch {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub folder: String,
+    /// Added to the inherited variables.
+    pub variables: Vec<(String, String)>,
+    /// Signals, such as `SIGTERM`, that no longer end us and are sent on to it.
+    pub forwarded: Vec<&'static str>,
+    /// Signals that no longer end us, and that it gets without our help.
+    pub ignored: Vec<&'static str>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ended {
+    Status(i32),
+    Signal { number: i32, name: String },
+}
+
+#[async_trait(?Send)]
+pub trait Children {
+    /// At most once.
+    async fn launch(&self, launch: &Launch) -> io::Result<()>;
+    /// How the program ended, or `None` where it still runs after this long.
+    async fn wait(&self, ms: i32) -> Option<Ended>;
+    /// Lets signals end us again.
+    fn release_signals(&self);
+    /// Starts this program again, in a session of its own and with no streams, and does not wait.
+    fn detach(&self, arguments: &[String]) -> io::Result<()>;
+}

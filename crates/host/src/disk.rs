@@ -1,0 +1,134 @@
+//! Reading and writing whole files, so that no crash or full disk leaves half of one.
+
+use std::io::{self, ErrorKind};
+
+use agent_board_core::limits::INPUT_BYTES;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Access, FileKind, Host, paths};
+
+/// Whether a write must survive a power cut.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Keep {
+    Durable,
+    Disposable,
+}
+
+const TEMPORARY: &str = ".agent-board-tmp-";
+/// No write takes this long, so an older temporary file was left by a crash.
+const ABANDONED_MS: i64 = 10 * 60 * 1000;
+
+impl Host<'_> {
+    pub fn kind_of(&self, path: &str) -> Option<FileKind> {
+        self.files.stat(path).ok().map(|stat| stat.kind)
+    }
+
+    pub fn exists(&self, path: &str) -> bool {
+        self.kind_of(path).is_some()
+    }
+
+    /// One byte more than any input may have, so that the core can tell that it is too large.
+    pub fn read_input_file(&self, path: &str) -> io::Result<Vec<u8>> {
+        self.files.read(path, INPUT_BYTES + 1)
+    }
+
+    pub fn read_text(&self, path: &str) -> Option<String> {
+        let bytes = self.files.read(path, usize::MAX).ok()?;
+        Some(
+            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
+        )
+    }
+
+    /// For caches, where a damaged file is as good as none.
+    pub fn read_json<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
+        let text = self.read_text(path)?;
+        let (checksum, json) = text.split_once('\n')?;
+        serde_json::from_str(json).ok().filter(|_| checksum == checksum_of(json))
+    }
+
+    /// For caches, where a failed write costs only time.
+    pub fn cache_json(&self, path: &str, value: &impl Serialize) {
+        let _ = self.replace(path, checked_json(value).as_bytes(), Keep::Disposable);
+    }
+
+    /// The names in a folder, in order. A folder that cannot be listed has none.
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let listed = self.files.list(folder).unwrap_or_default();
+        let mut names: Vec<String> = listed.into_iter().map(|(name, _)| name).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// Writes the file in one step, over whatever is there.
+    pub fn replace(&self, path: &str, content: &[u8], keep: Keep) -> io::Result<()> {
+        self.through_temporary(path, content, keep, &|temporary| self.files.rename(temporary, path))
+    }
+
+    /// Writes the file in one step, and fails with `AlreadyExists` rather than overwrite.
+    pub fn create(&self, path: &str, content: &[u8], keep: Keep) -> io::Result<()> {
+        self.through_temporary(path, content, keep, &|temporary| match self.files.link(temporary, path) {
+            // Some file systems have no hard links. Reserving the name first is still exclusive.
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                self.files.write_new(path, b"", Access::Usual)?;
+                self.files.rename(temporary, path).inspect_err(|_| drop(self.files.remove_file(path)))
+            }
+            linked => linked,
+        })
+    }
+
+    fn through_temporary(
+        &self,
+        path: &str,
+        content: &[u8],
+        keep: Keep,
+        publish: &dyn Fn(&str) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let folder = paths::parent(path).unwrap_or(path);
+        let temporary =
+            format!("{folder}/{TEMPORARY}{}-{:08x}", self.processes.own_id(), self.clock.random());
+        let write = || self.files.write_new(&temporary, content, Access::Usual);
+        let written = write().or_else(|error| match error.kind() {
+            ErrorKind::NotFound => self.files.make_folders(folder, Access::Usual).and_then(|()| write()),
+            _ => Err(error),
+        });
+        let flush = |path| if keep == Keep::Durable { self.files.flush(path) } else { Ok(()) };
+        let published = written.and_then(|()| flush(&temporary)).and_then(|()| publish(&temporary));
+        let _ = self.files.remove_file(&temporary);
+        // Not every system can flush a folder.
+        published.inspect(|()| drop(flush(folder)))
+    }
+
+    /// Removes a folder and all that it holds, as far as it can. Links are not followed.
+    pub fn remove_tree(&self, folder: &str) {
+        for (name, kind) in self.files.list(folder).unwrap_or_default() {
+            let path = paths::join(folder, &name);
+            match kind {
+                FileKind::Folder => self.remove_tree(&path),
+                _ => drop(self.files.remove_file(&path)),
+            }
+        }
+        let _ = self.files.remove_folder(folder);
+    }
+
+    /// Removes what crashes left in a folder, and files that have not changed for `max_age_ms`.
+    pub fn prune(&self, folder: &str, max_age_ms: i64) {
+        for name in self.names_in(folder) {
+            let (path, now) = (paths::join(folder, &name), self.clock.now_ms());
+            let limit = if name.starts_with(TEMPORARY) { ABANDONED_MS } else { max_age_ms };
+            if self.files.stat(&path).is_ok_and(|stat| now - stat.changed_ms > limit) {
+                let _ = self.files.remove_file(&path);
+            }
+        }
+    }
+}
+
+/// What [`Host::read_json`] reads.
+pub fn checked_json(value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).unwrap_or_default();
+    format!("{}\n{json}", checksum_of(&json))
+}
+
+fn checksum_of(text: &str) -> String {
+    adler2::adler32_slice(text.as_bytes()).to_string()
+}

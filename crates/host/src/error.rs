@@ -1,0 +1,173 @@
+//! Errors, and the exit codes that they lead to.
+
+use std::io;
+
+use agent_board_core::Problem;
+use agent_board_core::cards::Refusal;
+
+/// How the program ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Done,
+    /// Nothing matched, problems were found, or the note or the action was refused.
+    No,
+    /// Bad usage, or the command could not run.
+    Failed,
+    /// The note is in the queue, and is not known to have landed.
+    Queued,
+    /// An action that is never queued may or may not have landed.
+    Unsettled,
+    /// The status of a program that the command ran for the user.
+    Passed(u8),
+}
+
+impl Exit {
+    pub fn code(self) -> u8 {
+        match self {
+            Exit::Done => 0,
+            Exit::No => 1,
+            Exit::Failed => 2,
+            Exit::Queued => 3,
+            Exit::Unsettled => 4,
+            Exit::Passed(code) => code,
+        }
+    }
+
+    pub fn done_if(is_yes: bool) -> Exit {
+        if is_yes { Exit::Done } else { Exit::No }
+    }
+}
+
+macro_rules! error_kinds {
+    ($($(#[$doc:meta])* $kind:ident = $code:literal,)*) => {
+        /// What kind of thing went wrong. JSON gives it as `code`.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum ErrorKind {
+            $($(#[$doc])* $kind,)*
+            /// A rule of the core or of identity was broken. Those crates name their own rules.
+            Rule(&'static str),
+        }
+
+        impl ErrorKind {
+            pub fn code(self) -> &'static str {
+                match self {
+                    $(ErrorKind::$kind => $code,)*
+                    ErrorKind::Rule(code) => code,
+                }
+            }
+        }
+    };
+}
+
+error_kinds! {
+    AmbiguousId = "ambiguous-id",
+    Archive = "archive",
+    Config = "config",
+    /// Another push moved the branch first.
+    Contended = "contended",
+    DamagedFile = "damaged-file",
+    Dequeued = "dequeued",
+    Disk = "disk",
+    Git = "git",
+    Held = "held",
+    Io = "io",
+    KeyInRepository = "key-in-repository",
+    Login = "login",
+    NoBase = "no-base",
+    NoGit = "no-git",
+    NoRemote = "no-remote",
+    NotFetched = "not-fetched",
+    NotFound = "not-found",
+    /// The last look after a push with no clear answer did not find it.
+    NotLanded = "not-landed",
+    NotMerged = "not-merged",
+    NpmOnly = "npm-only",
+    /// The index no longer matches its files, so the read is tried again.
+    Outdated = "index",
+    Protocol = "protocol",
+    PushRefused = "push-refused",
+    Queued = "queued",
+    RemoteBusy = "remote-busy",
+    Rewritten = "rewritten",
+    Shallow = "shallow",
+    Signing = "signing",
+    Timeout = "timeout",
+    TooOld = "too-old",
+    UnknownCommit = "unknown-commit",
+    UnknownResolves = "unknown-resolves",
+    Unreachable = "unreachable",
+    Unsupported = "unsupported",
+    Usage = "usage",
+}
+
+impl serde::Serialize for ErrorKind {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.code())
+    }
+}
+
+/// What went wrong, and what to do about it.
+#[derive(Debug, Clone, serde::Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Error {
+    #[serde(skip)]
+    pub exit: Exit,
+    #[serde(rename = "code")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: String,
+}
+
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// The command could not run.
+    pub fn failed(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Error {
+        Error { exit: Exit::Failed, kind, message: message.into(), hint: hint.into() }
+    }
+
+    /// The command ran, and the answer is no.
+    pub fn refused(kind: ErrorKind, message: impl Into<String>, hint: impl Into<String>) -> Error {
+        Error { exit: Exit::No, ..Error::failed(kind, message, hint) }
+    }
+
+    pub fn usage(message: impl Into<String>, hint: impl Into<String>) -> Error {
+        Error::failed(ErrorKind::Usage, message, hint)
+    }
+
+    /// `verb` completes "cannot … <path>".
+    pub fn io(verb: &str, path: &str, error: &io::Error) -> Error {
+        let (cause, hint) = explain(error);
+        Error::failed(ErrorKind::Io, format!("cannot {verb} {path}: {cause}"), hint)
+    }
+}
+
+/// Our own words, so that both programs say the same on every system.
+pub fn explain(error: &io::Error) -> (String, &'static str) {
+    use io::ErrorKind::*;
+    let (cause, hint) = match error.kind() {
+        NotFound => ("there is no such file or folder", "check the path"),
+        PermissionDenied => ("permission is denied", "check its owner and permissions"),
+        ReadOnlyFilesystem => ("the file system is read-only", "run this where it may write"),
+        StorageFull | QuotaExceeded => ("the disk is full", "free some space, then try again"),
+        FileTooLarge => ("the file would pass the size limit", "raise the limit, then try again"),
+        IsADirectory => ("it is a folder", "name a file"),
+        NotADirectory => ("a file is where a folder should be", "move that file out of the way"),
+        AlreadyExists => ("something is already there", "move it out of the way"),
+        _ => return (error.to_string(), "check the path, then try again"),
+    };
+    (cause.to_owned(), hint)
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Error {
+        Error::refused(ErrorKind::Rule(refusal.code), refusal.message, refusal.hint)
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Error {
+        Error::refused(ErrorKind::Rule(problem.code.as_str()), problem.message, problem.fix)
+    }
+}

@@ -1,0 +1,224 @@
+//! The traits that a host implements.
+
+use std::io;
+
+use async_trait::async_trait;
+
+use crate::children::Children;
+use crate::object::{Object, Oid};
+use crate::web::Web;
+use crate::{Error, ErrorKind};
+
+/// The world, in parts, so that a caller can swap one of them.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub files: &'a dyn Files,
+    pub clock: &'a dyn Clock,
+    pub entropy: Option<&'a dyn Entropy>,
+    pub processes: &'a dyn Processes,
+    pub terminal: &'a dyn Terminal,
+    pub environment: &'a dyn Environment,
+    /// A git that needs no `git` program, where the host has one.
+    pub embedded_git: Option<&'a dyn EmbeddedGit>,
+    /// What `preview` needs, where the host has it.
+    pub web: Option<&'a dyn Web>,
+    pub children: Option<&'a dyn Children>,
+}
+
+impl<'a> Host<'a> {
+    pub fn children(&self) -> crate::Result<&'a dyn Children> {
+        let hint = "use the native or the npm program";
+        self.children
+            .ok_or_else(|| Error::failed(ErrorKind::Unsupported, "this host cannot start programs", hint))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    File,
+    Folder,
+    Link,
+    Other,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stat {
+    pub kind: FileKind,
+    pub size: u64,
+    /// The later of the times when its content and its inode changed, in milliseconds since 1970.
+    pub changed_ms: i64,
+    /// Whether it belongs to this user, and nobody else may write to it.
+    pub is_private: bool,
+}
+
+/// Who may read a new file or folder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Usual,
+    Owner,
+}
+
+pub trait Files: Sync {
+    /// The first `limit` bytes.
+    fn read(&self, path: &str, limit: usize) -> io::Result<Vec<u8>>;
+    fn open(&self, path: &str) -> io::Result<Box<dyn OpenFile>>;
+    /// Does not follow a link.
+    fn stat(&self, path: &str) -> io::Result<Stat>;
+    /// In no order.
+    fn list(&self, folder: &str) -> io::Result<Vec<(String, FileKind)>>;
+    fn real_path(&self, path: &str) -> io::Result<String>;
+    fn is_writable(&self, path: &str) -> bool;
+    /// Fails where the path exists.
+    fn write_new(&self, path: &str, content: &[u8], access: Access) -> io::Result<()>;
+    /// Waits until a file or folder is on the disk.
+    fn flush(&self, path: &str) -> io::Result<()>;
+    /// Makes a hard link. Fails where `to` exists.
+    fn link(&self, from: &str, to: &str) -> io::Result<()>;
+    fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+    fn make_folders(&self, path: &str, access: Access) -> io::Result<()>;
+    fn remove_file(&self, path: &str) -> io::Result<()>;
+    /// Fails unless the folder is empty.
+    fn remove_folder(&self, path: &str) -> io::Result<()>;
+}
+
+/// Stays readable when its path is replaced.
+pub trait OpenFile {
+    /// Fills `buffer`, or fails.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+}
+
+#[async_trait(?Send)]
+pub trait Clock {
+    /// Milliseconds since 1970.
+    fn now_ms(&self) -> i64;
+    async fn sleep(&self, ms: i64);
+    /// Not fit for keys.
+    fn random(&self) -> u32;
+}
+
+/// How long a program or a request may take.
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Patience {
+    /// Without any output.
+    pub idle_ms: i32,
+    pub total_ms: i32,
+}
+
+impl Patience {
+    pub const ENDLESS: Patience = Patience { idle_ms: i32::MAX, total_ms: i32::MAX };
+}
+
+/// A program to run in a session of its own, so that it has no terminal to prompt on.
+#[derive(Debug, Clone, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Spawn {
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub folder: String,
+    /// Changes to the inherited variables. `None` removes one.
+    pub variables: Vec<(String, Option<String>)>,
+    pub patience: Patience,
+    /// It is stopped once its standard output passes this many bytes.
+    pub output_limit: u32,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Finished {
+    /// `None` where a signal ended it.
+    pub status: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+    /// Whether the host stopped it, with its children, at one of its limits.
+    pub was_stopped: bool,
+}
+
+#[async_trait(?Send)]
+pub trait Processes {
+    async fn run(&self, spawn: &Spawn, input: &[u8]) -> io::Result<Finished>;
+    fn own_id(&self) -> u32;
+    fn is_alive(&self, id: u32) -> bool;
+    /// Equal for two processes only where they mean the same by a process id.
+    fn machine(&self) -> String;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Input,
+    Output,
+    Errors,
+}
+
+#[async_trait(?Send)]
+pub trait Terminal {
+    /// The next bytes of standard input, or none at its end.
+    async fn read(&self) -> io::Result<Vec<u8>>;
+    fn write(&self, stream: Stream, text: &str) -> io::Result<()>;
+    fn is_interactive(&self, stream: Stream) -> bool;
+    /// Writes `text` to standard error after a delay. Any later call or write cancels that.
+    fn write_later(&self, delay_ms: i64, text: &str);
+}
+
+pub trait Environment {
+    fn variable(&self, name: &str) -> Option<String>;
+    fn variables(&self) -> Vec<(String, String)>;
+    fn current_folder(&self) -> io::Result<String>;
+    fn home_folder(&self) -> Option<String>;
+    fn temp_folder(&self) -> String;
+    /// `linux`, `macos`, `windows` or another.
+    fn system(&self) -> String;
+}
+
+/// The system's secure random source.
+pub trait Entropy {
+    fn fill(&self, bytes: &mut [u8]) -> io::Result<()>;
+}
+
+/// What a remote advertises.
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+pub struct Refs {
+    /// The branch that its `HEAD` names, where it says.
+    pub head: Option<String>,
+    pub branches: Vec<(String, Oid)>,
+}
+
+impl Refs {
+    pub fn tip(&self, branch: &str) -> Option<Oid> {
+        self.branches.iter().find(|(name, _)| name == branch).map(|(_, commit)| *commit)
+    }
+}
+
+/// Where an HTTP request goes, and with what.
+#[derive(Debug, Clone, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Endpoint {
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub patience: Patience,
+}
+
+/// Git over HTTP(S). An error is its text, with `HTTP <status>` and the server's messages in it.
+#[async_trait(?Send)]
+pub trait EmbeddedGit {
+    async fn list_refs(&self, from: &Endpoint) -> Result<Refs, String>;
+    /// Fetches a branch into `refs/remotes/board/<branch>`, and gives its commit.
+    async fn fetch(
+        &self,
+        git_dir: &str,
+        from: &Endpoint,
+        branch: &str,
+        is_first: bool,
+    ) -> Result<Oid, String>;
+    /// `None` for an object that is not there.
+    async fn read(&self, git_dir: &str, oids: &[Oid]) -> Result<Vec<Option<Vec<u8>>>, String>;
+    async fn write(&self, git_dir: &str, objects: &[Object]) -> Result<(), String>;
+    /// Moves the branch from `parent` to `commit`. Where it is elsewhere, fails with `stale info`.
+    async fn push(
+        &self,
+        git_dir: &str,
+        to: &Endpoint,
+        branch: &str,
+        parent: Option<Oid>,
+        commit: Oid,
+    ) -> Result<(), String>;
+}

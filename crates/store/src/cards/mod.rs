@@ -1,0 +1,9 @@
+//! Taking card actions and listing cards. The rules are in the core.
+
+mod act;
+mod merged;
+mod rows;
+
+pub use act::{CardRequest, Status, Taken, act};
+pub use merged::tracked_default_branch;
+pub use rows::rows;

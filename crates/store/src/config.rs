@@ -1,0 +1,82 @@
+//! The configuration in force, and the remote and branch that it names.
+
+use agent_board_core::config::{Config, NEWEST_VERSION};
+use agent_board_core::{Problem, layout};
+use agent_board_git::Remote;
+use agent_board_host::{Error, ErrorKind, Messages, Result, short_hash};
+
+/// The names that a default branch usually has.
+pub const USUAL_DEFAULTS: &[&str] = &["main", "master", "trunk"];
+
+/// A branch of a remote.
+#[derive(Debug, Clone)]
+pub struct Branch {
+    pub remote: Remote,
+    pub name: String,
+}
+
+impl Branch {
+    pub fn key(&self) -> String {
+        short_hash(&format!("{} {}", self.remote.key, self.name))
+    }
+}
+
+#[derive(Clone)]
+pub struct BoardConfig {
+    pub settings: Config,
+    /// The branch of the home remote that the settings came from, unless they are the checkout's.
+    pub source_branch: Option<String>,
+    /// The remote that holds the board, or why there is none.
+    pub remote: Result<Remote>,
+    /// The board's branch, once it is known.
+    pub branch: Option<String>,
+}
+
+impl BoardConfig {
+    pub fn board(&self) -> Option<Branch> {
+        Some(Branch { remote: self.remote.clone().ok()?, name: self.branch.clone()? })
+    }
+
+    /// Whether there is simply nowhere to land, as against a remote that is named wrongly.
+    pub fn is_local_only(&self) -> bool {
+        self.remote.as_ref().is_err_and(|error| error.kind == ErrorKind::NoRemote)
+    }
+
+    /// Whether a note written on this branch leaves its `branch` empty.
+    pub fn is_own_branch(&self, name: &str) -> bool {
+        self.branch.as_deref().map_or(USUAL_DEFAULTS.contains(&name), |own| own == name)
+    }
+
+    fn describe(&self, problem: &Problem) -> String {
+        let place =
+            self.source_branch.as_ref().map_or(String::new(), |branch| format!(" (on origin/{branch})"));
+        format!("{}:{}:{}{place}: {}", layout::CONFIG, problem.line, problem.column, problem.message)
+    }
+
+    /// Says what is wrong with the configuration, for commands that go on regardless.
+    pub fn warn(&self, messages: &Messages) {
+        for problem in &self.settings.problems {
+            messages.say(&format!("warning: {}", self.describe(problem)));
+        }
+        if let (Err(error), false) = (&self.remote, self.is_local_only()) {
+            messages.say(&format!("warning: {}; {}", error.message, error.hint));
+        }
+    }
+
+    /// A note must not land by a configuration that we cannot read: it could go to the wrong place.
+    pub fn check_for_landing(&self, board_version: u32) -> Result {
+        let version = self.settings.version.max(board_version);
+        if version > NEWEST_VERSION {
+            let message =
+                format!("the board has version {version}, and this program knows up to {NEWEST_VERSION}");
+            return Err(Error::failed(ErrorKind::TooOld, message, "upgrade agent-board"));
+        }
+        self.check_config()
+    }
+
+    pub fn check_config(&self) -> Result {
+        self.settings.failure().map_or(Ok(()), |problem| {
+            Err(Error::failed(ErrorKind::Config, self.describe(problem), problem.fix))
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! Whose keys count, and whether a signature is required.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use agent_board_host::{Error, Result};
+use agent_board_identity::{Payload, SIGNERS, Signers, accepted};
+
+use crate::index::{Trust, is_outdated};
+use crate::remote::mirror::{Mirror, size_limit};
+use crate::{Tree, Workspace, remote};
+
+/// Where signers, accepted lists or signatures are read from. Unlike a [`Tree`] it never waits for git,
+/// so a verdict can be given in the middle of any question.
+pub enum TrustFiles {
+    Checkout,
+    Mirror(Mirror),
+}
+
+impl TrustFiles {
+    /// A tree's own, with no cache.
+    pub async fn of(workspace: &Workspace<'_>, tree: &Tree<'_>) -> Result<TrustFiles> {
+        Ok(match tree {
+            Tree::Commit(store, commit) => {
+                TrustFiles::Mirror(Mirror::of_commit(workspace, store, *commit).await?)
+            }
+            _ => TrustFiles::Checkout,
+        })
+    }
+
+    pub fn read(&self, workspace: &Workspace, path: &str) -> Result<Option<Vec<u8>>> {
+        match self {
+            TrustFiles::Mirror(mirror) => mirror.file(workspace, path),
+            TrustFiles::Checkout if !workspace.checkout().find(path).is_some_and(|found| found.is_file) => {
+                Ok(None)
+            }
+            TrustFiles::Checkout => {
+                let read = workspace.host.files.read(&workspace.path(path), size_limit(path) + 1);
+                read.map(Some).map_err(|error| Error::io("read", path, &error))
+            }
+        }
+    }
+}
+
+pub struct Policy {
+    pub is_required: bool,
+    /// Whether the board uses identity at all.
+    pub is_on: bool,
+    pub signers: Signers,
+    /// Where the signers and the accepted lists are.
+    pub files: TrustFiles,
+    lists: RefCell<BTreeMap<String, accepted::List>>,
+}
+
+impl Policy {
+    pub fn new(workspace: &Workspace, files: TrustFiles, is_required: bool) -> Result<Policy> {
+        let signers = files.read(workspace, SIGNERS)?;
+        let is_on = is_required || signers.is_some();
+        let signers = Signers::parse(&signers.unwrap_or_default());
+        Ok(Policy { is_required, is_on, signers, files, lists: RefCell::default() })
+    }
+
+    /// As with the configuration, the files on `origin`'s default branch win over the checkout's.
+    pub async fn in_force_with(workspace: &Workspace<'_>, trust: Trust) -> Result<Policy> {
+        let home = Mirror::of_branch(workspace, remote::home_branch(workspace), trust).await?;
+        let files = if home.file(workspace, SIGNERS)?.is_some() {
+            TrustFiles::Mirror(home)
+        } else {
+            TrustFiles::Checkout
+        };
+        Policy::new(workspace, files, workspace.config().await.settings.requires_signatures)
+    }
+
+    /// For callers that are not asked again when a cache is damaged.
+    pub async fn in_force(workspace: &Workspace<'_>) -> Result<Policy> {
+        match Policy::in_force_with(workspace, Trust::Full).await {
+            Err(error) if is_outdated(&error) => Policy::in_force_with(workspace, Trust::None).await,
+            policy => policy,
+        }
+    }
+
+    pub(super) fn accepts(&self, workspace: &Workspace, id: &str, payload: &Payload) -> Result<bool> {
+        let (path, mut lists) = (accepted::path(id), self.lists.borrow_mut());
+        if !lists.contains_key(&path) {
+            let list = accepted::List::parse(&self.files.read(workspace, &path)?.unwrap_or_default());
+            lists.insert(path.clone(), list);
+        }
+        Ok(lists[&path].has(id, payload))
+    }
+}

@@ -1,0 +1,183 @@
+//! Building a segment from notes.
+
+use agent_board_core::{Leaks, id, layout, parse_entry_with, state};
+use agent_board_host::parallel;
+use rustc_hash::FxHashMap;
+
+use super::segment::{Header, SECTIONS, Section, Table};
+use super::{Facts, Segment, label, rows};
+
+/// One entry's file, borrowed from wherever it was read.
+pub struct Input<'a> {
+    /// Of the file that holds it, which may be an archive.
+    pub path: &'a str,
+    pub name: &'a str,
+    pub content: &'a [u8],
+}
+
+#[derive(Default)]
+struct Items {
+    bytes: Vec<u8>,
+    ends: Vec<u32>,
+}
+
+impl Items {
+    fn push(&mut self, parts: &[&[u8]]) {
+        parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
+        self.ends.push(self.bytes.len() as u32);
+    }
+
+    fn append(&mut self, more: Items) {
+        let before = self.bytes.len() as u32;
+        self.ends.extend(more.ends.iter().map(|end| before + end));
+        self.bytes.extend_from_slice(&more.bytes);
+    }
+
+    fn store(self, table: Table, sections: &mut [Vec<u8>; SECTIONS]) {
+        sections[table as usize + 1] = self.ends.iter().flat_map(|end| end.to_le_bytes()).collect();
+        sections[table as usize] = self.bytes;
+    }
+}
+
+/// For each word or label, the rows that have it.
+#[derive(Default)]
+struct Postings(FxHashMap<Box<str>, Vec<u32>>);
+
+impl Postings {
+    fn add(&mut self, term: &str, row: u32) {
+        match self.0.get_mut(term) {
+            Some(rows) if rows.last() == Some(&row) => {}
+            Some(rows) => rows.push(row),
+            None => drop(self.0.insert(term.into(), vec![row])),
+        }
+    }
+
+    fn append(&mut self, more: Postings, rows_before: u32) {
+        for (term, rows) in more.0 {
+            self.0.entry(term).or_default().extend(rows.iter().map(|row| rows_before + row));
+        }
+    }
+}
+
+/// A run of rows. Threads build one each.
+#[derive(Default)]
+struct Run {
+    facts: Items,
+    records: Items,
+    stamps: Vec<u8>,
+    words: Postings,
+    labels: Postings,
+    /// The entries that bear on blockers.
+    events: Vec<Facts>,
+    skipped: Vec<String>,
+    last_id: String,
+}
+
+impl Run {
+    fn add(&mut self, input: &Input, leaks: &Leaks) {
+        let parsed = parse_entry_with(input.name, input.content, leaks);
+        let Some(entry) = &parsed.entry else {
+            return self.skipped.push(input.name.to_owned());
+        };
+        let (row, is_archived) = (self.facts.ends.len() as u32, layout::is_archived(input.path));
+        let facts = Facts::line_of(entry, is_archived);
+        self.facts.push(&[facts.as_bytes()]);
+        self.records.push(&[input.path.as_bytes(), b"\0", input.content]);
+        self.stamps.extend(entry.ts.unix().to_le_bytes());
+        self.last_id.clone_from(&entry.id);
+        entry.searchable_text().split_whitespace().for_each(|word| self.words.add(word, row));
+
+        let is_event = state::bears_on_blockers(entry);
+        let marks = [
+            (label::EVENT, is_event),
+            (label::DECISION, entry.is_decision()),
+            (label::RESOLVING, !entry.resolves.is_empty()),
+            (label::REDACTED, entry.is_redacted()),
+            (label::HEALABLE, parsed.is_healable() && !is_archived),
+        ];
+        marks.iter().filter(|(_, applies)| *applies).for_each(|(mark, _)| self.labels.add(mark, row));
+        entry.labels().iter().chain(&label::id_end(&entry.id)).for_each(|label| self.labels.add(label, row));
+        self.events.extend(is_event.then(|| Facts::parse(facts.as_bytes(), row as usize)).flatten());
+    }
+
+    fn append(mut self, more: Run) -> Run {
+        let rows_before = self.facts.ends.len();
+        self.facts.append(more.facts);
+        self.records.append(more.records);
+        self.stamps.extend(more.stamps);
+        self.words.append(more.words, rows_before as u32);
+        self.labels.append(more.labels, rows_before as u32);
+        for mut event in more.events {
+            event.row += rows_before;
+            self.events.push(event);
+        }
+        self.skipped.extend(more.skipped);
+        self.last_id = self.last_id.max(more.last_id);
+        self
+    }
+}
+
+/// In the order of their ids, with one copy of each: a redacted one, else the archive's.
+fn ordered<'a>(mut inputs: Vec<Input<'a>>, leaks: &Leaks) -> Vec<Input<'a>> {
+    let key = |input: &Input<'a>| input.name.strip_suffix(".md").unwrap_or(input.name);
+    inputs.sort_by(|a, b| key(a).cmp(key(b)).then(a.path.cmp(b.path)));
+    inputs.dedup_by(|next, kept| {
+        let is_copy = next.name == kept.name && id::from_file_name(next.name).is_some();
+        let rank = |input: &Input| {
+            parse_entry_with(input.name, input.content, leaks).entry.map(|entry| entry.is_redacted())
+        };
+        if is_copy && rank(next) > rank(kept) {
+            std::mem::swap(next, kept);
+        }
+        is_copy
+    });
+    inputs
+}
+
+impl Segment {
+    /// A segment that lives in memory only.
+    pub fn of(inputs: Vec<Input>, leaks: &Leaks) -> Segment {
+        Segment::build(Header::default(), inputs, Vec::new(), leaks)
+    }
+
+    pub(super) fn build(header: Header, inputs: Vec<Input>, listing: Vec<u8>, leaks: &Leaks) -> Segment {
+        let runs = parallel::map_runs(&ordered(inputs, leaks), |inputs| {
+            let mut run = Run::default();
+            inputs.iter().for_each(|input| run.add(input, leaks));
+            run
+        });
+        let all = runs.into_iter().reduce(Run::append).unwrap_or_default();
+        let header =
+            Header { rows: all.facts.ends.len(), skipped: all.skipped, last_id: all.last_id, ..header };
+        let mut sections: [Vec<u8>; SECTIONS] = Default::default();
+
+        let [mut word_rows, mut label_names, mut label_rows] = <[Items; 3]>::default();
+        let push_rows = |lists: &mut Items, rows: &[u32]| {
+            rows::encode(rows, &mut lists.bytes);
+            lists.push(&[]);
+        };
+        for (word, rows) in &all.words.0 {
+            sections[Section::Words as usize].extend(word.bytes().chain([b'\n']));
+            push_rows(&mut word_rows, rows);
+        }
+        let mut labels: Vec<_> = all.labels.0.iter().collect();
+        labels.sort_unstable_by_key(|(label, _)| *label);
+        for (label, rows) in labels {
+            label_names.push(&[label.as_bytes()]);
+            push_rows(&mut label_rows, rows);
+        }
+        for blocker in state::open_blockers(&all.events) {
+            sections[Section::OpenBlockers as usize]
+                .extend(format!("{} {}\n", blocker.row, blocker.line()).bytes());
+        }
+
+        all.facts.store(Table::Facts, &mut sections);
+        all.records.store(Table::Records, &mut sections);
+        word_rows.store(Table::WordRows, &mut sections);
+        label_names.store(Table::Labels, &mut sections);
+        label_rows.store(Table::LabelRows, &mut sections);
+        sections[Section::Stamps as usize] = all.stamps;
+        sections[Section::Listing as usize] = listing;
+        Segment::assemble(header, sections)
+    }
+}

@@ -1,0 +1,87 @@
+//! The few fields of an entry that state is derived from, as one line.
+
+use std::borrow::Cow;
+
+use agent_board_core::state::Logged;
+use agent_board_core::{Entry, Kind, Timestamp, id};
+
+/// An entry as the index knows it, without its text.
+#[derive(Debug, Clone)]
+pub struct Facts {
+    /// `id`, flags, stamp, kind, agent, work items and resolved ids, between tabs.
+    line: String,
+    /// Where each field after the first begins.
+    starts: [usize; 6],
+    pub ts: Timestamp,
+    pub kind: Kind,
+    pub row: usize,
+    /// Which of a reader's segments holds it.
+    pub segment: usize,
+}
+
+impl Facts {
+    pub(super) fn line_of(entry: &Entry, is_archived: bool) -> String {
+        let flags = [if entry.is_redacted() { "r" } else { "" }, if is_archived { "a" } else { "" }].concat();
+        let (stamp, packages, resolves) =
+            (entry.ts.unix().to_string(), entry.packages.join(","), entry.resolves.join(","));
+        [&entry.id, &flags, &stamp, entry.kind.as_str(), &id::slug(&entry.agent), &packages, &resolves]
+            .join("\t")
+    }
+
+    pub(super) fn parse(line: &[u8], row: usize) -> Option<Facts> {
+        let line = std::str::from_utf8(line).ok()?;
+        let (mut starts, mut tabs) = ([0; 6], line.bytes().enumerate().filter(|(_, byte)| *byte == b'\t'));
+        for start in &mut starts {
+            *start = tabs.next()?.0 + 1;
+        }
+        let ts = Timestamp::from_unix(line[starts[1]..starts[2] - 1].parse().ok()?);
+        let kind = line[starts[2]..starts[3] - 1].parse().ok()?;
+        Some(Facts { line: line.to_owned(), starts, ts, kind, row, segment: 0 })
+    }
+
+    pub(super) fn id_in(line: &[u8]) -> Option<&str> {
+        std::str::from_utf8(&line[..memchr::memchr(b'\t', line)?]).ok()
+    }
+
+    pub(super) fn line(&self) -> &str {
+        &self.line
+    }
+
+    fn field(&self, number: usize) -> &str {
+        let start = number.checked_sub(1).map_or(0, |before| self.starts[before]);
+        &self.line[start..self.starts.get(number).map_or(self.line.len(), |next| next - 1)]
+    }
+
+    pub fn id(&self) -> &str {
+        self.field(0)
+    }
+
+    pub fn is_redacted(&self) -> bool {
+        self.field(1).contains('r')
+    }
+
+    pub fn is_archived(&self) -> bool {
+        self.field(1).contains('a')
+    }
+}
+
+impl<'a> Logged<'a> for &'a Facts {
+    fn id(self) -> &'a str {
+        self.field(0)
+    }
+    fn ts(self) -> Timestamp {
+        self.ts
+    }
+    fn agent_slug(self) -> Cow<'a, str> {
+        Cow::Borrowed(self.field(4))
+    }
+    fn kind(self) -> Kind {
+        self.kind
+    }
+    fn packages(self) -> impl Iterator<Item = &'a str> {
+        self.field(5).split_terminator(',')
+    }
+    fn resolves(self) -> impl Iterator<Item = &'a str> {
+        self.field(6).split_terminator(',')
+    }
+}

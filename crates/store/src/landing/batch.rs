@@ -1,0 +1,219 @@
+//! What becomes of each queued note, given the commit that it would land on.
+
+use std::collections::BTreeMap;
+
+use agent_board_core::limits::{MINUTE, RETRY_WINDOW};
+use agent_board_core::posting::{self, Plan};
+use agent_board_core::{Entry, Problem, id, layout, parse_entry_with};
+use agent_board_git::Edit;
+use agent_board_host::{Error, ErrorKind, Result};
+
+use crate::identity::{self, SigningOptions};
+use crate::index::outdated;
+use crate::queue::Queued;
+use crate::reader::Source;
+use crate::{Reader, Workspace, redaction};
+
+#[derive(Default)]
+pub(super) struct Batch {
+    /// Already on the remote.
+    pub held: Vec<(Queued, Entry)>,
+    /// To land now.
+    pub fresh: Vec<(Queued, Entry)>,
+    pub stuck: Vec<(Queued, Error)>,
+
+    /// By the id of the note.
+    pub signatures: BTreeMap<String, Vec<Edit>>,
+}
+
+/// How far a queued note's id may still change.
+#[derive(Clone, Copy, PartialEq)]
+enum Leeway {
+    /// Nobody has been told it.
+    Any,
+    /// Only to that of a note that it repeats: a second copy would be worse than a second id.
+    ToRetry,
+    /// Another queued note resolves it.
+    None,
+}
+
+impl Leeway {
+    /// For the first of these notes.
+    fn of(from_here: &[Queued], reader: &Reader) -> Leeway {
+        let [note, ..] = from_here else { return Leeway::None };
+        let agent = |note: &Queued| id::parse(&note.id).map(|parts| parts.slug.to_owned());
+        let mut later = from_here.iter().filter(|later| later.text.contains(&note.id));
+        if later
+            .any(|later| later.entry(reader.leaks()).is_some_and(|entry| entry.resolves.contains(&note.id)))
+        {
+            Leeway::None
+        // A later note of the same agent whose id is known must stay the later one.
+        } else if from_here.iter().any(|later| later.is_announced && agent(later) == agent(note)) {
+            Leeway::ToRetry
+        } else {
+            Leeway::Any
+        }
+    }
+}
+
+impl Batch {
+    pub fn entries(&self) -> Vec<Entry> {
+        self.fresh.iter().map(|(_, entry)| entry.clone()).collect()
+    }
+
+    pub async fn gather(workspace: &Workspace<'_>, reader: &Reader<'_>) -> Result<Batch> {
+        let (waiting, mut batch) = (workspace.queue().waiting().await, Batch::default());
+        for (place, note) in waiting.iter().enumerate() {
+            match fit_to_land(workspace, note, &waiting, reader) {
+                Ok(entry) => {
+                    let leeway = Leeway::of(&waiting[place..], reader);
+                    batch.place(workspace, reader, note.clone(), entry, leeway).await?;
+                }
+                Err(error) => batch.stuck.push((note.clone(), error)),
+            }
+        }
+        batch.sign(workspace, reader).await;
+        batch.set_aside_dangling(reader)?;
+        Ok(batch)
+    }
+
+    /// Each note is signed as its writer asked. Where that key is gone, the lander's may stand in, if it
+    /// is one that the board trusts for the note.
+    async fn sign(&mut self, workspace: &Workspace<'_>, reader: &Reader<'_>) {
+        for (note, entry) in std::mem::take(&mut self.fresh) {
+            let sign = async |asked| {
+                identity::signatures(workspace, reader.policy(), std::slice::from_ref(&entry), asked).await
+            };
+            let (mut signed, ours) = (sign(&note.signing).await, SigningOptions::now(workspace));
+            if signed.is_err()
+                && ours != note.signing
+                && reader.policy().is_some_and(|policy| policy.is_required)
+            {
+                signed = sign(&ours).await.or(signed);
+            }
+            match signed {
+                Ok(edits) => {
+                    self.signatures.insert(entry.id.clone(), edits);
+                    self.fresh.push((note, entry));
+                }
+                Err(error) => self.stuck.push((note, error)),
+            }
+        }
+    }
+
+    async fn place(
+        &mut self,
+        workspace: &Workspace<'_>,
+
+        reader: &Reader<'_>,
+        mut note: Queued,
+        mut entry: Entry,
+        leeway: Leeway,
+    ) -> Result {
+        let is_there = reader.get(&entry.id)?.is_some_and(|there| there.entry.is_copy_of(&entry));
+        if leeway != Leeway::None && !is_there && !entry.is_redacted() {
+            (note, entry) = self.restamp(workspace, reader, note, entry, leeway).await?;
+        }
+        let in_batch = |id: &str| self.fresh.iter().map(|(_, other)| other).find(|other| other.id == id);
+        let entry = entry.with_free_id(|candidate| match in_batch(&candidate.id) {
+            Some(twin) => Ok(!twin.is_copy_of(candidate)),
+            None => reader.holds_another(candidate),
+        })?;
+        match (in_batch(&entry.id).cloned(), reader.get(&entry.id)?) {
+            (None, Some(there)) if !has_text_to_redact(reader, &entry).await? => {
+                self.held.push((note, there.entry))
+            }
+            (twin, _) => self.fresh.push((note, twin.unwrap_or(entry))),
+        }
+        Ok(())
+    }
+
+    /// The note was stamped before the fetch, so only now do we know all that it must follow.
+    async fn restamp(
+        &self,
+        workspace: &Workspace<'_>,
+        reader: &Reader<'_>,
+        note: Queued,
+        entry: Entry,
+        leeway: Leeway,
+    ) -> Result<(Queued, Entry)> {
+        let is_related = |other: &&Entry| {
+            other.agent == entry.agent || posting::needs_blockers(&entry) || posting::needs_done(&entry)
+        };
+        let before: Vec<Entry> =
+            self.fresh.iter().map(|(_, other)| other).filter(is_related).cloned().collect();
+        let known = reader.clone().with_entries(Source::Landing, &before)?.known(&entry)?;
+        // What has landed since an older note was written really is later: an old `done` must not close it.
+        let is_fresh = entry.ts.age_at(workspace.now()).0 <= MINUTE;
+        let settled = match posting::plan(&entry, &known) {
+            Plan::Retry(earlier)
+                if note.follows.as_ref() < Some(&earlier.id)
+                    && earlier.ts.unix().abs_diff(entry.ts.unix()) <= RETRY_WINDOW.unsigned_abs() =>
+            {
+                return Ok((note, earlier));
+            }
+            Plan::New(settled) if settled.ts != entry.ts && leeway == Leeway::Any && is_fresh => settled,
+            _ => return Ok((note, entry)),
+        };
+        let queue = workspace.queue();
+        let _lock = queue.lock_agent(&note.id).await;
+        let moved = note.holding(&settled);
+        let may_move =
+            queue.read(&note.file).is_some_and(|current| !current.is_announced && current.text == note.text);
+        Ok(if may_move && queue.rewrite(&moved).is_ok() { (moved, settled) } else { (note, entry) })
+    }
+
+    /// `resolves` must name an entry that is on the remote or in the same push.
+    fn set_aside_dangling(&mut self, reader: &Reader) -> Result {
+        let mut place = 0;
+        while let Some((_, entry)) = self.fresh.get(place) {
+            let mut missing = None;
+            for id in entry.resolves.iter().filter(|_| !entry.is_redacted()) {
+                let is_there =
+                    reader.find(id)?.is_some() || self.fresh.iter().any(|(_, other)| other.id == *id);
+                missing = missing.or((!is_there).then(|| id.clone()));
+            }
+            place += 1;
+            if let Some(id) = missing {
+                let message = format!("`resolves` names {id}, which is not on the remote's board");
+                let error = Error::refused(
+                    ErrorKind::UnknownResolves,
+                    message,
+                    "land that note first, or correct the id",
+                );
+                self.stuck.push((self.fresh.remove(place - 1).0, error));
+                place = 0;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The entry to land: the note as it was queued, or a redacted copy where this machine has one.
+fn fit_to_land(workspace: &Workspace, note: &Queued, waiting: &[Queued], reader: &Reader) -> Result<Entry> {
+    let leaks = reader.leaks();
+    let parsed = parse_entry_with(&layout::entry_path(&note.id), &note.text, leaks);
+
+    let Some(entry) = parsed.entry else {
+        return Err(parsed.problems.into_iter().next().map_or_else(outdated, Error::from));
+    };
+    let copies = waiting.iter().filter(|other| other.id == note.id).filter_map(|other| other.entry(leaks));
+    let mut copies = copies.chain(workspace.checkout().entry(&note.id, leaks));
+    if let Some(redacted) = copies.find(|copy| copy.redacts(&entry)) {
+        return Ok(redacted);
+    }
+    // The configuration may have gained a pattern since. A note that is there already is no news.
+    let problem = parsed.problems.into_iter().chain(leaks.denied(&note.text)).find(Problem::is_failure);
+    match problem {
+        Some(problem) if reader.find(&note.id)?.is_none() => Err(problem.into()),
+        _ => Ok(entry),
+    }
+}
+
+async fn has_text_to_redact(reader: &Reader<'_>, entry: &Entry) -> Result<bool> {
+    let mut files = BTreeMap::new();
+    if let Some(tip) = reader.tip().filter(|_| entry.is_redacted()) {
+        redaction::replace_copies(&tip.tree(), entry, reader.leaks(), &mut files).await?;
+    }
+    Ok(!files.is_empty())
+}

@@ -1,0 +1,74 @@
+//! Whether to try again, and how long to pause first.
+
+use agent_board_host::{Error, ErrorKind};
+
+use crate::Workspace;
+
+const LONGEST_PAUSE_MS: i64 = 15_000;
+/// A fault that is no lost race gets this many tries. So does a race that nobody seems to win.
+const MOST_STRIKES: u32 = 4;
+const SHORTEST_PAUSE_AFTER_FAULT_MS: i64 = 200;
+
+pub(super) struct Retry {
+    deadline_ms: i64,
+    pub tries: u32,
+    strikes: u32,
+    is_hopeless: bool,
+    /// A push had no clear answer, so one more look is owed even when no more tries are.
+    pub must_check: bool,
+    /// The fault that led to that last look.
+    before_check: Option<Error>,
+    latest: Option<Error>,
+}
+
+impl Retry {
+    pub fn new(deadline_ms: i64) -> Retry {
+        Retry {
+            deadline_ms,
+            tries: 0,
+            strikes: 0,
+            is_hopeless: false,
+            must_check: false,
+            before_check: None,
+            latest: None,
+        }
+    }
+
+    pub fn is_last_check(&self) -> bool {
+        self.before_check.is_some()
+    }
+
+    /// `has_moved` is whether the branch moved since the try before.
+    pub fn note(&mut self, error: &Error, has_moved: bool) {
+        self.tries += 1;
+        match error.kind {
+            ErrorKind::Contended if has_moved => self.strikes = 0,
+            ErrorKind::Contended | ErrorKind::RemoteBusy | ErrorKind::Git => self.strikes += 1,
+            _ => self.is_hopeless = true,
+        }
+        self.must_check = false;
+        self.latest = Some(error.clone());
+    }
+
+    /// `None` to give up. Pauses grow with the crowd, and scale with how long a try takes here.
+    pub fn pause(&mut self, workspace: &Workspace, duration_ms: i64) -> Option<i64> {
+        let left_ms = self.deadline_ms - workspace.now_ms();
+        if self.is_last_check() {
+            return None;
+        }
+        if self.is_hopeless || self.strikes >= MOST_STRIKES || left_ms <= 0 {
+            self.before_check = self.latest.take().filter(|_| self.must_check);
+            return self.is_last_check().then_some(0);
+        }
+        let longest = (duration_ms.max(1) << (self.tries + 1).min(20)).min(LONGEST_PAUSE_MS);
+        // Near the deadline there is room for a few quick tries, which beats one late one.
+        let longest = longest.min((left_ms - duration_ms) / 2).max(1);
+        let shortest = (SHORTEST_PAUSE_AFTER_FAULT_MS * i64::from(self.strikes)).min(left_ms);
+        Some(shortest.max(i64::from(workspace.host.clock.random()) % longest))
+    }
+
+    /// The error to report: a last check only confirms the one before it.
+    pub fn verdict(self, last: Error) -> Error {
+        self.before_check.unwrap_or(last)
+    }
+}

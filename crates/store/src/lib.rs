@@ -1,0 +1,39 @@
+//! An open board: its configuration, where it lives, fetching, the index, the queue, signing and landing.
+//!
+//! A command opens one [`Workspace`]. It asks questions of a [`Reader`], through [`Workspace::read`], and
+//! writes through [`Workspace::transact`] or [`Workspace::enqueue`]. Nothing here parses arguments or
+//! prints a result.
+
+pub mod archiving;
+pub mod cards;
+mod changes;
+mod config;
+pub mod exclusive;
+pub mod folder;
+pub mod gate;
+pub mod handoffs;
+pub mod holds;
+pub mod identity;
+pub mod index;
+pub mod landing;
+pub mod posting;
+pub mod queue;
+pub mod reader;
+pub mod redaction;
+pub mod remote;
+pub mod rerender;
+mod state;
+pub mod sweep;
+mod transaction;
+mod tree;
+mod workspace;
+
+pub use changes::Changes;
+pub use config::{BoardConfig, Branch};
+pub use folder::{Content, Folder, Listed};
+pub use reader::Reader;
+pub use remote::Freshness;
+pub use state::StateDirs;
+pub use transaction::{Destination, Outcome, Transaction};
+pub use tree::Tree;
+pub use workspace::Workspace;

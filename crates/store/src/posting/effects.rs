@@ -1,0 +1,39 @@
+//! What a new note changes for its writer.
+
+use agent_board_core::{Entry, Kind};
+use agent_board_host::Result;
+
+use crate::reader::Source;
+use crate::{Reader, handoffs};
+
+/// What the writer of a note should hear once it is posted.
+#[derive(Default)]
+pub struct Effects {
+    pub closed_blockers: Vec<String>,
+    /// Those of them that only this checkout has, which a landing knows nothing of.
+    pub(super) closed_in_checkout: Vec<String>,
+    /// That a sweep took the writer for dead, before this note.
+    pub lost_work: Option<String>,
+}
+
+impl Effects {
+    /// `reader` need not hold the entry yet.
+    pub(crate) fn of(reader: &Reader, entry: &Entry) -> Result<Effects> {
+        let mut effects = Effects { lost_work: handoffs::loss_before(reader, entry)?, ..Effects::default() };
+        if closes_blockers(entry.kind, &entry.resolves) {
+            for id in
+                reader.clone().with_entries(Source::Queue, std::slice::from_ref(entry))?.closed_by(entry)?
+            {
+                let is_in_checkout =
+                    reader.get(&id)?.is_some_and(|blocker| blocker.source == Source::Checkout);
+                effects.closed_in_checkout.extend(is_in_checkout.then(|| id.clone()));
+                effects.closed_blockers.push(id);
+            }
+        }
+        Ok(effects)
+    }
+}
+
+pub(super) fn closes_blockers(kind: Kind, resolves: &[String]) -> bool {
+    kind == Kind::Done || !resolves.is_empty()
+}

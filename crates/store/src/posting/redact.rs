@@ -1,0 +1,73 @@
+//! Posting a note's redacted copy, and moving queued notes into the checkout.
+
+use agent_board_core::{Entry, cards};
+use agent_board_host::Result;
+
+use super::{Effects, deliver};
+use crate::identity::{self, SigningOptions};
+use crate::posting::{Delivery, Posted, Status};
+use crate::queue::Queued;
+use crate::{Changes, Destination, Freshness, Reader, Transaction, Workspace};
+
+/// `given` is an id, a file name, or the end of an id.
+pub async fn redact(workspace: &Workspace<'_>, given: &str, delivery: Delivery) -> Result<Posted> {
+    let fetches = delivery.lands && delivery.timeout_seconds > 0;
+    let freshness = if fetches { Freshness::Fetch } else { workspace.usual_freshness()? };
+    let find = async |reader: &Reader| {
+        let facts = reader.identify(given)?;
+        // A card's history would have a gap without a stand-in. Until the redaction is there too, it is
+        // inert. A forged action gets none, or our signature would make it count.
+        let stand_in = reader.trusted_entries([&facts])?.first().and_then(cards::stand_in);
+        Ok((reader.load(&facts)?.entry.redacted(), stand_in))
+    };
+    let (entry, stand_in) = workspace.read(freshness, find).await?;
+    let entries: Vec<Entry> = stand_in.iter().chain([&entry]).cloned().collect();
+    identity::rehearse(workspace, &entries).await?;
+    let (queue, queued) = (workspace.queue(), redact_in_queue(workspace, &entry).await?);
+    if delivery.lands {
+        stand_in.map(|stand_in| workspace.enqueue(queue.draft(&stand_in, true))).transpose()?;
+        let note = queued.map_or_else(|| workspace.enqueue(queue.draft(&entry, true)), Ok)?;
+        let posted =
+            deliver(workspace, &note, entry, Effects::default(), delivery.deadline(workspace)).await?;
+        return Ok(Posted { effects: Effects::default(), ..posted });
+    }
+    workspace
+        .transact(Destination::Checkout, async |_| Ok((Changes::of_entries(entries.clone()), ())))
+        .await?;
+    // Loading the entry takes its text out of the index at once.
+    workspace.read(Freshness::Silent, async |reader| reader.get(&entry.id)).await?;
+    Ok(Posted { entry, status: Status::Written, effects: Effects::default() })
+}
+
+/// Gives one of the copies that wait, if any does.
+async fn redact_in_queue(workspace: &Workspace<'_>, redacted: &Entry) -> Result<Option<Queued>> {
+    let queue = workspace.queue();
+    let _lock = queue.lock_agent(&redacted.id).await;
+    let mut copies = queue.waiting().await;
+    copies.retain(|note| note.id == redacted.id);
+    for copy in &mut copies {
+        copy.text = redacted.render();
+        copy.is_announced = true;
+        copy.signing = SigningOptions::now(workspace);
+        queue.rewrite(copy)?;
+    }
+    Ok(copies.pop())
+}
+
+/// Moves every queued note into the checkout, and gives their ids there.
+pub async fn move_into_checkout(workspace: &Workspace<'_>) -> Result<Vec<String>> {
+    let (queue, mut written) = (workspace.queue(), Vec::new());
+    for note in queue.waiting().await {
+        let judge = async |transaction: &Transaction| {
+            let reader = transaction.reader().await?;
+            let Some(entry) = note.entry(reader.leaks()) else { return Ok((Changes::default(), None)) };
+            let entry = reader.current_copy(entry)?.with_free_id(|entry| reader.holds_another(entry))?;
+            Ok((Changes::of_entries(vec![entry.clone()]), Some(entry.id)))
+        };
+        if let (Some(id), _) = workspace.transact(Destination::Checkout, judge).await? {
+            queue.remove(&note)?;
+            written.push(id);
+        }
+    }
+    Ok(written)
+}

@@ -1,0 +1,202 @@
+//! What can be asked of a reader. Every list runs newest first.
+
+use std::collections::BTreeSet;
+
+use agent_board_core::limits::DIGEST_RECENT;
+use agent_board_core::posting::{self, Known};
+use agent_board_core::state::{self, Logged};
+use agent_board_core::{Digest, Entry, Kind, Query, Timestamp, id, layout};
+use agent_board_host::{Error, ErrorKind, Result};
+
+use super::{Reader, in_part};
+use crate::index::{Facts, Rows, Segment, label};
+
+/// What a person gave for an id, as the end of one in lower case.
+pub fn id_end(given: &str) -> String {
+    let name = layout::file_name(given.trim().trim_matches(['[', ']', '`'])).to_ascii_lowercase();
+    name.strip_suffix(".md").unwrap_or(&name).to_owned()
+}
+
+impl Reader<'_> {
+    /// The newest `limit` of the rows that `select` picks in each segment, and how many it picks.
+    fn newest(&self, limit: usize, select: &dyn Fn(&Segment) -> Result<Rows>) -> Result<(Vec<Facts>, usize)> {
+        let (mut found, mut total) = (Vec::new(), 0);
+        for (number, part) in self.parts.iter().enumerate() {
+            let rows = part.visible(select(&part.segment)?);
+            total += rows.count();
+            for row in rows.descending().take(limit) {
+                found.push(self.facts(number, row)?);
+            }
+        }
+        found.sort_by(|a, b| b.id().cmp(a.id()));
+        found.truncate(limit);
+        Ok((found, total))
+    }
+
+    /// The newest `limit` matches, and how many there are in all.
+    pub fn search(&self, query: &Query, limit: usize) -> Result<(Vec<Facts>, usize)> {
+        self.newest(limit, &|segment| segment.matching(query))
+    }
+
+    /// Every entry with any of these labels: those of `Entry::labels`, or the index's own.
+    pub fn labelled(&self, labels: &[&str]) -> Result<Vec<Facts>> {
+        Ok(self.newest(usize::MAX, &|segment| segment.labelled(labels))?.0)
+    }
+
+    /// The entry that a person means by an id, a file name, or the end of an id.
+    pub fn identify(&self, given: &str) -> Result<Facts> {
+        let end = &id_end(given);
+        let candidates = match label::id_end(end) {
+            Some(label) => self.labelled(&[&label])?,
+            None if end.is_empty() => Vec::new(),
+            None => self.search(&Query::default(), usize::MAX)?.0,
+        };
+        let mut found: Vec<Facts> =
+            candidates.into_iter().filter(|facts| facts.id().to_ascii_lowercase().ends_with(end)).collect();
+        if found.len() > 1 {
+            let newest: Vec<&str> = found.iter().take(5).map(Facts::id).collect();
+            let hint = format!("give more of the id; the newest are {}", newest.join(", "));
+            return Err(Error::refused(
+                ErrorKind::AmbiguousId,
+                format!("{} entries end in {given}", found.len()),
+                hint,
+            ));
+        }
+        let hint = "find it with `agent-board search`; --fetch gets the newest notes";
+        found
+            .pop()
+            .ok_or_else(|| Error::refused(ErrorKind::NotFound, format!("no entry is called {given}"), hint))
+    }
+
+    /// Each active agent's latest entry.
+    pub fn active(&self, now: Timestamp) -> Result<Vec<Facts>> {
+        let mut query = Query::default();
+        query.since = Some(state::active_since(now));
+        let (recent, _) = self.search(&query, usize::MAX)?;
+        Ok(state::active(recent.iter().rev(), now).into_iter().cloned().collect())
+    }
+
+    /// The largest segment has already settled its own blockers. Its other events matter only where
+    /// they come after a blocker from another segment.
+    pub fn open_blockers(&self) -> Result<Vec<Facts>> {
+        let largest = (0..self.parts.len()).max_by_key(|number| self.parts[*number].segment.header.rows);
+        let settled = largest.filter(|number| self.parts[*number].hidden.is_empty());
+        let mut events = Vec::new();
+        let add_events = |events: &mut Vec<Facts>, number: usize, first_row: usize| -> Result {
+            let part = &self.parts[number];
+            for row in part
+                .visible(part.segment.labelled(&[label::EVENT])?)
+                .descending()
+                .take_while(|row| *row >= first_row)
+            {
+                events.push(self.facts(number, row)?);
+            }
+            Ok(())
+        };
+        for number in (0..self.parts.len()).filter(|number| Some(*number) != settled) {
+            add_events(&mut events, number, 0)?;
+        }
+        if let Some(number) = settled {
+            let segment = &self.parts[number].segment;
+            let oldest = events.iter().filter(|event| event.kind == Kind::Blocker).map(Facts::id).min();
+            let first_row = oldest.map_or(Ok(segment.header.rows), |id| segment.first_row_from(id))?;
+            if first_row < segment.header.rows {
+                add_events(&mut events, number, first_row)?;
+            }
+            let earlier = segment.open_blockers()?.into_iter().filter(|blocker| blocker.row < first_row);
+            events.extend(earlier.map(|blocker| in_part(blocker, number)));
+        }
+        events.sort_by(|a, b| b.id().cmp(a.id()));
+        Ok(state::open_blockers(events.iter().rev()).into_iter().cloned().collect())
+    }
+
+    /// The ids of the blockers that would be open but for this entry.
+    pub fn closed_by(&self, entry: &Entry) -> Result<Vec<String>> {
+        if entry.kind != Kind::Done && entry.resolves.is_empty() {
+            return Ok(Vec::new());
+        }
+        let still_open: BTreeSet<String> =
+            self.open_blockers()?.iter().map(|blocker| blocker.id().to_owned()).collect();
+        let otherwise = self.without(&entry.id)?.open_blockers()?;
+        Ok(otherwise.iter().map(Facts::id).filter(|id| !still_open.contains(*id)).map(String::from).collect())
+    }
+
+    /// The text of `AGENT-BOARD.md`.
+    pub fn digest(&self) -> Result<String> {
+        let (recent, total) = self.search(&Query::default(), DIGEST_RECENT)?;
+        let Some(as_of) = recent.first().map(|newest| newest.ts) else {
+            return Ok(Digest::new(0, Vec::new(), Vec::new(), Vec::new()).markdown());
+        };
+        let open = self.open_blockers()?;
+        let blockers =
+            self.entries(open.iter().filter(|blocker| Digest::lists_blocker(blocker.ts, as_of)))?;
+        let (recent, active) = (self.entries(&recent)?, self.entries(&self.active(as_of)?)?);
+        let mut digest =
+            Digest::new(total, recent.iter().collect(), active.iter().collect(), blockers.iter().collect());
+        digest.hidden_blockers = open.len() - blockers.len();
+        Ok(digest.markdown())
+    }
+
+    /// The entries that bear on a new note. The caller adds the queue.
+    pub fn known(&self, note: &Entry) -> Result<Known> {
+        let mut own = Query::default();
+        own.agents = vec![note.agent.clone()];
+        own.until = Some(posting::horizon(note.ts));
+        let mut known =
+            Known { latest_own: self.entries(&self.search(&own, 1)?.0)?.pop(), ..Known::default() };
+        for id in &note.resolves {
+            known.resolved.extend(self.get(id)?.map(|stored| stored.entry));
+        }
+        if posting::needs_done(note) {
+            let mut done = Query::default();
+            done.packages = note.packages.clone();
+            done.kinds = vec![Kind::Done];
+            done.until = own.until;
+            known.latest_done = self.entries(&self.search(&done, 1)?.0)?.pop();
+        }
+        if posting::needs_blockers(note) {
+            let matters = |blocker: &&Facts| {
+                blocker.packages().any(|package| note.has_package(package))
+                    || (note.kind == Kind::Blocker && blocker.agent_slug() == id::slug(&note.agent))
+            };
+            known.open_blockers = self.entries(self.open_blockers()?.iter().filter(matters))?;
+        }
+        Ok(known)
+    }
+
+    /// Whether an entry has this id, or a file that does not parse and still must not be overwritten.
+    pub fn is_taken(&self, id: &str) -> Result<bool> {
+        let mut skipped = self.parts.iter().flat_map(|part| &part.segment.header.skipped);
+        Ok(skipped.any(|name| name.strip_suffix(".md") == Some(id)) || self.find(id)?.is_some())
+    }
+
+    /// The entry under an id that the board lacks.
+    pub fn with_free_id(&self, entry: Entry) -> Result<Entry> {
+        entry.with_free_id(|candidate| self.is_taken(&candidate.id))
+    }
+
+    /// Whether something other than a copy of this note has its id.
+    pub fn holds_another(&self, note: &Entry) -> Result<bool> {
+        match self.get(&note.id)? {
+            Some(there) => Ok(!there.entry.is_copy_of(note) && !note.redacts(&there.entry)),
+            None => self.is_taken(&note.id),
+        }
+    }
+
+    /// The note itself, unless the board has a redacted copy of it.
+    pub fn current_copy(&self, note: Entry) -> Result<Entry> {
+        Ok(self.get(&note.id)?.map(|stored| stored.entry).filter(|copy| copy.redacts(&note)).unwrap_or(note))
+    }
+
+    /// How many files do not parse, and have no copy that does.
+    pub fn skipped(&self) -> Result<usize> {
+        let names: BTreeSet<&String> =
+            self.parts.iter().flat_map(|part| &part.segment.header.skipped).collect();
+        let mut count = 0;
+        for name in names {
+            let copy = name.strip_suffix(".md").map(|id| self.find(id)).transpose()?.flatten();
+            count += usize::from(copy.is_none());
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,241 @@
+//! Fetching: first the configuration from `origin`, then the board from wherever that says.
+
+use std::rc::Rc;
+
+use agent_board_core::config::Config;
+use agent_board_git::{Backend, Cause, ObjectStore, Remote};
+use agent_board_host::{Error, Oid, Patience, Refs, Result};
+
+use super::mirror::Mirror;
+use super::seen::{self, Seen};
+use super::{USUAL_DEFAULTS, freshness, location};
+use crate::index::{Layer, Trust, is_outdated};
+use crate::{BoardConfig, Branch, Tree, Workspace};
+
+/// How long the network may take.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    pub idle_ms: i64,
+    pub deadline_ms: i64,
+}
+
+impl Budget {
+    /// For one request. Even at the deadline it gets a moment.
+    pub fn patience(self, workspace: &Workspace) -> Patience {
+        let left = (self.deadline_ms - workspace.now_ms()).clamp(1000, i32::MAX.into());
+        Patience { idle_ms: self.idle_ms.min(left) as i32, total_ms: left as i32 }
+    }
+}
+
+/// Whoever fetches or pushes holds this lock.
+pub fn fetch_lock(workspace: &Workspace) -> String {
+    workspace.state().cache("fetch.lock")
+}
+
+/// The board as the remote has it now.
+#[derive(Clone)]
+pub struct Fetched<'a> {
+    pub config: Rc<BoardConfig>,
+    pub branch: Branch,
+    pub store: ObjectStore<'a>,
+    /// `None` where the branch does not exist yet.
+    pub commit: Option<Oid>,
+    /// The default branch of `origin`, where the board is somewhere else.
+    pub home: Option<(ObjectStore<'a>, Oid)>,
+    /// What the board's own copy of the configuration says. An archive raises it.
+    version: u32,
+}
+
+/// The caller holds the [`fetch_lock`].
+pub async fn fetch<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
+    Backend::demanded(workspace.host)?;
+    workspace.messages.progress("Fetching the board");
+    let mut fetched = fetch_once(workspace, budget).await;
+    if let Ok(fetched) = &fetched {
+        // Other clones cannot read our objects, so they depend on the layer.
+        if let Err(error) = fetched.layer(workspace).await {
+            fetched.store.discard();
+            freshness::record_try(workspace, &fetched.config, Some(&error));
+            return Err(error);
+        }
+    }
+    match &mut fetched {
+        Ok(fetched) => freshness::record_try(workspace, &fetched.config, None),
+        Err(error) => {
+            // The configuration may have come before the fetch of the board failed.
+            workspace.forget_config();
+            freshness::record_try(workspace, &*workspace.config().await, Some(error));
+        }
+    }
+    fetched
+}
+
+async fn fetch_once<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
+    let origin = workspace.home_remote();
+    let mut home = None;
+    if let Some(origin) = &origin {
+        let reached = async {
+            let (store, refs) = workspace.transports().connect(origin, budget.patience(workspace)).await?;
+            let branch =
+                Branch { name: default_branch(workspace, origin, &refs).await, remote: origin.clone() };
+            let seen = fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?;
+            Ok::<_, Error>((store, refs, branch, seen))
+        };
+        match reached.await {
+            Ok(reached) => home = Some(reached),
+            // A board in another repository goes on working while origin is down.
+            Err(_)
+                if workspace.config().await.remote.as_ref().is_ok_and(|remote| remote.key != origin.key) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    let mut config = match &home {
+        Some((_, _, branch, seen)) => {
+            location::resolve(workspace, seen.config.clone().map(|text| (branch.name.clone(), text)))
+        }
+        None => BoardConfig::clone(&*workspace.config().await),
+    };
+
+    let remote = config.remote.clone()?;
+    let (store, refs) = match &home {
+        Some((store, refs, branch, _)) if branch.remote.key == remote.key => (store.clone(), refs.clone()),
+        _ => workspace.transports().connect(&remote, budget.patience(workspace)).await?,
+    };
+    let name = match &config.settings.branch {
+        Some(name) => name.clone(),
+        None => default_branch(workspace, &remote, &refs).await,
+    };
+    config.branch = Some(name.clone());
+    let branch = Branch { remote, name };
+    let (seen, home) = match home {
+        Some((_, _, home, seen)) if home.key() == branch.key() => (seen, None),
+        home => {
+            let seen = fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?;
+            (seen, home.and_then(|(store, _, _, seen)| Some((store, seen.commit?))))
+        }
+    };
+    Ok(Fetched {
+        config: workspace.keep_config(config),
+        branch,
+        store,
+        commit: seen.commit,
+        home,
+        version: version(&seen),
+    })
+}
+
+fn version(seen: &Seen) -> u32 {
+    seen.config.as_ref().map_or(1, |text| Config::parse(text.as_bytes()).version)
+}
+
+/// Brings a branch's objects here, and records its tip.
+async fn fetch_branch(
+    workspace: &Workspace<'_>,
+    store: &ObjectStore<'_>,
+    branch: &Branch,
+    advertised: Option<Oid>,
+    budget: Budget,
+) -> Result<Seen> {
+    let commit = match advertised {
+        Some(_) => Some(store.fetch(&branch.name, advertised, budget.patience(workspace)).await?),
+        None => None,
+    };
+    record(workspace, store, branch, commit).await
+}
+
+async fn record(
+    workspace: &Workspace<'_>,
+    store: &ObjectStore<'_>,
+    branch: &Branch,
+    commit: Option<Oid>,
+) -> Result<Seen> {
+    let seen = Seen::of(store, commit, workspace.now_ms()).await?;
+    if let Some(commit) = commit {
+        store.remember(&branch.name, commit).await;
+    }
+    Mirror::keep_up(workspace, branch, &seen, Some(store)).await;
+    seen.save(workspace, branch);
+    Ok(seen)
+}
+
+/// An empty remote names no default branch, and nor does one whose `HEAD` points at nothing.
+async fn default_branch(workspace: &Workspace<'_>, remote: &Remote, refs: &Refs) -> String {
+    let exists = |name: &String| refs.tip(name).is_some();
+    let heard = seen::default_branch(workspace, remote);
+    let settings =
+        workspace.git.settings().await.ok().flatten().or(workspace.repo().map(|repo| &repo.settings));
+    let usual = || USUAL_DEFAULTS.iter().map(|name| name.to_string());
+    // `git clone` of an empty remote records the branch that its HEAD named.
+    let cloned = || {
+        let upstreams = settings?.section("branch").filter(|(_, name, _)| *name == "merge");
+        upstreams.filter_map(|(_, _, upstream)| upstream.strip_prefix("refs/heads/")).map(String::from).next()
+    };
+    let checked_out =
+        || workspace.repo()?.branch(workspace.host).filter(|name| usual().any(|usual| usual == *name));
+    let name = (refs.head.clone())
+        .or_else(|| heard.iter().cloned().chain(usual()).find(exists))
+        .or_else(|| heard.clone())
+        .or_else(|| cloned().filter(|_| remote.name.is_some()))
+        .or_else(checked_out)
+        .or_else(|| settings?.get("init.defaultbranch").map(String::from))
+        .unwrap_or_else(|| USUAL_DEFAULTS[0].to_owned());
+    let file = seen::default_branch_file(workspace, remote);
+    if workspace.host.read_json::<String>(&file).as_ref() != Some(&name) {
+        workspace.host.cache_json(&file, &name);
+    }
+    name
+}
+
+impl<'a> Fetched<'a> {
+    /// After a lost race: fetches the branch alone, which keeps the next try short.
+    pub async fn again(self, workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
+        let commit = match self.store.fetch(&self.branch.name, None, budget.patience(workspace)).await {
+            Err(fault) if fault.cause == Cause::NoBranch => return fetch(workspace, budget).await,
+            fetched => fetched?,
+        };
+        let before = Seen::of(&self.store, self.commit, 0).await.ok().and_then(|seen| seen.config);
+        let seen = record(workspace, &self.store, &self.branch, Some(commit)).await?;
+        if seen.config != before {
+            return fetch(workspace, budget).await;
+        }
+        Ok(Fetched { commit: Some(commit), ..self })
+    }
+
+    /// After a push that was accepted. The notes have landed, so a failure here is only a stale cache.
+    pub async fn advance(&mut self, workspace: &Workspace<'_>, commit: Oid) {
+        self.commit = Some(commit);
+        if record(workspace, &self.store, &self.branch, self.commit).await.is_err()
+            || self.layer(workspace).await.is_err()
+        {
+            freshness::make_due(workspace);
+        }
+    }
+
+    pub async fn layer(&self, workspace: &Workspace<'_>) -> Result<Option<Layer>> {
+        match self.layer_with(workspace, Trust::Full).await {
+            Err(error) if is_outdated(&error) => self.layer_with(workspace, Trust::None).await,
+            layer => layer,
+        }
+    }
+
+    pub async fn layer_with(&self, workspace: &Workspace<'_>, trust: Trust) -> Result<Option<Layer>> {
+        let Some(commit) = self.commit else { return Ok(None) };
+        Layer::of_commit(
+            workspace,
+            &self.branch.key(),
+            (&self.store, commit),
+            &self.config.settings.leaks,
+            trust,
+        )
+        .await
+        .map(Some)
+    }
+
+    pub fn check_for_landing(&self) -> Result {
+        self.config.check_for_landing(self.version)
+    }
+
+    pub fn tree(&self) -> Tree<'a> {
+        self.commit.map_or(Tree::Empty, |commit| Tree::Commit(self.store.clone(), commit))
+    }
+}

@@ -1,0 +1,13 @@
+//! The board on the remote: where it is, fetching it, and what was last seen of it.
+
+mod fetch;
+mod freshness;
+mod location;
+pub mod mirror;
+mod seen;
+
+pub use fetch::{Budget, Fetched, fetch, fetch_lock};
+pub use freshness::Freshness;
+pub(crate) use seen::{home_branch, layer};
+
+pub use crate::config::USUAL_DEFAULTS;
