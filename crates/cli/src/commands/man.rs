@@ -1,6 +1,9 @@
-use agent_board_host::{Exit, Result};
-use clap::{Arg, Command};
-use roff::{Roff, bold, roman};
+use std::io;
+
+use agent_board_host::{Error, Exit, Result};
+use clap::Command;
+use clap_mangen::Man;
+use clap_mangen::roff::{Roff, roman};
 
 use crate::context::Context;
 
@@ -10,54 +13,45 @@ use crate::context::Context;
 pub struct Args {}
 
 pub async fn run(context: &Context<'_>, _: Args) -> Result<Exit> {
-    let mut program = super::dispatch::definition();
+    let page = page().map_err(|error| Error::io("write", "the manual page", &error))?;
+    super::completions::print(context, &String::from_utf8_lossy(&page))
+}
+
+fn page() -> io::Result<Vec<u8>> {
+    let (mut program, mut page) = (super::dispatch::definition(), Vec::new());
     program.build();
-    let mut page = Roff::new();
-    page.control("TH", ["AGENT-BOARD", "1", "\"\"", concat!("agent-board ", env!("CARGO_PKG_VERSION"))]);
-    page.control("SH", ["NAME"]).text([roman(format!("agent-board - {}", text_of(program.get_about())))]);
-    page.control("SH", ["SYNOPSIS"]);
-    describe(&mut page, &program, true);
-    page.control("SH", ["COMMANDS"]);
-    list(&mut page, &program);
-    super::completions::print(context, &page.render())
+    let man = Man::new(program.clone()).title("AGENT-BOARD");
+    man.render_title(&mut page)?;
+    man.render_name_section(&mut page)?;
+    man.render_options_section(&mut page)?;
+    page.extend(b".SH COMMANDS\n");
+    add_commands(&mut page, &program).map(|()| page)
 }
 
-fn list(page: &mut Roff, parent: &Command) {
+/// Each command is a subsection, with the options that are its own.
+fn add_commands(page: &mut Vec<u8>, parent: &Command) -> io::Result<()> {
     for command in parent.get_subcommands().filter(|command| command.get_name() != "help") {
-        page.control("SS", command.get_bin_name())
-            .text([roman(text_of(command.get_about()))])
-            .control("PP", []);
-        describe(page, command, false);
-        list(page, command);
+        let is_shared = |arg: &clap::Arg| arg.is_global_set() || arg.get_id() == "help";
+        let man =
+            Man::new(command.clone().mut_args(|arg| if is_shared(&arg) { arg.hide(true) } else { arg }));
+        let mut sections = Vec::new();
+        man.render_synopsis_section(&mut sections)?;
+        man.render_description_section(&mut sections)?;
+        man.render_options_section(&mut sections)?;
+        page.extend(Roff::new().control("SS", command.get_bin_name()).to_roff().bytes());
+        let lines = sections.split_inclusive(|byte| *byte == b'\n');
+        page.extend(lines.flat_map(|line| if line.starts_with(b".SH") { b".PP\n" } else { line }));
+        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        page.extend(
+            Roff::new()
+                .control("PP", [])
+                .control("nf", [])
+                .text([roman(examples)])
+                .control("fi", [])
+                .to_roff()
+                .bytes(),
+        );
+        add_commands(page, command)?;
     }
-}
-
-/// The options that every command takes are listed once, for the program.
-fn describe(page: &mut Roff, command: &Command, is_program: bool) {
-    verbatim(page, command.clone().render_usage().to_string().trim_start_matches("Usage: "));
-    let is_own =
-        |arg: &&Arg| !arg.is_hide_set() && (is_program || !(arg.is_global_set() || arg.get_id() == "help"));
-    for arg in command.get_arguments().filter(is_own) {
-        let choices: Vec<_> =
-            arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-        let mut help = text_of(arg.get_long_help().or(arg.get_help()));
-        if arg.get_action().takes_values() {
-            help.extend((!choices.is_empty()).then(|| format!(" [{}]", choices.join(", "))));
-            help.extend(
-                arg.get_default_values().iter().map(|value| format!(" [default: {}]", value.display())),
-            );
-        }
-        page.control("TP", []).text([bold(arg.to_string())]).text([roman(help)]);
-    }
-    if let Some(examples) = command.get_after_long_help().or(command.get_after_help()) {
-        verbatim(page.control("PP", []), &examples.to_string());
-    }
-}
-
-fn verbatim(page: &mut Roff, text: &str) {
-    page.control("nf", []).text([roman(text)]).control("fi", []);
-}
-
-fn text_of(text: Option<&clap::builder::StyledStr>) -> String {
-    text.map(ToString::to_string).unwrap_or_default()
+    Ok(())
 }

@@ -1,12 +1,14 @@
-//! Edits to a user's JSON file that leave every other byte as it is.
+//! Edits to a user's JSON file that leave every other byte as it is. The parser's own editor lays out
+//! what it touches anew, so that `init --remove` could not give the file back; only its positions are used.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use agent_board_host::Result;
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
 use serde::Serialize;
 use serde_json::ser::{PrettyFormatter, Serializer};
-use serde_json::value::RawValue;
+
 use serde_json::{Value, json};
 
 use super::file::{File, damaged};
@@ -86,24 +88,31 @@ impl File {
     fn span(&self, path: &[&str]) -> Option<Range<usize>> {
         let whole = self.text.len() - self.text.trim_start().len()..self.text.trim_end().len();
         path.iter().try_fold(whole, |above, name| {
-            Some(self.members(&above).into_iter().find(|(key, _)| key == name)?.1)
+            Some(self.members(&above).into_iter().rfind(|(key, _)| key == name)?.1)
         })
     }
 
     /// In the order of the file.
     fn members(&self, container: &Range<usize>) -> Vec<(String, Range<usize>)> {
         let text = self.text.get(container.clone()).unwrap_or_default();
-        let of_list = |list: Vec<_>| (0..).map(|place: usize| place.to_string()).zip(list).collect();
-        let members: BTreeMap<String, &RawValue> = serde_json::from_str(text)
-            .or_else(|_| serde_json::from_str(text).map(of_list))
-            .unwrap_or_default();
-        let locate = |(key, value): (String, &RawValue)| {
-            let start = value.get().as_ptr().addr() - self.text.as_ptr().addr();
-            (key, start..start + value.get().len())
-        };
-        let mut located: Vec<_> = members.into_iter().map(locate).collect();
-        located.sort_unstable_by_key(|(_, span)| span.start);
-        located
+        let span = |value: &ast::Value| container.start + value.start()..container.start + value.end();
+        match jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
+            .ok()
+            .and_then(|file| file.value)
+        {
+            Some(ast::Value::Object(object)) => object
+                .properties
+                .iter()
+                .map(|pair| (pair.name.as_str().to_owned(), span(&pair.value)))
+                .collect(),
+            Some(ast::Value::Array(list)) => list
+                .elements
+                .iter()
+                .enumerate()
+                .map(|(place, item)| (place.to_string(), span(item)))
+                .collect(),
+            _ => Vec::new(),
+        }
     }
 
     fn indent_unit(&self) -> String {
