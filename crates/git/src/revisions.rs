@@ -34,23 +34,36 @@ impl Git<'_> {
 }
 
 impl Client<'_> {
-    /// The branch that is checked out, or `None` on a detached head.
-    pub async fn branch(&self) -> Option<String> {
-        let repo = self.repo.as_ref()?;
-        if repo.has_reftable() {
-            let name = self.git().read_line(&["symbolic-ref", "HEAD"]).await.ok()?;
-            return name.strip_prefix("refs/heads/").map(str::to_owned);
+    /// Asks git for what reading the clone's files could not settle: settings that an `includeIf` may
+    /// add, and refs in a reftable.
+    pub async fn ask_where_unsure(&mut self) {
+        let Some(repo) = &self.repo else { return };
+        let is_conditional = repo.settings.section("includeif").next().is_some();
+        let has_reftable = repo.has_reftable();
+        let settings = if is_conditional { self.settings().await.ok().flatten().cloned() } else { None };
+        let refs = if has_reftable { self.list_refs().await.ok() } else { None };
+        let Some(repo) = &mut self.repo else { return };
+        refs.inspect(|refs| repo.set_refs(self.host, refs));
+        if let Some(settings) = settings {
+            repo.settings = settings;
         }
-        repo.branch(self.host)
+    }
+
+    async fn list_refs(&self) -> Outcome<String> {
+        let format = "--format=%(refname) %(objectname) %(symref)";
+        let refs = self
+            .git()
+            .read_line(&["for-each-ref", format, "refs/heads", "refs/remotes", "refs/agent-board"])
+            .await?;
+        Ok(format!(
+            "{refs}\nHEAD - {}",
+            self.git().read_line(&["symbolic-ref", "HEAD"]).await.unwrap_or_default()
+        ))
     }
 
     /// The commit of a ref, given by its whole name.
-    pub async fn reference(&self, name: &str) -> Option<Oid> {
-        let repo = self.repo.as_ref()?;
-        if repo.has_reftable() {
-            return self.git().offline().commit_of(name).await.ok()?;
-        }
-        repo.reference(self.host, name).map(|(commit, _)| commit)
+    pub fn reference(&self, name: &str) -> Option<Oid> {
+        self.repo.as_ref()?.reference(self.host, name).map(|(commit, _)| commit)
     }
 
     /// Whether git tracks a file of the working tree. Where that cannot be told, the answer is yes.

@@ -46,16 +46,10 @@ impl<'a> Workspace<'a> {
         let pinned_clock = host.variable("AGENT_BOARD_NOW").map(|text| text.parse()).transpose();
         let pinned_clock = pinned_clock
             .map_err(|rule| Error::usage("AGENT_BOARD_NOW is not a timestamp", format!("{rule}")))?;
+        let mut git = Client::new(host, root, repo);
+        git.ask_where_unsure().await;
         let (state, config) = Default::default();
-        Ok(Workspace {
-            host,
-            messages,
-            folder,
-            git: Client::new(host, root, repo),
-            pinned_clock,
-            state,
-            config,
-        })
+        Ok(Workspace { host, messages, folder, git, pinned_clock, state, config })
     }
 
     /// The board's clock, which `AGENT_BOARD_NOW` pins.

@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use agent_board_core::{Board, Draft, Entry, Kind, Query, Timestamp, layout};
+use agent_board_simulation::{CLONE, HOME, Tree, World};
 use serde_json::{Value, json};
 
-use crate::process::run;
-use crate::remote::Tree;
-use crate::world::{CLONE, HOME, World};
-use crate::{failures, scaled};
+use crate::{failures, run, scaled};
 
 const KINDS: [Kind; 6] =
     [Kind::Start, Kind::Progress, Kind::Finding, Kind::Blocker, Kind::Handoff, Kind::Done];

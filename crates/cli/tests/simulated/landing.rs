@@ -3,10 +3,9 @@
 use std::cell::RefCell;
 
 use agent_board_core::{Board, layout};
+use agent_board_simulation::{HOME, Task, World};
 
-use crate::process::run;
-use crate::world::{HOME, Task, World};
-use crate::{failures, scaled};
+use crate::{failures, run, scaled};
 
 const MACHINES: usize = 2;
 /// A post makes about this many calls to its host.

@@ -2,12 +2,16 @@
 
 #![allow(clippy::unwrap_used, reason = "a failure here is the test's verdict")]
 
-mod disk;
 mod index;
 mod landing;
-mod process;
-mod remote;
-mod world;
+
+use agent_board_simulation::{Ended, Process, World};
+
+/// Runs a command line whose arguments are between spaces. `None` where it was killed.
+async fn run(world: &World, machine: usize, line: &str, calls: i64) -> Option<Ended<u8>> {
+    let arguments: Vec<String> = line.split(' ').map(|argument| argument.replace('_', " ")).collect();
+    Process::run(world, machine, calls, async |host| agent_board_cli::run(host, &arguments).await).await
+}
 
 /// Runs each seed, on every core. Gives the failures.
 fn failures(seeds: u64, check: impl Fn(u64) -> Result<(), String> + Sync) -> Vec<String> {

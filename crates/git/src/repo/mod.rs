@@ -17,8 +17,16 @@ pub struct Repo {
     pub common_dir: String,
     /// Whether only `GIT_DIR` leads to it, so that git must be told too.
     pub is_from_environment: bool,
-    /// The clone's own settings, without the user's and the system's.
+    /// The clone's own settings. They include the user's and the system's only where git had to be asked.
     pub settings: Settings,
+    /// What git lists, where the refs are in a form that only git can read.
+    listed_refs: Option<ListedRefs>,
+}
+
+/// Each ref's commit or, for a symbolic one, the name that it points to.
+struct ListedRefs {
+    refs: Vec<(String, Option<Oid>, String)>,
+    changed_ms: i64,
 }
 
 impl Repo {
@@ -59,27 +67,64 @@ impl Repo {
         if settings.is_on("extensions.worktreeconfig") {
             settings.read_file(host, &paths::join(&git_dir, "config.worktree"), &git_dir, 0);
         }
-        Some(Repo { root: root.to_owned(), git_dir, common_dir, is_from_environment, settings })
+        Some(Repo {
+            root: root.to_owned(),
+            git_dir,
+            common_dir,
+            is_from_environment,
+            settings,
+            listed_refs: None,
+        })
     }
 
     /// Whether refs are kept where only git can read them.
-    pub fn has_reftable(&self) -> bool {
+    pub(crate) fn has_reftable(&self) -> bool {
         self.settings.get("extensions.refstorage") == Some("reftable")
+    }
+
+    /// Takes the output of `git for-each-ref`, with a name, a commit and a target on each line.
+    pub(crate) fn set_refs(&mut self, host: Host, listing: &str) {
+        let parse = |line: &str| {
+            let mut words = line.split(' ');
+            Some((
+                words.next()?.to_owned(),
+                Oid::parse(words.next()?),
+                words.next().unwrap_or_default().to_owned(),
+            ))
+        };
+        let changed = host.files.stat(&paths::join(&self.common_dir, "reftable/tables.list"));
+        self.listed_refs = Some(ListedRefs {
+            refs: listing.lines().filter_map(parse).collect(),
+            changed_ms: changed.map_or(0, |stat| stat.changed_ms),
+        });
+    }
+
+    /// What a symbolic ref points to, without the start of that name.
+    fn points_into(&self, host: Host, name: &str, namespace: &str) -> Option<String> {
+        let target = match &self.listed_refs {
+            Some(listed) => listed.refs.iter().find(|(own, ..)| own == name)?.2.clone(),
+            None => {
+                let folder = if name == "HEAD" { &self.git_dir } else { &self.common_dir };
+                host.read_text(&paths::join(folder, name))?.strip_prefix("ref:")?.trim().to_owned()
+            }
+        };
+        target.strip_prefix(namespace).map(str::to_owned)
     }
 
     /// `None` on a detached head.
     pub fn branch(&self, host: Host) -> Option<String> {
-        points_into(host, &paths::join(&self.git_dir, "HEAD"), "refs/heads/")
+        self.points_into(host, "HEAD", "refs/heads/")
     }
 
-    /// The default branch of `origin`, as the clone last heard.
-    pub fn origin_head(&self, host: Host) -> Option<String> {
-        points_into(host, &paths::join(&self.common_dir, "refs/remotes/origin/HEAD"), "refs/remotes/origin/")
+    /// The default branch of a remote, as the clone last heard.
+    pub fn remote_head(&self, host: Host, remote: &str) -> Option<String> {
+        self.points_into(host, &format!("refs/remotes/{remote}/HEAD"), &format!("refs/remotes/{remote}/"))
     }
 
     /// A ref's commit, and when its file was written.
     pub fn reference(&self, host: Host, name: &str) -> Option<(Oid, i64)> {
-        reference(host, &self.common_dir, name)
+        let Some(listed) = &self.listed_refs else { return reference(host, &self.common_dir, name) };
+        Some((listed.refs.iter().find(|(own, ..)| own == name)?.1?, listed.changed_ms))
     }
 
     pub fn is_shallow(&self, host: Host) -> bool {
@@ -137,8 +182,4 @@ pub fn reference(host: Host, git_dir: &str, name: &str) -> Option<(Oid, i64)> {
         }
     };
     Some((oid, host.files.stat(&file).ok()?.changed_ms))
-}
-
-fn points_into(host: Host, file: &str, namespace: &str) -> Option<String> {
-    Some(host.read_text(file)?.strip_prefix("ref:")?.trim().strip_prefix(namespace)?.to_owned())
 }

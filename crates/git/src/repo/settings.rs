@@ -81,11 +81,10 @@ impl Settings {
     }
 }
 
-/// Knows the `gitdir:` forms that CI systems write: a folder, or all below one.
+/// Whether an `includeIf` condition holds. It knows the `gitdir:` forms that CI systems write: a folder,
+/// or all below one. Git is asked about the others, where there is a git.
 fn holds(condition: &str, git_dir: &str) -> bool {
-    let Some((_, pattern)) = condition.split_once(':').filter(|(kind, _)| kind.starts_with("gitdir")) else {
-        return false;
-    };
+    let Some(pattern) = condition.strip_prefix("gitdir:") else { return false };
     let below = pattern.trim_end_matches('*');
     git_dir == pattern || (below.ends_with('/') && git_dir.starts_with(below))
 }

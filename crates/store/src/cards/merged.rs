@@ -26,12 +26,12 @@ pub async fn tracked_default_branch(workspace: &Workspace<'_>) -> Option<String>
     let repo = workspace.repo()?;
     let folder = if workspace.home_remote().is_some() { "refs/remotes/origin" } else { "refs/heads" };
     let names = repo
-        .origin_head(workspace.host)
+        .remote_head(workspace.host, "origin")
         .into_iter()
         .chain(USUAL_DEFAULTS.iter().map(|name| name.to_string()));
     for name in names.chain(repo.branch(workspace.host).filter(|_| folder == "refs/heads")) {
         let reference = format!("{folder}/{name}");
-        if workspace.git.reference(&reference).await.is_some() {
+        if workspace.git.reference(&reference).is_some() {
             return Some(reference);
         }
     }
@@ -60,7 +60,7 @@ impl<'a> DefaultBranch<'a> {
     pub async fn of_clone(workspace: &'a Workspace<'a>) -> Self {
         let reference = tracked_default_branch(workspace).await.unwrap_or_default();
         let name = reference.strip_prefix("refs/heads/").unwrap_or(USUAL_DEFAULTS[0]).to_owned();
-        let commit = workspace.git.reference(&format!("refs/heads/{name}")).await;
+        let commit = workspace.git.reference(&format!("refs/heads/{name}"));
         DefaultBranch { name, tip: commit.map(|commit| (workspace.git.objects(), commit)) }
     }
 
@@ -85,7 +85,7 @@ impl<'a> DefaultBranch<'a> {
     /// A private cache holds only recent history. The clone may have the rest.
     async fn is_in_clones_copy(&self, workspace: &Workspace<'_>, commit: Oid) -> bool {
         let origin = workspace.home_remote();
-        let tracked = workspace.git.reference(&format!("refs/remotes/origin/{}", self.name)).await;
+        let tracked = workspace.git.reference(&format!("refs/remotes/origin/{}", self.name));
         let Some((origin, tracked)) = origin.zip(tracked) else { return false };
         for (store, _) in workspace.transports().local_stores(&origin, &self.name) {
             if let Some(verdict) = store.reaches(tracked, commit).await {

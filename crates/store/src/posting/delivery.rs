@@ -55,7 +55,7 @@ impl Workspace<'_> {
     /// entry could not hold the name.
     pub async fn work_branch(&self) -> Option<String> {
         let config = self.config().await;
-        let name = self.git.branch().await.filter(|name| !config.is_own_branch(name))?;
+        let name = self.repo()?.branch(self.host).filter(|name| !config.is_own_branch(name))?;
         let leaks = &config.settings.leaks;
         fields::branch(&name)
             .ok()

@@ -146,7 +146,7 @@ pub(super) fn default_branch(workspace: &Workspace, remote: &Remote) -> Option<S
         Branch { remote: remote.clone(), name: name.to_string() }.tracking(workspace).is_some()
     };
     (workspace.host.read_json(&default_branch_file(workspace, remote)))
-        .or_else(|| repo.origin_head(workspace.host).filter(|_| remote.name.as_deref() == Some("origin")))
+        .or_else(|| repo.remote_head(workspace.host, remote.name.as_ref()?))
         .or_else(|| USUAL_DEFAULTS.iter().find(is_tracked).map(|name| name.to_string()))
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
-use agent_board_cli::host::paths;
-use agent_board_cli::host::{FileKind, OpenFile, Stat};
+use agent_board_host::paths;
+use agent_board_host::{FileKind, OpenFile, Stat};
 
 #[derive(Clone)]
 pub struct Node {

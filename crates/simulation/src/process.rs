@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
-use agent_board_cli::host::{
+use agent_board_host::{
     Access, Clock, Environment, FileKind, Files, Finished, Host, OpenFile, Processes, Spawn, Stat, Stream,
     Terminal,
 };
@@ -24,44 +24,48 @@ pub struct Process<'a> {
 }
 
 #[derive(Debug)]
-pub struct Ended {
-    pub status: u8,
+pub struct Ended<T> {
+    pub status: T,
     pub stdout: String,
-    #[allow(dead_code, reason = "a failure prints it")]
+
     pub stderr: String,
 }
 
-/// Runs a command line whose arguments are between spaces. `None` where it was killed.
-pub async fn run(world: &World, machine: usize, line: &str, calls: i64) -> Option<Ended> {
-    world.state().last_process += 1;
-    let id = world.state().last_process;
-    world.state().alive.insert((machine, id));
-    let process = Process { world, machine, id, calls_left: calls.into(), printed: Mutex::default() };
-    let host = Host {
-        embedded_git: Some(&process),
-        entropy: None,
-        web: None,
-        children: None,
-        files: &process,
-        clock: &process,
-        processes: &process,
-        terminal: &process,
-        environment: &process,
-    };
-    let arguments: Vec<String> = line.split(' ').map(|argument| argument.replace('_', " ")).collect();
-    let mut running = Box::pin(agent_board_cli::run(host, &arguments));
-    let status = std::future::poll_fn(|context| match running.as_mut().poll(context) {
-        _ if !process.is_running() => Poll::Ready(None),
-        progress => progress.map(Some),
-    });
-    let status = status.await;
-    drop(running);
-    world.state().alive.remove(&(machine, id));
-    let (stdout, stderr) = process.printed.into_inner().unwrap();
-    Some(Ended { status: status?, stdout, stderr })
-}
-
 impl Process<'_> {
+    /// Runs `program` on a machine, for at most this many calls to its host. `None` where it was killed.
+    pub async fn run<T>(
+        world: &World,
+        machine: usize,
+        calls: i64,
+        program: impl AsyncFnOnce(Host) -> T,
+    ) -> Option<Ended<T>> {
+        world.state().last_process += 1;
+        let id = world.state().last_process;
+        world.state().alive.insert((machine, id));
+        let process = Process { world, machine, id, calls_left: calls.into(), printed: Mutex::default() };
+        let host = Host {
+            embedded_git: Some(&process),
+            entropy: None,
+            web: None,
+            children: None,
+            files: &process,
+            clock: &process,
+            processes: &process,
+            terminal: &process,
+            environment: &process,
+        };
+        let mut running = Box::pin(program(host));
+        let status = std::future::poll_fn(|context| match running.as_mut().poll(context) {
+            _ if !process.is_running() => Poll::Ready(None),
+            progress => progress.map(Some),
+        });
+        let status = status.await;
+        drop(running);
+        world.state().alive.remove(&(machine, id));
+        let (stdout, stderr) = process.printed.into_inner().unwrap();
+        Some(Ended { status: status?, stdout, stderr })
+    }
+
     fn is_running(&self) -> bool {
         self.world.state().alive.contains(&(self.machine, self.id))
     }

@@ -1,20 +1,17 @@
-//! A git remote with one branch, behind a network that fails in every way.
+//! A git remote with one branch.
 
 use std::collections::{BTreeMap, HashMap};
 
-use agent_board_cli::host::{EmbeddedGit, Endpoint, Object, ObjectKind, Oid, Refs};
-use async_trait::async_trait;
-
-use crate::process::Process;
+use agent_board_host::{Object, ObjectKind, Oid};
 
 pub type Tree = BTreeMap<String, Vec<u8>>;
 
 #[derive(Default)]
 pub struct Remote {
-    objects: HashMap<Oid, Vec<u8>>,
-    tip: Option<Oid>,
+    pub(crate) objects: HashMap<Oid, Vec<u8>>,
+    pub(crate) tip: Option<Oid>,
     /// Pushes whose sender has given up on them: when each arrives, its parent and its commit.
-    late: Vec<(i64, Option<Oid>, Oid)>,
+    pub(crate) late: Vec<(i64, Option<Oid>, Oid)>,
     /// Of a hundred requests, how many meet a fault.
     pub fault_rate: usize,
     /// Answers "accepted" where the outcome is unknown, which is what a client with no check assumes.
@@ -30,7 +27,7 @@ impl Remote {
         }
     }
 
-    fn advance(&mut self, parent: Option<Oid>, commit: Oid) -> Result<(), String> {
+    pub(crate) fn advance(&mut self, parent: Option<Oid>, commit: Oid) -> Result<(), String> {
         if self.tip != parent {
             return Err("stale info".to_owned());
         }
@@ -94,76 +91,5 @@ impl Remote {
         let object = Object::new(kind, content, false);
         self.objects.insert(object.oid, object.content);
         object.oid
-    }
-}
-
-impl Process<'_> {
-    /// One way over the network, during which other processes run.
-    async fn travel(&self) -> Result<(), String> {
-        self.world.sleep(1 + self.world.below(20) as i64).await;
-        let is_faulty = self.world.below(200) < self.world.state().remote.fault_rate;
-        let faults = ["HTTP 502", "HTTP 429", "no answer", "socket hang up", "ECONNREFUSED"];
-        if self.step() && !is_faulty {
-            Ok(())
-        } else {
-            Err(faults[self.world.below(faults.len())].to_owned())
-        }
-    }
-
-    async fn ask_tip(&self) -> Result<Option<Oid>, String> {
-        self.travel().await?;
-        let tip = self.world.state().remote.tip;
-        self.travel().await.map(|()| tip)
-    }
-
-    async fn send_push(&self, parent: Option<Oid>, commit: Oid) -> Result<Result<(), String>, String> {
-        if self.step() && self.world.below(300) < self.world.state().remote.fault_rate {
-            let due_ms = self.world.below(400) as i64 + self.world.state().now_ms;
-            self.world.state().remote.late.push((due_ms, parent, commit));
-            return Err("no answer".to_owned());
-        }
-        self.travel().await?;
-        let answer = self.world.state().remote.advance(parent, commit);
-        self.travel().await.map(|()| answer)
-    }
-}
-
-#[async_trait(?Send)]
-impl EmbeddedGit for Process<'_> {
-    async fn list_refs(&self, _: &Endpoint) -> Result<Refs, String> {
-        let branches = self.ask_tip().await?.map(|tip| ("main".to_owned(), tip)).into_iter().collect();
-        Ok(Refs { head: Some("main".to_owned()), branches })
-    }
-
-    async fn fetch(&self, _: &str, _: &Endpoint, _: &str, _: bool) -> Result<Oid, String> {
-        self.ask_tip().await?.ok_or("couldn't find remote ref".to_owned())
-    }
-
-    async fn read(&self, _: &str, oids: &[Oid]) -> Result<Vec<Option<Vec<u8>>>, String> {
-        self.world.sleep(self.world.below(2) as i64).await;
-        let state = self.world.state();
-        Ok(oids.iter().map(|oid| state.remote.objects.get(oid).cloned()).collect())
-    }
-
-    async fn write(&self, _: &str, objects: &[Object]) -> Result<(), String> {
-        self.world.sleep(self.world.below(2) as i64).await;
-        self.world
-            .state()
-            .remote
-            .objects
-            .extend(objects.iter().map(|object| (object.oid, object.content.clone())));
-        Ok(())
-    }
-
-    async fn push(
-        &self,
-        _: &str,
-        _: &Endpoint,
-        _: &str,
-        parent: Option<Oid>,
-        commit: Oid,
-    ) -> Result<(), String> {
-        let answer = self.send_push(parent, commit).await;
-        answer.unwrap_or_else(|doubt| if self.world.state().remote.hides_doubt { Ok(()) } else { Err(doubt) })
     }
 }

@@ -1,0 +1,13 @@
+//! In-memory machines and a git remote for tests, where a seed decides every delay, fault and crash.
+
+#![allow(clippy::unwrap_used, reason = "a failure here is the test's verdict")]
+
+mod disk;
+mod network;
+mod process;
+mod remote;
+mod world;
+
+pub use process::{Ended, Process};
+pub use remote::Tree;
+pub use world::{CLONE, HOME, Task, World};
