@@ -34,7 +34,7 @@ eachProgram((program) => {
     clone.commit(filesOf(legal));
     assert.equal((await clone.show("A-1")).decision, null);
     assert.deepEqual(await problems(clone, ...PULL_REQUEST), [[legal.path, "card-changed"]]);
-    const posted = await clone.json("post", "--agent", "critic", "--kind", "finding", "--push", "Fine.\ncard: A-1 #4 review-approve");
+    const posted = await clone.jsonWithExit(1, "post", "--agent", "critic", "--kind", "finding", "--push", "Fine.\ncard: A-1 #4 review-approve");
     assert.equal(posted.error.code, "reserved-line");
   });
 
