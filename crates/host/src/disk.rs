@@ -6,7 +6,7 @@ use agent_board_core::limits::INPUT_BYTES;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Access, FileKind, Host, paths};
+use crate::{Access, Error, FileKind, Host, Result, Stat, paths, short_hash};
 
 /// Whether a write must survive a power cut.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub enum Keep {
 const TEMPORARY: &str = ".agent-board-tmp-";
 /// No write takes this long, so an older temporary file was left by a crash.
 const ABANDONED_MS: i64 = 10 * 60 * 1000;
+/// A folder that changed this lately is in a run of writes, and may be too large to list for each.
+const BUSY_FOLDER_MS: i64 = 50;
 
 impl Host<'_> {
     pub fn kind_of(&self, path: &str) -> Option<FileKind> {
@@ -65,6 +67,19 @@ impl Host<'_> {
         self.through_temporary(path, content, keep, &|temporary| self.files.rename(temporary, path))
     }
 
+    /// Writes the file that a user named as `given`, from `folder`.
+    pub fn save_output(&self, folder: &str, given: &str, content: &[u8]) -> Result {
+        let path = paths::resolve(folder, given);
+        // It is renamed into place, which would replace a link, a pipe or a device.
+        if given == "-" || self.kind_of(&path).is_some_and(|kind| kind != FileKind::File) {
+            return Err(Error::usage(
+                format!("cannot write {given}: it is not a plain file"),
+                "name a plain file, or a new one",
+            ));
+        }
+        self.replace(&path, content, Keep::Durable).map_err(|error| Error::io("write", given, &error))
+    }
+
     /// Writes the file in one step, and fails with `AlreadyExists` rather than overwrite.
     pub fn create(&self, path: &str, content: &[u8], keep: Keep) -> io::Result<()> {
         self.through_temporary(path, content, keep, &|temporary| match self.files.link(temporary, path) {
@@ -85,8 +100,13 @@ impl Host<'_> {
         publish: &dyn Fn(&str) -> io::Result<()>,
     ) -> io::Result<()> {
         let folder = paths::parent(path).unwrap_or(path);
+        // Every write to a checkout is durable, and there `git add` would pick up what a kill has left.
+        let is_quiet = |stat: Stat| (self.clock.now_ms() - stat.changed_ms).abs() > BUSY_FOLDER_MS;
+        if keep == Keep::Durable && self.files.stat(folder).is_ok_and(is_quiet) {
+            self.clear_temporaries(folder);
+        }
         let temporary =
-            format!("{folder}/{TEMPORARY}{}-{:08x}", self.processes.own_id(), self.clock.random());
+            format!("{folder}/{}{}-{:08x}", self.own_prefix(), self.processes.own_id(), self.clock.random());
         let write = || self.files.write_new(&temporary, content, Access::Usual);
         let written = write().or_else(|error| match error.kind() {
             ErrorKind::NotFound => self.files.make_folders(folder, Access::Usual).and_then(|()| write()),
@@ -97,6 +117,30 @@ impl Host<'_> {
         let _ = self.files.remove_file(&temporary);
         // Not every system can flush a folder.
         published.inspect(|()| drop(flush(folder)))
+    }
+
+    /// How the temporary files of this machine's processes start.
+    fn own_prefix(&self) -> String {
+        format!("{TEMPORARY}{}-", short_hash(&self.processes.machine()))
+    }
+
+    /// Removes the temporary files whose writer has died.
+    fn clear_temporaries(&self, folder: &str) {
+        let listed = self.files.list(folder).unwrap_or_default();
+        for (name, _) in listed.iter().filter(|(name, _)| name.starts_with(TEMPORARY)) {
+            let path = paths::join(folder, name);
+            let writer =
+                name.strip_prefix(&self.own_prefix()).and_then(|rest| rest.split('-').next()?.parse().ok());
+            if writer.is_some_and(|writer| !self.processes.is_alive(writer))
+                || self.is_older(&path, ABANDONED_MS)
+            {
+                let _ = self.files.remove_file(&path);
+            }
+        }
+    }
+
+    fn is_older(&self, path: &str, age_ms: i64) -> bool {
+        self.files.stat(path).is_ok_and(|stat| self.clock.now_ms() - stat.changed_ms > age_ms)
     }
 
     /// Removes a folder and all that it holds, as far as it can. Links are not followed.
@@ -114,9 +158,9 @@ impl Host<'_> {
     /// Removes what crashes left in a folder, and files that have not changed for `max_age_ms`.
     pub fn prune(&self, folder: &str, max_age_ms: i64) {
         for name in self.names_in(folder) {
-            let (path, now) = (paths::join(folder, &name), self.clock.now_ms());
+            let path = paths::join(folder, &name);
             let limit = if name.starts_with(TEMPORARY) { ABANDONED_MS } else { max_age_ms };
-            if self.files.stat(&path).is_ok_and(|stat| now - stat.changed_ms > limit) {
+            if self.is_older(&path, limit) {
                 let _ = self.files.remove_file(&path);
             }
         }

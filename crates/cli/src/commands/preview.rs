@@ -1,8 +1,7 @@
 use std::io;
 
-use agent_board_host::disk::Keep;
 use agent_board_host::web::Web;
-use agent_board_host::{Error, ErrorKind, Exit, FileKind, Result, explain, paths};
+use agent_board_host::{Error, ErrorKind, Exit, Result, explain};
 use agent_board_store::Freshness;
 use serde::Serialize;
 
@@ -62,7 +61,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     };
     if let Some(out) = args.out {
         snapshot.version = None;
-        save(context, &out, &preview::fill(&page, &snapshot))?;
+        context.host.save_output(&context.folder, &out, preview::fill(&page, &snapshot).as_bytes())?;
         announce(out, snapshot.about.listed);
         return Ok(Exit::Done);
     }
@@ -70,19 +69,6 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     context.console.say("Open that address in a browser. Ctrl-C stops the preview.");
     let fetch_every_ms = (freshness != Freshness::Offline).then_some(i64::from(args.every) * 1000);
     preview::serve(context, web, page, tracker, fetch_every_ms).await.map(|()| Exit::Done)
-}
-
-fn save(context: &Context, given: &str, page: &str) -> Result {
-    let path = paths::resolve(&context.folder, given);
-    // The page is renamed into place, which would replace a link or a device.
-    if given == "-" || context.host.kind_of(&path).is_some_and(|kind| kind != FileKind::File) {
-        return Err(Error::usage(
-            format!("cannot write {given}: it is not a plain file"),
-            "give --out a file's name",
-        ));
-    }
-    let written = context.host.replace(&path, page.as_bytes(), Keep::Disposable);
-    written.map_err(|error| Error::io("write", given, &error))
 }
 
 async fn listen(web: &dyn Web, wanted: Option<u16>) -> Result<u16> {

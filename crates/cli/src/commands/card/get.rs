@@ -2,8 +2,7 @@ use std::collections::BTreeSet;
 
 use agent_board_core::cards::{Artifact, handle};
 use agent_board_core::text;
-use agent_board_host::disk::Keep;
-use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, paths};
+use agent_board_host::{Error, ErrorKind, Exit, Result, Stream};
 use agent_board_store::Reader;
 use serde::Serialize;
 
@@ -49,8 +48,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         .await?;
     let artifact = &artifact;
     if let Some(given) = &args.output {
-        let written = context.host.replace(&paths::resolve(&context.folder, given), &content, Keep::Durable);
-        written.map_err(|error| Error::io("write", given, &error))?;
+        context.host.save_output(&context.folder, given, &content)?;
         context.console.answer(&Output { artifact, text: None }, &[]);
         return Ok(Exit::Done);
     }
