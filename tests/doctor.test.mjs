@@ -81,7 +81,6 @@ eachBackEnd((program) => {
     const before = [clone.fingerprint(), world.remote.git("for-each-ref")];
     assert.match(await clone.ok("doctor"), program === npxIsomorphic ? /back-end: isomorphic-git/ : /back-end: system git/);
     assert.deepEqual([clone.fingerprint(), world.remote.git("for-each-ref")], before);
-    assert.deepEqual(world.server.pushes, []);
 
     world.server.intercept = ({ url }) => (url.includes("git-receive-pack") ? 403 : undefined);
     assert.deepEqual((await faults(clone)).map((check) => check.name), ["push"]);

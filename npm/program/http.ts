@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 
 import type { GitHttpRequest, GitHttpResponse, HttpClient } from "isomorphic-git";
 
+import { Failure } from "./failure.ts";
 import { type Patience, watch } from "./patience.ts";
 
 export interface Endpoint {
@@ -30,7 +31,7 @@ export function httpClient(endpoint: Endpoint): HttpClient {
         }
         // The headers hold credentials, so they never follow a redirect to another site.
         const next = location === undefined ? undefined : new URL(location, target);
-        if (next?.origin !== target.origin || redirects === MOST_REDIRECTS) throw new Error(`HTTP ${statusCode}`);
+        if (next?.origin !== target.origin || redirects === MOST_REDIRECTS) throw new Failure({ kind: "http", status: statusCode });
         target = next;
       }
     },
@@ -51,15 +52,13 @@ async function send(
   const client: typeof import("node:http") = url.protocol === "https:" ? require("node:https") : require("node:http");
   // No agent: a kept connection may have been closed meanwhile, and a push must not fail for that.
   const request = client.request(url, { method, headers, agent: false });
-  const timers = watch(patience, () => request.destroy(new Error("no answer")));
+  const timers = watch(patience, () => request.destroy(new Failure({ kind: "silent" })));
   try {
     return await new Promise((resolve, reject) => {
-      // An error for several addresses has a code and no message.
-      const fail = (error: NodeJS.ErrnoException): void => reject(new Error(error.message || error.code));
-      request.on("error", fail).end(body);
+      request.on("error", reject).end(body);
       request.on("response", (reply) => {
         const chunks: Buffer[] = [];
-        reply.on("error", fail).on("end", () => resolve([reply, Buffer.concat(chunks)]));
+        reply.on("error", reject).on("end", () => resolve([reply, Buffer.concat(chunks)]));
         reply.on("data", (chunk: Buffer) => {
           chunks.push(chunk);
           timers.heard();

@@ -1,10 +1,11 @@
-// The isomorphic-git back end. Failures are thrown in git's own words, which the program classifies.
+// The isomorphic-git back end.
 import fs from "node:fs";
 import { setImmediate } from "node:timers/promises";
 
 import git, { type HttpClient } from "isomorphic-git";
 
 import { hasCode } from "./errors.ts";
+import { Failure, asFailure } from "./failure.ts";
 import { type Endpoint, httpClient, once } from "./http.ts";
 
 const remote = "board";
@@ -36,7 +37,7 @@ export async function fetch(gitdir: string, from: string, branch: string, isFirs
     .catch((error: unknown) => {
       if (!(error instanceof git.Errors.NotFoundError) || error.data.what !== refs.remoteRef) throw error;
     });
-  if (!fetched?.fetchHead) throw new Error(`couldn't find remote ref ${refs.remoteRef}`);
+  if (!fetched?.fetchHead) throw new Failure({ kind: "no-branch" });
   return fetched.fetchHead;
 }
 
@@ -71,28 +72,44 @@ export async function write(gitdir: string, type: "blob" | "tree" | "commit", ob
   await git.writeObject({ fs, gitdir, type, object, format: "content" });
 }
 
-export async function push(gitdir: string, to: string, branch: string, parent: string | undefined, commit: string): Promise<void> {
+export function push(gitdir: string, to: string, branch: string, parent: string | undefined, commit: string): Promise<void> {
+  return update(gitdir, to, `refs/heads/${branch}`, parent ?? NO_COMMIT, commit);
+}
+
+export function pushNothing(gitdir: string, to: string, name: string): Promise<void> {
+  return update(gitdir, to, name, NO_COMMIT, NO_COMMIT);
+}
+
+/** Moves a ref of the remote from exactly `before` to `after`. */
+async function update(gitdir: string, to: string, name: string, before: string, after: string): Promise<void> {
+  const { url, http } = reach(to);
   const messages: string[] = [];
+  let sent = false;
   try {
     await git.push({
       fs,
       gitdir,
       cache,
-      ...reach(to),
+      url,
+      http: {
+        request(request) {
+          sent ||= request.method === "POST";
+          return http.request(request);
+        },
+      },
       remote,
-      ref: commit,
-      remoteRef: `refs/heads/${branch}`,
-      onMessage: (line) => void messages.push(`remote: ${line}`),
-      // Like git, it sends nothing for a push that moves nothing.
-      onPrePush: ({ remoteRef }) => remoteRef.oid === (parent ?? NO_COMMIT) && commit !== parent,
+      ref: after,
+      remoteRef: name,
+      delete: after === NO_COMMIT,
+      onMessage: (line) => void messages.push(line),
+      onPrePush: ({ remoteRef }) => remoteRef.oid === before,
     });
   } catch (error) {
-    if (hasCode(error, "UserCanceledError") && commit === parent) return;
-    if (hasCode(error, "UserCanceledError")) throw new Error("stale info", { cause: error });
-    if (!(error instanceof git.Errors.GitPushError)) throw error;
+    if (hasCode(error, "UserCanceledError")) throw new Failure({ kind: "moved" });
+    if (!(error instanceof git.Errors.GitPushError)) throw asFailure(error, sent);
     // The server's messages arrive on a stream of their own.
     await setImmediate();
-    const reasons = Object.values(error.data.result.refs).map((ref) => ref.error);
-    throw new Error(`${messages.join("\n")}\n[remote rejected] (${reasons.join(", ")})`, { cause: error });
+    const reason = Object.values(error.data.result.refs)[0]?.error ?? "";
+    throw new Failure({ kind: "rejected", reason, messages: messages.join("\n") });
   }
 }

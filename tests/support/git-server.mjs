@@ -4,13 +4,16 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 
 export class GitServer {
-  /** Every request so far: `{ url, isPush, authorization }`. */
+  /** Every request so far: `{ url, isPush, authorization, headers }`. */
   requests = [];
   /** When set, the password that each request must bring. */
   token;
+  /** Whether only a push needs that password. */
+  isPublic = false;
   /**
    * Called for each request. It may be async, and may answer with an HTTP status, "hang", "drop" (close at
-   * once), "lose-reply" (do the work, then close), or nothing for the usual service.
+   * once), "lose-reply" (do the work, then close), a URL to redirect to, a buffer as the reply to a push, or
+   * nothing for the usual service.
    */
   intercept = () => {};
 
@@ -44,11 +47,11 @@ export class GitServer {
 
   async #serve(request, response, folder, env) {
     const { url, headers } = request;
-    const seen = { url, isPush: url.endsWith("/git-receive-pack"), authorization: headers.authorization };
+    const seen = { url, isPush: url.endsWith("/git-receive-pack"), authorization: headers.authorization, headers };
     const body = await request.toArray().catch(() => undefined);
     if (!body) return;
     const password = Buffer.from(headers.authorization?.split(" ")[1] ?? "", "base64").toString().split(":")[1];
-    if (this.token && password !== this.token) {
+    if (this.token && password !== this.token && (!this.isPublic || url.includes("git-receive-pack"))) {
       this.requests.push({ ...seen, isPush: false });
       return void response.writeHead(401, { "www-authenticate": 'Basic realm="git"' }).end();
     }
@@ -57,6 +60,8 @@ export class GitServer {
     if (fault === "hang") return;
     if (fault === "drop") return void request.socket.destroy();
     if (typeof fault === "number") return void response.writeHead(fault).end();
+    if (fault instanceof URL) return void response.writeHead(302, { location: fault.href }).end();
+    if (Buffer.isBuffer(fault)) return void response.writeHead(200, { "content-type": "application/x-git-receive-pack-result" }).end(fault);
 
     const output = await runBackend(request, Buffer.concat(body), folder, env);
     if (fault === "lose-reply") return void request.socket.destroy();

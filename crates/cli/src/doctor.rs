@@ -2,8 +2,8 @@
 
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Query, Timestamp, layout};
-use agent_board_git::Backend;
-use agent_board_host::{Error, ErrorKind, Lock, Result, counted};
+use agent_board_git::{Backend, Case, Cause};
+use agent_board_host::{Error, Lock, Result, counted};
 use agent_board_store::index::Trust;
 use agent_board_store::remote::{self, Budget, Fetched};
 use agent_board_store::{Freshness, Reader};
@@ -178,30 +178,24 @@ impl Doctor<'_> {
         }
     }
 
-    /// Moving a branch to where it is takes the login that a note would, and changes nothing.
+    /// A push that changes nothing takes the login, and the right to write, that a note would.
     async fn push(&mut self, tip: &Fetched<'_>, budget: Budget) {
-        let home = tip
-            .home
-            .as_ref()
-            .filter(|_| tip.config.settings.remote.is_none())
-            .zip(tip.config.source_branch.as_ref());
-        let probe = tip
-            .commit
-            .map(|commit| (&tip.store, commit, &tip.branch.name))
-            .or(home.map(|((store, commit), branch)| (store, *commit, branch)));
-        let Some((store, commit, branch)) = probe else {
-            return self.pass("push", "not tried, as there is no branch to try it on yet");
-        };
-        match store
-            .push(branch, Some(commit), commit, budget.patience(self.context))
-            .await
-            .map_err(Error::from)
+        let patience = budget.patience(self.context);
+        if tip.commit.is_none()
+            && let Err(fault) = tip.store.check_name(&tip.branch.name, patience).await
         {
-            Err(error) if error.kind != ErrorKind::Contended => self.failed("push", &error),
-            _ => self.pass(
+            return self.failed("push", &fault.into());
+        }
+        match tip.store.push_nothing(patience).await {
+            Ok(()) => self.pass(
                 "push",
                 "the remote takes this login for pushes; a branch's protection shows only on a real one",
             ),
+            // A server's rules may be against the trial alone, which deletes a ref that is not there.
+            Err(fault) if matches!(fault.cause, Cause::LostRace | Cause::Refused) && fault.case != Case::READ_ONLY => {
+                self.pass("push", "the remote takes this login but no trial push, so only a real one shows whether it may write")
+            }
+            Err(fault) => self.failed("push", &fault.into()),
         }
     }
 

@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use agent_board_host::{Finished, Host, Patience, Spawn, explain};
 
 use crate::fault::Outcome;
-use crate::{Cause, Fault, Repo, Settings};
+use crate::{Case, Cause, Fault, Repo, Settings};
 
 /// Hooks set these, and they would turn git on the wrong repository or index.
 const INHERITED_FROM_HOOKS: &[&str] = &[
@@ -38,7 +38,16 @@ const QUIET_SETTINGS: &[(&str, &str)] = &[
     ("core.fsmonitor", "false"),
     ("gc.auto", "0"),
     ("maintenance.auto", "false"),
+    // Or a power cut could leave an empty ref or object of ours, which breaks the user's own `git fetch`.
+    ("core.fsync", "objects,reference"),
 ];
+
+/// These use the network or move a ref, so they must not run where git would ignore our settings.
+const GUARDED_COMMANDS: &[&str] = &["credential", "fetch", "ls-remote", "push", "update-ref"];
+/// Git before 2.31 takes no settings from the environment, and so does not list this one.
+const MARK: &str = "agentboard.marked";
+/// Git lists this for every repository that it agrees to work in.
+const FORMAT: &str = "core.repositoryformatversion";
 
 /// The folder that a command works on, and the clone there.
 pub struct Client<'a> {
@@ -62,13 +71,25 @@ impl<'a> Client<'a> {
     /// Every setting in force in the clone, or `None` where there is no `git` to ask.
     pub async fn settings(&self) -> Outcome<Option<&Settings>> {
         if self.settings.get().is_none() {
-            let listed = match Git::plain(self).list_settings().await {
+            let listed = match Git::plain(self).setting(MARK, "true").list_settings().await {
                 Err(fault) if fault.cause == Cause::NoGit => None,
                 listed => Some(listed?),
             };
             let _ = self.settings.set(listed);
         }
         Ok(self.settings.get().and_then(Option::as_ref))
+    }
+
+    /// The same, but it fails unless git can work here.
+    async fn usable_settings(&self) -> Outcome<&Settings> {
+        let settings = self.settings().await?.ok_or_else(|| Fault::new(Cause::NoGit, ""))?;
+        if !settings.is_on(MARK) {
+            return Err(Fault::of(Case::OLD_GIT, self.git().read_line(&["version"]).await?));
+        }
+        if self.repo.is_some() && settings.get(FORMAT).is_none() {
+            self.git().read_line(&["rev-parse", "--git-dir"]).await?;
+        }
+        Ok(settings)
     }
 }
 
@@ -109,6 +130,13 @@ impl<'a> Git<'a> {
         self.variable("GIT_NO_LAZY_FETCH", Some("1")).variable("GIT_ALLOW_PROTOCOL", Some("none"))
     }
 
+    /// The same, but git may ask the user's askpass program for a login. Give it a `patience`.
+    pub(crate) fn with_askpass(mut self) -> Self {
+        self.variables.retain(|(name, _)| name != "GIT_ASKPASS");
+        // Git's last resort is the desktop's dialog, which waits for a person.
+        self.variable("SSH_ASKPASS", None)
+    }
+
     pub fn variable(mut self, name: &str, value: Option<&str>) -> Self {
         self.variables.retain(|(earlier, _)| earlier != name);
         self.variables.push((name.to_owned(), value.map(str::to_owned)));
@@ -136,16 +164,22 @@ impl<'a> Git<'a> {
         Ok(String::from_utf8_lossy(&self.read(arguments, b"").await?).trim().to_owned())
     }
 
-    /// Fails only where git could not be started.
+    /// Fails only where git could not be started, or cannot work here.
     pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Outcome<Finished> {
-        let host = self.client.host;
+        let (host, mut settings) = (self.client.host, self.settings.clone());
+        if arguments.first().is_some_and(|command| GUARDED_COMMANDS.contains(command)) {
+            // `core.hooksPath` does not stop the hooks that settings define. Each has a switch of its own.
+            let hooks = Box::pin(self.client.usable_settings()).await?.section("hook");
+            let hooks = hooks.filter(|(_, name, _)| *name == "event");
+            settings.extend(hooks.map(|(hook, ..)| (format!("hook.{hook}.enabled"), "false".to_owned())));
+        }
         let inherited =
             host.variable("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0usize);
         let mut variables = self.variables.clone();
-        variables.push(("GIT_CONFIG_COUNT".to_owned(), Some((inherited + self.settings.len()).to_string())));
-        for (number, (key, value)) in (inherited..).zip(&self.settings) {
-            variables.push((format!("GIT_CONFIG_KEY_{number}"), Some(key.clone())));
-            variables.push((format!("GIT_CONFIG_VALUE_{number}"), Some(value.clone())));
+        variables.push(("GIT_CONFIG_COUNT".to_owned(), Some((inherited + settings.len()).to_string())));
+        for (number, (key, value)) in (inherited..).zip(settings) {
+            variables.push((format!("GIT_CONFIG_KEY_{number}"), Some(key)));
+            variables.push((format!("GIT_CONFIG_VALUE_{number}"), Some(value)));
         }
         let spawn = Spawn {
             program: "git".to_owned(),

@@ -9,7 +9,7 @@ mod revisions;
 mod transport;
 
 pub use command::{Client, Git};
-pub use fault::{Cause, Fault};
+pub use fault::{Case, Cause, Fault};
 pub use objects::{Backend, Edit, ObjectStore, TreeEntry};
 pub use repo::{Repo, Settings, Transport, Url};
 pub use transport::{Remote, Transports};

@@ -197,7 +197,18 @@ pub struct Endpoint {
     pub patience: Patience,
 }
 
-/// Git over HTTP(S). An error is its text, with `HTTP <status>` and the server's messages in it.
+/// Git over HTTP(S). An error is a JSON object, whose `kind` says what happened:
+///
+/// | `kind` | Other keys | Means |
+/// |---|---|---|
+/// | `http` | `status` | the reply was not 200 |
+/// | `silent` | | the endpoint's patience ran out |
+/// | `no-branch` | | the branch to fetch is not there |
+/// | `moved` | | the branch to push is not at `parent` |
+/// | `rejected` | `reason`, `messages` | the server's status for the ref, and all else that it said |
+/// | `error` | `code`, `text`, `sent` | anything else. `sent` is whether a push had begun to go out |
+///
+/// Plain text is understood too: git's own words, `HTTP <status>`, `stale info` and `no answer`.
 #[async_trait(?Send)]
 pub trait EmbeddedGit {
     async fn list_refs(&self, from: &Endpoint) -> Result<Refs, String>;
@@ -212,7 +223,7 @@ pub trait EmbeddedGit {
     /// `None` for an object that is not there.
     async fn read(&self, git_dir: &str, oids: &[Oid]) -> Result<Vec<Option<Vec<u8>>>, String>;
     async fn write(&self, git_dir: &str, objects: &[Object]) -> Result<(), String>;
-    /// Moves the branch from `parent` to `commit`. Where it is elsewhere, fails with `stale info`.
+    /// Moves the branch from `parent` to `commit`. Where it is elsewhere, fails with `moved`.
     async fn push(
         &self,
         git_dir: &str,
@@ -221,4 +232,10 @@ pub trait EmbeddedGit {
         parent: Option<Oid>,
         commit: Oid,
     ) -> Result<(), String>;
+    /// Asks the remote to delete the ref `name`, only where it does not exist. The default moves a branch
+    /// to where it is, which tries the login and not always its right to write.
+    async fn push_nothing(&self, git_dir: &str, to: &Endpoint, _name: &str) -> Result<(), String> {
+        let Some((branch, tip)) = self.list_refs(to).await?.branches.pop() else { return Ok(()) };
+        self.push(git_dir, to, &branch, Some(tip), tip).await
+    }
 }

@@ -6,6 +6,8 @@ use async_trait::async_trait;
 use crate::Git;
 use crate::fault::Outcome;
 
+pub(crate) const NO_SUCH_REF: &str = "refs/agent-board/no-such-ref";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Backend {
     System,
@@ -56,6 +58,8 @@ pub(crate) trait Connection: Database {
     async fn fetch(&self, branch: &str, patience: Patience) -> Outcome<Oid>;
     /// Moves the branch from exactly `parent` to `commit`.
     async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome;
+    /// Deletes [`NO_SUCH_REF`], only where it does not exist.
+    async fn push_nothing(&self, patience: Patience) -> Outcome;
     /// Whether a ref here names this commit, so that all it needs is here too.
     fn has_whole(&self, branch: &str, commit: Oid) -> bool;
     /// Records the branch's commit, so that the next fetch starts from it.

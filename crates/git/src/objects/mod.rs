@@ -13,10 +13,10 @@ use agent_board_host::{Object, ObjectKind, Oid, Patience, Refs};
 use rustc_hash::FxHashMap;
 
 use crate::fault::Outcome;
-use crate::{Cause, Fault, Git};
+use crate::{Case, Cause, Fault, Git};
 
 pub use self::database::Backend;
-pub(crate) use self::database::{Connection, Database};
+pub(crate) use self::database::{Connection, Database, NO_SUCH_REF};
 pub use self::tree::{Edit, TreeEntry};
 
 /// What nearly every use of a commit goes on to read.
@@ -56,21 +56,52 @@ impl<'a> ObjectStore<'a> {
         if let Some(commit) = advertised
             && self.connection()?.has_whole(branch, commit)
         {
-            if self.has(commit).await {
+            if self.check_readable(commit).await.is_ok() {
                 return Ok(commit);
             }
             self.discard();
         }
-        match self.connection()?.fetch(branch, patience).await {
-            Err(fault) if fault.cause == Cause::Other && self.discard() => {
-                self.connection()?.fetch(branch, patience).await
-            }
+        let fetch = async || self.check_readable(self.connection()?.fetch(branch, patience).await?).await;
+        match fetch().await {
+            Err(fault) if fault.is_unexplained() && self.discard() => fetch().await,
             fetched => fetched,
         }
     }
 
+    /// Reads the folders that every use of a fetched commit starts with.
+    async fn check_readable(&self, commit: Oid) -> Outcome<Oid> {
+        self.find(commit, layout::CONFIG).await.map(|_| commit)
+    }
+
     pub async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
-        self.connection()?.push(branch, parent, commit, patience).await
+        let Err(fault) = self.connection()?.push(branch, parent, commit, patience).await else {
+            return Ok(());
+        };
+        // Not for a lost reply: the look that follows one must be quick.
+        if fault.cause == Cause::Unable || fault.case == Case::BROKEN {
+            self.discard();
+        } else if parent.is_none() && matches!(fault.cause, Cause::LostRace | Cause::Refused) {
+            self.check_name(branch, patience).await?;
+        }
+        Err(fault)
+    }
+
+    /// Fails where the remote is seen to have a branch that rules this one out, as `a/b` does `a`.
+    pub async fn check_name(&self, branch: &str, patience: Patience) -> Outcome {
+        let is_below = |a: &str, b: &str| a.strip_prefix(b).is_some_and(|rest| rest.starts_with('/'));
+        let branches = self.list_refs(patience).await.unwrap_or_default().branches;
+        match branches.iter().find(|(other, _)| is_below(other, branch) || is_below(branch, other)) {
+            Some((other, _)) => {
+                Err(Fault::of(Case::NAME_TAKEN, format!("git cannot have {branch} beside {other}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A push that changes nothing, and that the remote still has to allow. Some servers, such as Gitea,
+    /// look at the right to write only once they are sent a command.
+    pub async fn push_nothing(&self, patience: Patience) -> Outcome {
+        self.connection()?.push_nothing(patience).await
     }
 
     pub async fn remember(&self, branch: &str, commit: Oid) {

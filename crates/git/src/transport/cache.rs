@@ -14,6 +14,7 @@ const BORROWED_SETTINGS: &[&str] = &[
     "credential.",
     "protocol.",
     "ssh.",
+    "core.askpass",
     "core.sshcommand",
     "core.gitproxy",
     "gpg.",
@@ -24,8 +25,11 @@ const MOST_PACKS: usize = 100;
 const LEAST_GROWTH_BYTES: u64 = 64 << 20;
 /// Present while a write that is not atomic is under way.
 const UNFINISHED: &str = "unfinished";
+/// Present once an object was found unreadable. A reader holds no lock, so it leaves the rest to `prepare`.
+const DAMAGED: &str = "damaged";
 const WRITTEN_BYTES: &str = "written-bytes";
 
+#[derive(Clone)]
 pub(super) struct Cache<'a> {
     client: &'a Client<'a>,
     pub git_dir: String,
@@ -67,7 +71,8 @@ impl<'a> Cache<'a> {
         let files = [("config", config.as_str()), ("HEAD", "ref: refs/heads/unused\n")];
         let is_whole =
             files.iter().all(|(name, text)| host.read_text(&self.path(name)).as_deref() == Some(text));
-        if is_whole && !host.exists(&self.path(UNFINISHED)) && !self.is_overgrown() {
+        let is_marked = [UNFINISHED, DAMAGED].iter().any(|name| host.exists(&self.path(name)));
+        if is_whole && !is_marked && !self.is_overgrown() {
             return Ok(());
         }
         self.discard();
@@ -90,8 +95,28 @@ impl<'a> Cache<'a> {
         outcome
     }
 
+    /// Looks over what a read gave, for an object whose file is there and cannot be read.
+    pub fn watch(&self, oids: &[Oid], read: &Outcome<Vec<Option<Vec<u8>>>>) {
+        let has_file = |oid: &Oid| {
+            let name = oid.to_string();
+            self.client.host.exists(&self.path(&format!("objects/{}/{}", &name[..2], &name[2..])))
+        };
+        let is_damaged = match read {
+            Ok(contents) => {
+                oids.iter().zip(contents).any(|(oid, content)| content.is_none() && has_file(oid))
+            }
+            Err(fault) => fault.is_unexplained(),
+        };
+        if is_damaged {
+            let _ = self.write_file(DAMAGED, "");
+        }
+    }
+
     pub fn remember(&self, branch: &str, commit: Oid) {
-        let _ = self.write_file(&Cache::ref_of(branch), &format!("{commit}\n"));
+        if self.commit_of(branch) != Some(commit) {
+            let (path, text) = (self.path(&Cache::ref_of(branch)), format!("{commit}\n"));
+            let _ = self.client.host.replace(&path, text.as_bytes(), Keep::Durable);
+        }
     }
 
     pub fn count_written(&self, bytes: usize) {

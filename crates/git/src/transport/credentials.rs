@@ -40,42 +40,68 @@ fn listed<'a>(
     values
 }
 
-fn extra_headers<'a>(settings: &'a Settings, remote: &Remote, url: &Url) -> Vec<&'a str> {
-    listed(settings, ("http", "extraheader"), url, &|scope, _| !scope.is_empty() || !remote.is_foreign(url))
+fn extra_headers<'a>(client: &Client, settings: &'a Settings, remote: &Remote, url: &Url) -> Vec<&'a str> {
+    let has_token = token(client, remote, url).is_some();
+    listed(settings, ("http", "extraheader"), url, &|scope, header| {
+        let belongs = !scope.is_empty() || !remote.is_foreign(url);
+        belongs && !(has_token && is_authorization(header))
+    })
 }
 
-/// Sets git up to log in at this URL with what belongs there, and nothing else.
+fn is_authorization(header: &str) -> bool {
+    header.split(':').next().is_some_and(|name| name.trim().eq_ignore_ascii_case("authorization"))
+}
+
+/// Whether a helper is one of `HELPERS_BY_HOST`, by its name or by its program's path.
+fn is_by_host(helper: &str) -> bool {
+    let unescaped = helper.replace("\\ ", "_");
+    let program = unescaped.split(' ').next().unwrap_or_default();
+    let name = program.rsplit_once("/git-credential-").map_or(program, |(_, name)| name);
+    HELPERS_BY_HOST.contains(&name.trim_end_matches(".exe"))
+}
+
+/// Sets git up to log in at these URLs with what belongs there, and nothing else.
 pub(super) fn confine<'a>(
     mut git: Git<'a>,
     client: &Client,
     settings: &Settings,
     remote: &Remote,
-    url: &Url,
+    urls: &[Url],
 ) -> Git<'a> {
-    if url.transport != Transport::Http {
-        return git;
+    // An askpass program may answer every host with one token.
+    if !urls.iter().any(|url| remote.is_foreign(url)) {
+        git = git.with_askpass();
     }
-    if remote.is_foreign(url) {
-        let header_key = format!("http.{}.extraheader", url.without_login());
-        for header in [""].into_iter().chain(extra_headers(settings, remote, url)) {
-            git = git.setting(&header_key, header);
+    let has_authorization =
+        settings.section("http").any(|(_, name, value)| name == "extraheader" && is_authorization(value));
+    for url in urls.iter().filter(|url| url.transport == Transport::Http) {
+        let token = token(client, remote, url);
+        if remote.is_foreign(url) || (token.is_some() && has_authorization) {
+            let key = format!("http.{}.extraheader", url.without_login());
+            for header in [""].into_iter().chain(extra_headers(client, settings, remote, url)) {
+                git = git.setting(&key, header);
+            }
         }
-        let is_by_host = |scope: &str, helper: &str| {
-            !scope.is_empty() || HELPERS_BY_HOST.contains(&helper.split(' ').next().unwrap_or_default())
-        };
-        for helper in [""].into_iter().chain(listed(settings, ("credential", "helper"), url, &is_by_host)) {
-            git = git.setting("credential.helper", helper);
+        if remote.is_foreign(url) {
+            let keeps = |scope: &str, helper: &str| !scope.is_empty() || is_by_host(helper);
+            for helper in [""].into_iter().chain(listed(settings, ("credential", "helper"), url, &keeps)) {
+                git = git.setting("credential.helper", helper);
+            }
         }
-    }
-    // A helper, not a header: git would send a header on to wherever a redirect leads.
-    if let Some((user, password)) = token(client, remote, url) {
-        let key = format!("credential.{}.helper", url.site());
-        let helper =
-            r#"!f() { printf 'username=%s\npassword=%s\n' "$AGENT_BOARD_USER" "$AGENT_BOARD_TOKEN"; }; f"#;
-        git = git.setting(&key, "").setting(&key, helper);
-        git = git.variable("AGENT_BOARD_USER", Some(&user)).variable(TOKEN, Some(&password));
+        // A helper, not a header: git would send a header on to wherever a redirect leads.
+        if let Some((user, password)) = token {
+            let key = format!("credential.{}.helper", url.site());
+            let helper = r#"!f() { printf 'username=%s\npassword=%s\n' "$AGENT_BOARD_USER" "$AGENT_BOARD_TOKEN"; }; f"#;
+            git = git.setting(&key, "").setting(&key, helper);
+            git = git.variable("AGENT_BOARD_USER", Some(&user)).variable(TOKEN, Some(&password));
+        }
     }
     git
+}
+
+/// Whether the URL holds a login that the token must replace. Git would use that one, and ask no helper.
+pub(super) fn has_outranked_login(client: &Client, remote: &Remote, url: &Url) -> bool {
+    url.transport == Transport::Http && url.login().is_some() && token(client, remote, url).is_some()
 }
 
 /// The headers of the embedded git's requests. `login` is what a credential helper gave after a refusal.
@@ -89,7 +115,8 @@ pub(super) fn headers(
     let split = |header: &str| {
         header.split_once(':').map(|(name, value)| (name.trim().to_lowercase(), value.trim().to_owned()))
     };
-    let mut headers: Vec<_> = extra_headers(settings, remote, url).into_iter().filter_map(split).collect();
+    let mut headers: Vec<_> =
+        extra_headers(client, settings, remote, url).into_iter().filter_map(split).collect();
     let in_url = || url.login().map(|(user, password)| (user, password.unwrap_or_default()));
     let has_own = headers.iter().any(|(name, _)| name == "authorization");
     let at_hand = || token(client, remote, url).or_else(in_url).filter(|_| !has_own);
@@ -111,7 +138,7 @@ pub(super) async fn ask_helpers(
     url: &Url,
     patience: Patience,
 ) -> Option<(String, String)> {
-    let mut git = confine(client.git(), client, settings, remote, url);
+    let mut git = confine(client.git(), client, settings, remote, std::slice::from_ref(url));
     git.patience = patience;
     let user =
         url.login().map(|(user, _)| format!("username={user}\n")).filter(|line| line.lines().count() == 1);

@@ -9,11 +9,11 @@ use async_trait::async_trait;
 use super::cache::Cache;
 use super::{Remote, Transports, credentials};
 use crate::fault::Outcome;
-use crate::objects::{Connection, Database};
+use crate::objects::{Connection, Database, NO_SUCH_REF};
 use crate::{Backend, Cause, Client, Fault, Git, Settings, Url};
 
 fn classify<T>(outcome: Result<T, String>) -> Outcome<T> {
-    outcome.map_err(|text| Fault::from_text(&text))
+    outcome.map_err(Fault::from_embedded)
 }
 
 /// Any repository, for reading alone.
@@ -42,13 +42,13 @@ impl Database for ReadOnly<'_> {
 }
 
 pub(super) struct Embedded<'a> {
-    client: &'a Client<'a>,
+    pub client: &'a Client<'a>,
     git: &'a dyn EmbeddedGit,
-    settings: &'a Settings,
-    remote: Remote,
+    pub settings: &'a Settings,
+    pub remote: Remote,
     fetch_url: Url,
     push_url: Url,
-    cache: Cache<'a>,
+    pub cache: Cache<'a>,
     /// What the credential helpers gave, by site.
     logins: RefCell<Vec<(String, (String, String))>>,
 }
@@ -89,29 +89,31 @@ impl<'a> Embedded<'a> {
         };
         let known =
             self.logins.borrow().iter().find(|(site, _)| *site == url.site()).map(|(_, login)| login.clone());
-        let outcome = send(&endpoint(known.as_ref())).await;
+        let outcome = classify(send(&endpoint(known.as_ref())).await);
         if known.is_none()
-            && outcome.as_ref().is_err_and(|text| text.contains("HTTP 401"))
+            && outcome.as_ref().is_err_and(|fault| fault.cause == Cause::Login)
             && let Some(login) =
                 credentials::ask_helpers(self.client, self.settings, &self.remote, url, patience).await
         {
             self.logins.borrow_mut().push((url.site(), login.clone()));
             return classify(send(&endpoint(Some(&login))).await);
         }
-        classify(outcome)
+        outcome
     }
 }
 
 #[async_trait(?Send)]
 impl Database for Embedded<'_> {
     async fn read(&self, oids: &[Oid], _limit: usize) -> Outcome<Vec<Option<Vec<u8>>>> {
-        classify(self.git.read(&self.cache.git_dir, oids).await)
+        let read = classify(self.git.read(&self.cache.git_dir, oids).await);
+        self.cache.watch(oids, &read);
+        read
     }
 
     async fn write(&self, objects: &[Object]) -> Outcome {
         self.cache.count_written(objects.iter().map(|object| object.content.len()).sum());
         let written = classify(self.cache.guard(self.git.write(&self.cache.git_dir, objects)).await);
-        written.inspect_err(|_| self.cache.discard())
+        written.inspect_err(|_| _ = self.discard())
     }
 
     async fn git(&self) -> Outcome<Git<'_>> {
@@ -144,6 +146,11 @@ impl Connection for Embedded<'_> {
 
     async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
         let push = async |to: &Endpoint| self.git.push(&self.cache.git_dir, to, branch, parent, commit).await;
+        self.request(&self.push_url, patience, push).await
+    }
+
+    async fn push_nothing(&self, patience: Patience) -> Outcome {
+        let push = async |to: &Endpoint| self.git.push_nothing(&self.cache.git_dir, to, NO_SUCH_REF).await;
         self.request(&self.push_url, patience, push).await
     }
 

@@ -3,6 +3,7 @@
 mod cache;
 mod credentials;
 mod embedded;
+mod handover;
 mod remote;
 mod system;
 
@@ -13,9 +14,10 @@ use agent_board_host::{Oid, Patience, Refs, paths};
 
 use self::cache::{Cache, pack_sizes};
 use self::embedded::{Embedded, ReadOnly};
-use self::system::{GitDatabase, System, private_ref};
+use self::handover::{Handover, git_may_succeed};
+use self::system::{GitDatabase, System, private_ref, remove_broken_refs};
 use crate::fault::Outcome;
-use crate::objects::Database;
+use crate::objects::{Connection, Database};
 use crate::{Backend, Cause, Client, Fault, ObjectStore, Repo, Settings, Transport, Url};
 
 /// isomorphic-git loads whole packs into memory, and reads objects twenty times slower than git.
@@ -42,6 +44,7 @@ impl<'a> Transports<'a> {
         let client = self.client;
         let repo =
             client.repo.as_ref().ok_or_else(|| Fault::new(Cause::Other, "this is not a git repository"))?;
+        remove_broken_refs(client.host, repo);
         let demanded = Backend::demanded(client.host).unwrap_or_default();
         let of_git = client.settings().await?;
         let settings = of_git.unwrap_or(&repo.settings);
@@ -57,14 +60,21 @@ impl<'a> Transports<'a> {
             || (may_use_system && is_beyond_embedded(client, repo, settings, &urls));
 
         if let Some(git) = client.host.embedded_git.filter(|_| is_http && !prefers_system) {
-            let store = ObjectStore::connected(
-                Rc::new(Embedded::open(self, git, settings, &remote, urls)?),
-                Backend::Isomorphic,
-            );
-            match store.list_refs(patience).await {
-                // Git may know a certificate, a redirect or a way to log in that we do not.
-                Err(fault) if may_use_system && matches!(fault.cause, Cause::Other | Cause::Login) => {}
-                listed => return Ok((store, listed?)),
+            let listed = async {
+                let embedded = Embedded::open(self, git, settings, &remote, urls)?;
+                embedded.list_refs(patience).await.map(|refs| (embedded, refs))
+            };
+            match listed.await {
+                // Nothing is in the cache yet, and git may not need one.
+                Err(fault) if may_use_system && (git_may_succeed(&fault) || fault.cause == Cause::Disk) => {}
+                Err(fault) => return Err(fault),
+                Ok((embedded, refs)) => {
+                    let connection: Rc<dyn Connection + 'a> = match may_use_system {
+                        true => Rc::new(Handover::new(embedded, repo)),
+                        false => Rc::new(embedded),
+                    };
+                    return Ok((ObjectStore::connected(connection, Backend::Isomorphic), refs));
+                }
             }
         }
         if !may_use_system {

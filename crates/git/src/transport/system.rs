@@ -1,17 +1,18 @@
 //! The back end over the `git` program.
 
-use agent_board_host::{Object, Oid, Patience, Refs, paths, short_hash};
+use agent_board_host::{Host, Object, Oid, Patience, Refs, paths, short_hash};
 use async_trait::async_trait;
 
 use super::cache::Cache;
 use super::{Remote, Transports, credentials};
 use crate::fault::Outcome;
 use crate::objects::pack::pack;
-use crate::objects::{Connection, Database};
+use crate::objects::{Connection, Database, NO_SUCH_REF};
 use crate::{Backend, Cause, Client, Fault, Git, Repo, Settings, Transport};
 
 /// A remote that exists only for our commands, so that none of the user's tracking branches moves.
 const REMOTE: &str = "agent-board-private";
+const OWN_REFS: &str = "refs/agent-board";
 const BORROWED_REMOTE_SETTINGS: &[&str] = &["proxy", "proxyauthmethod", "receivepack", "uploadpack", "vcs"];
 const OBJECTS_PER_BATCH: usize = 8192;
 /// A batch that is larger holds a file that is too large to read.
@@ -56,6 +57,20 @@ impl<'a> GitDatabase<'a> {
         Ok(names.iter().map(|_| next()).collect())
     }
 
+    async fn read_in_batches(&self, oids: &[Oid], limit: usize) -> Outcome<Vec<Option<Vec<u8>>>> {
+        let mut contents = Vec::with_capacity(oids.len());
+        for batch in oids.chunks(OBJECTS_PER_BATCH) {
+            let names: Vec<String> = batch.iter().map(Oid::to_string).collect();
+            match self.cat("--batch", &names, BATCH_BYTES).await {
+                Err(fault) if fault.cause == Cause::Silent => {
+                    contents.extend(self.read_by_size(&names, limit).await?)
+                }
+                found => contents.extend(found?.into_iter().map(|found| Some(found?.2))),
+            }
+        }
+        Ok(contents)
+    }
+
     async fn read_by_size(&self, names: &[String], limit: usize) -> Outcome<Vec<Option<Vec<u8>>>> {
         let sizes = self.cat("--batch-check", names, u32::MAX).await?;
         let small: Vec<String> = sizes
@@ -74,17 +89,9 @@ impl<'a> GitDatabase<'a> {
 #[async_trait(?Send)]
 impl Database for GitDatabase<'_> {
     async fn read(&self, oids: &[Oid], limit: usize) -> Outcome<Vec<Option<Vec<u8>>>> {
-        let mut contents = Vec::with_capacity(oids.len());
-        for batch in oids.chunks(OBJECTS_PER_BATCH) {
-            let names: Vec<String> = batch.iter().map(Oid::to_string).collect();
-            match self.cat("--batch", &names, BATCH_BYTES).await {
-                Err(fault) if fault.cause == Cause::Silent => {
-                    contents.extend(self.read_by_size(&names, limit).await?)
-                }
-                found => contents.extend(found?.into_iter().map(|found| Some(found?.2))),
-            }
-        }
-        Ok(contents)
+        let read = self.read_in_batches(oids, limit).await;
+        self.cache.iter().for_each(|cache| cache.watch(oids, &read));
+        read
     }
 
     async fn read_ahead(&self, commit: Oid, paths: &[&str]) -> Vec<(Oid, Vec<u8>)> {
@@ -119,6 +126,7 @@ pub(super) struct System<'a> {
     /// Git, set up to reach the remote.
     online: Git<'a>,
     remote_key: String,
+    has_askpass: bool,
 }
 
 impl<'a> System<'a> {
@@ -136,27 +144,51 @@ impl<'a> System<'a> {
             || !["objects", "refs"]
                 .iter()
                 .all(|part| client.host.files.is_writable(&paths::join(&repo.common_dir, part)));
-        let database = if needs_cache {
-            let cache = Cache::new(transports, remote, Backend::System);
-            cache.prepare()?;
-            GitDatabase { git: cache.git().await?.setting("fetch.unpackLimit", "1"), cache: Some(cache) }
-        } else {
-            GitDatabase::clone_of(client)
+        let cache = needs_cache.then(|| Cache::new(transports, remote, Backend::System));
+        cache.iter().try_for_each(Cache::prepare)?;
+        System::on(client, cache, repo, settings, remote).await
+    }
+
+    /// Works in a cache that is ready, or else in the clone.
+    pub async fn on(
+        client: &'a Client<'a>,
+        cache: Option<Cache<'a>>,
+        repo: &'a Repo,
+        settings: &Settings,
+        remote: &Remote,
+    ) -> Outcome<Self> {
+        let database = match &cache {
+            Some(ours) => GitDatabase { git: ours.git().await?.setting("fetch.unpackLimit", "1"), cache },
+            None => GitDatabase::clone_of(client),
         };
 
-        let mut online = database.git.clone().setting(&format!("remote.{REMOTE}.url"), &remote.url);
-        if let Some(push_url) = &remote.push_url {
-            online = online.setting(&format!("remote.{REMOTE}.pushurl"), push_url);
+        let (mut online, urls) = (database.git.clone(), remote.urls(settings, repo));
+        let is_outranked = |url| credentials::has_outranked_login(client, remote, url);
+        // An explicit push URL is needed wherever the first is replaced.
+        let push_url = remote
+            .push_url
+            .clone()
+            .or_else(|| is_outranked(&urls[0]).then(|| settings.rewrite(&remote.url, true)));
+        for ((name, given), url) in
+            [("url", Some(remote.url.clone())), ("pushurl", push_url)].into_iter().zip(&urls)
+        {
+            let key = format!("remote.{REMOTE}.{name}");
+            if is_outranked(url) {
+                // Through `insteadOf`, which git applies once: a rule of the user's could put the login back.
+                let alias = format!("{REMOTE}-{name}:");
+                online = online
+                    .setting(&key, &alias)
+                    .setting(&format!("url.{}.insteadOf", url.without_login()), &alias);
+            } else if let Some(given) = given {
+                online = online.setting(&key, &given);
+            }
         }
         for (of, name, value) in settings.section("remote") {
             if Some(of) == remote.name.as_deref() && BORROWED_REMOTE_SETTINGS.contains(&name) {
                 online = online.setting(&format!("remote.{REMOTE}.{name}"), value);
             }
         }
-        let urls = remote.urls(settings, repo);
-        for url in &urls {
-            online = credentials::confine(online, client, settings, remote, url);
-        }
+        online = credentials::confine(online, client, settings, remote, &urls);
         let has_own_ssh = settings.get("core.sshcommand").is_some()
             || ["GIT_SSH", "GIT_SSH_COMMAND"].iter().any(|name| client.host.variable(name).is_some());
         if !has_own_ssh && urls.iter().any(|url| url.transport == Transport::Ssh) {
@@ -170,13 +202,31 @@ impl<'a> System<'a> {
         {
             online = online.setting(key, value);
         }
-        Ok(System { client, repo, database, online, remote_key: remote.key.clone() })
+        let has_askpass = urls.iter().any(|url| url.transport == Transport::Http)
+            && (client.host.variable("GIT_ASKPASS").is_some() || settings.get("core.askpass").is_some());
+        Ok(System { client, repo, database, online, remote_key: remote.key.clone(), has_askpass })
     }
 
     async fn online(&self, arguments: &[&str], patience: Patience) -> Outcome<Vec<u8>> {
         let mut git = self.online.clone();
         git.patience = patience;
-        git.read(arguments, b"").await
+        git.read(arguments, b"").await.map_err(|fault| match fault.cause {
+            Cause::Silent if self.has_askpass => {
+                Fault::new(Cause::Silent, "or git's askpass program did not")
+            }
+            _ => fault,
+        })
+    }
+
+    /// Moves a ref of the remote from exactly `from` to `to`. `None` stands for no such ref.
+    async fn update(&self, name: &str, from: Option<Oid>, to: Option<Oid>, patience: Patience) -> Outcome {
+        let [from, to] = [from, to].map(|oid| oid.map(|oid| oid.to_string()).unwrap_or_default());
+        // A commit is a child of `from`, so the lease forces nothing. It only stops a push onto a
+        // branch that was rewound meanwhile, which would bring back the commits that were taken out.
+        let (lease, refspec) = (format!("--force-with-lease={name}:{from}"), format!("{to}:{name}"));
+        let mut arguments = vec!["push", "--progress", "--porcelain", "--no-verify", "--no-follow-tags"];
+        arguments.extend(["--recurse-submodules=no", &lease, REMOTE, &refspec]);
+        self.online(&arguments, patience).await.map(drop)
     }
 
     fn ref_of(&self, branch: &str) -> String {
@@ -199,7 +249,18 @@ impl<'a> System<'a> {
 
 /// Our ref in the user's clone. Hashed, so that `a` and `a/b` cannot clash.
 pub(super) fn private_ref(remote_key: &str, branch: &str) -> String {
-    format!("refs/agent-board/{}", short_hash(&format!("{remote_key} {branch}")))
+    format!("{OWN_REFS}/{}", short_hash(&format!("{remote_key} {branch}")))
+}
+
+/// Removes each [`private_ref`] that was cut short. One is enough to make every fetch in the clone fail.
+pub(super) fn remove_broken_refs(host: Host, repo: &Repo) {
+    let folder = paths::join(&repo.common_dir, OWN_REFS);
+    for name in host.names_in(&folder).iter().filter(|name| u64::from_str_radix(name, 16).is_ok()) {
+        let path = paths::join(&folder, name);
+        if host.read_text(&path).is_some_and(|text| Oid::parse(text.trim()).is_none()) {
+            let _ = host.files.remove_file(&path);
+        }
+    }
 }
 
 #[async_trait(?Send)]
@@ -257,7 +318,14 @@ impl Connection for System<'_> {
             }
             None => {
                 self.unlock(branch);
-                self.online(&arguments, patience).await?
+                match self.online(&arguments, patience).await {
+                    // Our ref names a commit that the clone has lost.
+                    Err(fault) if fault.detail.contains(&format!("bad object {own_ref}")) => {
+                        self.database.git.read_line(&["update-ref", "-d", &own_ref]).await?;
+                        self.online(&arguments, patience).await?
+                    }
+                    fetched => fetched?,
+                }
             }
         };
         let commit = self.database.git.read_line(&["rev-parse", "--verify", &own_ref]).await?;
@@ -265,16 +333,11 @@ impl Connection for System<'_> {
     }
 
     async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
-        // The commit is a child of `parent`, so the lease forces nothing. It only stops a push onto a
-        // branch that was rewound meanwhile, which would bring back the commits that were taken out.
-        let lease = format!(
-            "--force-with-lease=refs/heads/{branch}:{}",
-            parent.map(|oid| oid.to_string()).unwrap_or_default()
-        );
-        let refspec = format!("{commit}:refs/heads/{branch}");
-        let mut arguments = vec!["push", "--progress", "--porcelain", "--no-verify", "--no-follow-tags"];
-        arguments.extend(["--recurse-submodules=no", &lease, REMOTE, &refspec]);
-        self.online(&arguments, patience).await.map(drop)
+        self.update(&format!("refs/heads/{branch}"), parent, Some(commit), patience).await
+    }
+
+    async fn push_nothing(&self, patience: Patience) -> Outcome {
+        self.update(NO_SUCH_REF, None, None, patience).await
     }
 
     fn has_whole(&self, branch: &str, commit: Oid) -> bool {

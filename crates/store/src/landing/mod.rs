@@ -148,16 +148,15 @@ impl<'a> Landing<'a, '_> {
                     continue;
                 }
                 Err(Setback::Other(error)) => {
-                    tip = None;
+                    // An object that cannot be read must not fail the next try too.
+                    if let Some(tip) = tip.take().filter(|_| error.kind == ErrorKind::Git) {
+                        tip.store.discard();
+                    }
                     retry.note(&error, false);
                     error
                 }
                 Err(Setback::Push(fault)) => {
-                    let must_check = !fault.is_certain();
-                    let error = Error::from(fault);
-                    retry.note(&error, parent != tip.as_ref().map(|tip| tip.commit));
-                    retry.must_check |= must_check;
-                    error
+                    retry.note_push(fault, parent != tip.as_ref().map(|tip| tip.commit))
                 }
             };
             let Some(pause_ms) = retry.pause(workspace, workspace.now_ms() - started_ms) else {

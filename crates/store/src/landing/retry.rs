@@ -1,5 +1,6 @@
 //! Whether to try again, and how long to pause first.
 
+use agent_board_git::{Case, Cause, Fault};
 use agent_board_host::{Error, ErrorKind};
 
 use crate::Workspace;
@@ -13,9 +14,11 @@ pub(super) struct Retry {
     deadline_ms: i64,
     pub tries: u32,
     strikes: u32,
+    /// Races in a row that were lost while the branch stood still.
+    stalls: u32,
     is_hopeless: bool,
     /// A push had no clear answer, so one more look is owed even when no more tries are.
-    pub must_check: bool,
+    must_check: bool,
     /// The fault that led to that last look.
     before_check: Option<Error>,
     latest: Option<Error>,
@@ -27,6 +30,7 @@ impl Retry {
             deadline_ms,
             tries: 0,
             strikes: 0,
+            stalls: 0,
             is_hopeless: false,
             must_check: false,
             before_check: None,
@@ -38,7 +42,20 @@ impl Retry {
         self.before_check.is_some()
     }
 
-    /// `has_moved` is whether the branch moved since the try before.
+    /// Notes a push that failed, and gives its error. `has_moved` is whether the branch moved since the try before.
+    pub fn note_push(&mut self, fault: Fault, has_moved: bool) -> Error {
+        self.stalls = if fault.cause == Cause::LostRace && !has_moved { self.stalls + 1 } else { 0 };
+        let must_check = !fault.is_certain();
+        let error = Error::from(if self.stalls < MOST_STRIKES {
+            fault
+        } else {
+            Fault::of(Case::STUCK, fault.detail)
+        });
+        self.note(&error, has_moved);
+        self.must_check = must_check;
+        error
+    }
+
     pub fn note(&mut self, error: &Error, has_moved: bool) {
         self.tries += 1;
         match error.kind {

@@ -4,11 +4,12 @@ use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 
 use crate::Node;
-use crate::values::{Thrown, bytes, json, message};
+use crate::values::{Thrown, bytes, json};
 
 #[wasm_bindgen(raw_module = "../../program/embedded-git.ts")]
 extern "C" {
     type Git;
+    fn describe(thrown: JsValue) -> String;
     #[wasm_bindgen(catch, js_name = loadGit)]
     async fn load_git() -> Thrown<JsValue>;
     #[wasm_bindgen(method, catch, js_name = listRefs)]
@@ -28,14 +29,16 @@ extern "C" {
         parent: Option<String>,
         commit: &str,
     ) -> Thrown<()>;
+    #[wasm_bindgen(method, catch, js_name = pushNothing)]
+    async fn push_nothing(this: &Git, git_dir: &str, to: &str, name: &str) -> Thrown<()>;
 }
 
 async fn git() -> Result<Git, String> {
-    load_git().await.map(JsCast::unchecked_into).map_err(message)
+    load_git().await.map(JsCast::unchecked_into).map_err(describe)
 }
 
 fn text(answer: Thrown<JsValue>) -> Result<String, String> {
-    Ok(answer.map_err(message)?.as_string().unwrap_or_default())
+    Ok(answer.map_err(describe)?.as_string().unwrap_or_default())
 }
 
 #[async_trait(?Send)]
@@ -57,7 +60,7 @@ impl EmbeddedGit for Node {
     }
 
     async fn read(&self, git_dir: &str, oids: &[Oid]) -> Result<Vec<Option<Vec<u8>>>, String> {
-        let contents = git().await?.read(git_dir, &json(&oids)).await.map_err(message)?;
+        let contents = git().await?.read(git_dir, &json(&oids)).await.map_err(describe)?;
         Ok(contents.unchecked_into::<Array>().iter().map(bytes).collect())
     }
 
@@ -66,7 +69,7 @@ impl EmbeddedGit for Node {
         for object in objects {
             git.write(git_dir, object.kind.as_str(), object.content.as_slice().into())
                 .await
-                .map_err(message)?;
+                .map_err(describe)?;
         }
         Ok(())
     }
@@ -80,6 +83,10 @@ impl EmbeddedGit for Node {
         commit: Oid,
     ) -> Result<(), String> {
         let parent = parent.map(|oid| oid.to_string());
-        git().await?.push(git_dir, &json(to), branch, parent, &commit.to_string()).await.map_err(message)
+        git().await?.push(git_dir, &json(to), branch, parent, &commit.to_string()).await.map_err(describe)
+    }
+
+    async fn push_nothing(&self, git_dir: &str, to: &Endpoint, name: &str) -> Result<(), String> {
+        git().await?.push_nothing(git_dir, &json(to), name).await.map_err(describe)
     }
 }

@@ -1,0 +1,20 @@
+// How the embedded git fails. The `EmbeddedGit` trait defines the form, and the program finds the cause.
+type Facts =
+  | { kind: "http"; status: number }
+  | { kind: "silent" | "no-branch" | "moved" }
+  | { kind: "rejected"; reason: string; messages: string }
+  | { kind: "error"; code?: string; text: string; sent: boolean };
+
+export class Failure extends Error {
+  constructor(facts: Facts) {
+    super(JSON.stringify(facts));
+  }
+}
+
+/** `sent` is whether a push had begun to go out. */
+export function asFailure(thrown: unknown, sent = false): Failure {
+  if (thrown instanceof Failure) return thrown;
+  const { code, message } = Object(thrown) as NodeJS.ErrnoException;
+  // An error for several addresses has a code and no message, and zlib throws bare strings.
+  return new Failure({ kind: "error", code: code?.toString(), text: String(message || code || thrown), sent });
+}
