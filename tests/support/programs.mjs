@@ -1,6 +1,6 @@
 // The two programs under test. AGENT_BOARD_TEST_PROGRAMS chooses among them, and AGENT_BOARD_TEST_PROFILE names the
 // native program's cargo profile folder. `cargo xtask test --quick` sets both.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { describe } from "node:test";
@@ -25,6 +25,13 @@ const tools = process.env.AGENT_BOARD_TOOLS ?? join(process.env.XDG_CACHE_HOME ?
 export const releasedFolder = join(tools, "released", readFileSync(join(root, "tests/released/commit"), "utf8").trim());
 /** For tests of mixed versions, in `tests/full`. */
 export const released = { name: "released", command: [join(releasedFolder, binary)], env: {} };
+
+/** A program that `.ci/run` installs into a prefix of its own. */
+export function installed(prefix, name) {
+  const path = join(tools, prefix, "bin", name);
+  if (!existsSync(path)) throw new Error(`this test needs ${path}, which .ci/run installs`);
+  return path;
+}
 
 const CHOICES = { native: [native], npx: [npx, npxSystem, npxIsomorphic], system: [npxSystem], isomorphic: [npxIsomorphic] };
 const wanted = (process.env.AGENT_BOARD_TEST_PROGRAMS?.split(",") ?? Object.keys(CHOICES)).flatMap((name) => {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 
 import { buildSync } from "esbuild";
 
-const NOBODY = 65534;
+export const NOBODY = 65534;
 
 export function unprivileged(world, clone) {
   const run = (command, ...args) => execFileSync(command, args, { cwd: clone.path });
