@@ -72,7 +72,8 @@ eachBackEnd((program) => {
   test("a stale lock on the remote is not taken for other pushes", async (t) => {
     const world = await World.create(t, program, { http: true });
     world.remote.write("refs/heads/main.lock", "");
-    assert.match(await queued(world.clone()), /no other push moved it.*main\.lock/);
+    const { stderr } = await world.clone().expect(3, [...POST, "--timeout", "600", "Hello."]);
+    assert.match(stderr, /no other push moved it.*main\.lock/);
   });
 
   test("a repository that is hidden, or closed to writing, names access as the cause", async (t) => {
@@ -176,7 +177,7 @@ eachProgram(
       world.remote.fsck();
 
       world.remote.hook("pre-receive", "exit 1");
-      const { stderr } = await clone.expect(2, ["archive", "--before", "2999-01-01", "--push"]);
+      const { stderr } = await clone.expect(2, ["post", "--agent", "worker", "--kind", "start", "--package", "A-1", "--exclusive", "Mine."]);
       assert.match(stderr, /refused the push/);
     });
 
