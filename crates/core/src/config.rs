@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 use crate::{Code, Leaks, Problem, cards, fields, text};
 
 /// The newest board format that this program can write to.
-pub const NEWEST_VERSION: u32 = crate::archive::VERSION;
+pub const NEWEST_VERSION: u32 = crate::limits::OWN_NAME_VERSION;
 
 /// Every key, with its table before a dot.
 pub const KEYS: &[&str] = &[
@@ -17,6 +17,7 @@ pub const KEYS: &[&str] = &[
     "branch",
     "push",
     "skip_ci",
+    "strict",
     "sweep",
     "sweep.silent_agent_hours",
     "sweep.no_report_hours",
@@ -44,6 +45,8 @@ pub struct Config {
     pub push: bool,
     /// Whether board commits end in `[skip ci]`.
     pub skip_ci: bool,
+    /// Whether a doubtful step on a work item is refused, where it would otherwise get a warning.
+    pub strict: bool,
     /// Whether an entry counts only with a good signature.
     pub requires_signatures: bool,
     /// When a sweep finds a stall.
@@ -65,6 +68,7 @@ impl Default for Config {
             branch: None,
             push: false,
             skip_ci: false,
+            strict: false,
             requires_signatures: false,
             sweep,
             leaks,
@@ -158,6 +162,7 @@ impl Config {
             "push" => self.push = boolean()?,
             "identity.require" => self.requires_signatures = boolean()?,
             "skip_ci" => self.skip_ci = boolean()?,
+            "strict" => self.strict = boolean()?,
             "sweep" => {
                 self.read_table(text, "sweep.", value.as_table().ok_or("write it as a [sweep] table")?)
             }

@@ -23,6 +23,11 @@ pub fn agent(value: &str) -> Result<String, Invalid> {
     accept(value, is_name(value, b"._-") && value.len() <= 64, rule)
 }
 
+/// An agent's name as someone typed it, with or without `@`.
+pub fn typed_agent(value: &str) -> Result<String, Invalid> {
+    agent(value.strip_prefix('@').unwrap_or(value))
+}
+
 /// A session id.
 pub fn session(value: &str) -> Result<String, Invalid> {
     let rule = "a session is up to 80 letters, digits, '.', '_', ':' or '-'";

@@ -32,6 +32,7 @@ pub mod holds;
 mod html;
 pub mod id;
 mod invalid;
+pub mod items;
 mod kind;
 pub mod layout;
 pub mod leaks;

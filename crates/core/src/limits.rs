@@ -30,3 +30,10 @@ pub const BLOCKER_WINDOW: i64 = 7 * DAY;
 pub const RETRY_WINDOW: i64 = 10 * MINUTE;
 /// How far ahead of the clock a stamp may be before it is called a mistake.
 pub const FUTURE_TOLERANCE: i64 = DAY;
+/// How far ahead of the clock a `start` may be and still hold its work items. No two time zones are
+/// further apart, so a clock that is set to the wrong one does not overlook a hold.
+pub const HOLD_TOLERANCE: i64 = 26 * HOUR;
+
+/// The board format from which a take-over, and the end of a task, are written in the actor's name alone.
+/// Before it they need entries in other names, which older programs understand but nobody can sign.
+pub const OWN_NAME_VERSION: u32 = 3;

@@ -12,7 +12,7 @@ pub struct Known {
     pub queued: Vec<Entry>,
     /// The open blockers. They are only looked at when [`needs_blockers`] says so.
     pub open_blockers: Vec<Entry>,
-    /// The entries that the note names in `resolves`.
+    /// The entries that the note names in `resolves`, and any others that it ends.
     pub resolved: Vec<Entry>,
     /// The latest `done` on its work items up to the [`horizon`], where [`needs_done`] says so.
     pub latest_done: Option<Entry>,

@@ -74,7 +74,7 @@ impl Entry {
 }
 
 fn agent_label(agent: &str) -> String {
-    ["a:", &id::slug(agent)].concat()
+    ["a:", &id::slug(agent.strip_prefix('@').unwrap_or(agent))].concat()
 }
 
 fn package_label(package: &str) -> String {

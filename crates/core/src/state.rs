@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHashMap;
 
 use crate::limits::ACTIVE_WINDOW;
-use crate::{Entry, Kind, Timestamp, id};
+use crate::{Entry, Kind, Timestamp, id, text};
 
 /// The part of an entry that state is derived from. An index can supply it without loading entries.
 #[allow(missing_docs, reason = "the methods are the fields of Entry")]
@@ -17,6 +17,13 @@ pub trait Logged<'a>: Copy {
     fn kind(self) -> Kind;
     fn packages(self) -> impl Iterator<Item = &'a str>;
     fn resolves(self) -> impl Iterator<Item = &'a str>;
+    fn session(self) -> Option<&'a str> {
+        None
+    }
+    /// Whether it is written as a card action.
+    fn is_action(self) -> bool {
+        false
+    }
 }
 
 impl<'a> Logged<'a> for &'a Entry {
@@ -37,6 +44,12 @@ impl<'a> Logged<'a> for &'a Entry {
     }
     fn resolves(self) -> impl Iterator<Item = &'a str> {
         self.resolves.iter().map(String::as_str)
+    }
+    fn session(self) -> Option<&'a str> {
+        self.session.as_deref()
+    }
+    fn is_action(self) -> bool {
+        text::is_card_line(self.body.rsplit('\n').next().unwrap_or_default())
     }
 }
 
@@ -98,8 +111,8 @@ pub fn closes(entry: &Entry, blocker: &Entry) -> bool {
 }
 
 /// A work item id as a key, without regard to ASCII case.
-#[derive(Eq)]
-struct WorkItem<'a>(&'a str);
+#[derive(Clone, Copy, Eq)]
+pub(crate) struct WorkItem<'a>(pub &'a str);
 
 impl PartialEq for WorkItem<'_> {
     fn eq(&self, other: &Self) -> bool {

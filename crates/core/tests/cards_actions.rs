@@ -29,13 +29,22 @@ fn a_card_goes_from_the_backlog_to_done() {
 }
 
 #[test]
-fn a_refusal_says_what_is_allowed_now_and_for_whom() {
-    let refusal = Table::claimed("").act("rival claim A", &[]).unwrap_err();
+fn a_refusal_gives_the_one_command_to_run() {
+    let mut table = Table::claimed("budget: {usd: 5}");
+    let refusal = table.act("rival claim A", &[]).unwrap_err();
     assert_eq!(refusal.message, "A is taken: dev has it, in In Progress");
-    assert!(refusal.hint.starts_with(
-        "allowed now, in In Progress at version 2: amend, ask, drop, idle by the owner (lead);"
-    ));
-    assert!(refusal.hint.contains("report question, report blocked by the implementer (dev)"));
+    assert!(
+        refusal
+            .hint
+            .contains("`agent-board card claim --next`; if dev has stopped for good, add --take-over")
+    );
+    let report = "`agent-board card report qa A --criterion '1 pass EVIDENCE' --criterion '2 pass EVIDENCE' --spend usd=N`";
+    assert_eq!(table.act("dev done A", DONE).unwrap_err().hint, format!("run {report}"));
+    assert_eq!(
+        table.act("lead done A", DONE).unwrap_err().hint,
+        format!("the next step is for the implementer (dev): {report}")
+    );
+    assert!(table.a().allowed_now().contains("report question, report blocked by the implementer (dev)"));
 }
 
 #[test]

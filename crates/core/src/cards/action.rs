@@ -6,8 +6,9 @@
 use super::names::{self, joined};
 use super::{Fields, Rule, Verb};
 use crate::limits::LINE_CHARS;
+use crate::state::Logged;
 use crate::text::REDACTED;
-use crate::{Draft, Entry, Kind, Timestamp, id, layout, text};
+use crate::{Draft, Entry, Kind, Timestamp, id, layout};
 
 /// The [label](Entry::labels) of every entry that is written as a card action.
 pub const ACTION_LABEL: &str = "c:";
@@ -16,7 +17,7 @@ const CONTINUED: &str = "…";
 
 /// Whether an entry is written as a card action, be it a legal one or not.
 pub fn is_action(entry: &Entry) -> bool {
-    text::is_card_line(entry.body.rsplit('\n').next().unwrap_or_default())
+    Logged::is_action(entry)
 }
 
 /// What an action's entry says.
@@ -29,6 +30,10 @@ pub struct Action {
     pub ts: Timestamp,
     /// The actor's slug.
     pub agent: String,
+    /// The actor's session, if it named one.
+    pub session: Option<String>,
+    /// Its entry's links.
+    pub links: Vec<String>,
     /// The card's id.
     pub card: String,
     /// The card's version after it.
@@ -72,6 +77,8 @@ impl Action {
             id: replaced.unwrap_or(&entry.id).to_owned(),
             ts: entry.ts,
             agent: id::slug(&entry.agent).into_owned(),
+            session: entry.session.clone(),
+            links: entry.links.clone(),
             card: names::card_id(card).map_err(|rule| rule.0)?,
             number: number.trim_start_matches('#').parse().map_err(|_| "the action's number is too large")?,
             verb: verb.parse::<Verb>().map_err(|rule| rule.0)?,
@@ -126,7 +133,11 @@ impl Action {
         let body = joined(self.whole_lines().iter().map(|line| broken(line)), "\n");
         let mut draft = Draft::new(&self.agent, self.kind(is_stand_in), body);
         draft.packages.push(self.card.clone());
-        (draft.branch, draft.pr, draft.resolves) = (self.branch.clone(), self.pr, self.resolves.clone());
+        draft.session.clone_from(&self.session);
+        draft.links.clone_from(&self.links);
+        draft.branch.clone_from(&self.branch);
+        draft.pr = self.pr;
+        draft.resolves.clone_from(&self.resolves);
         draft
     }
 }
@@ -138,9 +149,9 @@ pub fn stand_in(entry: &Entry) -> Option<Entry> {
     action.fields.redact();
     action.text = REDACTED.to_owned();
     action.branch = action.branch.map(|_| "redacted".to_owned());
-    let mut draft = action.draft(true);
-    draft.links.push(layout::entry_path(&entry.id));
-    let stand_in = draft.stamp(entry.ts);
+    action.session = None;
+    action.links = vec![layout::entry_path(&entry.id)];
+    let stand_in = action.draft(true).stamp(entry.ts);
     Some(if stand_in.id == entry.id { stand_in.with_drawn_id(1) } else { stand_in })
 }
 

@@ -115,9 +115,19 @@ impl Amounts {
 
     /// Whether this spend is over any cap. Spending exactly the cap is not.
     pub fn exceeds(self, budget: Amounts) -> bool {
-        let is_over =
-            |((_, spent), (_, cap)): ((_, Option<Amount>), (_, Option<Amount>))| cap.is_some() && spent > cap;
-        self.by_unit().into_iter().zip(budget.by_unit()).any(is_over)
+        self.over(budget).is_some()
+    }
+
+    /// The units of this spend that are over their caps, if there are any.
+    pub(super) fn over(self, budget: Amounts) -> Option<Amounts> {
+        let over =
+            |spent: Option<Amount>, cap: Option<Amount>| spent.filter(|_| cap.is_some() && spent > cap);
+        let units = Amounts {
+            usd: over(self.usd, budget.usd),
+            tool_calls: over(self.tool_calls, budget.tool_calls),
+            hours: over(self.hours, budget.hours),
+        };
+        (units != Amounts::default()).then_some(units)
     }
 
     /// This spend beside its caps, as in `usd 1.5/5, tool_calls 40/300`. Empty where there is neither.

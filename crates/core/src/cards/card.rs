@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::names::BUILT_IN_ROLES;
-use super::{Action, Amounts, Artifact, Contract, List, PlanStep, Reason, Refusal, Rule, Verb};
+use super::names::{BUILT_IN_ROLES, include};
+use super::{Action, Amounts, Artifact, Contract, Evidence, List, PlanStep, Reason, Refusal, Rule, Verb};
 use crate::Timestamp;
 
 words! {
@@ -53,6 +53,9 @@ pub struct Answer {
     pub by: String,
     pub question: String,
     pub text: String,
+    /// Who had asked.
+    #[serde(skip)]
+    pub asker: String,
 }
 
 /// What a human has to say to one role.
@@ -116,6 +119,8 @@ pub struct Card {
     pub attempt: u32,
     /// How often a review has asked for changes.
     pub fix_cycles: u32,
+    /// What the latest QA report says of those criteria that the contract still has, by their present numbers.
+    pub evidence: Vec<Evidence>,
     /// The latest review's verdict. New work, or a new contract, takes back an `accept`.
     pub decision: Option<Decision>,
     /// The latest review's reasons.
@@ -153,6 +158,18 @@ impl Card {
         self.spent.values().fold(Amounts::default(), |sum, spent| sum.plus(*spent))
     }
 
+    /// What one implementer has reported.
+    pub fn spend_of(&self, agent: &str) -> Amounts {
+        self.spent.get(agent).copied().unwrap_or_default()
+    }
+
+    /// Refuses unless it is at this version.
+    pub fn check_version(&self, wanted: u32) -> Result<(), Refusal> {
+        let message = format!("{} is at version {}, not {wanted}", self.id(), self.version);
+        let hint = format!("read it again with `agent-board card show {}`", self.id());
+        if wanted == self.version { Ok(()) } else { Err(Refusal::new("stale-version", message, hint)) }
+    }
+
     /// Whether it was closed without being delivered.
     pub fn is_dropped(&self) -> bool {
         self.list == List::Done && self.commit.is_none()
@@ -161,6 +178,55 @@ impl Card {
     /// Whether an approval is in force.
     pub fn is_approved(&self) -> bool {
         self.decision == Some(Decision::Accept)
+    }
+
+    /// Whether it must be approved before it is done: its contract says so, or it was handed in for review.
+    pub fn needs_review(&self) -> bool {
+        self.contract.review || self.qa_report().is_some()
+    }
+
+    /// The implementer, from the claim or dispatch until the card is handed back.
+    pub fn holder(&self) -> Option<&str> {
+        let list = if self.list == List::HumanReview { self.came_from } else { self.list };
+        self.implementer.as_deref().filter(|_| Verb::Release.transition().from.contains(&list))
+    }
+
+    /// The action that last put it into its implementer's hands: a claim, a dispatch, or a return from QA.
+    pub fn taken(&self) -> Option<&Action> {
+        let before = self.trail.iter().rposition(|step| matches!(step.list, List::Backlog | List::Qa))?;
+        self.trail[before..].iter().find(|step| step.list == List::InProgress).map(|step| &step.action)
+    }
+
+    /// The action that put it in its list.
+    pub fn entered(&self) -> Option<&Action> {
+        self.stay().first().map(|step| &step.action)
+    }
+
+    /// The branches that its present implementer has named, the latest first.
+    pub fn branches(&self) -> Vec<&str> {
+        let since_backlog = self.trail.iter().rev().take_while(|step| step.list != List::Backlog);
+        let of_work = since_backlog
+            .map(|step| &step.action)
+            .filter(|action| action.verb.is_report() || matches!(action.verb, Verb::Claim | Verb::Dispatch));
+        let mut branches = Vec::new();
+        of_work.filter_map(|action| action.branch.as_deref()).for_each(|name| include(&mut branches, name));
+        branches
+    }
+
+    /// The implementer who last gave it up or lost it, and the action that put it back in the Backlog.
+    pub fn predecessor(&self) -> Option<(&str, &Action)> {
+        let is_return = |pair: &[Step]| pair[1].list == List::Backlog && pair[0].list != List::Backlog;
+        let returned = self.trail.windows(2).rposition(is_return)? + 1;
+        let mut before = self.trail[..returned].iter().rev().take_while(|step| step.list != List::Backlog);
+        let start = &before.find(|step| matches!(step.action.verb, Verb::Claim | Verb::Dispatch))?.action;
+        Some((start.fields.implementer.as_deref().unwrap_or(&start.agent), &self.trail[returned].action))
+    }
+
+    /// The latest answer to this agent, unless the agent has acted on the card since.
+    pub fn answer_for(&self, agent: &str) -> Option<&Answer> {
+        let acted = self.actions().rfind(|action| action.agent == agent).map_or(0, |action| action.number);
+        let is_for = |answer: &&Answer| answer.asker == agent || self.holder() == Some(agent);
+        self.answers.iter().rfind(is_for).filter(|answer| answer.version > acted)
     }
 
     /// The latest action with this verb.

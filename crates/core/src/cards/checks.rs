@@ -55,13 +55,17 @@ pub fn contract(cards: &Cards, path: &str, content: &[u8], leaks: &Leaks) -> Vec
     let file = ContractFile::parse(content, leaks);
     let mut problems = file.problems.clone();
     let Some(id) = file.contract.as_ref().map(|contract| &contract.card) else { return problems };
+    let is_in_force = cards.has_in_force(&file);
+    if !is_in_force {
+        problems.extend(file.draft_problems());
+    }
     if !path.eq_ignore_ascii_case(&contract_path(id)) {
         problems.push(file.problem_at(
             "card",
             Code::Contract,
             format!("the contract of {id} belongs in {}", contract_path(id)),
         ));
-    } else if cards.get(id).is_some_and(|card| card.contract_hash != file.hash()) {
+    } else if cards.get(id).is_some() && !is_in_force {
         problems.push(Problem::whole_file(
             Code::Unamended,
             format!("this is not the contract in force for {id}"),

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::names::{include, joined};
 use super::{
-    Action, Answer, Artifact, Card, Contract, Decision, HumanNote, List, Question, Rule, Stall, Step, Verb,
+    Action, Answer, Artifact, Card, Contract, Decision, Evidence, HumanNote, List, Question, Rule, Stall,
+    Step, Verb,
 };
 use crate::Kind;
 
@@ -30,6 +31,7 @@ impl Card {
             budget: contract.budget,
             attempt: 0,
             fix_cycles: 0,
+            evidence: Vec::new(),
             decision: None,
             reasons: Vec::new(),
             open_questions: Vec::new(),
@@ -102,24 +104,35 @@ impl Card {
                 self.contract = contract.clone();
                 self.contract_hash = fields.contract.clone().unwrap_or_default();
                 self.void_approval();
+                self.evidence = self.evidence_by_criterion();
             }
             Verb::Claim | Verb::Dispatch => {
                 let implementer = fields.implementer.clone().unwrap_or(by);
                 include(&mut self.implementers, implementer.clone());
-                (self.implementer, self.started, self.due) = (Some(implementer), Some(action.ts), fields.due);
-                (self.branch, self.runner) = (action.branch.clone(), fields.runner.clone());
+                self.implementer = Some(implementer);
+                self.started = Some(action.ts);
+                self.due = fields.due;
+                self.branch.clone_from(&action.branch);
+                self.runner.clone_from(&fields.runner);
             }
             Verb::ReportProgress | Verb::ReportQa | Verb::ReportQuestion | Verb::ReportBlocked => {
                 let spent = self.spent.entry(by).or_default();
                 *spent = spent.updated(fields.spend.unwrap_or_default());
                 self.branch = self.branch.take().or_else(|| action.branch.clone());
+                if action.verb == Verb::ReportQa {
+                    self.evidence.clone_from(&fields.criteria);
+                }
             }
             Verb::ReviewApprove => self.review(action, Decision::Accept),
             Verb::ReviewChanges => self.review(action, Decision::Reject),
             Verb::ReviewEscalate => self.review(action, Decision::Block),
             Verb::Answer | Verb::Decide => {
-                let question = self.open_questions.pop().map(|question| question.text).unwrap_or_default();
-                self.answers.push(Answer { version, by, question, text: action.text.clone() });
+                let (question, asker) = self
+                    .open_questions
+                    .pop()
+                    .map(|question| (question.text, question.by))
+                    .unwrap_or_default();
+                self.answers.push(Answer { version, by, question, text: action.text.clone(), asker });
             }
             Verb::Done => self.commit.clone_from(&fields.commit),
             Verb::Plan => {
@@ -159,6 +172,20 @@ impl Card {
             }
             Verb::Ask | Verb::Release | Verb::Drop | Verb::Idle | Verb::Archive => {}
         }
+    }
+
+    /// The latest report's evidence, each line with the criterion that has the words that it was given for.
+    fn evidence_by_criterion(&self) -> Vec<Evidence> {
+        let Some(report) = self.trail.iter().rfind(|step| step.action.verb == Verb::ReportQa) else {
+            return Vec::new();
+        };
+        let mut lines: Vec<&Evidence> = report.action.fields.criteria.iter().collect();
+        let words_of = |line: &Evidence| report.contract.acceptance.get(line.criterion.checked_sub(1)?);
+        let for_criterion = |(criterion, words): (usize, &String)| {
+            let place = lines.iter().position(|line| words_of(line) == Some(words))?;
+            Some(Evidence { criterion, ..lines.remove(place).clone() })
+        };
+        (1..).zip(&self.contract.acceptance).filter_map(for_criterion).collect()
     }
 
     fn review(&mut self, action: &Action, decision: Decision) {

@@ -50,7 +50,7 @@ impl Cards {
         let mut queues = cards.sort(entries);
         let contract = |hash: &str| {
             let file = blob(hash).map(|bytes| ContractFile::parse(bytes.as_ref(), leaks));
-            let contract = file.filter(|file| file.hash() == hash).and_then(|file| file.contract);
+            let contract = file.filter(|file| file.has_hash(hash)).and_then(|file| file.contract);
             contract.ok_or_else(|| format!("{} is missing, altered or not a contract", blob_path(hash)))
         };
         // A card is set aside while its dependencies are folded. A stack, since chains can be long.

@@ -3,13 +3,15 @@
 
 use std::str::FromStr;
 
+use super::names::joined;
 use crate::{Invalid, text};
 
 const MOST_CHARS: usize = 200;
 const MOST_ALTERNATIVES: usize = 64;
 
 /// A path from the repository's root, with `*`, `?`, `[a-z]`, `{a,b}` and `**`. A final `/` means all
-/// that is below. Letter case is ignored, as it is by the file systems of macOS and Windows.
+/// that is below. Letter case is ignored, as it is by the file systems of macOS and Windows. A folder
+/// such as `[id]`, and a page such as `[id].tsx`, is a name and no class of characters.
 ///
 /// ```
 /// use agent_board_core::cards::Glob;
@@ -60,6 +62,16 @@ impl Glob {
         let with = |own: &Vec<_>| other.alternatives.iter().find_map(|theirs| common_path(own, theirs));
         self.alternatives.iter().find_map(with)
     }
+
+    /// Patterns for the same paths in which no name can be read as a class, if it has such a name.
+    pub(super) fn with_escaped_names(&self) -> Option<Vec<String>> {
+        let patterns = without_braces(text::fold(&self.source)).ok()?;
+        let escape =
+            |part: &str| if is_route_name(part) { part.replace('[', "[[]") } else { part.to_owned() };
+        let escaped: Vec<String> =
+            patterns.iter().map(|pattern| joined(pattern.split('/').map(escape), "/")).collect();
+        (escaped != patterns).then_some(escaped)
+    }
 }
 
 impl serde::Serialize for Glob {
@@ -83,7 +95,7 @@ impl FromStr for Glob {
         let mut alternatives = Vec::new();
         for pattern in without_braces(text::fold(&source))? {
             alternatives.push(path(&pattern, true)?);
-            // Web frameworks have folders such as `[id]`, so brackets also stand for themselves.
+            // Any name may have brackets in it, so they also stand for themselves.
             if pattern.contains('[') {
                 alternatives.push(path(&pattern, false)?);
             }
@@ -119,7 +131,7 @@ fn path(pattern: &str, has_classes: bool) -> Result<Vec<Piece<Name>>, Invalid> {
                 return Err(Invalid("a pattern is a path from the repository's root, such as src/api/**"));
             }
             "**" => Piece::AnyNumber,
-            _ => Piece::One(name(part, has_classes)),
+            _ => Piece::One(name(part, has_classes && !is_route_name(part))),
         });
     }
     // `src/**` is what is in the folder, and not a file called `src`.
@@ -127,6 +139,26 @@ fn path(pattern: &str, has_classes: bool) -> Result<Vec<Piece<Name>>, Invalid> {
         pieces.push(Piece::One(vec![Piece::AnyNumber]));
     }
     Ok(pieces)
+}
+
+/// Whether a folder or file is named as web frameworks name a route's parameter: `[id]`, `[[...slug]]`,
+/// `[id].tsx`. Classes are written as ranges or in order: `[a-z]`, `[123]`, `[ch].txt`.
+fn is_route_name(part: &str) -> bool {
+    let Some((inside, after)) = part.strip_prefix('[').and_then(|rest| rest.rsplit_once(']')) else {
+        return false;
+    };
+    let inside = inside.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(inside);
+    let word = inside.trim_start_matches('.');
+    let is_word = |piece: &str| {
+        piece.len() > 1 && piece.bytes().all(|b| b.is_ascii_alphanumeric() || b"_=".contains(&b))
+    };
+    let mut pairs = word.as_bytes().windows(2);
+    let is_class = match after {
+        "" => pairs.all(|pair| pair[0].checked_add(1) == Some(pair[1])),
+        _ if after.starts_with('.') && !after.contains('[') => pairs.all(|pair| pair[0] < pair[1]),
+        _ => true,
+    };
+    word.split('-').all(is_word) && !is_class
 }
 
 fn name(mut rest: &str, has_classes: bool) -> Name {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::names::joined;
-use super::{Card, Cards, Decision, List, Status, Verb};
+use super::{Answer, Card, Cards, Decision, List, Status, Verb};
 use crate::id;
 
 /// A card that waits for someone.
@@ -32,33 +32,52 @@ impl InboxItem<'_> {
     }
 }
 
+/// The command, after `card`, that is wanted, and why.
+pub(crate) type Wanted = (&'static str, String);
+
+impl Answer {
+    /// As its asker is told of it.
+    pub fn line(&self) -> String {
+        format!("Answered by {}: {}", self.by, self.text)
+    }
+}
+
 /// What holds others up comes first.
-const URGENCY: [&str; 9] =
-    ["decide", "answer", "idle", "review", "done", "report", "plan", "amend", "dispatch"];
+const URGENCY: [&str; 11] =
+    ["decide", "answer", "release", "idle", "review", "done", "report", "show", "plan", "amend", "dispatch"];
 
 impl Cards {
     /// The cards that wait for an agent, each once, most urgent first. `humans` are slugs.
     pub fn inbox(&self, agent: &str, humans: &[String]) -> Vec<InboxItem<'_>> {
-        let agent = id::slug(agent).into_owned();
-        let item = |card| {
-            let (next, why) = self.wanted_of(card, &agent, humans.contains(&agent))?;
-            let Card { contract, list, version, .. } = card;
-            Some(InboxItem {
-                card: &contract.card,
-                title: &contract.title,
-                list: *list,
-                version: *version,
+        self.inbox_with(agent, humans, |_, wanted| wanted)
+    }
+
+    /// The same, where `correct` has the last word on what each card wants of the agent.
+    pub(crate) fn inbox_with(
+        &self,
+        agent: &str,
+        humans: &[String],
+        correct: impl Fn(&Card, Option<Wanted>) -> Option<Wanted>,
+    ) -> Vec<InboxItem<'_>> {
+        let agent = id::slug(agent.strip_prefix('@').unwrap_or(agent)).into_owned();
+        let mut items = Vec::new();
+        for card in self.iter() {
+            let wanted =
+                (card.list != List::Done).then(|| self.wanted_of(card, &agent, humans.contains(&agent)));
+            items.extend(correct(card, wanted.flatten()).map(|(next, why)| InboxItem {
+                card: card.id(),
+                title: &card.contract.title,
+                list: card.list,
+                version: card.version,
                 next,
                 why,
-            })
-        };
-        let mut items: Vec<InboxItem> =
-            self.iter().filter(|card| card.list != List::Done).filter_map(item).collect();
+            }));
+        }
         items.sort_by_key(|item| URGENCY.iter().position(|next| *next == item.next));
         items
     }
 
-    fn wanted_of(&self, card: &Card, agent: &str, is_human: bool) -> Option<(&'static str, String)> {
+    fn wanted_of(&self, card: &Card, agent: &str, is_human: bool) -> Option<Wanted> {
         let may = |verb: Verb| card.is_open_to(verb) && card.lets(verb.transition().who, agent, is_human);
         let (title, is_owner) = (&card.contract.title, card.contract.owner == agent);
         let question =
@@ -70,7 +89,13 @@ impl Cards {
         });
         let dropped = self.unmet(card).find(|id| self.get(id).is_some_and(Card::is_dropped));
 
-        Some(if may(Verb::Decide) {
+        let answer = card.answer_for(agent).filter(|answer| {
+            card.trail[answer.version as usize - 1..].iter().all(|step| step.list == card.list)
+        });
+        let with_answer =
+            |why: String| answer.map_or(why.clone(), |answer| format!("{} ({why})", answer.line()));
+
+        let (next, why) = if may(Verb::Decide) {
             ("decide", question())
         } else if may(Verb::Answer) {
             ("answer", question())
@@ -82,6 +107,8 @@ impl Cards {
             ("review", title.clone())
         } else if may(Verb::ReportQa) && card.decision == Some(Decision::Reject) {
             ("report", format!("Changes needed: {}", joined(&card.reasons, "; ")))
+        } else if card.may_finish(agent) {
+            ("done", title.clone())
         } else if may(Verb::ReportQa) {
             ("report", title.clone())
         } else if let Some(step) = own_step {
@@ -91,7 +118,8 @@ impl Cards {
         } else if may(Verb::Dispatch) && self.is_ready(card) {
             ("dispatch", title.clone())
         } else {
-            return None;
-        })
+            return answer.map(|answer| ("show", answer.line()));
+        };
+        Some((next, with_answer(why)))
     }
 }

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::names::joined;
 use super::{Amounts, Card, Cards, List, Risk, Tier, Verb};
 
 /// One card in a listing.
@@ -26,8 +27,11 @@ pub struct Row {
     pub human: Option<String>,
     pub risk: Option<Risk>,
     pub tier: Option<Tier>,
+    pub priority: Option<u32>,
     /// Whether it can be claimed now.
     pub ready: bool,
+    /// What must come before it can go on, such as `T-2, T-3` or `a review`.
+    pub waits_for: Option<String>,
     pub approved: bool,
     pub dropped: bool,
     pub archived: bool,
@@ -112,6 +116,23 @@ impl Cards {
         card.list == List::Backlog && self.unmet(card).next().is_none()
     }
 
+    /// What must come before a card can go on.
+    pub fn waits_for(&self, card: &Card) -> Option<String> {
+        let dependency = |id: &String| match self.get(id).is_some_and(Card::is_dropped) {
+            true => format!("{id} (dropped)"),
+            false => id.clone(),
+        };
+        match card.list {
+            List::Backlog => {
+                Some(joined(self.unmet(card).map(dependency), ", ")).filter(|ids| !ids.is_empty())
+            }
+            List::Qa => Some(if card.is_approved() { "its merge" } else { "a review" }.to_owned()),
+            List::Question | List::Blockers => Some(format!("an answer from {}", card.contract.owner)),
+            List::HumanReview => Some(format!("a decision from {}", card.human_asked().unwrap_or("a human"))),
+            List::InProgress | List::Done => None,
+        }
+    }
+
     /// Whether a card's deliverable has been archived.
     pub fn is_archived(&self, card: &Card) -> bool {
         self.lineage(card).any(|above| above.latest(Verb::Archive).is_some())
@@ -132,7 +153,9 @@ impl Cards {
             human: card.human_asked().map(str::to_owned),
             risk: contract.risk,
             tier: contract.tier,
+            priority: contract.priority,
             ready: self.is_ready(card),
+            waits_for: self.waits_for(card),
             approved: card.is_approved(),
             dropped: card.is_dropped(),
             archived: card.list == List::Done && self.is_archived(card),

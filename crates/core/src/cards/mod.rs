@@ -25,6 +25,7 @@
 mod names;
 
 mod action;
+mod advice;
 mod amounts;
 mod artifacts;
 mod card;
@@ -51,17 +52,19 @@ pub use action::{ACTION_LABEL, Action, is_action, stand_in};
 pub use amounts::{Amount, Amounts};
 pub use artifacts::{ARTIFACTS, ATTRIBUTES, Artifact, blob_path, blob_problems, sha256};
 pub use card::{Answer, Card, Decision, HumanNote, Question, Stall, Step};
-pub use contract::{CONTRACTS, Contract, ContractFile, OwnerType, Risk, Tier, contract_path, template};
+pub use contract::{CONTRACTS, Contract, ContractFile, OwnerType, Risk, Task, Tier, contract_path, template};
 pub use fields::Fields;
 pub use fold::{Cards, Ignored, contract_hashes};
 pub use glob::Glob;
 pub use inbox::InboxItem;
+pub(crate) use inbox::Wanted;
 pub use listing::{Filter, Row};
 pub use names::{card_id, handle};
 pub use perform::{Attachments, Performed};
 pub use refusal::Refusal;
 pub use request::{Acted, Outside, Request};
 pub use retro::Retro;
+pub(crate) use sweep::mentions;
 pub use sweep::{Finding, Rule, SWEEP_AGENT, SweepLimits};
 pub use table::{List, Transition, Verb, Who};
 pub use values::{Evidence, PlanStep, Reason, Status, Tag, due};

@@ -71,7 +71,7 @@ pub fn card_id(value: &str) -> Result<String, Invalid> {
 pub fn handle(value: &str) -> Result<String, Invalid> {
     let value = value.trim();
     let rule = "a handle is up to 64 letters, digits, '.', '_' or '-', such as `lead`: no name or address";
-    let name = fields::agent(value.strip_prefix('@').unwrap_or(value)).map_err(|_| Invalid(rule))?;
+    let name = fields::typed_agent(value).map_err(|_| Invalid(rule))?;
     Ok(id::slug(&name).into_owned())
 }
 

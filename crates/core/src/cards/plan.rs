@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Acted, Card, Cards, ContractFile, Glob, List, Outside, Refusal, Request, Verb};
+use super::{Acted, Card, Cards, ContractFile, Glob, List, Outside, Refusal, Request, Verb, handle};
 use crate::{Code, Problem};
 
 /// Something wrong between cards: the card that has it, the key of its contract, and the message.
@@ -19,7 +19,8 @@ impl Cards {
     ) -> Result<Vec<Acted>, Refusal> {
         let mut problems = Vec::new();
         for (place, file) in files.iter().enumerate() {
-            let found = file.problems.iter().cloned().chain(file.denied(&outside.leaks));
+            let as_draft = if self.has_in_force(file) { Vec::new() } else { file.draft_problems() };
+            let found = file.problems.iter().cloned().chain(file.denied(&outside.leaks)).chain(as_draft);
             problems.extend(found.map(|problem| (place, problem)));
         }
         refuse_any(problems)?;
@@ -46,6 +47,12 @@ impl Cards {
         Ok(acted)
     }
 
+    /// Whether this file is the contract that its card has now.
+    pub(super) fn has_in_force(&self, file: &ContractFile) -> bool {
+        let card = file.contract.as_ref().and_then(|contract| self.get(&contract.card));
+        card.is_some_and(|card| file.has_hash(&card.contract_hash))
+    }
+
     fn land_contract(
         &mut self,
         file: &ContractFile,
@@ -61,7 +68,7 @@ impl Cards {
         if let Some(card) = card {
             let in_force = card.actions().rfind(|action| action.fields.contract.is_some());
             let repeated = in_force.filter(|action| {
-                card.contract_hash == hash && action.agent == crate::id::slug(&request.agent)
+                file.has_hash(&card.contract_hash) && handle(&request.agent).as_ref() == Ok(&action.agent)
             });
             if let Some(earlier) = repeated.and_then(|action| card.acted(action.number)) {
                 return Ok(earlier);
@@ -125,7 +132,7 @@ impl Cards {
     fn overlaps(&self, is_changed: &impl Fn(&Card) -> bool) -> Vec<Conflict<'_>> {
         // A dependency keeps two cards apart only while the later one has not been started.
         let is_unstarted = |card: &Card| card.list != List::Done && card.implementer.is_none();
-        let open = self.iter().filter(|card| card.list != List::Done && !card.contract.owns.is_empty());
+        let open = self.iter().filter(|card| card.list != List::Done && card.paths().next().is_some());
         let open: Vec<_> = open
             .map(|card| {
                 let before = self.dependencies(card, is_unstarted);
@@ -142,7 +149,7 @@ impl Cards {
                     && !before_b.contains(a.id())
                 {
                     let (own, other) = if is_changed(b) { (b, a) } else { (a, b) };
-                    found.extend(overlap(own, other).map(|message| (*own, "owns", message)));
+                    found.extend(overlap(own, other).map(|(key, message)| (*own, key, message)));
                 }
             }
         }
@@ -150,20 +157,45 @@ impl Cards {
     }
 }
 
-fn overlap(own: &Card, other: &Card) -> Option<String> {
+/// The key of `own` that collides with `other`, and how.
+fn overlap(own: &Card, other: &Card) -> Option<(&'static str, String)> {
+    let (own_id, other_id) = (own.id(), other.id());
+    let both_own = common_path(&own.contract.owns, &other.contract.owns, |_| true)
+        .map(|(a, b, path)| ("owns", format!("{own_id} (`{a}`) and {other_id} (`{b}`) both own `{path}`")));
+    let owned_and_shared = |key, owner: &Card, sharer: &Card| {
+        // What the owner shares too is not its alone. A pattern that is a plain path matches itself.
+        let is_kept = |shared: &Glob| {
+            !owner.contract.shares.iter().any(|own| own == shared || own.matches(shared.as_str()))
+        };
+        let (a, b, path) = common_path(&owner.contract.owns, &sharer.contract.shares, is_kept)?;
+        let (owner, sharer) = (owner.id(), sharer.id());
+        Some((
+            key,
+            format!("{sharer} shares `{path}` (`{b}`), which {owner} owns (`{a}`) and does not share"),
+        ))
+    };
+    let (key, collision) = both_own
+        .or_else(|| owned_and_shared("owns", own, other))
+        .or_else(|| owned_and_shared("shares", other, own))?;
+    Some((key, crate::Leaks::default().mask(&format!("{collision}, and neither waits for the other"))))
+}
+
+/// A pattern of each list, and a path that both match. Of the second list only the wanted ones count.
+fn common_path<'a>(
+    first: &'a [Glob],
+    second: &'a [Glob],
+    is_wanted: impl Fn(&Glob) -> bool,
+) -> Option<(&'a str, &'a str, String)> {
     // Git cannot have a file and a folder of one name, so `src/api` collides with `src/api/x`.
     let as_folder = |a: &Glob, b: &Glob| {
         let (head, below) = b.as_str().split_at_checked(a.as_str().len())?;
         (below.starts_with('/') && head.eq_ignore_ascii_case(a.as_str()) && !head.contains('*'))
             .then(|| head.to_owned())
     };
-    let mut pairs = own.contract.owns.iter().flat_map(|a| other.contract.owns.iter().map(move |b| (a, b)));
+    let mut pairs = first.iter().flat_map(|a| second.iter().filter(|b| is_wanted(b)).map(move |b| (a, b)));
     pairs.find_map(|(a, b)| {
         let path = a.overlap(b).or_else(|| as_folder(a, b)).or_else(|| as_folder(b, a))?;
-        let (own, other, a, b) = (own.id(), other.id(), a.as_str(), b.as_str());
-        let message =
-            format!("{own} (`{a}`) and {other} (`{b}`) both own `{path}`, and neither waits for the other");
-        Some(crate::Leaks::default().mask(&message))
+        Some((a.as_str(), b.as_str(), path))
     })
 }
 
@@ -176,8 +208,13 @@ fn refuse_any(mut problems: Vec<(usize, Problem)>) -> Result<(), Refusal> {
 }
 
 impl Card {
-    /// Those of these paths that the card does not own.
+    /// The patterns of the paths that it may change: those that it owns, and those that it shares.
+    pub fn paths(&self) -> impl Iterator<Item = &Glob> {
+        self.contract.owns.iter().chain(&self.contract.shares)
+    }
+
+    /// Those of these paths that the card neither owns nor shares.
     pub fn strays<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-        paths.into_iter().filter(|path| !self.contract.owns.iter().any(|glob| glob.matches(path))).collect()
+        paths.into_iter().filter(|path| !self.paths().any(|glob| glob.matches(path))).collect()
     }
 }

@@ -2,6 +2,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::limits::OWN_NAME_VERSION;
 use crate::{Invalid, Problem};
 
 /// Why an action is not taken, or a question about a card has no answer.
@@ -19,7 +20,7 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    pub(super) fn new(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
+    pub(crate) fn new(code: &'static str, message: impl Into<String>, hint: impl Into<String>) -> Self {
         Refusal { code, message: message.into(), hint: hint.into(), problems: Vec::new() }
     }
 
@@ -27,6 +28,14 @@ impl Refusal {
     pub fn unknown_card(id: &str) -> Self {
         let hint = "`card list` shows the cards, and `card add FILE` lands a new one";
         Refusal::new("unknown-card", format!("there is no card {id}"), hint)
+    }
+
+    /// For what only a board of a newer format can hold.
+    pub(crate) fn needs_version(why: &str) -> Self {
+        let hint = format!(
+            "once everyone has upgraded agent-board, set `version = {OWN_NAME_VERSION}` in board/config.toml"
+        );
+        Refusal::new("needs-version", why, hint)
     }
 
     /// For the value of a named field or option.

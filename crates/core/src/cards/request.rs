@@ -2,7 +2,7 @@
 
 use super::names::{self, joined};
 use super::{Action, Card, Cards, Contract, Fields, List, Refusal, Verb};
-use crate::limits::RETRY_WINDOW;
+use crate::limits::{OWN_NAME_VERSION, RETRY_WINDOW};
 use crate::posting::{self, Known, Plan};
 use crate::{Code, Entry, Leaks, Problem, Timestamp};
 
@@ -25,14 +25,29 @@ pub struct Request {
     pub branch: Option<String>,
     pub pr: Option<u64>,
     pub links: Vec<String>,
+    /// Entries that it closes, besides the card's own blocker.
+    pub resolves: Vec<String>,
 }
 
 impl Request {
     /// A request with the three values that every action needs.
     pub fn new(verb: Verb, card: impl Into<String>, agent: impl Into<String>) -> Self {
-        let (text, fields, checks_all, if_version, session, branch, pr, links) = Default::default();
+        let (text, fields, checks_all, if_version, session, branch, pr, links, resolves) = Default::default();
         let (card, agent) = (card.into(), agent.into());
-        Request { verb, card, agent, text, fields, checks_all, if_version, session, branch, pr, links }
+        Request {
+            verb,
+            card,
+            agent,
+            text,
+            fields,
+            checks_all,
+            if_version,
+            session,
+            branch,
+            pr,
+            links,
+            resolves,
+        }
     }
 
     /// Adds a typed line as someone typed it. `checked` may be `all`.
@@ -68,12 +83,14 @@ pub struct Outside {
     pub leaks: Leaks,
     /// The entries that the action's stamp must follow, as for any note.
     pub known: Known,
+    /// The board's format.
+    pub version: u32,
 }
 
 impl Outside {
     /// No humans, the built-in leak check, and no other entries.
     pub fn at(now: Timestamp) -> Self {
-        Outside { now, humans: Vec::new(), leaks: Leaks::default(), known: Known::default() }
+        Outside { now, humans: Vec::new(), leaks: Leaks::default(), known: Known::default(), version: 1 }
     }
 }
 
@@ -137,13 +154,14 @@ impl Cards {
     ) -> Result<Written, Refusal> {
         let card = self.get(&request.card);
         let action = self.complete(card, request, outside)?;
-        let allowed_now = || card.map(Card::allowed_now).unwrap_or_default();
-        if let Some(wanted) = request.if_version.filter(|&wanted| wanted != action.number - 1) {
-            let message = format!("{} is at version {}, not {wanted}", action.card, action.number - 1);
-            return Err(Refusal::new("stale-version", message, allowed_now()));
+        if card.is_none() && request.if_version.is_some_and(|wanted| wanted != 0) {
+            let message = format!("{} is not on the board, so it is at version 0", action.card);
+            return Err(Refusal::new("stale-version", message, "leave out --if-version"));
         }
         if let Some(card) = card {
-            card.check_turn(&action).map_err(|(code, message)| Refusal::new(code, message, allowed_now()))?;
+            request.if_version.map_or(Ok(()), |wanted| card.check_version(wanted))?;
+            card.check_turn(&action)
+                .map_err(|(code, message)| Refusal::new(code, message, self.advice(card, &action)))?;
             self.check_outside(card, &action, outside)?;
         }
         let help = format!("see `card {} --help`", action.verb.command());
@@ -151,7 +169,7 @@ impl Cards {
             if action.text.is_empty() { Err("this action needs a text".to_owned()) } else { Ok(()) };
         has_text.and(action.check_keys()).map_err(|message| Refusal::new("incomplete", message, &help))?;
 
-        let entry = self.entry_for(&action, request, outside)?;
+        let entry = self.entry_for(&action, outside)?;
         let action = Action::read(&entry).map_err(|message| Refusal::new("invalid-value", message, help))?;
         let contract = self.judge(&action, contract)?;
         Ok((entry, action, contract))
@@ -166,6 +184,8 @@ impl Cards {
             id: String::new(),
             ts: outside.now,
             agent,
+            session: request.session.clone(),
+            links: request.links.clone(),
             card: card.map_or(request.card.as_str(), Card::id).to_owned(),
             number: card.map_or(1, |card| card.version + 1),
             verb,
@@ -173,7 +193,7 @@ impl Cards {
             fields,
             branch: request.branch.clone(),
             pr: request.pr,
-            resolves: Vec::new(),
+            resolves: request.resolves.clone(),
         };
         let Some(card) = card else { return Ok(action) };
         let fields = &mut action.fields;
@@ -188,12 +208,18 @@ impl Cards {
             }
             Verb::ReportProgress => fields.spend = Some(fields.spend.unwrap_or_default()),
             Verb::ReportQa => {
-                (fields.cycle, fields.spend) =
-                    (Some(card.fix_cycles), Some(fields.spend.unwrap_or_default()));
+                fields.cycle = Some(card.fix_cycles);
+                fields.spend = Some(fields.spend.unwrap_or_default());
                 fields.next.get_or_insert_with(|| "review".to_owned());
             }
             Verb::Ask => fields.spend = Some(card.spend()),
-            Verb::Decide => fields.to = fields.to.or(Some(card.came_from)),
+            Verb::Decide => {
+                fields.to = fields.to.or(Some(card.came_from));
+                // The work is handed in, so to let it through is to grant what it has cost.
+                if fields.to == Some(List::Qa) && fields.budget.is_none() {
+                    fields.budget = card.spend().over(card.budget);
+                }
+            }
             _ => {}
         }
         if action.text.is_empty() {
@@ -213,6 +239,24 @@ impl Cards {
                 hint,
             ));
         }
+        if outside.humans.is_empty() && action.verb.transition().to == Some(List::HumanReview) {
+            let hint = "name one in board/config.toml, as in `[identity] humans = ['pm']`, and push that";
+            return Err(Refusal::new("unknown-human", "nobody could decide: this board has no humans", hint));
+        }
+        let budget = card.budget.updated(action.fields.budget.unwrap_or_default());
+        if let Some(over) = card.spend().over(budget)
+            && action.verb == Verb::Decide
+            && action.fields.to != Some(List::Done)
+        {
+            let spend = card.spend().against(budget);
+            let message =
+                format!("{} is over its budget ({spend}), so its next report would stop it again", card.id());
+            let hint = format!("add --budget with caps above {over}, or drop it with --to dropped");
+            return Err(Refusal::new("incomplete", message, hint));
+        }
+        if card.is_by_newer_rule(action) && outside.version < OWN_NAME_VERSION {
+            return Err(Refusal::needs_version("older programs would not count this action"));
+        }
         if action.verb == Verb::Archive
             && let Some(open) = self.family(card).into_iter().find(|below| below.list != List::Done)
         {
@@ -222,9 +266,8 @@ impl Cards {
         Ok(())
     }
 
-    fn entry_for(&self, action: &Action, request: &Request, outside: &Outside) -> Result<Entry, Refusal> {
-        let mut draft = action.draft(false);
-        (draft.session, draft.links) = (request.session.clone(), request.links.clone());
+    fn entry_for(&self, action: &Action, outside: &Outside) -> Result<Entry, Refusal> {
+        let draft = action.draft(false);
         // The numbers order the actions, but a trail reads best when the stamps agree with them.
         let earlier = self.get(&action.card).into_iter().flat_map(Card::actions).map(|earlier| earlier.ts);
         let after = earlier.filter(|ts| *ts <= posting::horizon(outside.now)).max();
@@ -264,8 +307,10 @@ impl Cards {
         };
         let mut again = self.complete(Some(&card.at(own.number - 1).ok()?), request, outside).ok()?;
         // A due date such as `4h` is another one each time.
-        (again.id, again.ts, again.fields.due) = (own.id.clone(), own.ts, own.fields.due);
-        (is_settled && again == *own).then(|| card.acted(own.number))?
+        again.fields.due = own.fields.due;
+        let said =
+            |action: &Action| (action.agent.clone(), action.whole_lines(), action.branch.clone(), action.pr);
+        (is_settled && said(&again) == said(own)).then(|| card.acted(own.number))?
     }
 }
 

@@ -26,13 +26,16 @@ impl Cards {
             }),
         });
         verdict.map_err(|(code, message)| {
-            let hint = card.map_or("add it as its owner, or change `owner`".to_owned(), Card::allowed_now);
+            let hint = match card {
+                Some(card) => self.advice(card, action),
+                None => "add it as its owner, or change `owner`".to_owned(),
+            };
             Refusal::new(code, message, hint)
         })
     }
 
     /// The dependencies that keep a card from being started. One that was dropped does so for good.
-    pub(super) fn unmet<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a String> {
+    pub fn unmet<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a String> {
         card.contract.depends_on.iter().filter(|id| self.get(id).is_none_or(|other| other.commit.is_none()))
     }
 
@@ -107,6 +110,9 @@ impl Cards {
                     format!("the note has {length} characters; the limit is {NOTE_CHARS}")
                 })
             }
+            Verb::Release => require(fields.implementer.is_none() || card.is_by_newer_rule(action), || {
+                format!("{id} has another implementer")
+            }),
             Verb::Sweep => require(card.stall_reported_by(action).is_some(), || {
                 "the rule does not fire, or this stall has been reported".to_owned()
             }),
@@ -141,6 +147,9 @@ impl Card {
     /// Whether it is this actor's turn for this verb, whatever the values.
     pub(super) fn check_turn(&self, action: &Action) -> Verdict {
         let (id, verb, agent) = (self.id(), action.verb, &action.agent);
+        if self.is_by_newer_rule(action) {
+            return Ok(());
+        }
         require(self.is_open_to(verb), || match (verb, &self.implementer) {
             (Verb::Add, _) => format!("{id} is on the board already; `card amend` changes its contract"),
             (Verb::Claim | Verb::Dispatch, Some(holder)) if self.list != List::Done => {
@@ -156,6 +165,25 @@ impl Card {
         require(self.lets(who, agent, action.fields.by_human), || {
             format!("`{}` is for {}, and not for {agent}", verb.command(), self.describe(who))
         })
+    }
+
+    /// The two turns that older programs do not know: the implementer finishes a card that needs no review,
+    /// and anyone releases a card from the implementer that the action names.
+    pub(super) fn is_by_newer_rule(&self, action: &Action) -> bool {
+        match action.verb {
+            Verb::Done => self.may_finish(&action.agent),
+            Verb::Release => {
+                self.is_open_to(Verb::Release)
+                    && action.fields.implementer.is_some()
+                    && action.fields.implementer == self.implementer
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether this agent can finish it now, with no review.
+    pub fn may_finish(&self, agent: &str) -> bool {
+        self.list == List::InProgress && self.holder() == Some(agent) && !self.needs_review()
     }
 
     pub(super) fn is_open_to(&self, verb: Verb) -> bool {
@@ -186,7 +214,7 @@ impl Card {
         }
     }
 
-    fn describe(&self, who: Who) -> String {
+    pub(super) fn describe(&self, who: Who) -> String {
         let owner = format!("the owner ({})", self.contract.owner);
         let implementer = format!("the implementer ({})", self.implementer.as_deref().unwrap_or("none"));
         let human = "a human (`[identity] humans` in board/config.toml)";

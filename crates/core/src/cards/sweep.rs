@@ -210,7 +210,7 @@ fn seen(key: impl ToString, evidence: String, limit: String) -> Seen {
 }
 
 /// Each `@handle`, as a slug. `@scope/package` and `name@1.2` are none.
-fn mentions(text: &str) -> impl Iterator<Item = String> {
+pub(crate) fn mentions(text: &str) -> impl Iterator<Item = String> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"@._-/".contains(c));
     words
         .filter(|word| word.starts_with('@'))

@@ -92,7 +92,7 @@ impl Verb {
             Verb::ReviewEscalate => row(NotAnImplementer,   &[Qa],                 Some(HumanReview), Blocker,    "", "reason"),
             Verb::Ask            => row(Owner,              OPEN,                  Some(HumanReview), Blocker,    "option recommendation blast-radius spend", "human"),
             Verb::Decide         => row(HumanAsked,         &[HumanReview],        None,              Finding,    "to", "budget by"),
-            Verb::Release        => row(OwnerOrImplementer, HELD,                  Some(Backlog),     Handoff,    "", ""),
+            Verb::Release        => row(OwnerOrImplementer, HELD,                  Some(Backlog),     Handoff,    "", "implementer"),
             Verb::Done           => row(OwnerOrReviewer,    &[Qa],                 Some(Done),        Kind::Done, "commit merged checked", ""),
             Verb::Drop           => row(Owner,              OPEN,                  Some(Done),        Kind::Done, "", ""),
             Verb::Plan           => row(Member,             OPEN,                  None,              Progress,   "step", "by"),

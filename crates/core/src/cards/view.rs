@@ -31,10 +31,13 @@ pub struct View<'a> {
     pub acceptance: &'a [String],
     pub details: &'a str,
     pub owns: &'a [Glob],
+    pub shares: &'a [Glob],
+    /// Whether it must be approved. If not, its implementer finishes it.
+    pub review: bool,
     pub plan: &'a [PlanStep],
     /// Only those that the role may read.
     pub artifacts: Vec<&'a Artifact>,
-    /// That of the latest QA report.
+    /// That of the latest QA report, for the criteria that have not changed since.
     pub evidence: &'a [Evidence],
     pub decision: Option<Decision>,
     pub reasons: &'a [Reason],
@@ -58,6 +61,7 @@ pub struct Detail<'a> {
     pub owner_type: Option<OwnerType>,
     pub risk: Option<Risk>,
     pub tier: Option<Tier>,
+    pub priority: Option<u32>,
     pub parent: Option<&'a str>,
     pub depends_on: &'a [String],
     pub roles: &'a BTreeMap<String, Vec<String>>,
@@ -116,6 +120,7 @@ impl Card {
             owner_type: *owner_type,
             risk: *risk,
             tier: *tier,
+            priority: self.contract.priority,
             parent: parent.as_deref(),
             depends_on,
             roles,
@@ -131,7 +136,7 @@ impl Card {
     }
 
     fn unfiltered(&self) -> View<'_> {
-        let Contract { card, title, owner, goal, acceptance, details, owns, .. } = &*self.contract;
+        let Contract { card, title, owner, goal, acceptance, details, owns, shares, .. } = &*self.contract;
         View {
             card,
             version: self.version,
@@ -147,9 +152,11 @@ impl Card {
             acceptance,
             details,
             owns,
+            shares,
+            review: self.contract.review,
             plan: &self.plan,
             artifacts: self.artifacts.iter().collect(),
-            evidence: self.qa_report().map_or(&[], |report| &report.fields.criteria),
+            evidence: &self.evidence,
             decision: self.decision,
             reasons: &self.reasons,
             attempt: self.attempt,

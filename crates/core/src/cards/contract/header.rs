@@ -7,7 +7,7 @@ use super::{Contract, ContractFile, OwnerType};
 use crate::Invalid;
 use crate::cards::names::{self, BUILT_IN_ROLES};
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 15] = [
     "card",
     "title",
     "owner",
@@ -20,6 +20,9 @@ const KEYS: [&str; 12] = [
     "owns",
     "budget",
     "roles",
+    "priority",
+    "shares",
+    "review",
 ];
 const REQUIRED: usize = 3;
 const TITLE_CHARS: usize = 120;
@@ -36,6 +39,7 @@ pub(super) fn read(text: &str, yaml: Range<usize>, contract: &mut Contract, file
         Err((bytes, message)) => return file.reject(bytes, message),
     };
     contract.owner_type = Some(OwnerType::Agent);
+    contract.review = true;
     for (key, value) in &pairs {
         let written = scalar(key, Ok).unwrap_or_default();
         let Some(&name) = KEYS.iter().find(|name| names::same_word(name, written)) else {
@@ -49,9 +53,12 @@ pub(super) fn read(text: &str, yaml: Range<usize>, contract: &mut Contract, file
             continue;
         }
         file.keys.push((name, key.bytes.clone()));
+        file.cut_values.extend(cut_by_comment(text, name, key, value));
         if matches!(value.value, Value::Null) {
             if KEYS[..REQUIRED].contains(&name) {
-                file.reject(key.bytes.clone(), format!("`{name}` is empty"));
+                let is_cut = file.cut_values.last().is_some_and(|(cut, _)| *cut == name);
+                let advice = if is_cut { ": a value that starts with # needs quotes" } else { "" };
+                file.reject(key.bytes.clone(), format!("`{name}` is empty{advice}"));
             }
         } else if let Err((bytes, rule)) = set(contract, name, value) {
             file.reject(bytes, format!("`{name}`: {rule}"));
@@ -76,6 +83,9 @@ fn set(contract: &mut Contract, name: &str, node: &Node) -> Result<(), Broken> {
         "parent" => contract.parent = Some(scalar(node, names::card_id)?),
         "depends_on" => contract.depends_on = list(node, names::card_id)?,
         "owns" => contract.owns = list(node, str::parse)?,
+        "shares" => contract.shares = list(node, str::parse)?,
+        "priority" => contract.priority = Some(scalar(node, priority)?),
+        "review" => contract.review = scalar(node, yes_or_no)?,
         "budget" => {
             for (unit, value) in map(node, "write it as {usd: 5, tool_calls: 300, hours: 4}")? {
                 // A cap of 0 tries the unit alone, so that a wrong one is reported where it stands.
@@ -94,6 +104,41 @@ fn set(contract: &mut Contract, name: &str, node: &Node) -> Result<(), Broken> {
         }
     }
     Ok(())
+}
+
+/// The comments that were meant as part of a value, as in `title: Fix issue #12` or `parent: #7`. A
+/// comment that is meant as one has a space after its `#`.
+fn cut_by_comment(text: &str, name: &'static str, key: &Node, value: &Node) -> Vec<(&'static str, usize)> {
+    let ends = match (name, &value.value) {
+        ("title" | "parent" | "depends_on" | "owns" | "shares", Value::Null) => {
+            vec![key.bytes.end + usize::from(text[key.bytes.end..].starts_with(':'))]
+        }
+        ("title" | "depends_on" | "owns" | "shares", Value::Text(_)) => vec![value.bytes.end],
+        ("depends_on" | "owns" | "shares", Value::List(items)) => {
+            items.iter().map(|item| item.bytes.end).collect()
+        }
+        _ => Vec::new(),
+    };
+    let is_quoted = |end: usize| end == value.bytes.end && text[value.bytes.start..].starts_with(['"', '\'']);
+    let comment = |end: usize| {
+        let rest = text[end..].trim_start_matches([' ', '\t']);
+        let is_glued = rest.strip_prefix('#')?.starts_with(char::is_alphanumeric);
+        (is_glued && !is_quoted(end)).then_some((name, text.len() - rest.len()))
+    };
+    ends.into_iter().filter_map(comment).collect()
+}
+
+fn priority(text: &str) -> Result<u32, Invalid> {
+    let number = text.strip_prefix(['P', 'p']).unwrap_or(text).parse();
+    number.map_err(|_| Invalid("write a whole number; 0 is the most urgent"))
+}
+
+fn yes_or_no(text: &str) -> Result<bool, Invalid> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" => Ok(true),
+        "false" | "no" => Ok(false),
+        _ => Err(Invalid("write true or false")),
+    }
 }
 
 fn title(text: &str) -> Result<String, Invalid> {
@@ -131,17 +176,20 @@ fn list<T: PartialEq>(node: &Node, read: fn(&str) -> Result<T, Invalid>) -> Resu
             }
         }
         _ => scalar(node, |text| {
-            let mut braces = 0;
-            let parts = text.split(|c| {
-                braces += i32::from(c == '{') - i32::from(c == '}');
-                c == '\n' || (c == ',' && braces == 0)
-            });
-            parts
-                .into_iter()
-                .try_for_each(|part| read(part.trim()).map(|item| names::include(&mut items, item)))
+            self::items(text).try_for_each(|part| read(part).map(|item| names::include(&mut items, item)))
         })?,
     }
     Ok(items)
+}
+
+/// The parts of a text between commas or line ends. A comma within braces belongs to a pattern.
+pub(super) fn items(text: &str) -> impl Iterator<Item = &str> {
+    let mut braces = 0;
+    let parts = text.split(move |c| {
+        braces += i32::from(c == '{') - i32::from(c == '}');
+        c == '\n' || (c == ',' && braces == 0)
+    });
+    parts.map(str::trim)
 }
 
 fn map<'a>(node: &'a Node, rule: &'static str) -> Result<&'a [(Node, Node)], Broken> {

@@ -2,6 +2,8 @@
 
 mod body;
 mod header;
+mod stored;
+mod task;
 mod template;
 mod yaml;
 
@@ -10,6 +12,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+pub use task::Task;
 pub use template::template;
 
 use super::{ATTRIBUTES, Amounts, Glob, artifacts};
@@ -47,6 +50,12 @@ pub struct Contract {
     pub parent: Option<String>,
     pub depends_on: Vec<String>,
     pub owns: Vec<Glob>,
+    /// The paths that it may change, and other cards too.
+    pub shares: Vec<Glob>,
+    /// 0 is the most urgent. A card with none comes after those that have one.
+    pub priority: Option<u32>,
+    /// Whether it must be approved. If not, its implementer finishes it.
+    pub review: bool,
     pub budget: Amounts,
     pub roles: BTreeMap<String, Vec<String>>,
     pub goal: String,
@@ -67,9 +76,13 @@ pub struct ContractFile {
     pub contract: Option<Contract>,
     /// Everything wrong with the file, in the order of the text. One with a problem cannot be added.
     pub problems: Vec<Problem>,
-    /// With LF line ends and no BOM: the form that is hashed and stored.
+    /// With LF line ends and no BOM.
     text: String,
+    /// The form that is hashed and stored, where that is not `text`.
+    stored: Option<String>,
     keys: Vec<(&'static str, Range<usize>)>,
+    /// Each key whose value a `#` cuts short, and where that is.
+    cut_values: Vec<(&'static str, usize)>,
 }
 
 impl ContractFile {
@@ -95,15 +108,69 @@ impl ContractFile {
 
     /// The hash that an `add` or an `amend` records.
     pub fn hash(&self) -> String {
-        artifacts::sha256(self.text.as_bytes())
+        artifacts::sha256(self.stored().as_bytes())
+    }
+
+    /// Whether this is the contract that was stored under a hash, by this program or an older one.
+    pub(super) fn has_hash(&self, hash: &str) -> bool {
+        self.hash() == hash || (self.stored.is_some() && artifacts::sha256(self.text.as_bytes()) == hash)
+    }
+
+    fn stored(&self) -> &str {
+        self.stored.as_deref().unwrap_or(&self.text)
+    }
+
+    /// What keeps a readable contract from being added or amended. One that is in force may have these.
+    pub fn draft_problems(&self) -> Vec<Problem> {
+        let Some(contract) = &self.contract else { return Vec::new() };
+        let at = |bytes, message: String| Problem::at(&self.text, bytes, Code::Contract, message);
+        let mut problems = Vec::new();
+        for &(key, start) in &self.cut_values {
+            let message = format!("`{key}`: YAML takes this # for a comment, so put the value in quotes");
+            problems.push(at(start..self.text.len(), message));
+        }
+        let unedited = [
+            ("title", template::TITLE, contract.title == template::TITLE),
+            ("goal", template::GOAL, contract.goal == template::GOAL),
+            (
+                "criterion",
+                template::CRITERION,
+                contract.acceptance.iter().any(|own| own == template::CRITERION),
+            ),
+        ];
+        for (what, words, _) in unedited.into_iter().filter(|(.., is_unedited)| *is_unedited) {
+            let start = self.text.find(words).unwrap_or_default();
+            problems.push(at(
+                start..start + words.len(),
+                format!("the {what} is still the template's: write your own"),
+            ));
+        }
+        if !self.can_be_stored() {
+            let message =
+                "write `owns`, `shares`, `priority` and `review` on lines of their own, without anchors";
+            problems.push(at(0..0, message.to_owned()));
+        }
+        problems
+    }
+
+    /// Whether the stored form says the same to this program, and is a contract to an older one.
+    fn can_be_stored(&self) -> bool {
+        let Some(stored) = &self.stored else { return true };
+        let (mut again, mut older) = (ContractFile::default(), ContractFile::default());
+        let mut first = ContractFile::default();
+        older.read_parts(stored);
+        let is_known = |(key, _): &(&str, _)| !stored::NEWER_KEYS.contains(key);
+        older.problems.is_empty()
+            && older.keys.iter().all(is_known)
+            && again.read_parts(&opened(stored)) == first.read_parts(&opened(&self.text))
     }
 
     /// The paths and contents that land with its `add` or `amend`.
     pub fn files(&self) -> Vec<(String, Vec<u8>)> {
         let Some(contract) = &self.contract else { return Vec::new() };
         vec![
-            (contract_path(&contract.card), self.text.clone().into_bytes()),
-            (artifacts::blob_path(&self.hash()), self.text.clone().into_bytes()),
+            (contract_path(&contract.card), self.stored().into()),
+            (artifacts::blob_path(&self.hash()), self.stored().into()),
             (ATTRIBUTES.0.to_owned(), ATTRIBUTES.1.into()),
         ]
     }
@@ -120,6 +187,26 @@ impl ContractFile {
 
     fn read(&mut self, text: &str, leaks: &Leaks) {
         self.text = text.to_owned();
+        let mut contract = self.read_parts(&opened(text));
+        let is_sound = self.problems.is_empty();
+        let yaml = front_matter(text).filter(|_| is_sound);
+        let stored = yaml.map(|(yaml, _)| stored::stored(text, yaml, &self.keys, &contract));
+        self.stored = stored.filter(|stored| stored != text);
+
+        self.problems.extend(leaks.problems(text));
+        for (bytes, what) in text::unsafe_chars(text).into_iter().take(MOST_OF_ONE_CODE) {
+            self.problems.push(Problem::at(text, bytes, Code::UnsafeCharacter, format!("this is {what}")));
+        }
+        // Masked whatever the problems, since YAML's escapes can spell what the file does not hold.
+        let Contract { title, goal, details, acceptance, owns, shares, .. } = &mut contract;
+        let patterns = owns.iter_mut().chain(shares).map(|glob| &mut glob.source);
+        for value in [title, goal, details].into_iter().chain(acceptance).chain(patterns) {
+            *value = leaks.mask(value);
+        }
+        self.contract = is_sound.then_some(contract);
+    }
+
+    fn read_parts(&mut self, text: &str) -> Contract {
         let mut contract = Contract::default();
         match front_matter(text) {
             Some((yaml, body_start)) => {
@@ -128,19 +215,7 @@ impl ContractFile {
             }
             None => self.reject(0..0, "a contract starts with its keys between two --- lines"),
         }
-        let is_sound = self.problems.is_empty();
-
-        self.problems.extend(leaks.problems(text));
-        for (bytes, what) in text::unsafe_chars(text).into_iter().take(MOST_OF_ONE_CODE) {
-            self.problems.push(Problem::at(text, bytes, Code::UnsafeCharacter, format!("this is {what}")));
-        }
-        // Masked whatever the problems, since YAML's escapes can spell what the file does not hold.
-        let Contract { title, goal, details, acceptance, owns, .. } = &mut contract;
-        let patterns = owns.iter_mut().map(|glob| &mut glob.source);
-        for value in [title, goal, details].into_iter().chain(acceptance).chain(patterns) {
-            *value = leaks.mask(value);
-        }
-        self.contract = is_sound.then_some(contract);
+        contract
     }
 
     fn reject(&mut self, bytes: Range<usize>, message: impl Into<String>) {
@@ -148,6 +223,10 @@ impl ContractFile {
             self.problems.push(Problem::at(&self.text, bytes, Code::Contract, message));
         }
     }
+}
+
+fn opened(text: &str) -> String {
+    front_matter(text).map_or_else(|| text.to_owned(), |(yaml, _)| stored::opened(text, yaml))
 }
 
 /// Where the YAML is, and where the Markdown starts.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput};
 
+use crate::cards::names::joined;
 use crate::text;
 
 /// Aliases can multiply a small file, and nesting costs stack.
@@ -112,4 +113,13 @@ impl<'a> Reader<'a> {
     fn children(&mut self, depth: usize) -> Result<Vec<Node>, Failure> {
         std::iter::from_fn(|| self.node(depth + 1).transpose()).collect()
     }
+}
+
+/// One line of text as a YAML value, whatever is in it.
+pub(super) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
+pub(super) fn quoted_list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    format!("[{}]", joined(items.into_iter().map(|item| quoted(item.as_ref())), ", "))
 }

@@ -1,0 +1,86 @@
+//! The hint of a refusal: the one command that gets the actor further.
+
+use super::{Action, Card, Cards, List, Verb, Who};
+
+impl Cards {
+    /// What to run instead of a refused action.
+    pub(super) fn advice(&self, card: &Card, action: &Action) -> String {
+        let (id, agent) = (card.id(), action.agent.as_str());
+        let is_start = matches!(action.verb, Verb::Claim | Verb::Dispatch);
+        if let Some(first) = self.unmet(card).next().filter(|_| is_start && card.list == List::Backlog) {
+            return match self.get(first).is_some_and(|first| !first.is_dropped()) {
+                true => format!("wait for it: `agent-board wait {first}`"),
+                false => format!("{} runs `agent-board card amend FILE`", card.contract.owner),
+            };
+        }
+        match action.verb {
+            Verb::Add => return "run `agent-board card amend FILE`, or choose another id".to_owned(),
+            // It is the actor's turn, so one of the values is wrong.
+            verb if card.check_turn(action).is_ok() => return format!("run `{}`", card.command(verb)),
+            Verb::Claim if card.list != List::Backlog => return card.advice_to_rival(),
+            _ => {}
+        }
+        match card.next_verb() {
+            None => format!("`agent-board card show {id}` says how it ended"),
+            Some(verb) => {
+                let who =
+                    if card.list == List::InProgress { Who::Implementer } else { verb.transition().who };
+                match card.lets(who, agent, action.fields.by_human) {
+                    true => format!("run `{}`", card.command(verb)),
+                    false => format!("the next step is for {}: `{}`", card.describe(who), card.command(verb)),
+                }
+            }
+        }
+    }
+}
+
+impl Card {
+    /// The action that moves it on.
+    fn next_verb(&self) -> Option<Verb> {
+        Some(match self.list {
+            List::Backlog => Verb::Claim,
+            List::InProgress if self.needs_review() => Verb::ReportQa,
+            List::InProgress => Verb::Done,
+            List::Qa if self.is_approved() => Verb::Done,
+            List::Qa => Verb::ReviewApprove,
+            List::Question | List::Blockers => Verb::Answer,
+            List::HumanReview => Verb::Decide,
+            List::Done => return None,
+        })
+    }
+
+    /// The command that moves it on, with a word in capitals for each value to fill in.
+    pub fn next_command(&self) -> Option<String> {
+        self.next_verb().map(|verb| self.command(verb))
+    }
+
+    fn advice_to_rival(&self) -> String {
+        let other_work = "take other work with `agent-board card claim --next`";
+        match self.holder().filter(|_| self.is_open_to(Verb::Release)) {
+            Some(holder) => format!("{other_work}; if {holder} has stopped for good, add --take-over"),
+            None => other_work.to_owned(),
+        }
+    }
+
+    fn command(&self, verb: Verb) -> String {
+        let capped =
+            self.budget.by_unit().into_iter().filter(|(unit, cap)| *unit != "hours" && cap.is_some());
+        let units = super::names::joined(capped.map(|(unit, _)| format!("{unit}=N")), ",");
+        let spend = if units.is_empty() { units } else { format!(" --spend {units}") };
+        let values = match verb {
+            Verb::Claim => String::new(),
+            Verb::Done if !self.needs_review() => String::new(),
+            Verb::Done => " --commit REV --checked all".to_owned(),
+            Verb::ReportQa => {
+                let criteria = 1..=self.contract.acceptance.len();
+                criteria.map(|number| format!(" --criterion '{number} pass EVIDENCE'")).collect::<String>()
+                    + &spend
+            }
+            Verb::ReportProgress => format!("{spend} 'TEXT'"),
+            Verb::ReviewApprove => " --checked all".to_owned(),
+            Verb::Answer | Verb::Decide => " 'TEXT'".to_owned(),
+            _ => return format!("agent-board card {} --help", verb.command()),
+        };
+        format!("agent-board card {} {}{values}", verb.command(), self.id())
+    }
+}

@@ -1,0 +1,209 @@
+//! Card actions, judged against the holds as well as the cards.
+
+use super::log::by_agent;
+use super::start::second_session;
+use super::writer::Writer;
+use super::{Actor, Holder, Item, Log, Overrides, WorkItems, Written};
+use crate::cards::{Acted, Card, ContractFile, Evidence, List, Refusal, Request, Verb};
+
+/// The name under which a card that needs no review is approved and finished for older programs.
+pub const NO_REVIEW_AGENT: &str = "no-review";
+
+impl<L: Log> WorkItems<'_, L> {
+    /// Takes any action but `add` and `amend`.
+    pub fn act(&self, request: &Request, overrides: Overrides) -> Result<Written<Acted>, L::Error> {
+        let card = self.cards.find(&request.card)?;
+        let (actor, item) = (Actor::new(&request.agent, request.session.as_deref()), self.one(card.id())?);
+        let mut writer = self.writer();
+        let is_as_implementer =
+            request.verb.is_report() || matches!(request.verb, Verb::Release | Verb::Done);
+        if let Some(rival) =
+            item.rivals(&actor).find(|rival| rival.has_card && rival.actor.agent == actor.agent)
+            && is_as_implementer
+        {
+            writer.doubt(second_session(self.held(&item, rival, &actor)))?;
+        }
+        let acted = match request.verb {
+            Verb::Claim => self.claim(&mut writer, card, &item, request, overrides)?,
+            Verb::Done if !card.contract.review && card.implementer.as_ref() == Some(&actor.agent) => {
+                self.finish_task(&mut writer, card, request)?
+            }
+            _ => self.move_card(&mut writer, card, &item, request)?,
+        };
+        if acted.list == List::HumanReview && acted.entry.is_some() && self.config.humans.is_empty() {
+            let fix = "name one under `[identity] humans` in board/config.toml";
+            writer
+                .warnings
+                .push(format!("{} now waits for a human, and this board has none: {fix}", acted.card));
+        }
+        Ok(writer.finish(acted))
+    }
+
+    /// Claims the most urgent ready card. `request.card` is not used. An agent whose last entry is a claim gets
+    /// that card again, so that a lost reply costs no second one.
+    pub fn claim_next(&self, request: &Request) -> Result<Written<Acted>, L::Error> {
+        let actor = Actor::new(&request.agent, request.session.as_deref());
+        let latest = self.log.newest(&by_agent(&actor.agent, self.now), 1)?.pop();
+        let latest = latest.filter(|latest| Actor::new(&latest.agent, latest.session.as_deref()).is(&actor));
+        let in_hand = self.cards.iter().filter(|card| card.list == List::InProgress).find_map(|card| {
+            let claim = card.taken().filter(|taken| taken.verb == Verb::Claim)?;
+            card.acted(claim.number).filter(|_| latest.as_ref().is_some_and(|latest| latest.id == claim.id))
+        });
+        if let Some(acted) = in_hand {
+            return Ok(self.writer().finish(acted));
+        }
+        let Some(next) = self.ready()?.first().copied() else {
+            let hint = match self.cards.iter().filter(|card| card.list != List::Done).count() {
+                0 => "no card is open, so there is nothing to wait for".to_owned(),
+                open => format!("{open} open cards are taken, blocked or waiting: see `agent-board status`"),
+            };
+            return Err(Refusal::new("none-ready", "no card is ready to be claimed", hint).into());
+        };
+        // An agent that comes straight from one card is still on that card's branch.
+        let is_taken = |branch: &String| {
+            self.cards.iter().any(|card| card.id() != next.id() && card.branch.as_ref() == Some(branch))
+        };
+        let branch = request.branch.clone().filter(|branch| !is_taken(branch));
+        self.act(&Request { card: next.id().to_owned(), branch, ..request.clone() }, Overrides::default())
+    }
+
+    /// Refuses a plan with a card that could not be finished.
+    pub fn check_plan(&self, plan: &[ContractFile]) -> Result<(), Refusal> {
+        let has_task = plan.iter().filter_map(|file| file.contract.as_ref()).any(|contract| !contract.review);
+        let required = if has_task { self.require_version("a card without a review") } else { Ok(()) };
+        required.map_err(|refusal| Refusal { hint: format!("give --review; or {}", refusal.hint), ..refusal })
+    }
+
+    fn claim(
+        &self,
+        writer: &mut Writer<L>,
+        card: &Card,
+        item: &Item,
+        request: &Request,
+        overrides: Overrides,
+    ) -> Result<Acted, L::Error> {
+        let actor = Actor::new(&request.agent, request.session.as_deref());
+        let is_with_another =
+            card.implementer.as_ref().is_some_and(|implementer| *implementer != actor.agent);
+        // The card's own refusal says more than that it is held.
+        if overrides.take_over || !is_with_another {
+            self.check_rivals(writer, &actor, std::slice::from_ref(item), overrides)?;
+        }
+        let mut request = request.clone();
+        if let Some(wanted) = request.if_version.filter(|_| overrides.take_over && is_with_another) {
+            card.check_version(wanted)?;
+            request.if_version = None;
+        }
+        request.resolves.extend(self.take_from_rivals(writer, &actor, item, overrides)?);
+        let is_own_already = writer.entries.is_empty() && card.holder() == Some(&actor.agent);
+        let earlier = card.taken().filter(|_| is_own_already && overrides.take_over);
+        if let Some(acted) = earlier.and_then(|taken| card.acted(taken.number)) {
+            return Ok(acted);
+        }
+        let acted = self.claim_anew(writer, item, &request)?;
+        if acted.entry.is_some() {
+            writer.warnings.extend(self.check_clock()?);
+            let blocker = item.blockers.iter().find(|blocker| !blocker.is_action);
+            let blocked = blocker.map(|blocker| format!("{} has an open blocker, {}", card.id(), blocker.id));
+            writer.warnings.extend(blocked);
+        }
+        Ok(acted)
+    }
+
+    /// The claim itself. With no branch it proposes one. A card that was taken over asks its question again.
+    pub(super) fn claim_anew(
+        &self,
+        writer: &mut Writer<L>,
+        item: &Item,
+        request: &Request,
+    ) -> Result<Acted, L::Error> {
+        let card = self.cards.find(&item.package)?;
+        let branch = request.branch.clone().or_else(|| Some(proposed_branch(card)));
+        let acted = writer.act(&Request { branch, ..request.clone() })?;
+        if let Some(question) = card.open_questions.last().filter(|_| acted.entry.is_some()) {
+            let verb = if card.list == List::Question { Verb::ReportQuestion } else { Verb::ReportBlocked };
+            let mut again = Request::new(verb, card.id(), &request.agent);
+            again.text.clone_from(&question.text);
+            again.session.clone_from(&request.session);
+            writer.act(&again)?;
+            writer.warnings.push(format!("{} still waits in {}", card.id(), card.list));
+        }
+        Ok(acted)
+    }
+
+    /// Older programs know only one way to Done, so for them it is taken step by step.
+    fn finish_task(&self, writer: &mut Writer<L>, card: &Card, request: &Request) -> Result<Acted, L::Error> {
+        if let Some(acted) = card.latest(Verb::Done).and_then(|done| card.acted(done.number)) {
+            return Ok(acted);
+        }
+        let mut done = request.clone();
+        done.checks_all |= done.fields.checked.is_empty();
+        if self.is_for_older_programs() && card.may_finish(card.implementer.as_deref().unwrap_or_default()) {
+            self.require_version("the end of a card without a review")?;
+            let mut report = Request::new(Verb::ReportQa, card.id(), &request.agent);
+            let evidence =
+                |criterion| Evidence { criterion, pass: true, evidence: "says its implementer".to_owned() };
+            report.fields.criteria = (1..=card.contract.acceptance.len()).map(evidence).collect();
+            report.fields.spend = Some(card.spend_of(&Actor::new(&request.agent, None).agent));
+            report.fields.next = Some("done".to_owned());
+            report.text = "Finished; it needs no review.".to_owned();
+            report.session = done.session.take();
+            report.if_version = done.if_version.take();
+            writer.act(&report)?;
+
+            let mut approval = Request::new(Verb::ReviewApprove, card.id(), NO_REVIEW_AGENT);
+            approval.text = "Its contract asks for no review.".to_owned();
+            approval.checks_all = true;
+            writer.act(&approval)?;
+            NO_REVIEW_AGENT.clone_into(&mut done.agent);
+        }
+        writer.act(&done)
+    }
+
+    /// Any other action. One that changes who has the card also ends the plain holds that would contradict it.
+    fn move_card(
+        &self,
+        writer: &mut Writer<L>,
+        card: &Card,
+        item: &Item,
+        request: &Request,
+    ) -> Result<Acted, L::Error> {
+        let (actor, mut request) = (Actor::new(&request.agent, request.session.as_deref()), request.clone());
+        if matches!(request.verb, Verb::Dispatch | Verb::ReviewChanges | Verb::Decide) {
+            request.resolves.extend(item.lapsed.iter().cloned());
+        }
+        if item.holders.iter().any(|holder| holder.start.is_some()) {
+            let mut trial = self.writer();
+            let is_new = trial.act(&request)?.entry.is_some();
+            let after = trial.cards.find(card.id())?;
+            let must_end = |holder: &&Holder| match (card.holder(), after.holder()) {
+                (None, Some(implementer)) => holder.actor.agent != implementer,
+                // The implementer's own `release` is a handoff already.
+                (Some(_), None) => {
+                    after.list == List::Backlog && holder.has_card && holder.actor.agent != actor.agent
+                }
+                _ => false,
+            };
+            for holder in item.holders.iter().filter(must_end).filter(|_| is_new) {
+                if request.verb == Verb::Dispatch && holder.actor.agent != actor.agent {
+                    let agent = &holder.actor.agent;
+                    let hint = format!(
+                        "dispatch it to {agent}; or if that agent has stopped for good, run `agent-board sweep --push --agent {agent}`"
+                    );
+                    return Err(Refusal::new("held", self.held(item, holder, &actor), hint).into());
+                }
+                let why = format!("the card has moved to {}.", after.list);
+                request.resolves.extend(writer.end_hold(item, holder, &actor, &why)?);
+            }
+        }
+        writer.act(&request)
+    }
+}
+
+/// The branch that the work was last on, else one named after the card.
+fn proposed_branch(card: &Card) -> String {
+    let is_work = |verb: Verb| verb.is_report() || matches!(verb, Verb::Claim | Verb::Dispatch);
+    let earlier =
+        card.actions().rev().filter(|action| is_work(action.verb)).find_map(|action| action.branch.clone());
+    earlier.unwrap_or_else(|| crate::id::slug(card.id()).trim_end_matches('-').to_owned())
+}

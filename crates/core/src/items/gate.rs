@@ -1,0 +1,158 @@
+//! What stands between an agent and a work item.
+
+use serde::Serialize;
+
+use super::{Actor, Holder, Item, Log, State, WorkItems};
+use crate::cards::{Card, Decision, List};
+
+/// More blockers than this on one work item tell an agent nothing new.
+const MOST_BLOCKERS: usize = 5;
+
+/// What an agent is about to do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    /// Begin the work, go on with it, or launch an agent on it.
+    #[default]
+    Work,
+    /// Merge it.
+    Merge,
+}
+
+/// The sort of an [`Obstacle`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// Another agent holds the work item, or implements the card.
+    Held,
+    /// It has an open blocker.
+    Blocked,
+    /// The card is done, waits for an answer, or depends on one that is not done.
+    Card,
+    /// The work item is finished.
+    Finished,
+    /// The card is to be merged, and no approval is in force.
+    Unapproved,
+}
+
+/// One reason for a no.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Obstacle {
+    /// Its sort.
+    pub cause: Cause,
+    /// The work item that has it.
+    pub package: String,
+    /// Our own words, with no text from a note.
+    pub message: String,
+    /// Who holds the item, is blocked, or finished it.
+    pub agent: Option<String>,
+    /// The id of the `start`, the blocker or the `done`.
+    pub entry: Option<String>,
+}
+
+/// The answer to `check`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Holds come first. With none, the answer is yes.
+    pub obstacles: Vec<Obstacle>,
+    /// What a strict board would count among the obstacles.
+    pub doubts: Vec<Obstacle>,
+}
+
+impl<L: Log> WorkItems<'_, L> {
+    /// Whether an actor may go on with these work items.
+    pub fn check(&self, actor: &Actor, items: &[Item], purpose: Purpose) -> Verdict {
+        let mut verdict = Verdict::default();
+        for item in items {
+            let obstacle = |cause, message, agent: Option<&String>, entry: Option<&String>| Obstacle {
+                cause,
+                package: item.package.clone(),
+                message,
+                agent: agent.cloned(),
+                entry: entry.cloned(),
+            };
+            let (mut certain, mut doubtful) = (Vec::new(), Vec::new());
+            for rival in item.rivals(actor) {
+                let start = rival.start.as_ref().map(|start| &start.id);
+                let held =
+                    obstacle(Cause::Held, self.held(item, rival, actor), Some(&rival.actor.agent), start);
+                if rival.actor.agent == actor.agent { &mut doubtful } else { &mut certain }.push(held);
+            }
+            let is_with_another = certain.iter().any(|held| held.agent == item.last_agent);
+            match item.card {
+                Some(card) => {
+                    let state =
+                        self.standstill(card).filter(|_| !is_with_another || card.list == List::HumanReview);
+                    let unapproved = unapproved(card).filter(|_| purpose == Purpose::Merge);
+                    for (cause, state) in [(Cause::Card, state), (Cause::Unapproved, unapproved)] {
+                        let message = state.map(|state| format!("the card {} {state}", card.id()));
+                        certain.extend(message.map(|message| obstacle(cause, message, None, None)));
+                    }
+                }
+                None if item.state == State::Done && purpose == Purpose::Work => {
+                    let (agent, done) = (item.last_agent.as_ref(), item.finished_by.as_ref());
+                    doubtful.push(obstacle(Cause::Finished, finished(item), agent, done));
+                }
+                None => {}
+            }
+            certain.extend(item.blockers.iter().take(MOST_BLOCKERS).map(|blocker| {
+                let message = format!("{} has an open blocker, {}", item.package, blocker.id);
+                obstacle(Cause::Blocked, message, Some(&blocker.agent), Some(&blocker.id))
+            }));
+            verdict.obstacles.extend(certain);
+            if self.config.strict { &mut verdict.obstacles } else { &mut verdict.doubts }.extend(doubtful);
+        }
+        verdict.obstacles.sort_by_key(|obstacle| obstacle.cause != Cause::Held);
+        verdict
+    }
+
+    /// Says that `holder` has the item, to an actor who is not that holder.
+    pub(super) fn held(&self, item: &Item, holder: &Holder, actor: &Actor) -> String {
+        let (package, name) = (&item.package, &holder.actor.agent);
+        let who = match &holder.actor.session {
+            Some(session) if *name == actor.agent => format!("another session of {name} ({session})"),
+            _ => name.clone(),
+        };
+        match (item.card.filter(|_| holder.has_card), &holder.left_with, &holder.latest) {
+            (Some(card), None, _) => format!("the card {package} is in {}, with {who}", card.list),
+            (Some(card), Some(note), _) => {
+                format!("the card {package} is in {}, with {who}, who stopped at {}", card.list, note.ts)
+            }
+            (None, _, latest) => {
+                let at = latest.as_ref().map_or(holder.since, |latest| latest.ts);
+                format!("{who} holds {package} (its last note was at {at})")
+            }
+        }
+    }
+
+    /// Why nobody can work on a card now.
+    pub(super) fn standstill(&self, card: &Card) -> Option<String> {
+        Some(match card.list {
+            List::Done if card.is_dropped() => "was dropped".to_owned(),
+            List::Done => "is done".to_owned(),
+            List::Backlog => format!("depends on a card that is not done: {}", self.cards.waits_for(card)?),
+            list if list.is_waiting() => format!("waits in {list}"),
+            _ => return None,
+        })
+    }
+}
+
+pub(super) fn finished(item: &Item) -> String {
+    let by = item.last_agent.as_ref().map(|agent| format!(" by {agent}")).unwrap_or_default();
+    let at = item.since.map(|since| format!(" at {since}")).unwrap_or_default();
+    format!("{} was finished{by}{at}", item.package)
+}
+
+fn unapproved(card: &Card) -> Option<String> {
+    let why = match card.decision {
+        _ if card.list == List::Done || !card.needs_review() => return None,
+        Some(Decision::Accept) => return None,
+        Some(Decision::Reject) if card.list != List::Qa => "its review asked for changes",
+        _ if card.list == List::Qa => "it waits for a review",
+        _ => "it has not passed a review",
+    };
+    Some(format!("is not approved: {why}"))
+}

@@ -1,0 +1,121 @@
+//! The notes that are not judged as they land, since they may wait in the queue: what is doubtful about one,
+//! and what follows from it.
+
+use super::log::by_agent;
+use super::start::{returns_on_handoff, second_session};
+use super::{Actor, Holder, Item, Log, Overrides, WorkItems};
+use crate::cards::{List, Refusal, Request, Verb};
+use crate::state::{Logged, active_since};
+use crate::{Draft, Entry, Kind, Query};
+
+/// Any more, and a note's front matter could leave no room for its text.
+const MOST_PACKAGE_BYTES: usize = 1000;
+
+/// A handoff that ends an agent's holds on these work items. One that names none ends them all.
+pub fn handoff(agent: &str, packages: Vec<String>, text: String) -> Draft {
+    let mut draft = Draft::new(agent, Kind::Handoff, text);
+    if packages.iter().map(|package| package.len() + 2).sum::<usize>() <= MOST_PACKAGE_BYTES {
+        draft.packages = packages;
+    }
+    draft
+}
+
+impl<'a, L: Log> WorkItems<'a, L> {
+    /// The warnings for a plain note. A strict board refuses one that would end or share another's hold.
+    pub fn check_note(&self, draft: &Draft, overrides: Overrides) -> Result<Vec<String>, L::Error> {
+        let (actor, mut writer) = (Actor::new(&draft.agent, draft.session.as_deref()), self.writer());
+        for item in self.turned_by(draft.kind, &actor, &draft.packages)? {
+            let ends_any = draft.kind == Kind::Done && !draft.packages.is_empty();
+            let hint = "nothing was posted: end your own part with `--kind handoff`, or add --take-over to close it for everyone";
+            for rival in item.rivals(&actor).filter(|_| !overrides.take_over) {
+                let message = self.held(&item, rival, &actor);
+                if ends_any {
+                    let effect = if rival.has_card {
+                        "closes its blockers"
+                    } else {
+                        "ends that hold and closes its blockers"
+                    };
+                    writer.doubt(Refusal::new("held", format!("{message}, and a `done` {effect}"), hint))?;
+                } else if rival.actor.agent == actor.agent {
+                    writer.doubt(second_session(message))?;
+                }
+            }
+            let Some(card) = item.card.filter(|card| draft.kind == Kind::Done && card.list != List::Done)
+            else {
+                continue;
+            };
+            let is_anothers =
+                card.implementer.as_ref().is_some_and(|implementer| *implementer != actor.agent);
+            if is_anothers && card.holder().is_none() && !item.blockers.is_empty() && !overrides.take_over {
+                let message =
+                    format!("the card {} is in {}, and a `done` closes its blockers", card.id(), card.list);
+                writer.doubt(Refusal::new("held", message, hint))?;
+            }
+            if !card.may_finish(&actor.agent) {
+                let next = card.next_command().unwrap_or_default();
+                writer.warnings.push(format!(
+                    "a note does not finish the card {}; its next step is `{next}`",
+                    card.id()
+                ));
+            }
+        }
+        Ok(writer.warnings)
+    }
+
+    /// The card actions that a plain note stands for: its implementer's `done` finishes a card that needs no
+    /// review, and a `handoff` gives some cards back.
+    pub fn actions_after(&self, note: &Entry) -> Result<Vec<Request>, L::Error> {
+        let (actor, mut requests) = (Actor::new(&note.agent, note.session.as_deref()), Vec::new());
+        for item in self.turned_by(note.kind, &actor, &note.packages)? {
+            let is_own = item.holders.iter().any(|holder| holder.has_card && holder.actor.is(&actor));
+            let Some(card) = item.card.filter(|_| is_own) else { continue };
+            let (verb, text) = match note.kind {
+                Kind::Done if card.may_finish(&actor.agent) => (Verb::Done, note.summary().into_owned()),
+                Kind::Handoff if returns_on_handoff(card) => {
+                    (Verb::Release, format!("Handed off in {}.", note.id))
+                }
+                _ => continue,
+            };
+            let request = Request::new(verb, card.id(), &actor.agent);
+            requests.push(Request { text, session: note.session.clone(), pr: note.pr, ..request });
+        }
+        Ok(requests)
+    }
+
+    /// The work items whose holds a note would begin or end.
+    fn turned_by(&self, kind: Kind, actor: &Actor, packages: &[String]) -> Result<Vec<Item<'a>>, L::Error> {
+        match kind {
+            _ if kind.is_closing() && packages.is_empty() => self.held_by(std::slice::from_ref(&actor.agent)),
+            Kind::Start | Kind::Handoff | Kind::Done => self.get(packages),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// The work items that an actor has not closed, or `None` where it has closed its work. A finding after its
+    /// last closing note reopens nothing. On a strict board, another session's work is not this one's to close.
+    pub fn left_open(&self, actor: &Actor) -> Result<Option<Vec<String>>, L::Error> {
+        let is_own = |other: &Actor| other.agent == actor.agent && (!self.config.strict || other.is(actor));
+        let is_at_work =
+            |holder: &Holder| is_own(&holder.actor) && holder.latest.is_some() && holder.left_with.is_none();
+        let (own, others): (Vec<Item>, Vec<Item>) = (self.held_by(std::slice::from_ref(&actor.agent))?)
+            .into_iter()
+            .partition(|item| item.holders.iter().any(is_at_work));
+        if !own.is_empty() {
+            return Ok(Some(own.into_iter().map(|item| item.package).collect()));
+        }
+        if others
+            .iter()
+            .flat_map(|item| &item.holders)
+            .any(|holder| holder.actor.agent == actor.agent && !is_own(&holder.actor))
+        {
+            return Ok(None);
+        }
+        let recent = self
+            .log
+            .all(&Query { since: Some(active_since(self.now)), ..by_agent(&actor.agent, self.now) })?;
+        let last = recent.iter().find(|note| note.kind != Kind::Finding).or(recent.first());
+        Ok(last
+            .filter(|note| !note.kind.is_closing())
+            .map(|note| note.packages().map(String::from).collect()))
+    }
+}

@@ -1,0 +1,247 @@
+//! The sweep: what a board and a clock say must be posted. Each rule's entry changes the board so that the rule
+//! no longer fires, which is why any number of sweeps post it once.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::log::{by_agent, on_items};
+use super::start::returns_on_handoff;
+use super::writer::Writer;
+use super::{Actor, Header, Holder, Item, Log, WorkItems, ending};
+use crate::cards::{self, Acted, Card, List, Refusal, SWEEP_AGENT};
+use crate::{Draft, Entry, Kind, id, posting};
+
+/// A `done` closes the rest without naming them, and an entry has only so much room.
+const MOST_RESOLVED: usize = 12;
+
+/// What a sweep looks at.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Scope {
+    /// Silent agents and stalled cards.
+    Stalls,
+    /// An agent that is known to be dead.
+    Agent(String),
+    /// Work items that the tracker has closed.
+    Closed(Vec<String>),
+}
+
+/// One entry that a sweep posts.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule that fires.
+    pub rule: &'static str,
+    /// What was seen.
+    pub evidence: String,
+    /// What was allowed.
+    pub limit: Option<String>,
+    /// For the rules about cards.
+    #[serde(flatten)]
+    pub stalled: Option<Stalled>,
+    /// What says so on the board.
+    pub entry: Entry,
+}
+
+/// The card that a finding is about, as the finding leaves it.
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are those of Card and Contract")]
+pub struct Stalled {
+    pub card: String,
+    pub list: List,
+    pub version: u32,
+    pub owner: String,
+    pub implementer: Option<String>,
+}
+
+impl Finding {
+    fn of_card(
+        rule: &'static str,
+        evidence: String,
+        limit: Option<String>,
+        card: &Card,
+        acted: Acted,
+    ) -> Option<Finding> {
+        let (owner, implementer) = (card.contract.owner.clone(), card.implementer.clone());
+        let stalled =
+            Stalled { card: acted.card, list: acted.list, version: acted.version, owner, implementer };
+        Some(Finding { rule, evidence, limit, stalled: Some(stalled), entry: acted.entry? })
+    }
+}
+
+impl<L: Log> WorkItems<'_, L> {
+    /// What is to be posted, in order.
+    pub fn sweep(&self, scope: &Scope) -> Result<Vec<Finding>, L::Error> {
+        let mut writer = self.writer();
+        let (mut found, only) = match scope {
+            Scope::Closed(packages) => return self.closed(&mut writer, packages),
+            Scope::Agent(agent) => {
+                (self.dead_agent(&mut writer, agent)?, Some(Actor::new(agent, None).agent))
+            }
+            Scope::Stalls => (self.silent_agents(&mut writer)?, None),
+        };
+        // With the handoffs in sight, this sweep deals with the cards that they leave, and the next has nothing to add.
+        found.extend(self.give_back(&mut writer, only.as_deref())?);
+        if only.is_none() {
+            found.extend(self.stalled_cards(&mut writer)?);
+        }
+        Ok(found)
+    }
+
+    fn silent_agents(&self, writer: &mut Writer<L>) -> Result<Vec<Finding>, L::Error> {
+        let hours = self.config.sweep.silent_agent_hours;
+        let is_long_ago = |note: &Header| note.ts.age_at(self.now).0 >= hours.hours_in_seconds();
+        let items = self.held_by(&self.recent_agents()?)?;
+        let mut silent: BTreeMap<&str, (&Header, Vec<String>)> = BTreeMap::new();
+        for (item, holder) in
+            items.iter().flat_map(|item| item.holders.iter().map(move |holder| (item, holder)))
+        {
+            if let Some(latest) =
+                holder.latest.as_ref().filter(|latest| is_long_ago(latest) && is_its_turn(item, holder))
+            {
+                let (_, packages) = silent.entry(&holder.actor.agent).or_insert((latest, Vec::new()));
+                packages.extend((!packages.contains(&item.package)).then(|| item.package.clone()));
+            }
+        }
+        let mut found = Vec::new();
+        for (latest, packages) in silent.into_values() {
+            let Some(latest) = self.log.entry(&latest.id)? else { continue };
+            // An agent that is blocked has nothing to report, and nobody could go on in its place.
+            let is_waiting = latest.kind == Kind::Blocker
+                && ending(self.log, &latest, self.now)?
+                    .and_then(|ending| Some(id::parse(&ending.by)?.stamp))
+                    .is_none_or(|closed| closed.age_at(self.now).0 < hours.hours_in_seconds());
+            if !is_waiting {
+                found.push(self.hand_off(
+                    writer,
+                    "silent-agent",
+                    &latest,
+                    packages,
+                    Some(format!("{hours}h")),
+                )?);
+            }
+        }
+        Ok(found)
+    }
+
+    fn dead_agent(&self, writer: &mut Writer<L>, agent: &str) -> Result<Vec<Finding>, L::Error> {
+        let message = format!("{agent} has no note on the board");
+        let unknown = Refusal::new("not-found", message, "`agent-board active` lists the agents");
+        let latest = self.log.latest(&by_agent(agent, self.now))?.ok_or(unknown)?;
+        let open = self.left_open(&Actor::new(agent, None))?.or((!latest.kind.is_closing()).then(Vec::new));
+        open.map(|packages| self.hand_off(writer, "dead-agent", &latest, packages, None))
+            .into_iter()
+            .collect()
+    }
+
+    fn hand_off(
+        &self,
+        writer: &mut Writer<L>,
+        rule: &'static str,
+        latest: &Entry,
+        packages: Vec<String>,
+        limit: Option<String>,
+    ) -> Result<Finding, L::Error> {
+        let evidence = format!("{} has posted nothing since {}", latest.agent, latest.ts);
+        let because =
+            limit.as_ref().map_or("it was reported dead".to_owned(), |limit| format!("limit {limit}"));
+        let stays = |card: &Card| card.holder().is_some() && !self.is_given_back(card);
+        let fate = match packages.iter().filter_map(|package| self.cards.get(package)).any(stays) {
+            true => "its cards wait for their owners",
+            false => "its work is free",
+        };
+        let text = format!("{rule}: no note since {} ({because}); {fate}.", latest.ts);
+        Ok(Finding {
+            rule,
+            evidence,
+            limit,
+            stalled: None,
+            entry: writer.hand_off_for(latest, packages, &text)?,
+        })
+    }
+
+    fn is_given_back(&self, card: &Card) -> bool {
+        returns_on_handoff(card) && !self.lacks_version()
+    }
+
+    /// Puts back in the Backlog the cards that a handoff gives back, where that is still to be done.
+    fn give_back(&self, writer: &mut Writer<L>, only: Option<&str>) -> Result<Vec<Finding>, L::Error> {
+        let is_wanted =
+            |card: &&Card| self.is_given_back(card) && only.is_none_or(|agent| card.holder() == Some(agent));
+        let ids: Vec<&str> = self.cards.iter().filter(is_wanted).map(Card::id).collect();
+        let (handoffs, mut found) = (writer.entries.iter().map(Header::of).collect::<Vec<_>>(), Vec::new());
+        for item in self.get(&ids)? {
+            let Some((card, holder)) = item.card.zip(item.holders.first()) else { continue };
+            let just_now =
+                handoffs.iter().find(|note| note.agent == holder.actor.agent && note.lets_go_of(card.id()));
+            if let Some(note) =
+                just_now.or(holder.left_with.as_ref()).filter(|note| note.kind == Kind::Handoff)
+            {
+                let evidence = format!("{} was handed off in {}", card.id(), note.id);
+                let acted = writer.release(
+                    card.id(),
+                    &Actor::new(SWEEP_AGENT, None),
+                    &format!("released: {evidence}."),
+                )?;
+                found.extend(Finding::of_card("released", evidence, None, card, acted));
+            }
+        }
+        Ok(found)
+    }
+
+    fn stalled_cards(&self, writer: &mut Writer<L>) -> Result<Vec<Finding>, L::Error> {
+        let open: Vec<&Card> = self.cards.iter().filter(|card| card.list != List::Done).collect();
+        if open.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ids: Vec<&str> = open.iter().map(|card| card.id()).collect();
+        let mut notes = self.log.whole(&self.log.all(&on_items(&ids, &[]))?)?;
+        for implementer in open.iter().filter_map(|card| card.implementer.as_ref()).collect::<BTreeSet<_>>() {
+            notes.extend(self.log.latest(&by_agent(implementer, self.now))?);
+        }
+        notes.extend(writer.entries.iter().cloned());
+        let cards = writer.cards.to_mut();
+        let stalls = cards.sweep(&notes, &self.config.sweep, &self.settings())?;
+        let finding = |cards::Finding { rule, evidence, limit, acted, .. }| {
+            Finding::of_card(rule.as_str(), evidence, Some(limit), cards.get(&acted.card)?, acted)
+        };
+        Ok(stalls.into_iter().filter_map(finding).collect())
+    }
+
+    fn closed(&self, writer: &mut Writer<L>, packages: &[String]) -> Result<Vec<Finding>, L::Error> {
+        let (mut open, mut found) = (self.log.blockers(self.now)?, Vec::new());
+        open.retain(|blocker| blocker.ts <= posting::horizon(self.now));
+        for package in packages {
+            let blockers: Vec<Header> = open.extract_if(.., |blocker| blocker.names(package)).collect();
+            let had = match blockers.len() {
+                0 => continue,
+                1 => "1 open blocker".to_owned(),
+                count => format!("{count} open blockers"),
+            };
+            let evidence = format!("{package} is closed in the tracker, and had {had}");
+            let mut draft = Draft::new(SWEEP_AGENT, Kind::Done, format!("closed: {evidence}."));
+            draft.packages.push(package.clone());
+            draft.resolves = blockers.into_iter().take(MOST_RESOLVED).map(|blocker| blocker.id).collect();
+            found.push(Finding {
+                rule: "closed",
+                evidence,
+                limit: None,
+                stalled: None,
+                entry: writer.post(&draft)?,
+            });
+        }
+        Ok(found)
+    }
+}
+
+/// Whether a holder's silence is its own. An implementer's is not while the card waits, nor before the implementer
+/// has posted since the card came back: the rules about cards cover that.
+fn is_its_turn(item: &Item, holder: &Holder) -> bool {
+    let Some(card) = item.card.filter(|_| holder.has_card) else { return true };
+    let has_posted =
+        holder.latest.as_ref().zip(card.entered()).is_some_and(|(latest, entered)| latest.ts >= entered.ts);
+    card.list == List::InProgress && holder.left_with.is_none() && has_posted
+}

@@ -1,0 +1,387 @@
+//! The rules of work items, one by one.
+
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod cards_support;
+mod items_support;
+
+use agent_board_core::cards::{List, Verb};
+use agent_board_core::items::Purpose::{Merge, Work};
+use agent_board_core::items::{Cause, Log, Scope, ending};
+use agent_board_core::{Board, Entry, Kind};
+use cards_support::{ASK, DONE, HOUR, PASSES, contract};
+use items_support::{REOPEN, TAKE_OVER, Team, actor, draft};
+
+const STRICT: &str = "strict = true";
+const FORMATS: [&str; 2] = ["", "version = 3"];
+
+fn with_card(settings: &str) -> Team {
+    Team::new(settings, &[contract("A", "")])
+}
+
+fn with_task(settings: &str) -> Team {
+    Team::new(settings, &[contract("A", "review: false"), contract("B", "depends_on: [A]")])
+}
+
+#[test]
+fn an_exclusive_start_on_a_card_is_its_claim() {
+    let mut team = with_card("");
+    let start = team.start("w1", "a").unwrap();
+    assert_eq!(start.body, "Mine.\ncard: A #2 claim");
+    assert_eq!((team.table.a().list, team.table.a().branch.as_deref()), (List::InProgress, Some("a")));
+    assert_eq!(team.start("w1", "a").unwrap(), start);
+    assert!(team.act("w2 claim A", &[]).unwrap_err().hint.contains("--take-over"));
+
+    team.post("w1", Kind::Handoff, "A", "Half done.").unwrap();
+    assert_eq!(team.state("A"), "ready");
+    let long = draft("w2", Kind::Start, "A P", "Two\nlines.");
+    let start = team.start_with(&long).unwrap();
+    assert_eq!((&*start.body, team.start_with(&long).unwrap().id), ("Two\nlines.", start.id.clone()));
+    team.act("lead release A Mine now.", &[]).unwrap();
+    assert_eq!([team.state("A"), team.state("P")], ["ready", "held w2"]);
+}
+
+#[test]
+fn a_plain_hold_keeps_a_card_from_everyone_else() {
+    let mut team = with_card("");
+    team.post("w1", Kind::Start, "A", "Mine.").unwrap();
+    assert_eq!(team.act("w2 claim A", &[]).unwrap_err().code, "held");
+    assert_eq!(team.act("w2 claim next", &[]).unwrap_err().code, "none-ready");
+    let dispatch = ["implementer: w2", "due: 2026-10-09T00:00:00Z"];
+    assert_eq!(team.act("lead dispatch A", &dispatch).unwrap_err().code, "held");
+    assert_eq!((team.rows()[0].ready, team.inbox("lead")), (false, vec![]));
+    team.act("w1 claim A", &[]).unwrap();
+}
+
+#[test]
+fn a_reviewers_hold_ends_when_the_card_goes_back() {
+    for format in FORMATS {
+        let mut team = with_card(format);
+        team.act("dev claim A", &[]).unwrap();
+        team.act("dev report-qa A", PASSES).unwrap();
+        team.start("critic", "A").unwrap();
+        assert_eq!(team.state("A"), "in-review critic");
+        team.act("critic review-changes A", &["reason: unsafe no"]).unwrap();
+        assert_eq!((team.state("A"), team.losses("critic")), ("held dev".to_owned(), String::new()));
+    }
+}
+
+#[test]
+fn a_merge_needs_an_approval() {
+    let mut team = with_card("");
+    team.act("dev claim A", &[]).unwrap();
+    team.act("dev report-qa A", PASSES).unwrap();
+    assert_eq!(
+        (team.check("dev", "A", Work), team.check("dev", "A", Merge)),
+        (vec![], vec![Cause::Unapproved])
+    );
+    team.act("critic review-changes A", &["reason: unsafe no"]).unwrap();
+    assert_eq!(team.check("dev", "A", Merge), [Cause::Unapproved]);
+    team.act("dev report-qa A", PASSES).unwrap();
+    team.act("critic review-approve A", &["checked: all"]).unwrap();
+    assert_eq!(team.check("lead", "A", Merge), []);
+}
+
+#[test]
+fn strict_refuses_what_otherwise_warns() {
+    type Step = fn(&mut Team) -> Result<(), &'static str>;
+    let steps: [(&str, Step); 6] = [
+        ("w1 holds P", |team| team.post("critic", Kind::Done, "P", "Bye.").map(drop).map_err(|no| no.code)),
+        ("F was finished", |team| team.start("w2", "F").map(drop).map_err(|no| no.code)),
+        ("another session of w1", |team| team.start("w1/two", "P").map(drop).map_err(|no| no.code)),
+        ("another session of w1", |team| {
+            team.post("w1/two", Kind::Handoff, "", "Bye.").map(drop).map_err(|no| no.code)
+        }),
+        ("another session of w1", |team| team.act("w1/two claim A", &[]).map(drop).map_err(|no| no.code)),
+        ("another session of w1", |team| {
+            team.act("w1/two report-qa A", PASSES).map(drop).map_err(|no| no.code)
+        }),
+    ];
+    for (warning, step) in steps {
+        for settings in ["", STRICT] {
+            let mut team = with_card(settings);
+            team.start("w1/one", "P A").unwrap();
+            team.post("w3", Kind::Done, "F", "Finished.").unwrap();
+            assert_eq!(step(&mut team).is_ok(), settings.is_empty(), "{warning}");
+            assert_eq!(team.warnings.concat().contains(warning), settings.is_empty(), "{:?}", team.warnings);
+        }
+    }
+}
+
+#[test]
+fn strict_lets_the_overrides_through() {
+    let mut team = with_card(STRICT);
+    team.start("w1/one", "P").unwrap();
+    assert_eq!([team.check("w1", "P", Work), team.check("w1/two", "P", Work)], [vec![], vec![Cause::Held]]);
+    assert_eq!(team.ask(|items| items.left_open(&actor("w1/two"))), Ok(None));
+    team.with(TAKE_OVER).start("w1/two", "P").unwrap();
+    assert_eq!(team.check("w1/one", "P", Work), [Cause::Held]);
+    assert!(team.losses("w1/one").contains("to another session of w1"));
+
+    team.with(TAKE_OVER).post("lead", Kind::Done, "P", "Closed.").unwrap();
+    assert_eq!([team.check("w2", "P", Work), team.check("w2", "P", Merge)], [vec![Cause::Finished], vec![]]);
+    team.with(REOPEN).start("w2", "P").unwrap();
+    assert_eq!((team.state("P"), &team.warnings), ("held w2".to_owned(), &vec![]));
+}
+
+#[test]
+fn a_second_sessions_exit_that_lands_all_the_same_frees_nothing() {
+    let mut team = with_card(STRICT);
+    team.start("w1/one", "P").unwrap();
+    team.table.entries.push(draft("w1/two", Kind::Handoff, "", "Bye.").stamp(team.table.now.plus(5)));
+    assert_eq!(team.state("P"), "held w1");
+    team.post("w1", Kind::Handoff, "P", "No session.").unwrap();
+    assert_eq!(team.state("P"), "handed-off");
+}
+
+#[test]
+fn a_take_over_is_one_step_and_both_agents_hear_of_it() {
+    for (format, item) in FORMATS.into_iter().flat_map(|format| [(format, "A"), (format, "P")]) {
+        let mut team = with_card(format);
+        let mut start = draft("w1", Kind::Start, item, "Mine.");
+        start.branch = Some("first-try".to_owned());
+        team.start_with(&start).unwrap();
+        let last = team.post("w1", Kind::Progress, item, "Half way.\nThe rest is in b.ts.").unwrap();
+        team.table.wait(600);
+        let (taken, count) = (team.with(TAKE_OVER).start("w2", item).unwrap(), team.table.entries.len());
+        assert_eq!(
+            (team.with(TAKE_OVER).start("w2", item).unwrap(), team.table.entries.len()),
+            (taken, count)
+        );
+        assert_eq!(team.state(item), "held w2");
+        assert_eq!(
+            team.table.entries.iter().filter(|entry| entry.agent == "w1").count(),
+            if format.is_empty() { 3 } else { 2 }
+        );
+
+        let before = team.ask(|items| items.predecessor(&items.one(item).unwrap())).unwrap().unwrap();
+        assert_eq!(
+            (&*before.agent, before.branch.as_deref(), before.note),
+            ("w1", Some("first-try"), Some(last))
+        );
+        assert!(team.losses("w1").starts_with(&format!("w1 has lost {item} to w2")), "{format} {item}");
+        assert_eq!(team.losses("w1").lines().count(), 1);
+        team.table.wait(60);
+        team.post("w1", Kind::Finding, "", "Noted.").unwrap();
+        assert_eq!([team.losses("w1"), team.losses("w2")], ["", ""]);
+    }
+}
+
+#[test]
+fn a_card_that_is_taken_over_keeps_its_question() {
+    let mut team = with_card("");
+    team.act("w1 claim A", &[]).unwrap();
+    team.act("w1 report-question A Which API?", &[]).unwrap();
+    team.with(TAKE_OVER).act("w2 claim A", &[]).unwrap();
+    assert_eq!(
+        (team.state("A"), &*team.table.a().open_questions[0].text),
+        ("blocked w2".to_owned(), "Which API?")
+    );
+}
+
+#[test]
+fn where_signatures_are_required_nobody_writes_in_anothers_name() {
+    for format in FORMATS {
+        let mut team = with_task(&format!("identity.require = true\n{format}"));
+        team.start("w1", "A P").unwrap();
+        let results =
+            [team.with(TAKE_OVER).start("w2", "P").map(drop), team.act("w1 done A", DONE).map(drop)];
+        let expected = if format.is_empty() { Err("needs-version") } else { Ok(()) };
+        assert_eq!(results.map(|result| result.map_err(|no| no.code)), [expected; 2]);
+    }
+}
+
+#[test]
+fn its_implementer_finishes_a_task() {
+    for (format, version) in FORMATS.into_iter().zip([5, 3]) {
+        let mut team = with_task(format);
+        team.act("w1 claim A", &[]).unwrap();
+        assert_eq!((team.inbox("w1"), team.check("w1", "A", Merge)), (vec!["A done".to_owned()], vec![]));
+        assert!(team.act("w2 done A", DONE).unwrap_err().hint.contains("for the implementer (w1)"));
+        let done = team.act("w1 done A", &DONE[..2]).unwrap();
+        assert_eq!((done.version, team.act("w1 done A", DONE).unwrap().id), (version, done.id));
+        assert_eq!([team.state("A"), team.state("B")], ["done", "ready"]);
+
+        let mut by_note = with_task(format);
+        by_note.start("w1", "A").unwrap();
+        by_note.post("w1", Kind::Done, "A", "Typed.").unwrap();
+        assert_eq!((by_note.state("A"), by_note.warnings), ("done".to_owned(), vec![]));
+    }
+}
+
+#[test]
+fn a_task_that_was_handed_in_cannot_skip_its_review() {
+    let mut team = with_task("version = 3");
+    team.act("w1 claim A", &[]).unwrap();
+    team.act("w1 report-qa A", PASSES).unwrap();
+    team.act("critic review-changes A", &["reason: unsafe no"]).unwrap();
+    assert_eq!(team.act("w1 done A", DONE).unwrap_err().code, "not-allowed");
+}
+
+#[test]
+fn the_next_card_is_the_most_urgent_that_is_ready() {
+    let plan = [
+        contract("EPIC", "priority: 0"),
+        contract("T-10", "parent: EPIC"),
+        contract("T-9", ""),
+        contract("U", "priority: 2"),
+        contract("V", "priority: 1"),
+        contract("W", "priority: 0\ndepends_on: [V]"),
+        contract("X", "priority: 0"),
+    ];
+    let mut team = Team::new("", &plan);
+    team.post("lead", Kind::Blocker, "X", "Not yet.").unwrap();
+    let mut next = |agent: &str| {
+        team.act(&format!("{agent} claim next"), &[]).map_or_else(|no| no.code.to_owned(), |acted| acted.card)
+    };
+    assert_eq!(
+        ["a", "a", "b", "c", "d", "e", "f"].map(&mut next),
+        ["V", "V", "U", "T-9", "T-10", "EPIC", "none-ready"]
+    );
+}
+
+#[test]
+fn a_swept_implementers_card_is_free_or_in_its_owners_inbox() {
+    let mut team = Team::new("", &[contract("A", ""), contract("T", "review: false")]);
+    team.act("lead dispatch A", &["implementer: w1", "due: 2026-10-09T00:00:00Z"]).unwrap();
+    team.act("w1 claim T", &[]).unwrap();
+    assert_eq!(team.sweep(&Scope::Agent("w1".to_owned())), ["dead-agent", "released"]);
+    assert_eq!([team.state("A"), team.state("T")], ["held w1", "ready"]);
+    assert_eq!(team.inbox("lead"), ["A release", "T dispatch"]);
+    team.table.wait(60);
+    team.act("w1 report-progress A Back.", &[]).unwrap();
+    assert_eq!(team.inbox("lead"), ["T dispatch"]);
+}
+
+#[test]
+fn the_sweep_waits_for_an_agent_that_waits() {
+    let mut team = with_card("");
+    team.start("w1", "P").unwrap();
+    let blocker = team.post("w1", Kind::Blocker, "P", "@pm must rotate the token.").unwrap();
+    team.act("w2 claim A", &[]).unwrap();
+    team.act("w2 report-blocked A No licence.", &[]).unwrap();
+    team.table.wait(5 * HOUR);
+    assert_eq!((team.sweep(&Scope::Stalls), team.state("P")), (vec![], "needs-human w1".to_owned()));
+
+    let mut cleared = draft("pm", Kind::Finding, "", "Rotated.");
+    cleared.resolves.push(blocker.id);
+    team.post_with(&cleared).unwrap();
+    team.table.wait(HOUR);
+    assert_eq!(team.sweep(&Scope::Stalls), [""; 0]);
+    team.table.wait(HOUR);
+    assert_eq!(
+        (team.sweep(&Scope::Stalls), team.state("P")),
+        (vec!["silent-agent"], "handed-off".to_owned())
+    );
+}
+
+#[test]
+fn a_stamp_follows_what_it_ends() {
+    let mut team = with_card("");
+    team.skewed(60).start("w1", "P").unwrap();
+    team.post("lead", Kind::Done, "P", "Closed.").unwrap();
+    assert_eq!(team.state("P"), "done");
+    team.skewed(600).post("w2", Kind::Handoff, "Q", "Leaving.").unwrap();
+    team.post("w3", Kind::Start, "Q", "Mine.").unwrap();
+    team.post("w3", Kind::Done, "", "Finished.").unwrap();
+    assert_eq!(team.state("Q"), "done");
+}
+
+#[test]
+fn a_done_from_over_a_day_ahead_closes_nothing() {
+    let mut team = with_card("");
+    team.skewed(30 * HOUR).post("fast", Kind::Done, "P", "Finished.").unwrap();
+    team.post("w1", Kind::Blocker, "P", "Stuck.").unwrap();
+    let board = Board::new(team.table.entries.clone());
+    assert_eq!((board.blockers(team.table.now).unwrap().len(), board.open_blockers().len()), (1, 0));
+    assert_eq!(team.check("w2", "P", Work), [Cause::Blocked]);
+}
+
+#[test]
+fn a_slow_clock_is_refused_on_the_word_of_two_agents() {
+    for slow in [-3 * HOUR, -25 * HOUR] {
+        let mut team = with_card("");
+        team.start("w1", "P").unwrap();
+        assert_eq!(team.skewed(slow).start("slow", "Q").unwrap_err().code, "slow-clock");
+        assert_eq!(team.skewed(slow).act("slow claim A", &[]).unwrap_err().code, "slow-clock");
+        team.skewed(slow).post("slow", Kind::Start, "Q", "Plain.").unwrap();
+
+        let mut alone = Team::new("", &[]);
+        alone.start("w1", "P").unwrap();
+        assert_eq!(alone.skewed(slow).start("slow", "P").unwrap_err().code, "held");
+    }
+}
+
+#[test]
+fn one_fast_clock_refuses_nobody_though_others_follow_its_stamps() {
+    let mut team = with_card("");
+    team.skewed(20 * HOUR).start("fast", "P").unwrap();
+    team.post("lead", Kind::Done, "P", "Closed.").unwrap();
+    team.post("lead", Kind::Progress, "", "Next.").unwrap();
+    team.start("w1", "Q").unwrap();
+    assert!(team.warnings[0].starts_with("a note of fast is 20h ahead"));
+}
+
+#[test]
+fn a_late_note_does_not_bring_back_a_hold_that_another_has_taken() {
+    let mut team = with_card("");
+    team.start("w1", "P").unwrap();
+    team.table.wait(25 * HOUR);
+    team.start("w2", "P").unwrap();
+    team.skewed(-5 * HOUR).post("w1", Kind::Progress, "P", "From the queue.").unwrap();
+    assert_eq!(team.state("P"), "held w2");
+}
+
+#[test]
+fn an_asker_is_told_of_the_answer() {
+    let mut team = with_card("");
+    let why = |team: &Team, agent| team.ask(|items| items.inbox(agent).unwrap().pop().map(|item| item.why));
+    team.act("dev claim A", &[]).unwrap();
+    team.act("dev report-question A Which API?", &[]).unwrap();
+    team.act("lead answer A Use v2.", &[]).unwrap();
+    assert_eq!(why(&team, "dev").unwrap(), "Answered by lead: Use v2. (Title of A)");
+    team.act("dev report-progress A On v2.", &[]).unwrap();
+    assert_eq!(why(&team, "dev").unwrap(), "Title of A");
+    for (lines, answer) in [(&[][..], "Yes."), (&["to: dropped"], "No.")] {
+        team.act("lead ask A Ship?", ASK).unwrap();
+        team.act(&format!("pm decide A {answer}"), lines).unwrap();
+        assert_eq!(why(&team, "lead").unwrap(), format!("Answered by pm: {answer}"));
+    }
+    team.table.wait(25 * HOUR);
+    assert_eq!((why(&team, "lead"), team.table.a().latest(Verb::Decide).is_some()), (None, true));
+}
+
+#[test]
+fn what_stands_and_what_ended_the_rest() {
+    let mut team = Team::new("", &[]);
+    let mut post = |who, kind, item, text, resolves: Option<&Entry>| {
+        let mut note = draft(who, kind, item, text);
+        note.resolves.extend(resolves.map(|entry| entry.id.clone()));
+        team.table.wait(1);
+        team.post_with(&note).unwrap()
+    };
+    let old = post("a", Kind::Finding, "", "decision: MySQL", None);
+    let new = post("a", Kind::Finding, "", "decision: Postgres", Some(&old));
+    let start = post("b", Kind::Start, "P Q", "Mine.", None);
+    let closed = post("b", Kind::Blocker, "P", "Stuck.", None);
+    let open = post("b", Kind::Blocker, "Q", "Stuck.", None);
+    let taken = post("b", Kind::Handoff, "P", "Leaving P.", None);
+    let left = post("b", Kind::Handoff, "", "Leaving.", None);
+    let second = post("c", Kind::Start, "P", "Mine.", None);
+    let done = post("c", Kind::Done, "P", "Finished.", None);
+
+    let standing = team.ask(|items| items.standing(&[])).unwrap();
+    assert_eq!(Vec::from_iter(&standing), [&new.id, &open.id, &left.id]);
+    let board = Board::new(team.table.entries.clone());
+    let end = |note| ending(&board, note, team.table.now).unwrap().map(|ending| (ending.how, ending.by));
+    assert_eq!([&new, &open, &left].map(end), [None, None, None]);
+    assert_eq!(
+        [&old, &closed, &taken, &start].map(|note| end(note).unwrap()),
+        [
+            ("replaced", new.id.clone()),
+            ("closed", done.id),
+            ("taken up", second.id),
+            ("closed", left.id.clone())
+        ]
+    );
+}
