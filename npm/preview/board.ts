@@ -43,6 +43,13 @@ export interface Snapshot {
   warning: string | null;
   allow: string[];
   humans: string[];
+  strict: boolean;
+}
+
+/** The part of an item of `status --json` that the page shows. */
+export interface Summary {
+  state: "needs-human" | "blocked" | "in-review" | "held" | "handed-off" | "ready" | "waiting" | "done";
+  holders: string[];
 }
 
 export interface Status {
@@ -109,7 +116,7 @@ export class Board {
     this.snapshot = { ...snapshot, files: {} };
     if (snapshot.complete) {
       this.#page?.free();
-      this.#page = new Page(snapshot.allow, snapshot.humans);
+      this.#page = new Page(snapshot.allow, snapshot.humans, snapshot.strict);
       this.#standings.clear();
     }
     this.#page.setNow(this.now / 1000);
@@ -159,6 +166,11 @@ export class Board {
 
   kanban(): { waiting: Waiting[]; deliverables: Deliverable[] } {
     return this.#page.kanban();
+  }
+
+  /** Where a work item stands, as `status` has it, unless nothing names it. */
+  item(id: string): Summary | null {
+    return this.#page.item(id);
   }
 
   /** The latest version, where this work item is a card. */

@@ -67,6 +67,11 @@ impl<'a> Console<'a> {
         self.host.masked(why)
     }
 
+    /// Whether a write to standard output has failed, as when its reader has left.
+    pub fn is_closed(&self) -> bool {
+        self.failure.borrow().is_some()
+    }
+
     /// Fails where the results could not be written. A reader that left early is no failure.
     pub fn finish(&self) -> Result {
         self.messages.end_progress();

@@ -37,6 +37,11 @@ impl Listing {
     }
 }
 
+/// An entry's line, and its text. That is indented, so that no line of a note can pass for a line of the listing.
+pub fn with_text(entry: &Entry) -> String {
+    entry.body.split('\n').fold(entry.line(), |all, line| format!("{all}\n    {line}"))
+}
+
 /// The last line of a listing that leaves some out.
 pub fn more(left_out: usize) -> Option<String> {
     (left_out > 0).then(|| format!("… {left_out} more (narrow the search or raise -n)"))

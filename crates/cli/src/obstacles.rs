@@ -1,11 +1,17 @@
 //! Why `check` says no, as text for a model.
 
-use agent_board_store::gate::{self, Obstacle};
+use agent_board_core::items::Cause;
+use agent_board_store::items::Obstacle;
 use agent_board_store::reader::Shown;
 
 use crate::frame;
 
 const SUMMARY_BYTES: usize = 400;
+const ADVICE: [(Cause, &str); 3] = [
+    (Cause::Held, "If that agent has stopped for good, a start with `--take-over` takes its work."),
+    (Cause::Blocked, "Once a blocker's cause is gone, a note with `--resolves NOTE_ID` closes it."),
+    (Cause::Finished, "If there is more to do, a start with `--reopen` opens it again."),
+];
 
 /// Each reason, with what its note says inside the frame.
 pub fn describe(obstacles: &[Obstacle]) -> String {
@@ -19,10 +25,7 @@ pub fn describe(obstacles: &[Obstacle]) -> String {
     let reasons: String = obstacles.iter().map(|obstacle| format!("no: {}\n", obstacle.message)).collect();
     let text =
         if notes.is_empty() { reasons } else { [&reasons, frame::OPEN, &notes, frame::CLOSE].concat() };
-    let is_blocked = obstacles.iter().any(|obstacle| obstacle.cause == gate::Cause::Blocked);
-    text + if is_blocked {
-        "Once a blocker's cause is gone, a note with `--resolves NOTE_ID` closes it.\n"
-    } else {
-        ""
-    }
+    let has = |cause| obstacles.iter().any(|obstacle| obstacle.cause == cause);
+    let advice = ADVICE.iter().filter(|(cause, _)| has(*cause));
+    advice.fold(text, |text, (_, line)| text + line + "\n")
 }

@@ -1,11 +1,12 @@
 //! The options and variables that several commands share.
 
+use agent_board_core::items::Overrides;
 use agent_board_core::limits::LISTING_LINES;
 use agent_board_core::{Code, Invalid, Leaks, fields, layout};
 use agent_board_host::{Error, ErrorKind, FileKind, Result, paths};
 use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
 use agent_board_store::posting::Delivery;
-use agent_board_store::{Freshness, Listed, holds};
+use agent_board_store::{Freshness, Listed};
 
 use crate::context::Context;
 
@@ -42,7 +43,7 @@ impl Subject {
         let mut packages = Vec::new();
         for id in given.iter().flat_map(|ids| ids.split(',')).filter(|id| !id.trim().is_empty()) {
             let id = checked("--package", id, fields::package)?;
-            if !holds::is_among(&id, &packages) {
+            if !packages.iter().any(|known: &String| known.eq_ignore_ascii_case(&id)) {
                 packages.push(id);
             }
         }
@@ -53,6 +54,27 @@ impl Subject {
         let agent = agent(context, self.agent.as_deref())?;
         let packages = Some(self.packages(context)?).filter(|packages| !packages.is_empty());
         Ok((agent, packages.ok_or_else(|| Error::usage("no work item is named", "give --package ID"))?))
+    }
+}
+
+/// The flags that overrule a refusal.
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub struct OverrideArgs {
+    /// Overrule the hold of an agent or a session that has stopped; a start is then exclusive
+    #[arg(long)]
+    take_over: bool,
+    /// Start a work item that is finished; the start is then exclusive
+    #[arg(long)]
+    reopen: bool,
+}
+
+impl OverrideArgs {
+    pub fn get(self) -> Overrides {
+        Overrides { take_over: self.take_over, reopen: self.reopen }
+    }
+
+    pub fn is_any(self) -> bool {
+        self.take_over || self.reopen
     }
 }
 
@@ -131,9 +153,16 @@ pub fn all_checked<T>(
 /// The value of `--agent`, else the environment's.
 pub fn agent(context: &Context, given: Option<&str>) -> Result<String> {
     match given.map(str::to_owned).or_else(|| context.host.variable(AGENT)) {
-        Some(name) => field("--agent", &name, fields::agent, &Leaks::default()),
+        Some(name) => field("--agent", &name, fields::typed_agent, &Leaks::default()),
         None => Err(Error::usage("no agent is named", "give --agent NAME, or set AGENT_BOARD_AGENT")),
     }
+}
+
+/// The value of `--session`, else the environment's.
+pub fn session(context: &Context, given: Option<&str>) -> Result<Option<String>> {
+    let session = given.map(str::to_owned).or_else(|| context.host.variable(SESSION));
+    let session = session.filter(|session| !session.is_empty());
+    session.map(|session| field("--session", &session, fields::session, &Leaks::default())).transpose()
 }
 
 /// A value that is wrong because it leaks something is refused as a leak in the text is.

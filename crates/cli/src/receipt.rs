@@ -36,6 +36,5 @@ pub fn report(context: &Context, posted: &Posted) -> Exit {
     };
     Receipt { id: posted.entry.id.clone(), status, error }.print(context);
     posted.effects.closed_blockers.iter().for_each(|id| context.console.say(&format!("closed blocker {id}")));
-    posted.effects.lost_work.iter().for_each(|loss| context.console.say(&format!("warning: {loss}")));
     exit
 }

@@ -22,6 +22,8 @@ struct File {
     push: Option<bool>,
     /// Whether board commits end in `[skip ci]`.
     skip_ci: Option<bool>,
+    /// Whether a doubtful step on a work item is refused, where it would otherwise get a warning.
+    strict: Option<bool>,
     leaks: Option<Leaks>,
     identity: Option<Identity>,
     sweep: Option<Sweep>,

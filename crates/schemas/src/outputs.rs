@@ -4,6 +4,7 @@ use agent_board_cli::commands::{self, card, key};
 use agent_board_cli::{brief, console, listing, receipt, validate};
 use agent_board_core::cards::{Detail, Retro, View};
 use agent_board_store::cards::Taken;
+use agent_board_store::items::Checked;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Map, Value};
@@ -39,7 +40,9 @@ pub fn all() -> Vec<Output> {
         output::<commands::init::Initialized>("init", &["init"]),
         output::<commands::doctor::Diagnosis>("doctor", &["doctor"]),
         output::<brief::Brief>("brief", &["brief"]),
-        output::<commands::check::Verdict>("check", &["check"]),
+        output::<commands::status::Status>("status", &["status"]),
+        output::<Checked>("check", &["check"]),
+        output::<commands::wait::Waited>("wait", &["wait"]),
         output::<commands::sweep::Swept>("sweep", &["sweep"]),
         output::<commands::sweep::Wake>("wake", &[]),
         output::<card::act::Output>("card-action", &[CARD_ACTIONS]),

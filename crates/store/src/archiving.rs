@@ -58,7 +58,8 @@ impl Moves {
             Task::Archive { before } => (into_archive(before, tree, reader).await?, archive::VERSION),
             Task::Restore => (out_of_archive(tree, reader).await?, Config::default().version),
         };
-        if !moves.edits.is_empty() {
+        // A later format has the archive too, and is not only about that.
+        if !moves.edits.is_empty() && reader.config.settings.version <= archive::VERSION {
             let config = tree.bytes(layout::CONFIG).await?.unwrap_or_default();
             let changed = Config::with_version(&config, version).map_err(|problem| {
                 Error::failed(

@@ -57,6 +57,10 @@ impl<'a> Workspace<'a> {
         self.pinned_clock.unwrap_or_else(|| Timestamp::from_unix(self.now_ms().div_euclid(1000)))
     }
 
+    pub fn warn_all(&self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| self.messages.say(&format!("warning: {warning}")));
+    }
+
     /// The real clock, for timeouts.
     pub fn now_ms(&self) -> i64 {
         self.host.clock.now_ms()

@@ -99,6 +99,7 @@ function Tile({ row }: { row: Row }) {
             </span>
           ),
       )}
+      {row.list === "Backlog" && row.waits_for && <span class="soft">waits for {row.waits_for}</span>}
       <Spend spend={row.spend} budget={row.budget} />
     </a>
   );

@@ -9,6 +9,7 @@ export function Thread({ board, params }: ViewProps) {
   const { limit, more } = usePaging(item, 100);
   const found = board.search([["package", item]], limit);
   const { entries, total } = "fault" in found ? { entries: [], total: 0 } : found;
+  const standing = total > 0 ? board.item(item) : null;
   return (
     <div class="narrow">
       <div class="heading">
@@ -18,6 +19,11 @@ export function Thread({ board, params }: ViewProps) {
           <a href={href("compose", { packages: item })}>Add a note</a>
         </span>
       </div>
+      {standing && (
+        <p aria-label="State">
+          <span class="flag">{standing.state}</span> {standing.holders.join(", ")}
+        </p>
+      )}
       <p class="soft">{total === 0 ? "No note names this work item." : `${count(total, "note")}, oldest first`}</p>
       {more(total, "Show earlier notes")}
       <ol class="thread" aria-label="Thread">

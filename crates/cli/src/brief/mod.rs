@@ -1,7 +1,9 @@
 //! The one read at the start of work, cut to a fixed size on any board.
 
+mod fit;
 mod sections;
 
+use agent_board_core::items::Actor;
 use agent_board_host::{Result, counted};
 use agent_board_store::reader::Shown;
 use agent_board_store::{Freshness, Reader};
@@ -22,6 +24,8 @@ pub struct Brief {
     pub agent: Option<String>,
     /// Whether that agent holds the work items already.
     pub has_started: bool,
+    /// The holds that the agent has lost, in our own words.
+    pub warnings: Vec<String>,
     /// The most relevant first.
     pub sections: Vec<Section>,
 }
@@ -37,9 +41,21 @@ pub struct Section {
     pub lines: Vec<Line>,
     /// The command that shows the rest, where some are left out.
     pub more: Option<String>,
-    /// How many lines it gets in each round of filling.
     #[serde(skip)]
-    share: usize,
+    claim: Claim,
+}
+
+/// A section's claim to the space.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Claim {
+    /// All of it comes before anything else, with its lines shortened if need be.
+    Whole,
+    /// It is about the agent or its work item, and gets so many lines in each round of filling.
+    Own(usize),
+    /// All of it comes before any section about others, with its lines shortened if need be.
+    Binding,
+    /// It is about others.
+    Spare,
 }
 
 /// Other agents' words.
@@ -49,11 +65,18 @@ pub struct Line {
     /// Of an entry or a card.
     pub id: String,
     pub text: String,
+    /// How many bytes of the text say what it is about, and so are never cut.
+    #[serde(skip)]
+    label_bytes: usize,
 }
 
 impl Line {
     fn new(id: &str, about: &str, text: &str) -> Line {
-        Line { id: id.to_owned(), text: format!("{about}: {}", frame::clip(text, TEXT_BYTES)) }
+        Line::whole(id, &format!("{about}: "), &frame::clip(text, TEXT_BYTES))
+    }
+
+    fn whole(id: &str, label: &str, text: &str) -> Line {
+        Line { id: id.to_owned(), text: [label, text].concat(), label_bytes: label.len() }
     }
 
     fn of(shown: &Shown, with_text: bool) -> Line {
@@ -61,7 +84,7 @@ impl Line {
         let packages = frame::clip(&entry.packages.join(","), PACKAGES_BYTES);
         let about = format!("{}{} {packages}", shown.mark(), entry.kind).trim_end().to_owned();
         if !with_text {
-            return Line { id: entry.id.clone(), text: about };
+            return Line::whole(&entry.id, &about, "");
         }
         let mut line = Line::new(&entry.id, &about, &entry.summary());
         if let unseen @ 1.. = entry.body.matches('\n').count() {
@@ -72,7 +95,7 @@ impl Line {
 }
 
 pub struct Request<'a> {
-    pub agent: Option<&'a str>,
+    pub actor: Option<&'a Actor>,
     pub packages: &'a [String],
     pub freshness: Freshness,
 }
@@ -90,43 +113,11 @@ impl Brief {
         Ok(brief)
     }
 
-    /// As much as `render` puts in `bytes`. Sections take turns, so that a long one crowds out no other.
-    pub fn cut(&self, bytes: usize, render: &dyn Fn(&Brief) -> String) -> String {
-        let mut counts = vec![0; self.sections.len()];
-        // Very long work item ids or commands can leave no room even for the headings.
-        while !counts.is_empty() && render(&self.with(&counts)).len() > bytes {
-            counts.pop();
-        }
-        loop {
-            let before = counts.clone();
-            for place in (0..counts.len()).flat_map(|place| vec![place; self.sections[place].share]) {
-                counts[place] += 1;
-                if counts[place] > self.sections[place].lines.len()
-                    || render(&self.with(&counts)).len() > bytes
-                {
-                    counts[place] -= 1;
-                }
-            }
-            if counts == before {
-                return render(&self.with(&counts));
-            }
-        }
-    }
-
-    fn with(&self, counts: &[usize]) -> Brief {
-        let cut = |(section, count): (&Section, &usize)| Section {
-            lines: section.lines[..*count].to_vec(),
-            more: section.more.clone().filter(|_| *count < section.total),
-            ..*section
-        };
-        let sections = self.sections.iter().zip(counts).map(cut).collect();
-        Brief { agent: self.agent.clone(), sections, ..*self }
-    }
-
     /// An agent cannot see its own environment, and under another name it would be refused its own work item.
     fn identity(&self) -> String {
         let started = if self.has_started { " Your `start` is posted: post no second one." } else { "" };
-        self.agent.as_ref().map(|agent| format!("Your name is {agent}.{started}\n")).unwrap_or_default()
+        let name = self.agent.iter().map(|agent| format!("Your name is {agent}.{started}\n"));
+        name.chain(self.warnings.iter().map(|warning| format!("Warning: {warning}.\n"))).collect()
     }
 
     pub fn text(&self) -> String {
@@ -143,12 +134,7 @@ impl Brief {
                 ),
                 None => format!("{}:\n", section.title),
             };
-            text.extend(
-                section
-                    .lines
-                    .iter()
-                    .map(|line| frame::quote_line(&format!("{} {}", line.id, line.text), BYTES)),
-            );
+            text.extend(section.lines.iter().map(|line| frame::quote(&format!("{} {}", line.id, line.text))));
         }
         let text = if filled.is_empty() { text } else { [frame::OPEN, &text, frame::CLOSE].concat() };
         let text = self.identity() + &text;

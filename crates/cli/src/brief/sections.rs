@@ -2,75 +2,104 @@
 
 use std::collections::BTreeSet;
 
-use agent_board_core::Timestamp;
-use agent_board_core::cards::{Card, Cards, InboxItem, SWEEP_AGENT};
-use agent_board_core::state::Logged;
+use agent_board_core::cards::{Card, Cards, InboxItem, SWEEP_AGENT, is_action};
+use agent_board_core::items::{self, Actor, Header, Item, Log, Predecessor, WorkItems};
+use agent_board_core::{Kind, Query, Timestamp};
 use agent_board_host::Result;
-use agent_board_store::index::{Facts, label};
-use agent_board_store::{Reader, gate, holds};
+use agent_board_store::Reader;
 
+use super::Claim::{self, Binding, Own, Spare, Whole};
 use super::{Brief, Line, Request, Section};
+use crate::frame;
 
 /// No brief has room for more lines than this.
 const MOST_LINES: usize = 24;
+/// Nor for more of a goal or a criterion, beside all the rest.
+const CONTRACT_LINE_BYTES: usize = 400;
+const MOST_WARNINGS: usize = 2;
+const WARNING_BYTES: usize = 300;
 
-/// A section's name, its title, and how many lines it gets in each round of filling.
-type Heading = (&'static str, &'static str, usize);
-const CARD: Heading = ("card", "This work item's card", 1);
-const HOLDS: Heading = ("holds", "Agents that hold this work item", 1);
-const BLOCKERS_HERE: Heading = ("blockers", "Open blockers on this work item", 2);
-const THREAD: Heading = ("thread", "This work item's other notes, newest first", 2);
-const INBOX: Heading = ("inbox", "Cards that wait for you", 1);
-const DECISIONS: Heading = ("decisions", "Decisions that stand", 1);
-const BLOCKERS: Heading = ("blockers", "Open blockers", 1);
-const OTHER_BLOCKERS: Heading = ("other-blockers", "Other open blockers", 1);
-const ACTIVE: Heading = ("active", "Active agents", 1);
-const READY: Heading = ("ready", "Cards ready to claim", 1);
+/// A section's name, its title, and its claim to the space.
+type Heading = (&'static str, &'static str, Claim);
+const CARD: Heading = ("card", "This work item's card", Whole);
+const HANDOFF: Heading = ("handoff", "From the agent that had this work item before", Whole);
+const CONTRACT: Heading = ("contract", "Its goal and criteria", Whole);
+const ANSWERS: Heading = ("answers", "Answers for you", Own(2));
+const HOLDS: Heading = ("holds", "Agents that hold this work item", Own(1));
+const BLOCKERS_HERE: Heading = ("blockers", "Open blockers on this work item", Own(2));
+const THREAD: Heading = ("thread", "This work item's other notes, newest first", Own(2));
+const INBOX: Heading = ("inbox", "Cards that wait for you", Own(1));
+const DECISIONS: Heading = ("decisions", "Decisions that stand", Binding);
+const BLOCKERS: Heading = ("blockers", "Open blockers", Own(1));
+const OTHER_BLOCKERS: Heading = ("other-blockers", "Other open blockers", Spare);
+const ACTIVE: Heading = ("active", "Active agents", Spare);
+const READY: Heading = ("ready", "Cards ready to claim", Spare);
 
 pub fn gather(reader: &Reader, cards: &Cards, request: &Request, now: Timestamp) -> Result<Brief> {
-    let (packages, filter) = (request.packages, format!("--package {}", request.packages.join(",")));
-    let mut found = Gathering { reader, sections: Vec::new(), listed: BTreeSet::new() };
-    let (here, elsewhere): (Vec<Facts>, Vec<Facts>) =
-        reader.open_blockers()?.into_iter().partition(|blocker| holds::names_any(blocker, packages));
-    let (decisions, held) = (decisions(reader, packages)?, gate::holds_on(reader, cards, packages, now)?);
-    let own_cards: Vec<&Card> = packages.iter().filter_map(|package| cards.get(package)).collect();
+    let (packages, work) = (request.packages, reader.items_with(cards));
+    let own = work.get(packages)?;
+    let is_here = |note: &Header| packages.iter().any(|package| note.names(package));
+    let (here, elsewhere): (Vec<Header>, Vec<Header>) = reader.blockers(now)?.into_iter().partition(is_here);
+    let mut decisions = items::decisions(reader)?;
+    decisions.sort_by_key(|decision| !is_here(decision));
 
-    if let Some(first) = own_cards.first() {
-        found.cards(CARD, own_cards.iter().copied().map(card_line), format!("card show {}", first.id()));
+    let mut found = Gathering { reader, sections: Vec::new(), listed: BTreeSet::new() };
+    found.work(&work, &own)?;
+    if let Some(actor) = request.actor {
+        found.answers(actor, now)?;
     }
     if !packages.is_empty() {
-        let mut starts: Vec<Facts> = held.iter().rev().map(|hold| hold.start.clone()).collect();
-        starts.dedup_by(|a, b| a.id() == b.id());
-        if own_cards.is_empty() || !starts.is_empty() {
+        let filter = format!("--package {}", packages.join(","));
+        let mut starts: Vec<Header> =
+            own.iter().flat_map(|item| &item.holders).filter_map(|holder| holder.start.clone()).collect();
+        starts.sort_by(|a, b| b.id.cmp(&a.id));
+        starts.dedup();
+        if own.iter().all(|item| item.card.is_none()) || !starts.is_empty() {
             found.notes(HOLDS, &starts, format!("search {filter} --kind start"))?;
         }
         found.notes(BLOCKERS_HERE, &here, format!("blockers {filter}"))?;
-        let standing: BTreeSet<&str> = decisions.iter().map(Facts::id).collect();
-        let mut thread = holds::all(reader, |query| query.packages = packages.to_vec())?;
-        thread.retain(|note| !standing.contains(note.id()));
+        let mut on_items = Query::default();
+        on_items.packages = packages.to_vec();
+        let (mut thread, standing) =
+            (reader.all(&on_items)?, BTreeSet::from_iter(decisions.iter().map(|note| &note.id)));
+        thread.retain(|note| !standing.contains(&note.id));
         found.notes(THREAD, &thread, format!("search {filter}"))?;
     }
-    if let Some(agent) = request.agent {
+    if let Some(Actor { agent, .. }) = request.actor {
         let line = |item: InboxItem| {
             Line::new(item.card, &format!("{}, next `card {}`", item.list, item.next), &item.why)
         };
-        let inbox = cards.inbox(agent, &reader.config.settings.humans);
-        found.cards(INBOX, inbox.into_iter().map(line), format!("card inbox --agent {agent}"));
+        found.unless_empty(
+            INBOX,
+            work.inbox(agent)?.into_iter().map(line),
+            format!("card inbox --agent {agent}"),
+        );
     }
-    found.notes(DECISIONS, &decisions, "search --kind finding decision:".to_owned())?;
+    found.notes(DECISIONS, &decisions, "search --open --kind finding".to_owned())?;
     found.notes(
         if packages.is_empty() { BLOCKERS } else { OTHER_BLOCKERS },
         &elsewhere,
         "blockers".to_owned(),
     )?;
-    found.active(reader.active(now)?)?;
+    found.active(reader.active(now)?.iter().map(Header::of).collect())?;
     if packages.is_empty() {
-        let ready = cards.iter().filter(|card| cards.is_ready(card));
-        found.cards(READY, ready.map(card_line), "card list --ready".to_owned());
+        found.unless_empty(READY, work.ready()?.into_iter().map(card_line), "card list --ready".to_owned());
     }
-    let agent = request.agent.map(|agent| agent_board_core::id::slug(agent).into_owned());
-    let own = held.iter().filter(|hold| Some(&hold.agent) == agent.as_ref()).count();
-    Ok(Brief { has_started: own > 0 && own == packages.len(), agent, sections: found.sections })
+
+    let losses = request.actor.map_or(Ok(Vec::new()), |actor| work.losses(actor, packages, &[]))?;
+    let is_own = |actor: &Actor, item: &Item| {
+        let is_this_session =
+            !reader.config.settings.strict || item.holders.iter().any(|holder| holder.actor.is(actor));
+        item.is_started_by(&actor.agent) && is_this_session
+    };
+    Ok(Brief {
+        agent: request.actor.map(|actor| actor.agent.clone()),
+        has_started: request
+            .actor
+            .is_some_and(|actor| !own.is_empty() && own.iter().all(|item| is_own(actor, item))),
+        warnings: losses.iter().take(MOST_WARNINGS).map(|loss| frame::clip(loss, WARNING_BYTES)).collect(),
+        sections: found.sections,
+    })
 }
 
 struct Gathering<'a> {
@@ -81,35 +110,87 @@ struct Gathering<'a> {
 }
 
 impl Gathering<'_> {
-    fn push(&mut self, (name, title, share): Heading, lines: Vec<Line>, total: usize, more: String) {
-        self.sections.push(Section { name, title, total, lines, more: Some(more), share });
+    fn push(&mut self, (name, title, claim): Heading, lines: Vec<Line>, total: usize, more: String) {
+        self.sections.push(Section { name, title, total, lines, more: Some(more), claim });
     }
 
-    fn lines(&self, notes: &[&Facts]) -> Result<Vec<Line>> {
-        let shown = self.reader.shown(notes.iter().copied().take(MOST_LINES))?;
-        Ok(shown.iter().map(|shown| Line::of(shown, !self.listed.contains(&shown.entry.id))).collect())
+    fn lines(&self, notes: &[&Header]) -> Result<Vec<Line>> {
+        let shown =
+            notes.iter().take(MOST_LINES).filter_map(|note| self.reader.shown_by_id(&note.id).transpose());
+        shown
+            .map(|shown| shown.map(|shown| Line::of(&shown, !self.listed.contains(&shown.entry.id))))
+            .collect()
     }
 
-    fn notes(&mut self, heading: Heading, all: &[Facts], more: String) -> Result {
-        let new: Vec<&Facts> = all.iter().filter(|note| !self.listed.contains(note.id())).collect();
+    fn notes(&mut self, heading: Heading, all: &[Header], more: String) -> Result {
+        let new: Vec<&Header> = all.iter().filter(|note| !self.listed.contains(&note.id)).collect();
         let lines = self.lines(&new)?;
         self.listed.extend(lines.iter().map(|line| line.id.clone()));
         self.push(heading, lines, new.len(), more);
         Ok(())
     }
 
-    fn active(&mut self, latest: Vec<Facts>) -> Result {
-        let agents: Vec<&Facts> = latest.iter().filter(|note| note.agent_slug() != SWEEP_AGENT).collect();
+    fn active(&mut self, latest: Vec<Header>) -> Result {
+        let agents: Vec<&Header> = latest.iter().filter(|note| note.agent != SWEEP_AGENT).collect();
         self.push(ACTIVE, self.lines(&agents)?, agents.len(), "active".to_owned());
         Ok(())
     }
 
-    /// A board without cards never hears of them.
-    fn cards(&mut self, heading: Heading, lines: impl Iterator<Item = Line>, more: String) {
+    /// For the sections that most briefs do not need. A board without cards never hears of them.
+    fn unless_empty(&mut self, heading: Heading, lines: impl Iterator<Item = Line>, more: String) {
         let lines: Vec<Line> = lines.collect();
         if let total @ 1.. = lines.len() {
             self.push(heading, lines, total, more);
         }
+    }
+
+    /// What the work is, and how far its last agent came.
+    fn work(&mut self, work: &WorkItems<Reader>, own: &[Item]) -> Result {
+        let cards: Vec<&Card> = own.iter().filter_map(|item| item.card).collect();
+        if let Some(first) = cards.first() {
+            let more = format!("card show {}", first.id());
+            self.unless_empty(CARD, cards.iter().copied().map(card_line), more.clone());
+            let lines = cards.iter().flat_map(|card| {
+                let line =
+                    |text: String| Line::whole(card.id(), "", &frame::clip(&text, CONTRACT_LINE_BYTES));
+                card.contract.brief().into_iter().map(line)
+            });
+            self.unless_empty(CONTRACT, lines, more);
+        }
+        let mut lines: Vec<Line> = Vec::new();
+        for item in own.iter().take(MOST_LINES) {
+            let Some(Predecessor { agent, branch, note, .. }) = work.predecessor(item)? else { continue };
+            let Some(shown) = note.map_or(Ok(None), |note| self.reader.shown_by_id(&note.id))? else {
+                continue;
+            };
+            let place = branch.map(|branch| format!(", on the branch {branch}")).unwrap_or_default();
+            let label = format!("{}{} by {agent}{place}: ", shown.mark(), shown.entry.kind);
+            // An open blocker stays in its own section too.
+            let is_new = shown.entry.kind == Kind::Blocker || self.listed.insert(shown.entry.id.clone());
+            lines.extend(is_new.then(|| Line::whole(&shown.entry.id, &label, &shown.entry.body)));
+        }
+        let ids: Vec<&str> = lines.iter().map(|line| line.id.as_str()).collect();
+        let more = format!("show {}", ids.join(" "));
+        self.unless_empty(HANDOFF, lines.into_iter(), more);
+        Ok(())
+    }
+
+    /// The note with which another agent closed this one's blocker, while that blocker is its last note. The
+    /// answers on cards are in its inbox.
+    fn answers(&mut self, actor: &Actor, now: Timestamp) -> Result {
+        let latest = self.reader.latest_of(&actor.agent, now)?;
+        let Some(asked) = latest.filter(|note| note.kind == Kind::Blocker && !is_action(note)) else {
+            return Ok(());
+        };
+        let Some(ending) = items::ending(self.reader, &asked, now)? else { return Ok(()) };
+        let answer = self.reader.shown_by_id(&ending.by)?;
+        self.listed.insert(ending.by.clone());
+        self.unless_empty(
+            ANSWERS,
+            answer.iter().map(|shown| Line::of(shown, true)),
+            format!("show {}", ending.by),
+        );
+        Ok(())
     }
 }
 
@@ -117,17 +198,4 @@ fn card_line(card: &Card) -> Line {
     let with = card.implementer.as_ref().map(|agent| format!(", with {agent}")).unwrap_or_default();
     let about = format!("{} v{}, owner {}{with}", card.list, card.version, card.contract.owner);
     Line::new(card.id(), &about, &card.contract.title)
-}
-
-/// The `decision:` findings that no later note resolves, those on these work items first.
-fn decisions(reader: &Reader, packages: &[String]) -> Result<Vec<Facts>> {
-    let mut found = reader.labelled(&[label::DECISION])?;
-    if !found.is_empty() {
-        let resolving = reader.labelled(&[label::RESOLVING])?;
-        let superseded: BTreeSet<&str> =
-            resolving.iter().flat_map(|note| note.resolves().filter(|id| *id < note.id())).collect();
-        found.retain(|decision| !superseded.contains(decision.id()));
-        found.sort_by_key(|decision| !holds::names_any(decision, packages));
-    }
-    Ok(found)
 }

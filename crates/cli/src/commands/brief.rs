@@ -1,8 +1,9 @@
+use agent_board_core::items::Actor;
 use agent_board_host::{Exit, Result};
 
 use crate::brief::{BYTES, Brief, Request};
 use crate::context::Context;
-use crate::options::{Reading, Subject};
+use crate::options::{self, Reading, Subject};
 
 /// Print what to know before starting work, in at most 2,000 bytes
 ///
@@ -18,8 +19,10 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (agent, packages) = (args.subject.agent(context)?, args.subject.packages(context)?);
+    let session = options::session(context, None)?;
+    let actor = agent.map(|agent| Actor::new(&agent, session.as_deref()));
     let request =
-        Request { agent: agent.as_deref(), packages: &packages, freshness: args.reading.freshness(context)? };
+        Request { actor: actor.as_ref(), packages: &packages, freshness: args.reading.freshness(context)? };
     let render = |brief: &Brief| {
         if context.console.is_json {
             serde_json::to_string(brief).unwrap_or_default() + "\n"

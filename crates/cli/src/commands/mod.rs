@@ -24,10 +24,12 @@ pub mod rewrap;
 pub mod run;
 pub mod search;
 pub mod show;
+pub mod status;
 pub mod sweep;
 pub mod sync;
 pub mod tail;
 pub mod validate;
+pub mod wait;
 
 use std::pin::Pin;
 
@@ -61,7 +63,7 @@ pub(crate) const GROUPS: &[(&str, &[Command])] = &[
 
     ("Upkeep", commands![sync, redact, archive]),
 
-    ("Agents", commands![init, doctor, brief, check, run, sweep, hook, mcp]),
+    ("Agents", commands![init, doctor, brief, status, check, wait, run, sweep, hook, mcp]),
 
     ("Cards", commands![card]),
 

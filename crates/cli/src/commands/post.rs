@@ -1,9 +1,9 @@
-use agent_board_core::{Draft, fields, rewrap_body, text};
+use agent_board_core::{Draft, Kind, fields, rewrap_body, text};
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, paths};
-use agent_board_store::{BoardConfig, Outcome, exclusive, identity, posting};
+use agent_board_store::{BoardConfig, Outcome, identity, items};
 
 use crate::context::Context;
-use crate::options::{self, DeliveryArgs, checked, field};
+use crate::options::{self, DeliveryArgs, OverrideArgs, checked, field};
 use crate::receipt::{self, Receipt};
 
 const EXAMPLES: &str = "\
@@ -52,9 +52,11 @@ pub struct Args {
     /// Break long lines and drop blank lines around the text, instead of refusing it
     #[arg(long)]
     wrap: bool,
-    /// With a start: land it at once, and only if no other agent holds its work items
+    /// With a start: land it at once, and only if no other agent holds its work items. It claims a card
     #[arg(long)]
     exclusive: bool,
+    #[command(flatten)]
+    overrides: OverrideArgs,
     /// Check the note and print its id, but write nothing
     #[arg(long)]
     dry_run: bool,
@@ -67,19 +69,27 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     config.warn(context.messages);
     let delivery = args.delivery.resolve(context).await?;
     let draft = draft(context, &args, &config).await?;
+    let overrides = args.overrides.get();
+    if draft.kind != Kind::Start && (overrides.reopen || (overrides.take_over && draft.kind != Kind::Done)) {
+        let message = "--reopen is for a start, and --take-over for a start or a done";
+        return Err(Error::usage(message, "leave it out, or correct --kind"));
+    }
+    let is_exclusive = args.exclusive || (args.overrides.is_any() && draft.kind == Kind::Start);
     if args.dry_run {
-        let entry = match args.exclusive {
-            true => exclusive::dry_run(context, &draft).await?,
-            false => posting::dry_run(context, &draft).await?,
+        let entry = match is_exclusive {
+            true => items::start_dry_run(context, &draft, overrides).await?,
+            false => items::post_dry_run(context, &draft, overrides).await?,
         };
         identity::rehearse(context, std::slice::from_ref(&entry)).await?;
         context.console.say(entry.render().trim_end());
         Receipt { id: entry.id, status: Outcome::DryRun, error: None }.print(context);
         return Ok(Exit::Done);
     }
-    let posted = match args.exclusive {
-        true => exclusive::post(context, &draft, args.delivery.flag(), delivery.timeout_seconds).await?,
-        false => posting::post(context, &draft, delivery).await?,
+    let posted = match is_exclusive {
+        true => {
+            items::start(context, &draft, overrides, args.delivery.flag(), delivery.timeout_seconds).await?
+        }
+        false => items::post(context, &draft, overrides, delivery).await?,
     };
     Ok(receipt::report(context, &posted))
 }
@@ -97,8 +107,7 @@ async fn draft(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Resu
         checked("--kind", &args.kind, str::parse)?,
         "",
     );
-    let session = args.session.clone().or_else(|| context.host.variable("AGENT_BOARD_SESSION"));
-    draft.session = optional("--session", session.as_ref(), fields::session)?;
+    draft.session = options::session(context, args.session.as_deref())?;
     draft.packages = repeated("--package", &args.package, fields::package)?;
     draft.links = repeated("--link", &args.link, fields::link)?;
     draft.pr = args.pr.as_ref().map(|number| checked("--pr", number, fields::pr)).transpose()?;

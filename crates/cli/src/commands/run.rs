@@ -1,15 +1,16 @@
 use std::io;
 
+use agent_board_core::items::{Actor, handoff};
 use agent_board_core::{Draft, Kind, fields, id, layout};
 use agent_board_host::children::{Children, Ended, Launch};
 use agent_board_host::{Error, Exit, Result, Stream};
 use agent_board_store::posting::{self, Delivery, Posted, Status};
-use agent_board_store::{BoardConfig, Freshness, exclusive, handoffs, landing};
+use agent_board_store::{BoardConfig, Freshness, Reader, items, landing};
 
 use crate::capture::Capture;
 use crate::console::Console;
 use crate::context::Context;
-use crate::options::{self, DeliveryArgs, Subject, checked};
+use crate::options::{self, DeliveryArgs, OverrideArgs, Subject};
 
 const LOOK_EVERY_MS: i32 = 1000;
 const DRAIN_SECONDS: u32 = 20;
@@ -39,6 +40,8 @@ pub struct Args {
     #[arg(long)]
     exclusive: bool,
     #[command(flatten)]
+    overrides: OverrideArgs,
+    #[command(flatten)]
     delivery: DeliveryArgs,
     /// The program and its arguments
     #[arg(last = true, required = true)]
@@ -53,9 +56,12 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         lands: context.lands_unattended(args.delivery.flag()).await?,
         timeout_seconds: args.delivery.timeout,
     };
-    let posted = match args.exclusive {
-        true => exclusive::post(context, &start, args.delivery.flag(), delivery.timeout_seconds).await?,
-        false => posting::post(context, &start, delivery).await?,
+    let overrides = args.overrides.get();
+    let posted = match args.exclusive || args.overrides.is_any() {
+        true => {
+            items::start(context, &start, overrides, args.delivery.flag(), delivery.timeout_seconds).await?
+        }
+        false => items::post(context, &start, overrides, delivery).await?,
     };
     warn_if_queued(context, &posted);
 
@@ -86,11 +92,9 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 async fn start(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Result<Draft> {
     let (agent, packages) = args.subject.both(context)?;
     let mut draft = Draft::new(id::slug(&agent), Kind::Start, "Started under `run`.");
-    let session = args.session.clone().or_else(|| context.host.variable(options::SESSION));
-    let session = session.unwrap_or_else(|| format!("run-{:08x}", context.host.clock.random()));
+    let session = options::session(context, args.session.as_deref())?;
     draft.packages = packages;
-    draft.session = Some(checked("--session", &session, fields::session)?);
-
+    draft.session = session.or_else(|| Some(format!("run-{:08x}", context.host.clock.random())));
     draft.branch = context.work_branch().await;
 
     let mut named = draft.clone();
@@ -173,32 +177,33 @@ async fn close(
 ) -> Result {
     // The program may have run for hours.
     context.forget_config();
+    let actor = Actor::new(&start.agent, start.session.as_deref());
     let left_open = async || {
-        context
-            .read(Freshness::Silent, async |reader| handoffs::left_open(reader, &start.agent, context.now()))
-            .await
+        context.read(Freshness::Silent, async |reader: &Reader| reader.items().await?.left_open(&actor)).await
     };
     // A program in a container may have landed its last note without this machine's knowing.
     if delivery.lands && delivery.timeout_seconds > 0 && left_open().await?.is_some() {
         let _ = context.freshen(Freshness::Fetch).await;
     }
+    let mut closing = None;
     if let Some(packages) = left_open().await? {
         let packages = if packages.is_empty() { start.packages.clone() } else { packages };
-        let mut draft = handoffs::handoff(
-            &start.agent,
-            packages,
-            format!("The program {how}, and left no closing note."),
-        );
+        let mut draft =
+            handoff(&start.agent, packages, format!("The program {how}, and left no closing note."));
         draft.session = start.session.clone();
         draft.branch = context.work_branch().await;
-
-        posting::post(context, &draft, Delivery { timeout_seconds: 0, ..delivery }).await?;
+        closing =
+            Some(posting::post(context, &draft, Delivery { timeout_seconds: 0, ..delivery }).await?.entry);
     }
     children.release_signals();
-    if delivery.lands
-        && let Err(why) = drain(context, delivery.timeout_seconds).await
-    {
-        context.console.explain_queued(&why);
+    let mut is_shared = context.config().await.is_local_only();
+    if delivery.lands {
+        let drained = drain(context, delivery.timeout_seconds).await;
+        is_shared = drained.map_err(|why| context.console.explain_queued(&why)).is_ok()
+            && delivery.timeout_seconds > 0;
+    }
+    if let Some(handoff) = &closing {
+        items::follow_up(context, handoff, is_shared.then_some(delivery.timeout_seconds)).await;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@ use agent_board_core::{Entry, Query, Timestamp, fields};
 use agent_board_host::{Exit, Result};
 
 use crate::context::Context;
-use crate::listing::Listing;
+use crate::listing::{Listing, with_text};
 use crate::options::{Limit, Reading, all_checked};
 
 /// Find notes by words and fields
@@ -36,6 +36,9 @@ pub struct Args {
     /// Up to such a time; a date includes its whole day
     #[arg(long, value_name = "WHEN")]
     until: Vec<String>,
+    /// Only what still stands: decisions, open blockers, and handoffs that nobody has taken up
+    #[arg(long)]
+    open: bool,
     /// Print each note's text below its line
     #[arg(long)]
     full: bool,
@@ -65,14 +68,15 @@ impl Args {
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let query = args.query(context.now())?;
     let listing = context.read(args.reading.freshness(context)?, async |reader| {
-        Listing::new(reader, reader.search(&query, args.limit.get())?)
+        if !args.open {
+            return Listing::new(reader, reader.search(&query, args.limit.get())?);
+        }
+        let standing = reader.items().await?.standing(&query.packages)?;
+        let (mut found, _) = reader.search(&query, usize::MAX)?;
+        found.retain(|facts| standing.contains(facts.id()));
+        Listing::first(reader, found, args.limit)
     });
     let listing = listing.await?;
     listing.print(context, if args.full { with_text } else { Entry::line });
     Ok(Exit::done_if(listing.total > 0))
-}
-
-/// Indented, so that no line of a note can pass for a line of the listing.
-fn with_text(entry: &Entry) -> String {
-    entry.body.split('\n').fold(entry.line(), |all, line| format!("{all}\n    {line}"))
 }

@@ -1,3 +1,4 @@
+use agent_board_core::items::ending;
 use agent_board_core::text;
 use agent_board_host::{Exit, Result};
 use agent_board_store::Reader;
@@ -7,7 +8,7 @@ use crate::context::Context;
 use crate::listing::Listing;
 use crate::options::Reading;
 
-/// Print whole notes
+/// Print whole notes, and say what replaced or closed them
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agent-board show 0d02")]
 pub struct Args {
@@ -27,7 +28,11 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             let file = reader.leaks().mask(&text::decode(&content).unwrap_or_default());
             files.push(if file.ends_with('\n') { file } else { file + "\n" });
         }
-        Ok((Listing::new(reader, (found, files.len()))?, files))
+        let mut listing = Listing::new(reader, (found, files.len()))?;
+        for shown in &mut listing.entries {
+            shown.ended = ending(reader, &shown.entry, context.now())?;
+        }
+        Ok((listing, files))
     };
     let (listing, files) = context.read(args.reading.freshness(context)?, ask).await?;
     if context.console.is_json {
@@ -39,6 +44,12 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             mark => format!("{mark}\n{file}"),
         };
         context.console.print(&listing.entries.iter().zip(&files).map(marked).collect::<Vec<_>>().join("\n"));
+        // Standard output stays the entry's file, which scripts parse.
+        for (id, ended) in
+            listing.entries.iter().filter_map(|shown| Some((&shown.entry.id, shown.ended.as_ref()?)))
+        {
+            context.console.say(&format!("{id} was {} by {}", ended.how, ended.by));
+        }
     }
     Ok(Exit::Done)
 }

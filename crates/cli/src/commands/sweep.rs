@@ -1,8 +1,8 @@
+use agent_board_core::items::{Finding, Scope};
 use agent_board_core::{fields, text};
 use agent_board_host::{Error, Exit, Patience, Result, Spawn, explain};
 use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
-use agent_board_store::sweep::{self, Finding, Scope};
-use agent_board_store::{Destination, Freshness, Outcome};
+use agent_board_store::{Destination, Freshness, Outcome, items};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -63,7 +63,7 @@ pub struct Wake<'a> {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let scope = match (&args.agent, &args.closed) {
-        (Some(agent), _) => Scope::Agent(checked("--agent", agent, fields::agent)?),
+        (Some(agent), _) => Scope::Agent(checked("--agent", agent, fields::typed_agent)?),
         (_, Some(given)) => Scope::Closed(work_items(context, given).await?),
         _ => Scope::Stalls,
     };
@@ -72,7 +72,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         Freshness::Offline => Destination::DryRun(Freshness::Offline),
         _ => Destination::DryRun(Freshness::Fetch),
     };
-    let (findings, status) = sweep::sweep(context, &scope, destination).await?;
+    let (findings, status) = items::sweep(context, &scope, destination).await?;
     context.console.answer(
         &Swept { status, findings: &findings },
         &findings.iter().map(|finding| finding.entry.line()).collect::<Vec<_>>(),
@@ -122,7 +122,9 @@ async fn work_items(context: &Context<'_>, given: &[String]) -> Result<Vec<Strin
 /// One that fails does not keep the other owners asleep.
 async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, findings: &[Finding]) -> Exit {
     let card = |finding: &Finding| finding.stalled.as_ref().map(|stalled| stalled.card.clone());
-    let of_cards: Vec<&Finding> = findings.iter().filter(|finding| finding.stalled.is_some()).collect();
+    // A card that was given back has broken no limit, and needs no owner.
+    let of_cards: Vec<&Finding> =
+        findings.iter().filter(|finding| finding.stalled.is_some() && finding.limit.is_some()).collect();
     let mut exit = Exit::Done;
     for same_card in of_cards.chunk_by(|a, b| card(a) == card(b)) {
         let input = serde_json::to_string(&Wake { finding: same_card[0], also: &same_card[1..] })

@@ -4,14 +4,16 @@
 mod payload;
 mod session;
 
+use agent_board_core::cards::List;
+use agent_board_core::holds::ON_BEHALF;
+use agent_board_core::items::{Actor, Cause, Log, Purpose, WorkItems, handoff};
 use agent_board_core::limits::MINUTE;
-use agent_board_core::{Draft, Kind, layout};
+use agent_board_core::{Draft, Entry, Kind, layout};
 use agent_board_host::{Error, Result};
-use agent_board_store::gate::{self, Cause};
 use agent_board_store::posting::{self, Delivery};
-use agent_board_store::{Freshness, Reader, handoffs, holds};
+use agent_board_store::{Freshness, Reader, items};
 
-use self::payload::Event;
+use self::payload::{Event, Step};
 use self::session::Session;
 use crate::brief::{self, Brief};
 use crate::context::Context;
@@ -55,7 +57,10 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
     let text = match payload.event {
         Event::SessionStart | Event::SubagentStart => Some(hook.greet(payload.source.as_deref()).await?),
         Event::PostToolUse | Event::UserPromptSubmit => hook.nudge().await?,
-        Event::PreToolUse if options.gates && payload.is_merge_or_launch() => return hook.gate().await,
+        Event::PreToolUse => match payload.gated_step().filter(|_| options.gates) {
+            Some(step) => return hook.gate(step).await,
+            None => None,
+        },
         Event::SubagentStop if hook.session.is_subagent() => {
             hook.close(vec![hook.session.agent.clone()]).await.map(|()| None)?
         }
@@ -69,16 +74,36 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
 }
 
 impl Hook<'_> {
-    async fn read<T>(&self, ask: impl Fn(&Reader) -> Result<T>) -> Result<T> {
-        self.context.read(Freshness::Silent, async |reader| ask(reader)).await
+    async fn ask<T>(&self, question: impl Fn(&WorkItems<Reader>) -> Result<T>) -> Result<T> {
+        self.context.read(Freshness::Silent, async |reader| question(&reader.items().await?)).await
     }
 
-    /// The work items that the session was given, and those that this agent or its parent holds.
-    async fn work_items(&self) -> Result<Vec<String>> {
+    async fn latest(&self) -> Result<Option<Entry>> {
+        let ask = async |reader: &Reader| reader.latest_of(&self.session.agent, self.context.now());
+        self.context.read(Freshness::Silent, ask).await
+    }
+
+    fn actor(&self, agent: &str) -> Actor {
+        Actor::new(agent, self.session.id.as_deref())
+    }
+
+    /// The work items that the session was given, and those that this agent or its parent holds. With
+    /// `handed_in`, also their cards in QA.
+    async fn work_items(&self, handed_in: bool) -> Result<Vec<String>> {
         let agents = [self.session.agent.clone(), self.session.main.clone()];
+        let ask = async |reader: &Reader| {
+            let held = reader.items().await?.held_by(&agents)?.into_iter().map(|item| item.package);
+            let in_qa = reader.cards().await?.iter().filter(|card| {
+                handed_in
+                    && card.list == List::Qa
+                    && card.implementer.as_ref().is_some_and(|own| agents.contains(own))
+            });
+            Ok(held.chain(in_qa.map(|card| card.id().to_owned())).collect::<Vec<_>>())
+        };
         let mut items = self.packages.clone();
-        for hold in self.read(|reader| holds::of(reader, &agents, self.context.now())).await? {
-            items.extend((!holds::is_among(&hold.package, &items)).then_some(hold.package));
+        for package in self.context.read(Freshness::Silent, ask).await? {
+            let is_new = !items.iter().any(|known| known.eq_ignore_ascii_case(&package));
+            items.extend(is_new.then_some(package));
         }
         Ok(items)
     }
@@ -98,10 +123,14 @@ impl Hook<'_> {
             Ok(said) => intro += &frame::clip(&said, 400),
             Err(error) => context.console.say(&format!("warning: no start was posted: {}", error.message)),
         }
-        let packages = self.work_items().await?;
+        let packages = self.work_items(false).await?;
         let brief = Brief::read(
             context,
-            &brief::Request { agent: Some(agent), packages: &packages, freshness: Freshness::Silent },
+            &brief::Request {
+                actor: Some(&self.actor(agent)),
+                packages: &packages,
+                freshness: Freshness::Silent,
+            },
         )
         .await?;
         Ok(brief.cut(brief::BYTES, &|brief| intro.clone() + &brief.text()))
@@ -109,11 +138,11 @@ impl Hook<'_> {
 
     /// Posts a `start` where one is due, and gives what the agent must know of that.
     async fn start(&self, source: Option<&str>) -> Result<String> {
-        let (context, agent, now) = (self.context, &self.session.agent, self.context.now());
-        let latest = self.read(|reader| holds::latest_of(reader, agent, now)).await?;
-        let handed_off = latest
-            .as_ref()
-            .filter(|latest| [ENDED, STOPPED].contains(&&*latest.body) || handoffs::loss(latest).is_some());
+        let (context, agent) = (self.context, &self.session.agent);
+        let latest = self.latest().await?;
+        let handed_off = latest.as_ref().filter(|latest| {
+            [ENDED, STOPPED].contains(&&*latest.body) || latest.session.as_deref() == Some(ON_BEHALF)
+        });
         if self.packages.is_empty() || self.session.is_subagent() {
             let main = &self.session.main;
             return Ok(match handed_off {
@@ -125,10 +154,13 @@ impl Hook<'_> {
                 None => String::new(),
             });
         }
-        let ask = async |reader: &Reader| gate::obstacles(reader, agent, &self.packages).await;
-        let obstacles = context.read(Freshness::Silent, ask).await?;
-        if let Some(held) = obstacles.iter().find(|obstacle| obstacle.cause == Cause::Held) {
-            return Ok(format!("Do not work on this item: {}.\n", held.message));
+        let actor = self.actor(agent);
+        let ask = async |reader: &Reader| items::check(reader, &actor, &self.packages, Purpose::Work).await;
+        let reasons = context.read(Freshness::Silent, ask).await?.reasons;
+        if let Some(reason) =
+            reasons.iter().find(|reason| matches!(reason.cause, Cause::Held | Cause::Finished))
+        {
+            return Ok(format!("Do not work on this item: {}.\n", reason.message));
         }
         let is_due = match source {
             _ if self.session.is_supervised(agent) => false,
@@ -136,8 +168,10 @@ impl Hook<'_> {
             Some("resume") => latest.is_none() || handed_off.is_some(),
             _ => true,
         };
-        let held = self.read(|reader| holds::on(reader, &self.packages, now)).await?;
-        if is_due && held.iter().filter(|hold| hold.agent == *agent).count() < self.packages.len() {
+        let has_started = |work: &WorkItems<Reader>| {
+            Ok(work.get(&self.packages)?.iter().all(|item| item.is_started_by(agent)))
+        };
+        if is_due && !self.ask(has_started).await? {
             let mut draft = Draft::new(agent, Kind::Start, "A session began.");
             draft.packages = self.packages.clone();
             self.post(draft).await?;
@@ -152,16 +186,17 @@ impl Hook<'_> {
         if heard.as_ref().is_some_and(is_recent) {
             return Ok(None);
         }
-        let latest = self.read(|reader| holds::latest_of(reader, agent, now)).await?;
+        let latest = self.latest().await?;
         let since = latest.as_ref().map(|latest| latest.ts).max(heard).unwrap_or(now);
         self.session.hear(if is_recent(&since) { since.min(now) } else { now });
         if is_recent(&since) {
             return Ok(None);
         }
-        if let Some(loss) = latest.as_ref().and_then(handoffs::loss) {
+        let actor = self.actor(agent);
+        if let Some(loss) = self.ask(|work| work.losses(&actor, &[], &[])).await?.first() {
             return Ok(Some(format!("Agent board: {loss}.")));
         }
-        let (kind, packages) = match self.read(|reader| handoffs::left_open(reader, agent, now)).await? {
+        let (kind, packages) = match self.ask(|work| work.left_open(&actor)).await? {
             None if latest.is_some() => return Ok(None),
             Some(packages) if !packages.is_empty() => ("progress", packages.join(",")),
             _ => ("start", "ID".to_owned()),
@@ -176,18 +211,36 @@ impl Hook<'_> {
         )))
     }
 
-    async fn gate(&self) -> Result<Option<Reply>> {
-        let packages = self.work_items().await?;
+    async fn gate(&self, step: Step) -> Result<Option<Reply>> {
+        let packages = self.work_items(step != Step::Launch).await?;
         if packages.is_empty() {
             return Ok(None);
         }
-        let Ok(mut obstacles) = gate::ask(self.context, &self.session.agent, &packages).await else {
+        let (actor, branch) = (self.actor(&self.session.agent), self.context.git.branch().await);
+        let ask = async |reader: &Reader| {
+            let all = reader.cards().await?;
+            let cards: Vec<_> = packages.iter().filter_map(|package| all.get(package)).collect();
+            let is_on_own_branch =
+                cards.iter().any(|card| card.branches().iter().any(|own| Some(*own) == branch.as_deref()));
+            let purpose = if step == Step::Launch { Purpose::Work } else { Purpose::Merge };
+            let mut reasons = items::check(reader, &actor, &packages, purpose).await?.reasons;
+            // On the card's own branch, `git merge` brings other work in. With several cards, the approved one is meant.
+            if (step == Step::GitMerge && is_on_own_branch)
+                || cards.iter().any(|card| card.list == List::Qa && card.is_approved())
+            {
+                reasons.retain(|reason| reason.cause != Cause::Unapproved);
+            }
+            Ok(reasons)
+        };
+        let Ok(mut obstacles) = self.context.read(Freshness::Required, ask).await else {
             let text = "Agent board: it could not be fetched, so holds and blockers were not checked before this step.";
             return Ok(Some(Reply::tell(Event::PreToolUse, text.to_owned())));
         };
         // A subagent works for its parent.
         obstacles.retain(|obstacle| {
-            obstacle.cause != Cause::Held || obstacle.agent.as_ref() != Some(&self.session.main)
+            let is_parents =
+                self.session.is_subagent() && obstacle.agent.as_ref() == Some(&self.session.main);
+            obstacle.cause != Cause::Held || !is_parents
         });
         obstacles.truncate(4);
         let advice =
@@ -198,12 +251,12 @@ impl Hook<'_> {
     async fn close(&self, agents: Vec<String>) -> Result {
         let mut outcome = Ok(());
         for agent in &agents {
-            let open = self.read(|reader| handoffs::left_open(reader, agent, self.context.now())).await?;
+            let open = self.ask(|work| work.left_open(&self.actor(agent))).await?;
             if let Some(packages) =
                 open.filter(|packages| !packages.is_empty() && !self.session.is_supervised(agent))
             {
                 let text = if *agent == self.session.main { ENDED } else { STOPPED };
-                outcome = outcome.and(self.post(handoffs::handoff(agent, packages, text.to_owned())).await);
+                outcome = outcome.and(self.post(handoff(agent, packages, text.to_owned())).await);
             }
             self.session.forget(agent);
         }

@@ -60,17 +60,25 @@ impl Payload {
     }
 
     /// Whether the tool that is about to run merges, or launches another agent.
-    pub fn is_merge_or_launch(&self) -> bool {
+    /// The step that the tool is about to take, if `check` must allow it first.
+    pub fn gated_step(&self) -> Option<Step> {
         match self.tool_name.as_deref() {
-            Some("Agent" | "Task" | "spawn_agent") => true,
-            _ => self.tool_input["command"].as_str().is_some_and(merges),
+            Some("Agent" | "Task" | "spawn_agent") => Some(Step::Launch),
+            _ => self.tool_input["command"].as_str().and_then(merge),
         }
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Launch,
+    GitMerge,
+    PullRequestMerge,
+}
+
 /// A reminder for an agent that means well: it does not see through aliases or scripts.
-fn merges(line: &str) -> bool {
-    simple_commands(line).iter().any(|words| {
+fn merge(line: &str) -> Option<Step> {
+    let steps = simple_commands(line).into_iter().filter_map(|words| {
         let mut words = words.iter().map(String::as_str).skip_while(|word| {
             word.contains('=') || ["env", "command", "time", "then", "do", "if", "!", "{"].contains(word)
         });
@@ -83,12 +91,14 @@ fn merges(line: &str) -> bool {
                 _ => plain.extend((!word.starts_with('-')).then_some(word)),
             }
         }
-        !backs_out
-            && matches!(
-                (program, &plain[..]),
-                ("git", ["merge", ..]) | ("gh", ["pr", "merge", ..]) | ("glab", ["mr", "merge", ..])
-            )
-    })
+        match (program, &plain[..]) {
+            _ if backs_out => None,
+            ("git", ["merge", ..]) => Some(Step::GitMerge),
+            ("gh", ["pr", "merge", ..]) | ("glab", ["mr", "merge", ..]) => Some(Step::PullRequestMerge),
+            _ => None,
+        }
+    });
+    steps.max()
 }
 
 /// The words of each command in a shell line, without what is quoted or in a here-document.

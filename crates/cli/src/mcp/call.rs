@@ -38,7 +38,7 @@ pub async fn call(
         text += "The answer is cut here: ask for less.\n";
     }
     text += &errors;
-    let found_nothing = tool.reads && output.is_empty() && !errors.contains("error: ");
+    let found_nothing = tool.reads && output.is_empty() && !errors.contains("error: ") && tool.name != "wait";
     if found_nothing {
         text += "None.\n";
     }
@@ -80,7 +80,7 @@ fn command_line(
             }
             (place, Shape::Switch) => {
                 match value.as_bool().ok_or(format!("`{}` is true or false", argument.name))? {
-                    true => options.push(format!("--{}", argument.name)),
+                    true => options.push(format!("--{}", argument.name.replace('_', "-"))),
                     false => {
                         options.extend((place == Place::EitherWay).then(|| format!("--no-{}", argument.name)))
                     }
@@ -110,6 +110,9 @@ fn command_line(
     match words.last().map(String::as_str).filter(|_| !options.iter().any(|option| option == "--help")) {
         Some("add" | "amend") if given.get("text").is_some_and(Value::is_string) => {
             operands = vec!["-".to_owned()]
+        }
+        Some("add") if options.iter().any(|option| option.starts_with("--title=")) => {
+            options.extend(operands.drain(..).map(|id| format!("--id={id}")));
         }
         Some("add" | "amend") => return Err("give the contract as `text`".to_owned()),
         Some("put") if operands.len() > 2 && operands[2..] != ["-"] => {

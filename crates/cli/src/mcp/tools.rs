@@ -77,6 +77,8 @@ const LISTS: Shape =
 const ACTIONS: Shape = Shape::OneOf(|| {
     Verb::ALL.iter().filter(|verb| **verb != Verb::Sweep).map(|verb| verb.command()).collect()
 });
+const STEPS: Shape = Shape::OneOf(|| ["work", "merge"].map(String::from).into());
+const SESSION: Argument = option("session", Shape::Text, "");
 const AGENT: Argument = option("agent", Shape::Text, "Your name");
 const PACKAGE: Argument = option("package", Shape::Text, "Work item id");
 const LIMIT: Argument = option("limit", Shape::Number, "").at(Place::Limit);
@@ -102,6 +104,7 @@ pub const NOTES: &[Tool] = &[
             option("agent", Shape::Text, "Author"),
             option("kind", KINDS, ""),
             option("since", Shape::Text, "30m, 12h, 3d or a date"),
+            option("open", Shape::Switch, "Only what still stands"),
             option("full", Shape::Switch, "With each note's text"),
             LIMIT,
         ],
@@ -111,6 +114,19 @@ pub const NOTES: &[Tool] = &[
         "Read whole notes.",
         &[option("ids", Shape::Texts, "Note ids, or their ends").at(Place::Operand).required()],
     ),
+    reader(
+        "status",
+        "Each work item's state, holder and last word, most urgent first.",
+        &[option("since", Shape::Text, "For done items; default 1d"), PACKAGE, LIMIT],
+    ),
+    reader(
+        "wait",
+        "Wait until work items are done: an error on a time-out or a dropped card.",
+        &[
+            option("ids", Shape::Texts, "").at(Place::Operand).required(),
+            option("timeout", Shape::Number, "Seconds").required(),
+        ],
+    ),
     reader("active", "Each active agent's latest note.", &[LIMIT]),
     reader("blockers", "The open blockers.", &[PACKAGE, LIMIT]),
     Tool {
@@ -118,7 +134,7 @@ pub const NOTES: &[Tool] = &[
         ..reader(
             "check",
             "Before a claim, merge or launch: an error if another agent holds the work item or it is blocked.",
-            &[AGENT, PACKAGE.required()],
+            &[AGENT, PACKAGE.required(), option("for", STEPS, "merge needs an approved card"), SESSION],
         )
     },
     writer(
@@ -132,6 +148,9 @@ pub const NOTES: &[Tool] = &[
             AGENT,
             PACKAGE,
             option("exclusive", Shape::Switch, "With start: refuse if another agent holds it"),
+            option("take_over", Shape::Switch, "With start or done: overrule a dead agent's hold"),
+            option("reopen", Shape::Switch, "With start: on finished work"),
+            SESSION,
             option("resolves", Shape::Texts, "Blockers or decisions that it closes"),
             option("pr", Shape::Number, ""),
             option("link", Shape::Texts, ""),
@@ -161,10 +180,10 @@ pub const CARDS: &[Tool] = &[
     reader("card_get", "Read a card's artifact.", &[CARD, ARTIFACT, option("as", Shape::Text, "Your role")]),
     writer(
         "card_act",
-        "Act on a card. A refusal says what is allowed now.",
+        r#"Act on a card. Add a one-line task: add with `id` and fields {"title","after","priority","owns","review"}. Take one: claim with fields {"next":true}. Finish it: done."#,
         &[
             option("action", ACTIONS, "").at(Place::Subcommand).required(),
-            option("id", Shape::Text, "Not for add, amend").at(Place::Operand),
+            option("id", Shape::Text, "Not with a contract").at(Place::Operand),
             option("name", Shape::Text, "For put: the artifact").at(Place::Operand),
             option("text", Shape::Text, "Your words; for add, amend: the contract; for put: the content")
                 .at(Place::Input),

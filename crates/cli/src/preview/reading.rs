@@ -45,6 +45,7 @@ pub struct About {
     pub skipped: usize,
     pub allow: Vec<String>,
     pub humans: Vec<String>,
+    pub strict: bool,
 }
 
 #[derive(Default)]
@@ -68,7 +69,9 @@ impl Reading {
         let queued: Vec<String> = context.queue().waiting().await.into_iter().map(|note| note.text).collect();
         context.forget_config();
         let ask = async |reader: &Reader| {
-            let mark = Some(format!("{} {:?} {queued:?}", reader.version(), reader.config.settings.humans));
+            let settings = &reader.config.settings;
+            let mark =
+                Some(format!("{} {:?} {} {queued:?}", reader.version(), settings.humans, settings.strict));
             if mark == self.mark {
                 return Ok(None);
             }
@@ -126,6 +129,7 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
         skipped: reader.skipped()?,
         allow: reader.leaks().exceptions().map(str::to_owned).collect(),
         humans: config.settings.humans.clone(),
+        strict: config.settings.strict,
     };
     Ok(Reading { files, about, mark: None })
 }

@@ -4,13 +4,42 @@ use super::log::by_agent;
 use super::start::second_session;
 use super::writer::Writer;
 use super::{Actor, Holder, Item, Log, Overrides, WorkItems, Written};
-use crate::cards::{Acted, Card, ContractFile, Evidence, List, Refusal, Request, Verb};
+use crate::cards::{Acted, Attachments, Card, Evidence, List, Performed, Refusal, Request, Verb};
 
 /// The name under which a card that needs no review is approved and finished for older programs.
 pub const NO_REVIEW_AGENT: &str = "no-review";
 
 impl<L: Log> WorkItems<'_, L> {
-    /// Takes any action but `add` and `amend`.
+    /// Takes any action, as [`Cards::perform`](crate::cards::Cards::perform) does. `in_files` words the refusal
+    /// of a plan, whose problems only the caller can give file names.
+    pub fn perform<B: AsRef<[u8]>>(
+        &self,
+        request: &Request,
+        attachments: &Attachments,
+        blob: impl Fn(&str) -> Option<B>,
+        overrides: Overrides,
+        in_files: impl Fn(Refusal) -> L::Error,
+    ) -> Result<Written<Performed>, L::Error> {
+        if !matches!(request.verb, Verb::Add | Verb::Amend | Verb::Put | Verb::ReviewApprove) {
+            let Written { result, entries, warnings } = self.act(request, overrides)?;
+            let result = Performed { actions: vec![result], files: Default::default() };
+            return Ok(Written { result, entries, warnings });
+        }
+        // These change nobody's hold.
+        let (mut cards, outside) = (self.cards.clone(), self.outside(request)?);
+        let result = cards.perform(request, attachments, blob, &outside).map_err(&in_files)?;
+        let is_task = |acted: &Acted| cards.get(&acted.card).is_some_and(|card| !card.contract.review);
+        if !attachments.contracts.is_empty() && result.actions.iter().any(is_task) {
+            self.require_version("a card without a review").map_err(|refusal| Refusal {
+                hint: format!("give --review; or {}", refusal.hint),
+                ..refusal
+            })?;
+        }
+        let entries = result.actions.iter().filter_map(|acted| acted.entry.clone()).collect();
+        Ok(Written { result, entries, warnings: Vec::new() })
+    }
+
+    /// Takes an action that brings no files along.
     pub fn act(&self, request: &Request, overrides: Overrides) -> Result<Written<Acted>, L::Error> {
         let card = self.cards.find(&request.card)?;
         let (actor, item) = (Actor::new(&request.agent, request.session.as_deref()), self.one(card.id())?);
@@ -39,18 +68,18 @@ impl<L: Log> WorkItems<'_, L> {
         Ok(writer.finish(acted))
     }
 
-    /// Claims the most urgent ready card. `request.card` is not used. An agent whose last entry is a claim gets
-    /// that card again, so that a lost reply costs no second one.
-    pub fn claim_next(&self, request: &Request) -> Result<Written<Acted>, L::Error> {
+    /// The claim of the most urgent ready card. `request.card` is not used. An agent whose last entry is a claim
+    /// gets that card again, so that a lost reply costs no second one.
+    pub fn next_claim(&self, request: &Request) -> Result<Request, L::Error> {
         let actor = Actor::new(&request.agent, request.session.as_deref());
         let latest = self.log.newest(&by_agent(&actor.agent, self.now), 1)?.pop();
         let latest = latest.filter(|latest| Actor::new(&latest.agent, latest.session.as_deref()).is(&actor));
-        let in_hand = self.cards.iter().filter(|card| card.list == List::InProgress).find_map(|card| {
-            let claim = card.taken().filter(|taken| taken.verb == Verb::Claim)?;
-            card.acted(claim.number).filter(|_| latest.as_ref().is_some_and(|latest| latest.id == claim.id))
-        });
-        if let Some(acted) = in_hand {
-            return Ok(self.writer().finish(acted));
+        let mut in_hand =
+            self.cards.iter().filter(|card| card.list == List::InProgress).filter_map(Card::taken);
+        let is_latest = |id: &str| latest.as_ref().is_some_and(|latest| latest.id == id);
+        if let Some(claim) = in_hand.find(|taken| taken.verb == Verb::Claim && is_latest(&taken.id)) {
+            let (card, text, branch) = (claim.card.clone(), claim.text.clone(), claim.branch.clone());
+            return Ok(Request { card, text, branch, pr: claim.pr, ..request.clone() });
         }
         let Some(next) = self.ready()?.first().copied() else {
             let hint = match self.cards.iter().filter(|card| card.list != List::Done).count() {
@@ -64,14 +93,7 @@ impl<L: Log> WorkItems<'_, L> {
             self.cards.iter().any(|card| card.id() != next.id() && card.branch.as_ref() == Some(branch))
         };
         let branch = request.branch.clone().filter(|branch| !is_taken(branch));
-        self.act(&Request { card: next.id().to_owned(), branch, ..request.clone() }, Overrides::default())
-    }
-
-    /// Refuses a plan with a card that could not be finished.
-    pub fn check_plan(&self, plan: &[ContractFile]) -> Result<(), Refusal> {
-        let has_task = plan.iter().filter_map(|file| file.contract.as_ref()).any(|contract| !contract.review);
-        let required = if has_task { self.require_version("a card without a review") } else { Ok(()) };
-        required.map_err(|refusal| Refusal { hint: format!("give --review; or {}", refusal.hint), ..refusal })
+        Ok(Request { card: next.id().to_owned(), branch, ..request.clone() })
     }
 
     fn claim(

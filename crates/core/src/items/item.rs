@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::Header;
-use crate::cards::Card;
+use crate::cards::{Card, Verb};
 use crate::holds::is_same_session;
 use crate::{Invalid, Timestamp, id};
 
@@ -154,6 +154,13 @@ impl Item<'_> {
     /// The hold of this name, in any session.
     pub fn held_by(&self, agent: &str) -> Option<&Holder> {
         self.holders.iter().find(|holder| holder.actor.agent == agent)
+    }
+
+    /// Whether this name holds it by a start or a claim of its own, and so needs no further `start`.
+    pub fn is_started_by(&self, agent: &str) -> bool {
+        let has_claimed = || self.card.and_then(Card::taken).is_some_and(|taken| taken.verb == Verb::Claim);
+        self.held_by(agent)
+            .is_some_and(|holder| holder.left_with.is_none() && (holder.start.is_some() || has_claimed()))
     }
 
     /// The holders that are not this actor: other agents, and other sessions under its name.

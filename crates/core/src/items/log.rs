@@ -112,9 +112,19 @@ pub trait Log {
     /// The entry with this id.
     fn entry(&self, id: &str) -> Result<Option<Entry>, Self::Error>;
 
+    /// Whether a new entry could not have this id.
+    fn is_taken(&self, id: &str) -> Result<bool, Self::Error> {
+        Ok(self.entry(id)?.is_some())
+    }
+
     /// Every match.
     fn all(&self, query: &Query) -> Result<Vec<Header>, Self::Error> {
         self.newest(query, usize::MAX)
+    }
+
+    /// An agent's latest entry, leaving out stamps from over a day ahead.
+    fn latest_of(&self, agent: &str, now: Timestamp) -> Result<Option<Entry>, Self::Error> {
+        self.latest(&by_agent(agent, now))
     }
 
     /// The newest match, whole.

@@ -1,6 +1,6 @@
 //! What a new entry's stamp must follow.
 
-use super::log::{by_agent, on_items};
+use super::log::on_items;
 use super::{Header, Log};
 use crate::posting::{self, Known};
 use crate::state::Logged;
@@ -14,7 +14,7 @@ pub fn known<L: Log>(log: &L, note: &Entry) -> Result<Known, L::Error> {
             log.latest(&Query { until: Some(posting::horizon(note.ts)), ..on_items(&note.packages, kinds) })
         }
     };
-    let mut known = Known { latest_own: log.latest(&by_agent(&note.agent, note.ts))?, ..Known::default() };
+    let mut known = Known { latest_own: log.latest_of(&note.agent, note.ts)?, ..Known::default() };
     for id in &note.resolves {
         known.resolved.extend(log.entry(id)?);
     }

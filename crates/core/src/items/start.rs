@@ -14,12 +14,6 @@ impl<L: Log> WorkItems<'_, L> {
         let note = draft.stamp(self.now);
         let (actor, items) = (Actor::new(&note.agent, note.session.as_deref()), self.get(&note.packages)?);
         let mut writer = self.writer();
-        for id in &note.resolves {
-            let message = format!("`resolves` names {id}, which is not on the board");
-            let unknown =
-                Refusal::new("unknown-resolves", message, "land that note first, or correct the id");
-            self.log.entry(id)?.ok_or(unknown)?;
-        }
         if let Some(earlier) = self.won_before(&note, &actor, &items)? {
             return Ok(writer.finish(earlier));
         }

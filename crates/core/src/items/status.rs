@@ -107,6 +107,11 @@ impl<'a, L: Log> WorkItems<'a, L> {
         });
     }
 
+    /// Whether any note or card names a work item. One that none does may be a typing mistake.
+    pub fn is_known(&self, item: &Item) -> Result<bool, L::Error> {
+        Ok(item.since.is_some() || !self.log.newest(&on_items(&[&item.package], &[]), 1)?.is_empty())
+    }
+
     /// Reads the few notes that an item's line needs.
     pub fn summary(&self, item: &Item) -> Result<Summary, L::Error> {
         let on_it = Query { until: Some(posting::horizon(self.now)), ..on_items(&[&item.package], &[]) };

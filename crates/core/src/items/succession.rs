@@ -96,6 +96,9 @@ impl<L: Log> WorkItems<'_, L> {
         let candidates =
             distinct(packages.iter().map(String::as_str).chain(named).chain(had_cards.map(|card| card.id())));
 
+        let is_started = |package: &str| {
+            posted.iter().any(|entry| entry.kind == Kind::Start && entry.has_package(package))
+        };
         let (mut told, mut is_explained) = (Vec::new(), false);
         for item in self.get(&candidates)? {
             let is_named = packages.iter().any(|package| package.eq_ignore_ascii_case(&item.package));
@@ -103,7 +106,8 @@ impl<L: Log> WorkItems<'_, L> {
             let Some(by) = loss.by.as_ref().or(item.holders.first().map(|holder| &holder.actor.agent)) else {
                 continue;
             };
-            if Some(loss.ts) > heard || (is_named && !item.holders.is_empty()) {
+            let is_news = Some(loss.ts) > heard && (is_named || !is_started(&item.package));
+            if is_news || (is_named && !item.holders.is_empty()) {
                 let by = if *by == actor.agent { format!("another session of {by}") } else { by.clone() };
                 told.push(format!(
                     "{} has lost {} to {by} ({}): stop working on it",
@@ -114,9 +118,7 @@ impl<L: Log> WorkItems<'_, L> {
             }
         }
         let takes_it_back = |note: &Header| {
-            posted
-                .iter()
-                .any(|entry| entry.kind == Kind::Start && note.packages().all(|own| entry.has_package(own)))
+            posted.iter().any(|entry| entry.kind == Kind::Start) && note.packages().all(is_started)
         };
         if let Some(note) = swept.first().filter(|note| !is_explained && !takes_it_back(note)) {
             let lost = Some(note.packages().collect::<Vec<_>>().join(", ")).filter(|lost| !lost.is_empty());

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::log::{by_agent, on_items};
+use super::log::on_items;
 use super::start::returns_on_handoff;
 use super::writer::Writer;
 use super::{Actor, Header, Holder, Item, Log, WorkItems, ending};
@@ -130,7 +130,7 @@ impl<L: Log> WorkItems<'_, L> {
     fn dead_agent(&self, writer: &mut Writer<L>, agent: &str) -> Result<Vec<Finding>, L::Error> {
         let message = format!("{agent} has no note on the board");
         let unknown = Refusal::new("not-found", message, "`agent-board active` lists the agents");
-        let latest = self.log.latest(&by_agent(agent, self.now))?.ok_or(unknown)?;
+        let latest = self.log.latest_of(agent, self.now)?.ok_or(unknown)?;
         let open = self.left_open(&Actor::new(agent, None))?.or((!latest.kind.is_closing()).then(Vec::new));
         open.map(|packages| self.hand_off(writer, "dead-agent", &latest, packages, None))
             .into_iter()
@@ -200,7 +200,7 @@ impl<L: Log> WorkItems<'_, L> {
         let ids: Vec<&str> = open.iter().map(|card| card.id()).collect();
         let mut notes = self.log.whole(&self.log.all(&on_items(&ids, &[]))?)?;
         for implementer in open.iter().filter_map(|card| card.implementer.as_ref()).collect::<BTreeSet<_>>() {
-            notes.extend(self.log.latest(&by_agent(implementer, self.now))?);
+            notes.extend(self.log.latest_of(implementer, self.now)?);
         }
         notes.extend(writer.entries.iter().cloned());
         let cards = writer.cards.to_mut();

@@ -47,7 +47,7 @@ impl<L: Log> WorkItems<'_, L> {
     }
 
     /// What a card action depends on beyond the cards.
-    pub fn outside(&self, request: &Request) -> Result<Outside, L::Error> {
+    pub(super) fn outside(&self, request: &Request) -> Result<Outside, L::Error> {
         let agent = Actor::new(&request.agent, None).agent;
         let mut like_it = Draft::new(agent, request.verb.transition().kind, "");
         like_it.packages.push(request.card.clone());
@@ -120,13 +120,12 @@ impl<L: Log> Writer<'_, L> {
     }
 
     /// Adds an entry under an id that the board lacks.
-    fn push(&mut self, mut entry: Entry) -> Result<Entry, L::Error> {
-        let mut draw = 0;
-        while self.items.log.entry(&entry.id)?.is_some() || self.entries.iter().any(|own| own.id == entry.id)
-        {
-            draw += 1;
-            entry = entry.with_drawn_id(draw);
-        }
+    fn push(&mut self, entry: Entry) -> Result<Entry, L::Error> {
+        let entry =
+            entry.with_free_id(|candidate| match self.entries.iter().any(|own| own.id == candidate.id) {
+                true => Ok(true),
+                false => self.items.log.is_taken(&candidate.id),
+            })?;
         self.entries.push(entry.clone());
         Ok(entry)
     }

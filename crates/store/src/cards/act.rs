@@ -1,15 +1,21 @@
 //! Taking an action on a card, as one transaction.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use agent_board_core::cards::{Acted, Attachments, Performed, Refusal, Request};
-use agent_board_core::{Draft, text};
+use agent_board_core::cards::{Acted, Attachments, Contract, Performed, Refusal, Request, Verb};
+use agent_board_core::items::{Actor, Overrides, Written};
+use agent_board_core::text;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use serde::Serialize;
 
+use super::branch::WorkBranches;
 use super::merged::{self, DefaultBranch};
 use crate::reader::Blobs;
 use crate::{Changes, Destination, Outcome, Reader, Transaction, Workspace};
+
+/// What a task's `done` records where the default branch has no commit.
+const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
 
 /// An action that someone wants to take, with what it brings along.
 pub struct CardRequest {
@@ -19,6 +25,9 @@ pub struct CardRequest {
     pub contract_names: Vec<String>,
     /// For `done`: the commit, in any spelling that git knows.
     pub revision: Option<String>,
+    /// For `claim`: the most urgent ready card, instead of the one that the request names.
+    pub takes_next: bool,
+    pub overrides: Overrides,
 }
 
 impl From<Request> for CardRequest {
@@ -28,6 +37,8 @@ impl From<Request> for CardRequest {
             attachments: Attachments::default(),
             contract_names: Vec::new(),
             revision: None,
+            takes_next: false,
+            overrides: Overrides::default(),
         }
     }
 }
@@ -47,6 +58,9 @@ pub struct Taken {
     /// One for each card. One that had been taken before has no entry.
     pub actions: Vec<Acted>,
     pub status: Status,
+    /// For a claim: what is to be done, and on which branch.
+    #[serde(skip)]
+    pub claimed: Option<(Contract, Option<String>)>,
 }
 
 /// Takes the action once, however often this is called.
@@ -55,51 +69,95 @@ pub async fn act(workspace: &Workspace<'_>, asked: &CardRequest, timeout_seconds
         Some(revision) => Some(merged::resolve(workspace, revision.trim()).await?),
         None => None,
     };
-    let judge = async |transaction: &Transaction| judge(transaction.reader().await?, asked, commit).await;
-    let (actions, outcome) = workspace.transact(Destination::Board { timeout_seconds }, judge).await?;
-    Ok(Taken { actions, status: if outcome == Outcome::Landed { Status::Landed } else { Status::Written } })
+    let attempts =
+        Attempts { asked, commit, branches: WorkBranches::new(workspace), losses: RefCell::default() };
+    let judge = async |transaction: &Transaction| attempts.judge(transaction.reader().await?).await;
+    let landed = workspace.transact(Destination::Board { timeout_seconds }, judge).await;
+    // A loss is often the reason for a refusal, so it is told either way.
+    workspace.warn_all(&attempts.losses.borrow());
+    let ((mut taken, warnings), outcome) = landed?;
+    workspace.warn_all(&warnings);
+    taken.status = if outcome == Outcome::Landed { Status::Landed } else { Status::Written };
+    Ok(taken)
 }
 
-async fn judge(
-    reader: &Reader<'_>,
-    asked: &CardRequest,
+struct Attempts<'a> {
+    asked: &'a CardRequest,
     commit: Option<Oid>,
-) -> Result<(Changes, Vec<Acted>)> {
-    let (workspace, mut request) = (reader.workspace, asked.request.clone());
-    let merge = match (commit, reader.tip()) {
-        (Some(commit), Some(tip)) => Some((commit, DefaultBranch::at_tip(workspace, tip).await)),
-        (Some(commit), None) => Some((commit, DefaultBranch::of_clone(workspace).await)),
-        (None, _) => None,
-    };
-    if let Some((commit, branch)) = &merge {
-        request.set("commit", &commit.to_string())?;
-        request.set("merged", &branch.name)?;
-    }
-    let mut outside = reader.outside(workspace.now());
-    let mut like_it = Draft::new(request.agent.trim_start_matches('@'), request.verb.transition().kind, "");
-    like_it.packages.push(request.card.clone());
-    outside.known = reader.known(&like_it.stamp(outside.now))?;
+    branches: WorkBranches<'a>,
+    /// The holds that the actor has lost, as the last attempt found them.
+    losses: RefCell<Vec<String>>,
+}
 
-    let mut cards = reader.cards().await?.clone();
-    let blobs = reader.blobs(&cards.blobs_needed(&request), &Blobs::new()).await?.blobs;
-    let performed = cards.perform(&request, &asked.attachments, |hash| blobs.get(hash), &outside);
-    let Performed { actions, files, .. } =
-        performed.map_err(|refusal| in_files(&asked.contract_names, refusal))?;
-    let entries: Vec<_> = actions.iter().filter_map(|acted| acted.entry.clone()).collect();
-    if entries.is_empty() {
-        return Ok((Changes::default(), actions));
+impl Attempts<'_> {
+    async fn judge(&self, reader: &Reader<'_>) -> Result<(Changes, (Taken, Vec<String>))> {
+        let (workspace, asked, items, cards) =
+            (reader.workspace, self.asked, reader.items().await?, reader.cards().await?);
+        let mut request =
+            if asked.takes_next { items.next_claim(&asked.request)? } else { asked.request.clone() };
+        let actor = Actor::new(&request.agent, request.session.as_deref());
+        let card = cards.get(&request.card);
+        let named =
+            Vec::from_iter(card.filter(|_| request.verb != Verb::Claim).map(|card| card.id().to_owned()));
+        self.losses.replace(items.losses(&actor, &named, &[])?);
+        let merge = self.merge(reader, &mut request).await?;
+
+        let blobs = reader.blobs(&cards.blobs_needed(&request), &Blobs::new()).await?.blobs;
+        let in_files = |refusal| in_files(&asked.contract_names, refusal);
+        let Written { result: Performed { actions, files, .. }, entries, mut warnings, .. } =
+            items.perform(&request, &asked.attachments, |hash| blobs.get(hash), asked.overrides, in_files)?;
+        let claimed = card.filter(|_| request.verb == Verb::Claim).map(|card| {
+            let branch = actions.first().and_then(|acted| acted.entry.as_ref()?.branch.clone());
+            (Contract::clone(&card.contract), branch.or_else(|| card.branch.clone()))
+        });
+        self.losses.replace(items.losses(&actor, &named, &entries)?);
+        let about = match actions.as_slice() {
+            [only] => only.card.clone(),
+            _ => format!("{} cards", entries.len()),
+        };
+        let taken = Taken { actions, status: Status::Written, claimed };
+        if entries.is_empty() {
+            return Ok((Changes::default(), (taken, warnings)));
+        }
+        refuse_own_secrets(workspace, &request, &files)?;
+        if let Some((commit, default)) = merge {
+            if self.commit.is_some() {
+                default.check_has(workspace, commit).await?;
+            }
+            for branch in card.iter().flat_map(|card| card.branches()) {
+                warnings.extend(self.branches.check_in(branch, commit, &default.name).await?);
+            }
+        }
+        let subject = Some(format!("card {} · {} · {about}", request.verb.command(), actor.agent));
+        let files = files.into_iter().map(|(path, content)| (path, Some(content))).collect();
+        Ok((Changes { entries, files, subject, renders: false }, (taken, warnings)))
     }
-    refuse_own_secrets(workspace, &request, &files)?;
-    if let Some((commit, branch)) = &merge {
-        branch.check_has(workspace, *commit).await?;
+
+    /// For `done`: fills in the commit and the default branch. A task that names no commit is done as of that
+    /// branch's tip.
+    async fn merge<'r>(
+        &self,
+        reader: &Reader<'r>,
+        request: &mut Request,
+    ) -> Result<Option<(Oid, DefaultBranch<'r>)>> {
+        if request.verb != Verb::Done {
+            return Ok(None);
+        }
+        let card = reader.cards().await?.find(&request.card)?;
+        if self.commit.is_none() && card.is_approved() && card.contract.review {
+            let hint =
+                format!("run `{}`", card.next_command().unwrap_or("agent-board card done --help".to_owned()));
+            return Err(Error::usage(format!("{} was reviewed, so `done` needs --commit", card.id()), hint));
+        }
+        let default = match reader.tip() {
+            Some(tip) => DefaultBranch::at_tip(reader.workspace, tip).await,
+            None => DefaultBranch::of_clone(reader.workspace).await,
+        };
+        let commit = self.commit.or(default.commit());
+        request.set("commit", &commit.map_or(NO_COMMIT.to_owned(), |commit| commit.to_string()))?;
+        request.set("merged", &default.name)?;
+        Ok(commit.map(|commit| (commit, default)))
     }
-    let about = match actions.as_slice() {
-        [only] => only.card.clone(),
-        _ => format!("{} cards", entries.len()),
-    };
-    let subject = Some(format!("card {} · {} · {about}", request.verb.command(), entries[0].agent));
-    let files = files.into_iter().map(|(path, content)| (path, Some(content))).collect();
-    Ok((Changes { entries, files, subject, renders: false }, actions))
 }
 
 /// The request is searched rather than its entry, where a long line is broken.

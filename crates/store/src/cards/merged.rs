@@ -64,6 +64,11 @@ impl<'a> DefaultBranch<'a> {
         DefaultBranch { name, tip: commit.map(|commit| (workspace.git.objects(), commit)) }
     }
 
+    /// Where it is now, unless it has no commits.
+    pub fn commit(&self) -> Option<Oid> {
+        self.tip.as_ref().map(|(_, commit)| *commit)
+    }
+
     pub async fn check_has(&self, workspace: &Workspace<'_>, commit: Oid) -> Result {
         let mut verdict = match &self.tip {
             Some((store, tip)) => store.reaches(*tip, commit).await,

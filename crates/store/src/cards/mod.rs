@@ -1,6 +1,7 @@
 //! Taking card actions and listing cards. The rules are in the core.
 
 mod act;
+mod branch;
 mod merged;
 mod rows;
 

@@ -1,12 +1,20 @@
 //! The rows of `card list`, saved so that listing an unchanged board needs no fold.
 
 use agent_board_core::cards::{ARTIFACTS, Row};
+use agent_board_core::items::correct_rows;
 use agent_board_host::Result;
 
 use crate::Reader;
 
 /// A row for every card, with the one that was acted on last first.
 pub async fn rows(reader: &Reader<'_>) -> Result<Vec<Row>> {
+    let mut rows = of_cards(reader).await?;
+    correct_rows(reader, &mut rows, &reader.config.settings, reader.workspace.now())?;
+    Ok(rows)
+}
+
+/// As the card actions alone have them. Holds lapse with the clock, so what they change is not saved.
+async fn of_cards(reader: &Reader<'_>) -> Result<Vec<Row>> {
     let workspace = reader.workspace;
     // The index does not cover a checkout's blobs, on which the rows depend too.
     let blobs =

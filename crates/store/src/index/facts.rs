@@ -8,10 +8,10 @@ use agent_board_core::{Entry, Kind, Timestamp, id};
 /// An entry as the index knows it, without its text.
 #[derive(Debug, Clone)]
 pub struct Facts {
-    /// `id`, flags, stamp, kind, agent, work items and resolved ids, between tabs.
+    /// `id`, flags, stamp, kind, agent, work items, resolved ids and session, between tabs.
     line: String,
     /// Where each field after the first begins.
-    starts: [usize; 6],
+    starts: [usize; 7],
     pub ts: Timestamp,
     pub kind: Kind,
     pub row: usize,
@@ -21,16 +21,27 @@ pub struct Facts {
 
 impl Facts {
     pub(super) fn line_of(entry: &Entry, is_archived: bool) -> String {
-        let flags = [if entry.is_redacted() { "r" } else { "" }, if is_archived { "a" } else { "" }].concat();
+        let flags = [(entry.is_redacted(), 'r'), (is_archived, 'a'), (entry.is_action(), 'c')];
+        let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
+        let session = entry.session.as_deref().unwrap_or_default();
         let (stamp, packages, resolves) =
             (entry.ts.unix().to_string(), entry.packages.join(","), entry.resolves.join(","));
-        [&entry.id, &flags, &stamp, entry.kind.as_str(), &id::slug(&entry.agent), &packages, &resolves]
-            .join("\t")
+        [
+            &entry.id,
+            &flags,
+            &stamp,
+            entry.kind.as_str(),
+            &id::slug(&entry.agent),
+            &packages,
+            &resolves,
+            session,
+        ]
+        .join("\t")
     }
 
     pub(super) fn parse(line: &[u8], row: usize) -> Option<Facts> {
         let line = std::str::from_utf8(line).ok()?;
-        let (mut starts, mut tabs) = ([0; 6], line.bytes().enumerate().filter(|(_, byte)| *byte == b'\t'));
+        let (mut starts, mut tabs) = ([0; 7], line.bytes().enumerate().filter(|(_, byte)| *byte == b'\t'));
         for start in &mut starts {
             *start = tabs.next()?.0 + 1;
         }
@@ -83,5 +94,11 @@ impl<'a> Logged<'a> for &'a Facts {
     }
     fn resolves(self) -> impl Iterator<Item = &'a str> {
         self.field(6).split_terminator(',')
+    }
+    fn session(self) -> Option<&'a str> {
+        Some(self.field(7)).filter(|session| !session.is_empty())
+    }
+    fn is_action(self) -> bool {
+        self.field(1).contains('c')
     }
 }

@@ -12,7 +12,7 @@ use super::{Input, Segment, Trust, outdated};
 use crate::{Workspace, redaction};
 
 /// Raise it when a segment's layout changes, or what an entry means. Versions then keep apart.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// Every read loads all recent rows, so there comes a point where rebuilding the base is cheaper.
 const MOST_RECENT_FILES: usize = 1000;
 const UNUSED_MS: i64 = 30 * DAY * 1000;

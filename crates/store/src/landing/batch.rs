@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use agent_board_core::items::known;
 use agent_board_core::limits::{MINUTE, RETRY_WINDOW};
 use agent_board_core::posting::{self, Plan};
 use agent_board_core::{Entry, Problem, id, layout, parse_entry_with};
@@ -142,7 +143,7 @@ impl Batch {
         };
         let before: Vec<Entry> =
             self.fresh.iter().map(|(_, other)| other).filter(is_related).cloned().collect();
-        let known = reader.clone().with_entries(Source::Landing, &before)?.known(&entry)?;
+        let known = known(&reader.clone().with_entries(Source::Landing, &before)?, &entry)?;
         // What has landed since an older note was written really is later: an old `done` must not close it.
         let is_fresh = entry.ts.age_at(workspace.now()).0 <= MINUTE;
         let settled = match posting::plan(&entry, &known) {

@@ -3,8 +3,8 @@
 use agent_board_core::{Entry, Kind};
 use agent_board_host::Result;
 
+use crate::Reader;
 use crate::reader::Source;
-use crate::{Reader, handoffs};
 
 /// What the writer of a note should hear once it is posted.
 #[derive(Default)]
@@ -12,14 +12,12 @@ pub struct Effects {
     pub closed_blockers: Vec<String>,
     /// Those of them that only this checkout has, which a landing knows nothing of.
     pub(super) closed_in_checkout: Vec<String>,
-    /// That a sweep took the writer for dead, before this note.
-    pub lost_work: Option<String>,
 }
 
 impl Effects {
     /// `reader` need not hold the entry yet.
     pub(crate) fn of(reader: &Reader, entry: &Entry) -> Result<Effects> {
-        let mut effects = Effects { lost_work: handoffs::loss_before(reader, entry)?, ..Effects::default() };
+        let mut effects = Effects::default();
         if closes_blockers(entry.kind, &entry.resolves) {
             for id in
                 reader.clone().with_entries(Source::Queue, std::slice::from_ref(entry))?.closed_by(entry)?

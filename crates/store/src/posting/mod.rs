@@ -5,6 +5,7 @@ mod delivery;
 mod effects;
 mod redact;
 
+use agent_board_core::items::known;
 use agent_board_core::posting::{self, Known, Plan};
 use agent_board_core::{Draft, Entry, id, layout};
 use agent_board_host::{Error, ErrorKind, Result};
@@ -81,7 +82,7 @@ struct Planned {
 
 fn plan(reader: &Reader, draft: &Draft, waiting: &[Queued], lands: bool) -> Result<Planned> {
     let note = stamp(reader, draft)?;
-    let mut known = reader.known(&note)?;
+    let mut known = known(reader, &note)?;
     for queued in waiting.iter().filter_map(|queued| queued.entry(reader.leaks())) {
         known.queued.push(reader.current_copy(queued)?);
     }

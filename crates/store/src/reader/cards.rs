@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use agent_board_core::cards::{ACTION_LABEL, ARTIFACTS, Cards, Outside, blob_path, contract_hashes};
-use agent_board_core::{Entry, Timestamp, layout};
+use agent_board_core::cards::{ACTION_LABEL, ARTIFACTS, Cards, blob_path, contract_hashes};
+use agent_board_core::{Entry, layout};
 use agent_board_host::{ObjectKind, Oid, Result};
 use serde::{Deserialize, Serialize};
 
@@ -28,14 +28,6 @@ impl Reader<'_> {
     pub fn card_actions(&self) -> Result<Vec<Entry>> {
         let shared = self.shared()?;
         shared.trusted_entries(&shared.labelled(&[ACTION_LABEL])?)
-    }
-
-    /// What a card action depends on beyond the cards.
-    pub fn outside(&self, now: Timestamp) -> Outside {
-        let mut outside = Outside::at(now);
-        outside.humans = self.config.settings.humans.clone();
-        outside.leaks = self.leaks().clone();
-        outside
     }
 
     pub async fn cards(&self) -> Result<&Cards> {

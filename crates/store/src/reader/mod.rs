@@ -1,6 +1,7 @@
 //! The board that a command sees: the union, by id, of the remote, the checkout and the queue.
 
 mod cards;
+mod log;
 mod open;
 mod questions;
 mod verdicts;
@@ -144,6 +145,13 @@ impl<'a> Reader<'a> {
     pub fn landed(&self) -> Result<Self> {
         let mut reader = Reader { checks_checkout: false, ..self.clone() };
         reader.parts.retain(|part| part.source <= Source::Remote);
+        reader.hide_second_copies()
+    }
+
+    /// The board without the notes that wait to land.
+    pub fn without_queue(&self) -> Result<Self> {
+        let mut reader = self.clone();
+        reader.parts.retain(|part| part.source != Source::Queue);
         reader.hide_second_copies()
     }
 

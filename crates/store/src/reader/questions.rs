@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 
 use agent_board_core::limits::DIGEST_RECENT;
-use agent_board_core::posting::{self, Known};
-use agent_board_core::state::{self, Logged};
-use agent_board_core::{Digest, Entry, Kind, Query, Timestamp, id, layout};
+use agent_board_core::{Digest, Entry, Kind, Query, Timestamp, items, layout, posting, state};
 use agent_board_host::{Error, ErrorKind, Result};
 
 use super::{Reader, in_part};
@@ -18,11 +16,11 @@ pub fn id_end(given: &str) -> String {
 }
 
 impl Reader<'_> {
-    /// The newest `limit` of the rows that `select` picks in each segment, and how many it picks.
-    fn newest(&self, limit: usize, select: &dyn Fn(&Segment) -> Result<Rows>) -> Result<(Vec<Facts>, usize)> {
+    /// The newest `limit` of the rows that `pick` picks in each segment, and how many it picks.
+    fn select(&self, limit: usize, pick: &dyn Fn(&Segment) -> Result<Rows>) -> Result<(Vec<Facts>, usize)> {
         let (mut found, mut total) = (Vec::new(), 0);
         for (number, part) in self.parts.iter().enumerate() {
-            let rows = part.visible(select(&part.segment)?);
+            let rows = part.visible(pick(&part.segment)?);
             total += rows.count();
             for row in rows.descending().take(limit) {
                 found.push(self.facts(number, row)?);
@@ -35,12 +33,12 @@ impl Reader<'_> {
 
     /// The newest `limit` matches, and how many there are in all.
     pub fn search(&self, query: &Query, limit: usize) -> Result<(Vec<Facts>, usize)> {
-        self.newest(limit, &|segment| segment.matching(query))
+        self.select(limit, &|segment| segment.matching(query))
     }
 
     /// Every entry with any of these labels: those of `Entry::labels`, or the index's own.
     pub fn labelled(&self, labels: &[&str]) -> Result<Vec<Facts>> {
-        Ok(self.newest(usize::MAX, &|segment| segment.labelled(labels))?.0)
+        Ok(self.select(usize::MAX, &|segment| segment.labelled(labels))?.0)
     }
 
     /// The entry that a person means by an id, a file name, or the end of an id.
@@ -76,9 +74,24 @@ impl Reader<'_> {
         Ok(state::active(recent.iter().rev(), now).into_iter().cloned().collect())
     }
 
-    /// The largest segment has already settled its own blockers. Its other events matter only where
-    /// they come after a blocker from another segment.
+    /// The blockers that are open by this machine's clock.
     pub fn open_blockers(&self) -> Result<Vec<Facts>> {
+        self.open_blockers_at(self.workspace.now())
+    }
+
+    pub(super) fn open_blockers_at(&self, now: Timestamp) -> Result<Vec<Facts>> {
+        let mut ahead = Query::default();
+        ahead.since = Some(posting::horizon(now).plus(1));
+        if !self.search(&ahead, usize::MAX)?.0.iter().any(state::bears_on_blockers) {
+            return self.unclosed_blockers();
+        }
+        let events = self.labelled(&[label::EVENT])?;
+        Ok(items::open_blockers_at(events.iter().rev(), now).into_iter().cloned().collect())
+    }
+
+    /// The digest's open blockers, which go by no clock. The largest segment has already settled its own. Its
+    /// other events matter only where they come after a blocker from another segment.
+    fn unclosed_blockers(&self) -> Result<Vec<Facts>> {
         let largest = (0..self.parts.len()).max_by_key(|number| self.parts[*number].segment.header.rows);
         let settled = largest.filter(|number| self.parts[*number].hidden.is_empty());
         let mut events = Vec::new();
@@ -127,7 +140,7 @@ impl Reader<'_> {
         let Some(as_of) = recent.first().map(|newest| newest.ts) else {
             return Ok(Digest::new(0, Vec::new(), Vec::new(), Vec::new()).markdown());
         };
-        let open = self.open_blockers()?;
+        let open = self.unclosed_blockers()?;
         let blockers =
             self.entries(open.iter().filter(|blocker| Digest::lists_blocker(blocker.ts, as_of)))?;
         let (recent, active) = (self.entries(&recent)?, self.entries(&self.active(as_of)?)?);
@@ -135,33 +148,6 @@ impl Reader<'_> {
             Digest::new(total, recent.iter().collect(), active.iter().collect(), blockers.iter().collect());
         digest.hidden_blockers = open.len() - blockers.len();
         Ok(digest.markdown())
-    }
-
-    /// The entries that bear on a new note. The caller adds the queue.
-    pub fn known(&self, note: &Entry) -> Result<Known> {
-        let mut own = Query::default();
-        own.agents = vec![note.agent.clone()];
-        own.until = Some(posting::horizon(note.ts));
-        let mut known =
-            Known { latest_own: self.entries(&self.search(&own, 1)?.0)?.pop(), ..Known::default() };
-        for id in &note.resolves {
-            known.resolved.extend(self.get(id)?.map(|stored| stored.entry));
-        }
-        if posting::needs_done(note) {
-            let mut done = Query::default();
-            done.packages = note.packages.clone();
-            done.kinds = vec![Kind::Done];
-            done.until = own.until;
-            known.latest_done = self.entries(&self.search(&done, 1)?.0)?.pop();
-        }
-        if posting::needs_blockers(note) {
-            let matters = |blocker: &&Facts| {
-                blocker.packages().any(|package| note.has_package(package))
-                    || (note.kind == Kind::Blocker && blocker.agent_slug() == id::slug(&note.agent))
-            };
-            known.open_blockers = self.entries(self.open_blockers()?.iter().filter(matters))?;
-        }
-        Ok(known)
     }
 
     /// Whether an entry has this id, or a file that does not parse and still must not be overwritten.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use agent_board_core::Entry;
+use agent_board_core::items::Ending;
 use agent_board_host::Result;
 use agent_board_identity::Judgement;
 use serde::Serialize;
@@ -20,6 +21,9 @@ pub struct Shown {
     /// Only on a board that uses identity, and not for a note that waits in the queue.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signature: Option<Judgement>,
+    /// Only from `show`: what replaced or closed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Ending>,
     #[serde(skip)]
     pub is_alarming: bool,
 }
@@ -30,6 +34,7 @@ impl Shown {
             is_alarming: signature.as_ref().is_some_and(|judgement| reader.is_alarming(judgement)),
             entry: stored.entry,
             signature,
+            ended: None,
         };
         stored.into_iter().zip(judgements).map(shown).collect()
     }

@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use agent_board_core::Board;
 use agent_board_core::cards::{Card, Cards, Detail, List, Question, Refusal, Row, View};
+use agent_board_core::items::WorkItems;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -37,8 +39,12 @@ struct Column {
     cards: Vec<Row>,
 }
 
-pub fn kanban<'a>(cards: &'a Cards, humans: &'a [String]) -> Kanban<'a> {
-    let rows = cards.rows();
+pub fn kanban<'a>(
+    cards: &'a Cards,
+    rows: &[Row],
+    items: &WorkItems<'a, Board>,
+    humans: &'a [String],
+) -> Result<Kanban<'a>, Refusal> {
     let mut families: BTreeMap<&str, Vec<&Row>> = BTreeMap::new();
     rows.iter().for_each(|row| families.entry(&row.deliverable).or_default().push(row));
     let mut families: Vec<Vec<&Row>> = families.into_values().collect();
@@ -51,11 +57,18 @@ pub fn kanban<'a>(cards: &'a Cards, humans: &'a [String]) -> Kanban<'a> {
             lists: List::ALL.iter().map(|&list| Column { list, cards: in_list(list) }).collect(),
         }
     };
-    Kanban { waiting: waiting(cards, humans), deliverables: families.into_iter().map(deliverable).collect() }
+    Ok(Kanban {
+        waiting: waiting(cards, items, humans)?,
+        deliverables: families.into_iter().map(deliverable).collect(),
+    })
 }
 
 /// Every decision, then whatever waits for a person as a card's owner.
-fn waiting<'a>(cards: &'a Cards, humans: &'a [String]) -> Vec<Waiting<'a>> {
+fn waiting<'a>(
+    cards: &'a Cards,
+    items: &WorkItems<'a, Board>,
+    humans: &'a [String],
+) -> Result<Vec<Waiting<'a>>, Refusal> {
     let wait = |card: &'a Card, human, next, why| {
         let question = card.open_questions.last();
         Waiting { card: card.id(), title: &card.contract.title, human, next, why, question }
@@ -64,13 +77,16 @@ fn waiting<'a>(cards: &'a Cards, humans: &'a [String]) -> Vec<Waiting<'a>> {
         let why = card.open_questions.last().map(|question| question.text.clone());
         wait(card, card.human_asked(), "decide", why.unwrap_or_default())
     });
-    let inboxes =
-        humans.iter().flat_map(|human| cards.inbox(human, humans).into_iter().map(move |item| (human, item)));
-    let owned = inboxes.filter(|(_, item)| item.list != List::HumanReview).filter_map(|(human, item)| {
-        let card = cards.get(item.card).filter(|card| card.contract.owner == *human)?;
-        Some(wait(card, Some(human), item.next, item.why))
-    });
-    decisions.chain(owned).collect()
+    let mut inboxes = Vec::new();
+    for human in humans {
+        inboxes.extend(items.inbox(human)?.into_iter().map(|item| (human, item)));
+    }
+    let owned =
+        inboxes.into_iter().filter(|(_, item)| item.list != List::HumanReview).filter_map(|(human, item)| {
+            let card = cards.get(item.card).filter(|card| card.contract.owner == *human)?;
+            Some(wait(card, Some(human), item.next, item.why))
+        });
+    Ok(decisions.chain(owned).collect())
 }
 
 #[derive(Serialize)]

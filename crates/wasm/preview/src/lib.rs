@@ -7,8 +7,10 @@ mod timeline;
 use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::cards::{Cards, Refusal};
+use agent_board_core::config::Config;
+use agent_board_core::items::{WorkItems, correct_rows, ending, open_blockers_at};
 use agent_board_core::limits::DIGEST_RECENT;
-use agent_board_core::{Board, Entry, Kind, Leaks, Timestamp, layout, parse_entry_with, state};
+use agent_board_core::{Board, Entry, Kind, Leaks, Timestamp, layout, parse_entry_with};
 use agent_board_library::{Filters, Listing, to_js};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -22,7 +24,8 @@ const SUGGESTIONS: usize = 100;
 pub struct Page {
     leaks: Leaks,
     now: Timestamp,
-    humans: Vec<String>,
+    /// Only the settings that work items depend on.
+    config: Config,
     /// By path, so that an update parses only the files that changed.
     notes: BTreeMap<String, Note>,
     /// By hash.
@@ -54,10 +57,13 @@ struct Names<'a> {
 #[wasm_bindgen]
 impl Page {
     #[wasm_bindgen(constructor)]
-    pub fn new(allow: Vec<String>, humans: Vec<String>) -> Result<Page, JsValue> {
+    pub fn new(allow: Vec<String>, humans: Vec<String>, strict: bool) -> Result<Page, JsValue> {
         let (mut leaks, notes, contracts, board, cards): (Leaks, _, _, _, _) = Default::default();
         allow.iter().try_for_each(|pattern| leaks.allow(pattern))?;
-        Ok(Page { leaks, now: Timestamp::from_unix(0), humans, notes, contracts, board, cards })
+        let mut config = Config::default();
+        config.humans = humans;
+        config.strict = strict;
+        Ok(Page { leaks, now: Timestamp::from_unix(0), config, notes, contracts, board, cards })
     }
 
     #[wasm_bindgen(js_name = setNow)]
@@ -86,17 +92,24 @@ impl Page {
         self.board.search(&Default::default());
     }
 
+    fn items(&self) -> WorkItems<'_, Board> {
+        WorkItems::new(&self.board, &self.cards, &self.config, self.now)
+    }
+
+    fn open_blockers(&self) -> Vec<&Entry> {
+        open_blockers_at(self.board.entries(), self.now)
+    }
+
     fn present(&self) -> timeline::Present<'_> {
-        let open_blockers =
-            self.board.open_blockers().into_iter().map(|blocker| blocker.id.as_str()).collect();
-        timeline::Present { now: self.now, open_blockers, humans: &self.humans }
+        let open_blockers = self.open_blockers().into_iter().map(|blocker| blocker.id.as_str()).collect();
+        timeline::Present { now: self.now, open_blockers, humans: &self.config.humans }
     }
 
     pub fn overview(&self) -> Answer {
         let present = self.present();
         to_js(&Overview {
             active: self.board.active(self.now).into_iter().map(|latest| present.status(latest)).collect(),
-            blockers: self.board.open_blockers(),
+            blockers: self.open_blockers(),
             recent: Listing::new(self.board.entries().iter().rev().collect(), DIGEST_RECENT),
         })
     }
@@ -115,7 +128,18 @@ impl Page {
     }
 
     pub fn kanban(&self) -> Answer {
-        to_js(&kanban::kanban(&self.cards, &self.humans))
+        let mut rows = self.cards.rows();
+        correct_rows(&self.board, &mut rows, &self.config, self.now).map_err(thrown)?;
+        to_js(&kanban::kanban(&self.cards, &rows, &self.items(), &self.config.humans).map_err(thrown)?)
+    }
+
+    /// Where a work item stands, as in `status`, unless nothing names it.
+    pub fn item(&self, package: &str) -> Answer {
+        let items = self.items();
+        let summary = items
+            .one(package)
+            .and_then(|item| items.is_known(&item)?.then(|| items.summary(&item)).transpose());
+        to_js(&summary.map_err(thrown)?)
     }
 
     /// The latest version of the card with this id, if there is one.
@@ -135,9 +159,8 @@ impl Page {
 
     /// The entry that closed this blocker.
     pub fn closer(&self, id: &str) -> Answer {
-        let later = self.board.entries().iter().skip_while(|entry| entry.id.as_str() <= id);
-        let mut candidates = later.filter(|entry| state::bears_on_blockers(*entry));
-        to_js(&self.board.get(id).and_then(|blocker| candidates.find(|entry| state::closes(entry, blocker))))
+        let ended = self.board.get(id).map_or(Ok(None), |blocker| ending(&self.board, blocker, self.now));
+        to_js(&ended.map_err(thrown)?.and_then(|ended| self.board.get(&ended.by)))
     }
 
     /// The names in use, the most recent first.
@@ -160,6 +183,10 @@ impl Page {
         let form: composer::Form = serde_wasm_bindgen::from_value(form)?;
         to_js(&form.compose(self.now, &self.leaks))
     }
+}
+
+fn thrown(refusal: Refusal) -> JsValue {
+    refusal.message.into()
 }
 
 fn distinct<'a>(names: impl Iterator<Item = &'a String>) -> Vec<&'a str> {

@@ -1,6 +1,6 @@
 //! Every action's command: from what was typed to a request, and what came of it.
 
-use agent_board_core::cards::{Acted, CONTRACTS, Request, Verb, due};
+use agent_board_core::cards::{Acted, CONTRACTS, Request, Task, Verb, due};
 use agent_board_core::{fields, layout, text};
 use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
 use agent_board_store::cards::{self, CardRequest, Status, Taken};
@@ -11,7 +11,11 @@ use sha2::{Digest, Sha256};
 use super::syntax::Args;
 use super::usage;
 use crate::context::Context;
+use crate::frame;
 use crate::options::{self, checked};
+
+/// What messages call the contract that the options of a task stand for.
+const TASK_NAME: &str = "(options)";
 
 /// What every action but `add` and `amend` prints.
 #[derive(Serialize)]
@@ -20,11 +24,29 @@ pub struct Output<'a> {
     #[serde(flatten)]
     acted: &'a Acted,
     status: Status,
+    /// For a claim: the card's title.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<&'a str>,
+    /// For a claim: its goal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    goal: Option<&'a str>,
+    /// For a claim: its criteria.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    acceptance: Option<&'a [String]>,
+    /// For a claim: the branch for the work, which is a proposal where none was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    branch: Option<&'a str>,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut asked = CardRequest::from(request(context, &args).await?);
     asked.revision = args.one("commit").map(str::to_owned);
+    asked.takes_next = args.verb == Verb::Claim && args.is_set("next");
+    asked.overrides.take_over = args.is_set("take-over");
+    if let Some(id) = args.one("id") {
+        asked.attachments.contracts.push(task(id, &args, &asked.request.agent).contract().into_bytes());
+        asked.contract_names.push(TASK_NAME.to_owned());
+    }
     for given in args.all("FILE") {
         if args.verb != Verb::Put {
             for name in contracts_in(context, given)? {
@@ -39,10 +61,66 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             asked.request.fields.bytes = bytes.try_into().ok();
         }
     }
-    let taken =
-        cards::act(context, &asked, args.number("timeout").unwrap_or(DEFAULT_TIMEOUT_SECONDS)).await?;
+    let timeout_seconds = args.number("timeout").unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let taken = cards::act(context, &asked, timeout_seconds).await;
+    let taken = if args.one("id").is_some() { taken.map_err(in_options) } else { taken }?;
     report(context, &asked, &taken);
+    if let Some((_, Some(branch))) = &taken.claimed
+        && asked.request.branch.as_ref() != Some(branch)
+    {
+        propose_branch(context, branch).await;
+    }
     Ok(Exit::Done)
+}
+
+fn task(id: &str, args: &Args, owner: &str) -> Task {
+    let all = |name| args.all(name).map(String::from).collect();
+    let mut task = Task::default();
+    task.card = id.to_owned();
+    task.title = args.one("title").unwrap_or_default().to_owned();
+    task.owner = owner.to_owned();
+    task.parent = args.one("parent").map(String::from);
+    task.priority = args.one("priority").map(String::from);
+    task.depends_on = all("after");
+    task.owns = all("owns");
+    task.shares = all("shares");
+    task.review = args.is_set("review");
+    task
+}
+
+/// A task's contract is a file that the user never saw, so its problems are told by option, not by line.
+fn in_options(mut error: Error) -> Error {
+    let by_option = |text: &str| {
+        let renamed = [("card", "id"), ("depends_on", "after")]
+            .into_iter()
+            .chain(usage::TASK.map(|(name, ..)| (name, name)));
+        renamed.fold(text.to_owned(), |text, (key, option)| {
+            text.replace(&format!("`{key}`"), &format!("--{option}"))
+        })
+    };
+    let problems = error.message.lines().filter_map(|line| line.strip_prefix(TASK_NAME)?.split_once("]: "));
+    let mut problems: Vec<String> = problems.map(|(_, problem)| by_option(problem)).collect();
+    problems.dedup();
+    if !problems.is_empty() {
+        error.message = format!("no card was added: {}", problems.join("; "));
+        error.hint = "correct the options; `agent-board card add --help` lists them".to_owned();
+    }
+    error
+}
+
+async fn propose_branch(context: &Context<'_>, branch: &str) {
+    let mut exists = false;
+    for folder in ["refs/heads", "refs/remotes/origin"] {
+        exists |= context.git.reference(&format!("{folder}/{branch}")).await.is_some();
+    }
+    if context.git.branch().await.as_deref() != Some(branch) {
+        // A name that an earlier implementer chose may hold anything that a shell would act on.
+        let is_plain = branch.bytes().all(|b| b.is_ascii_alphanumeric() || b"._/-".contains(&b));
+        let name = if is_plain { branch.to_owned() } else { format!("'{}'", branch.replace('\'', r"'\''")) };
+        context
+            .console
+            .say(&format!("work on its branch: git switch {}{name}", if exists { "" } else { "-c " }));
+    }
 }
 
 async fn request(context: &Context<'_>, args: &Args) -> Result<Request> {
@@ -67,13 +145,8 @@ async fn request(context: &Context<'_>, args: &Args) -> Result<Request> {
     }
     args.all("NAME").try_for_each(|name| request.set("artifact", name))?;
 
-    let session =
-        args.one("session").map(str::to_owned).or_else(|| context.host.variable("AGENT_BOARD_SESSION"));
-    let optional = |option, value: Option<&str>, rule: fn(&str) -> _| {
-        value.map(|value| checked(option, value, rule)).transpose()
-    };
-    request.session = optional("--session", session.as_deref(), fields::session)?;
-    request.branch = optional("--branch", args.one("branch"), fields::branch)?;
+    request.session = options::session(context, args.one("session"))?;
+    request.branch = args.one("branch").map(|name| checked("--branch", name, fields::branch)).transpose()?;
     request.pr = args.one("pr").map(|number| checked("--pr", number, fields::pr)).transpose()?;
     request.links =
         args.all("link").map(|link| checked("--link", link, fields::link)).collect::<Result<_>>()?;
@@ -137,9 +210,31 @@ fn measure(context: &Context, given: &str) -> Result<(String, u64)> {
 
 fn report(context: &Context, asked: &CardRequest, taken: &Taken) {
     let line = |acted: &Acted| format!("{} v{} {}  [{}]", acted.card, acted.version, acted.list, acted.id);
-    let lines: Vec<String> = taken.actions.iter().map(line).collect();
+    let mut lines: Vec<String> = taken.actions.iter().map(line).collect();
+    let (contract, branch) =
+        taken.claimed.as_ref().map(|(contract, branch)| (contract, branch.as_deref())).unzip();
+    if let Some(contract) = contract.filter(|_| asked.takes_next) {
+        let title = Some(format!("title: {}", contract.title)).filter(|_| contract.title != contract.goal);
+        lines.push(
+            frame::frame(&title.into_iter().chain(contract.brief()).collect::<Vec<_>>().join("\n"))
+                .trim_end()
+                .to_owned(),
+        );
+        let next = if contract.review { "report qa" } else { "done" };
+        lines.push(format!("Finish it with `agent-board card {next} {}`.", contract.card));
+    }
     match taken.actions.first().filter(|_| asked.contract_names.is_empty()) {
-        Some(acted) => context.console.answer(&Output { acted, status: taken.status }, &lines),
+        Some(acted) => {
+            let output = Output {
+                acted,
+                status: taken.status,
+                title: contract.map(|contract| contract.title.as_str()),
+                goal: contract.map(|contract| contract.goal.as_str()),
+                acceptance: contract.map(|contract| contract.acceptance.as_slice()),
+                branch: branch.flatten(),
+            };
+            context.console.answer(&output, &lines);
+        }
         None => context.console.answer(taken, &lines),
     }
     if taken.actions.iter().all(|acted| acted.entry.is_none()) {

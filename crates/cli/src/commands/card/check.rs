@@ -48,7 +48,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         strays.iter().map(|path| text::defuse(&path.replace('\n', " ")).into_owned()).collect();
     context.console.answer(&Output { card: card.id(), changed: changed.len(), strays: &strays }, &lines);
     if !strays.is_empty() {
-        let owns: Vec<&str> = card.contract.owns.iter().map(|glob| glob.as_str()).collect();
+        let owns: Vec<&str> = card.paths().map(|glob| glob.as_str()).collect();
         context.console.say(&format!(
             "{} outside what {} owns ({}): undo that, or ask {} to amend the card",
             counted(strays.len(), "changed path is", "changed paths are"),

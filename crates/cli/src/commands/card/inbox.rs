@@ -1,8 +1,9 @@
 use agent_board_core::cards::InboxItem;
+use agent_board_core::items::Actor;
 use agent_board_host::{Exit, Result};
+use agent_board_store::Reader;
 use serde::Serialize;
 
-use super::read_cards;
 use crate::context::Context;
 use crate::listing::more;
 use crate::options::{self, Limit, Reading};
@@ -29,10 +30,18 @@ pub struct Output<'a> {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let agent = options::agent(context, args.agent.as_deref())?;
-    let cards = read_cards(context, args.reading.freshness(context)?).await?;
-    let items = cards.inbox(&agent, &context.config().await.settings.humans);
-    let (shown, total) = (&items[..items.len().min(args.limit.get())], items.len());
-    let lines: Vec<String> = shown.iter().map(InboxItem::line).chain(more(total - shown.len())).collect();
-    context.console.answer(&Output { cards: shown, total }, &lines);
+    let actor = Actor::new(&agent, options::session(context, None)?.as_deref());
+    let ask = async |reader: &Reader| {
+        let work = reader.items().await?;
+        let items = work.inbox(&agent)?;
+        let (shown, total) = (&items[..items.len().min(args.limit.get())], items.len());
+        let lines: Vec<String> = shown.iter().map(InboxItem::line).chain(more(total - shown.len())).collect();
+        // The items borrow from the reader, so they are made text here.
+        let json = serde_json::to_string(&Output { cards: shown, total }).unwrap_or_default();
+        Ok((if context.console.is_json { vec![json] } else { lines }, work.losses(&actor, &[], &[])?))
+    };
+    let (lines, losses) = context.read(args.reading.freshness(context)?, ask).await?;
+    lines.iter().for_each(|line| context.console.print(&format!("{line}\n")));
+    context.warn_all(&losses);
     Ok(Exit::Done)
 }

@@ -69,28 +69,39 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     if all.is_empty() {
         context
             .console
-            .say("this board has no cards; `agent-board card new ID` prints a contract to start with");
+            .say("this board has no cards; `agent-board card add --id ID --title 'TITLE'` adds one");
     }
     Ok(Exit::Done)
 }
 
-/// Each list that has cards under its heading, with `limit` cards at most.
+/// A header, then each list that has cards under its heading, with `limit` cards at most.
 fn board(rows: &[&Row], limit: usize) -> Vec<String> {
     let holder = |row: &Row| row.implementer.clone().unwrap_or_else(|| format!("({})", row.owner));
-    let id_width = rows.iter().map(|row| row.card.len()).max().unwrap_or_default();
-    let holder_width = rows.iter().map(|row| holder(row).len()).max().unwrap_or_default();
-    let line = |row: &&&Row| {
-        let notes =
-            row.flag().into_iter().chain([row.spend.against(row.budget)]).filter(|note| !note.is_empty());
-        let notes: String = notes.map(|note| format!("  · {note}")).collect();
-        let risk = row.risk.map_or("-", |risk| risk.as_str());
-        format!("  {:id_width$}  {risk:2}  {:holder_width$}  {}{notes}", row.card, holder(row), row.title)
+    let id_width = rows.iter().map(|row| row.card.len()).fold("CARD".len(), Ord::max);
+    let holder_width = rows.iter().map(|row| holder(row).len()).fold("WHO (OWNER)".len(), Ord::max);
+    let columns = |card: &str, risk: &str, holder: &str, rest: &str| {
+        format!("  {card:id_width$}  {risk:4}  {holder:holder_width$}  {rest}")
     };
-    let mut lines = Vec::new();
+    let line = |row: &&&Row| {
+        let flag = row.flag().filter(|_| row.human.is_none());
+        let awaited = row.waits_for.as_ref().map(|awaited| format!("waits for {awaited}"));
+        let priority = row.priority.map(|priority| format!("priority {priority}"));
+        let spend = Some(row.spend.against(row.budget)).filter(|spend| !spend.is_empty());
+        let notes: String =
+            [flag, awaited, priority, spend].iter().flatten().map(|note| format!("  · {note}")).collect();
+        columns(
+            &row.card,
+            row.risk.map_or("-", |risk| risk.as_str()),
+            &holder(row),
+            &format!("{}{notes}", row.title),
+        )
+    };
+    let mut lines =
+        Vec::from_iter((!rows.is_empty()).then(|| columns("CARD", "RISK", "WHO (OWNER)", "TITLE")));
     for list in BOARD_ORDER {
         let own: Vec<&&Row> = rows.iter().filter(|row| row.list == list).collect();
         if !own.is_empty() {
-            lines.push(format!("{}{list} ({})", if lines.is_empty() { "" } else { "\n" }, own.len()));
+            lines.push(format!("{}{list} ({})", if lines.len() == 1 { "" } else { "\n" }, own.len()));
             lines.extend(own.iter().take(limit).map(line));
             lines.extend(more(own.len().saturating_sub(limit)).map(|more| format!("  {more}")));
         }

@@ -72,6 +72,8 @@ impl Page {
         self.fact("due", view.due);
         self.fact("spend", [view.spend.against(view.budget)]);
         self.fact("owns", view.owns.iter().map(|glob| glob.as_str()));
+        self.fact("shares", view.shares.iter().map(|glob| glob.as_str()));
+        self.fact("review", (!view.review).then_some("none; its implementer finishes it with `card done`"));
     }
 
     fn work(&mut self, view: &View) {
@@ -123,6 +125,7 @@ fn detail_lines(detail: &Detail) -> Vec<String> {
     page.head(&detail.view);
     page.fact("risk", detail.risk);
     page.fact("tier", detail.tier);
+    page.fact("priority", detail.priority);
     page.fact("parent", detail.parent);
     page.fact("depends on", detail.depends_on);
     page.fact("roles", detail.roles.iter().map(|(role, members)| format!("{role} ({})", members.join(", "))));

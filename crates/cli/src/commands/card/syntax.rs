@@ -4,7 +4,7 @@ use agent_board_core::cards::Verb;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
-use super::usage::{self, GROUPS, Usage};
+use super::usage::{self, GROUPS, TASK, Usage};
 
 /// An action as it was typed.
 pub struct Args {
@@ -20,6 +20,10 @@ impl Args {
 
     pub fn one(&self, name: &str) -> Option<&str> {
         self.all(name).last()
+    }
+
+    pub fn is_set(&self, name: &str) -> bool {
+        self.matches.try_get_one(name).ok().flatten().copied().unwrap_or_default()
     }
 
     pub fn number(&self, name: &str) -> Option<u32> {
@@ -45,13 +49,33 @@ fn with_arguments(command: Command) -> Command {
     let Some((verb, usage)) = named(command.get_name()) else { return command };
     let option = |name, value, help| Arg::new(name).long(name).value_name(value).help(help);
     let positional = |name, help| Arg::new(name).value_name(name).help(help).required(true);
+    let switch = |name, help| Arg::new(name).long(name).help(help).action(ArgAction::SetTrue);
 
+    let contracts = positional("FILE", "Contracts, folders of them, or - for standard input").num_args(1..);
     let mut arguments = vec![match verb {
-        Verb::Add | Verb::Amend => {
-            positional("FILE", "Contracts, folders of them, or - for standard input").num_args(1..)
-        }
+        Verb::Add => contracts.required(false).required_unless_present("id"),
+        Verb::Amend => contracts,
+        Verb::Claim => positional("ID", "The card")
+            .required(false)
+            .required_unless_present("next")
+            .conflicts_with("next"),
         _ => positional("ID", "The card"),
     }];
+    if verb == Verb::Add {
+        let of_task = TASK.map(|(name, value, help)| match name {
+            "id" => option(name, value, help).requires("title"),
+            "after" | "owns" | "shares" => option(name, value, help).action(ArgAction::Append),
+            _ => option(name, value, help),
+        });
+        let review = switch("review", "It must be approved, where otherwise its implementer finishes it");
+        arguments.extend(of_task.into_iter().chain([review]).map(|argument| argument.conflicts_with("FILE")));
+    }
+    if verb == Verb::Claim {
+        arguments.push(switch("next", "In place of ID: the most urgent ready card. Exit 1 if there is none"));
+        arguments.push(
+            switch("take-over", "Take it from an agent or a session that has stopped").conflicts_with("next"),
+        );
+    }
     if verb == Verb::Put {
         arguments.push(positional("NAME", "What `card get` and artifact:NAME will call it"));
         let file = positional("FILE", "The file, or - for standard input").required(false);
@@ -62,13 +86,12 @@ fn with_arguments(command: Command) -> Command {
         let field = option(name, value, help).action(ArgAction::Append);
         match name {
             "sha256" => field.requires("url"),
-            "commit" => field.required(true),
             _ => field,
         }
     }));
     if matches!(verb, Verb::Claim | Verb::Dispatch) {
         let help = if verb == Verb::Claim {
-            "The branch for the work [default: the current one]"
+            "The branch for the work [default: the current one, or a new name]"
         } else {
             "The branch for the work"
         };

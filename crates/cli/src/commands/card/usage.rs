@@ -28,15 +28,26 @@ const REASON: Field = (
 );
 const REMARK: Option<&str> = Some("A remark, if you have one");
 
+/// The options of `add` that stand for a contract.
+pub const TASK: [Field; 7] = [
+    ("id", "ID", "In place of FILE: the id of a one-line task"),
+    ("title", "TEXT", "What is to be done"),
+    ("after", "ID,…", "The cards that must be done first"),
+    ("priority", "N", "0 is the most urgent; a card with none comes last"),
+    ("owns", "PATH,…", "The paths that only it may change"),
+    ("shares", "PATH,…", "The paths that other cards may change too"),
+    ("parent", "ID", "The card that it is a part of"),
+];
+
 /// `None` for the sweep's action, which has a command of its own.
 pub fn of(verb: Verb) -> Option<Usage> {
     let usage = |about, text, fields, example| Some(Usage { about, text, fields, example });
     match verb {
         Verb::Add => usage(
-            "Put a plan's contracts on the board: all of them, or none",
+            "Put a one-line task on the board, or a plan's contracts: all of them, or none",
             None,
             &[],
-            "plan/EPIC-1.md plan/API-7.md --agent lead",
+            "plan/EPIC-1.md plan/API-7.md --agent lead\n  agent-board card add --id T-4 --title \"Add typings\" --after T-2,T-3 --agent lead",
         ),
         Verb::Amend => usage(
             "Change contracts that you own; this voids an approval",
@@ -48,7 +59,7 @@ pub fn of(verb: Verb) -> Option<Usage> {
             "Take a card from the Backlog; of all who try, one gets it",
             REMARK,
             &[],
-            "API-7 --agent worker-1 --branch api-7",
+            "API-7 --agent worker-1 --branch api-7\n  agent-board card claim --next --agent worker-1",
         ),
         Verb::Dispatch => usage(
             "Give a card that you own to an implementer",
@@ -133,7 +144,7 @@ pub fn of(verb: Verb) -> Option<Usage> {
             Some("The choice"),
             &[
                 ("to", "LIST", "in-progress, backlog or dropped [default: the list that it came from]"),
-                ("budget", "AMOUNTS", "New caps, as in usd=10"),
+                ("budget", "AMOUNTS", "New caps, as in usd=10; needed for a card that is over one"),
             ],
             "API-7 --agent pm --to in-progress --budget usd=10 \"Keep the route.\"",
         ),
@@ -144,10 +155,14 @@ pub fn of(verb: Verb) -> Option<Usage> {
             "API-7 --agent worker-1 \"Out of context; the branch has 9 of 14.\"",
         ),
         Verb::Done => usage(
-            "Finish an approved card whose work is merged",
+            "Finish a card whose work is merged: an approved one, or your own task",
             REMARK,
             &[
-                ("commit", "REV", "A commit on the default branch, on which you checked the criteria again"),
+                (
+                    "commit",
+                    "REV",
+                    "A commit on the default branch, on which you checked the criteria again; a task needs none",
+                ),
                 CHECKED,
             ],
             "API-7 --agent lead --commit origin/main --checked all",

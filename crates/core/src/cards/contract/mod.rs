@@ -64,6 +64,15 @@ pub struct Contract {
     pub details: String,
 }
 
+impl Contract {
+    /// The goal and the criteria, each with a label: what an implementer needs to begin.
+    pub fn brief(&self) -> Vec<String> {
+        let criteria =
+            (1..).zip(&self.acceptance).map(|(number, words)| format!("criterion {number}: {words}"));
+        [format!("goal: {}", super::names::one_line(&self.goal))].into_iter().chain(criteria).collect()
+    }
+}
+
 /// The path of a card's contract.
 pub fn contract_path(card: &str) -> String {
     format!("{CONTRACTS}/{card}.md")

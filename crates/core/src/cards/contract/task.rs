@@ -1,6 +1,8 @@
 //! A one-line task: the contract that a few options stand for.
 
+use super::ContractFile;
 use super::yaml::{quoted, quoted_list};
+use crate::Leaks;
 use crate::cards::names::one_line;
 
 /// What `card add --id … --title …` was given. The values are checked when the contract is read.
@@ -41,10 +43,11 @@ impl Task {
         ];
         let lines: String =
             keys.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}\n", value?))).collect();
-        // The word before the title keeps it from being read as a heading, a comment or a fence.
-        format!(
-            "---\n{lines}---\n## Goal\nTask: {}\n\n## Acceptance\n- The task is done.\n",
-            one_line(&self.title)
-        )
+        let title = one_line(&self.title);
+        let contract =
+            |goal: &str| format!("---\n{lines}---\n## Goal\n{goal}\n\n## Acceptance\n- The task is done.\n");
+        // A title can look like a heading, a comment or a fence, and then needs a word before it.
+        let read = ContractFile::parse(contract(&title).as_bytes(), &Leaks::default()).contract;
+        contract(&if read.is_some_and(|read| read.goal == title) { title } else { format!("Task: {title}") })
     }
 }

@@ -1,0 +1,72 @@
+use agent_board_core::items::{State, Summary};
+use agent_board_core::{Timestamp, fields};
+use agent_board_host::{Exit, Result};
+use agent_board_store::Reader;
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::listing::more;
+use crate::options::{Limit, Reading, all_checked, checked};
+
+/// List the work items, the most urgent first
+///
+/// Each line has the state, the work item, who has it, for how long, the branch and the last word.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agent-board status --since 1d")]
+pub struct Args {
+    /// How far back finished work is listed: 30m, 12h, 3d or 2w, a timestamp, or a UTC date. Open work always is
+    #[arg(long, value_name = "WHEN", default_value = "1d")]
+    since: String,
+    /// Only this work item, however old
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    package: Vec<String>,
+    /// needs-human, blocked, in-review, held, handed-off, ready, waiting or done; repeat it for more
+    #[arg(long, value_delimiter = ',')]
+    state: Vec<String>,
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Status {
+    items: Vec<Summary>,
+    total: usize,
+}
+
+pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let now = context.now();
+    let since = checked("--since", &args.since, |when| Timestamp::since(when, now))?;
+    let packages = all_checked("--package", &args.package, fields::package)?;
+    let states: Vec<State> = all_checked("--state", &args.state, str::parse)?;
+    let ask = async |reader: &Reader| {
+        let work = reader.items().await?;
+        let (mut found, mut warnings) = (Vec::new(), Vec::new());
+        for item in work.get(&packages)? {
+            match work.is_known(&item)? {
+                true => found.push(item),
+                false => warnings.push(format!("no note or card names {}", item.package)),
+            }
+        }
+        work.sort_by_urgency(&mut found);
+        if packages.is_empty() {
+            found = work.status(since)?;
+        }
+        found.retain(|item| states.is_empty() || states.contains(&item.state));
+        let items =
+            found.iter().take(args.limit.get()).map(|item| work.summary(item)).collect::<Result<Vec<_>>>()?;
+        let mut lines = Vec::new();
+        for summary in &items {
+            let quoted = summary.quoted().map_or(Ok(None), |said| reader.shown_by_id(&said.id))?;
+            lines.push(summary.line(now, &quoted.map(|shown| shown.mark()).unwrap_or_default()));
+        }
+        lines.extend(more(found.len() - items.len()));
+        Ok((Status { items, total: found.len() }, lines, warnings))
+    };
+    let (status, lines, warnings) = context.read(args.reading.freshness(context)?, ask).await?;
+    context.console.answer(&status, &lines);
+    context.warn_all(&warnings);
+    Ok(Exit::Done)
+}

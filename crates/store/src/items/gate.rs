@@ -1,0 +1,66 @@
+//! The answer to `check`, with the notes that it rests on.
+
+use agent_board_core::items::{self, Actor, Cause, Purpose, State};
+use agent_board_host::Result;
+use serde::Serialize;
+
+use crate::Reader;
+use crate::reader::Shown;
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Obstacle {
+    pub cause: Cause,
+    pub package: String,
+    /// Our own words, with no text from a note.
+    pub message: String,
+    /// Who holds it, is blocked, or finished it.
+    pub agent: Option<String>,
+    /// The `start`, the blocker or the `done`.
+    pub entry: Option<Shown>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Standing {
+    pub package: String,
+    /// As in `status`. It is null where no note or card names the work item.
+    pub state: Option<State>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Checked {
+    pub ok: bool,
+    /// Holds come first.
+    pub reasons: Vec<Obstacle>,
+    pub items: Vec<Standing>,
+    /// What a strict board would say no to, and the holds that the agent has lost.
+    pub warnings: Vec<String>,
+}
+
+pub async fn check(
+    reader: &Reader<'_>,
+    actor: &Actor,
+    packages: &[String],
+    purpose: Purpose,
+) -> Result<Checked> {
+    let work = reader.items().await?;
+    let found = work.get(packages)?;
+    let verdict = work.check(actor, &found, purpose);
+    let with_note = |items::Obstacle { cause, package, message, agent, entry, .. }| {
+        let entry = entry.map_or(Ok(None), |id: String| reader.shown_by_id(&id))?;
+        Ok(Obstacle { cause, package, message, agent, entry })
+    };
+    let reasons: Vec<Obstacle> = verdict.obstacles.into_iter().map(with_note).collect::<Result<_>>()?;
+    let standing = |item: &items::Item| {
+        Ok(Standing { package: item.package.clone(), state: work.is_known(item)?.then_some(item.state) })
+    };
+    let doubts = verdict.doubts.into_iter().map(|doubt| doubt.message);
+    Ok(Checked {
+        ok: reasons.is_empty(),
+        reasons,
+        items: found.iter().map(standing).collect::<Result<_>>()?,
+        warnings: doubts.chain(work.losses(actor, packages, &[])?).collect(),
+    })
+}
