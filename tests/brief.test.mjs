@@ -81,6 +81,26 @@ eachProgram((program) => {
     assert.ok((await clone.ok("brief")).includes(`| ${forged.id} [unsigned] finding: decision:`));
   });
 
+  test("ten decisions all come before unrelated agents", async (t) => {
+    const decisions = Array.from({ length: 10 }, (_, n) => note(-900 + n, "lead", "finding", "DB", `decision: rule ${n}, ${"because ".repeat(15)}`));
+    const others = Array.from({ length: 20 }, (_, n) => note(-n, `other-${n}`, n % 2 ? "start" : "blocker", `UI-${n}`, "Elsewhere."));
+    const clone = await boardOf(t, program, decisions, others);
+    await addCard(clone, "C-1");
+    const brief = await clone.ok("brief", "--agent", "w1", "--package", "C-1");
+    assert.deepEqual(decisions.filter(({ id }) => !brief.includes(id)), []);
+    assert.match(brief, /\| C-1 goal: It works\.\n\| C-1 criterion 1: The tests pass\.\n/);
+    assert.ok(Buffer.byteLength(brief) <= 2000);
+  });
+
+  test("an asker is told of the answer, on a card and off it", async (t) => {
+    const blocker = note(-9, "w2", "blocker", "P-1", "Which port?");
+    const clone = await boardOf(t, program, blocker, note(-8, "lead", "finding", "OPS", "Port 8080.", blocker.id));
+    await addCard(clone, "C-1");
+    for (const words of ["claim C-1 --agent w1", "report question C-1 --agent w1 Which?", "answer C-1 --agent lead v2."]) await clone.ok("card", ...words.split(" "));
+    for (const reader of [["brief"], ["card", "inbox"]]) assert.match(await clone.ok(...reader, "--agent", "w1"), /C-1 .*Answered by lead: v2\./);
+    assert.match(await clone.ok("brief", "--agent", "w2"), /Answers for you:\n\| .* Port 8080\./);
+  });
+
   test("it knows about cards", async (t) => {
     const clone = await boardOf(t, program);
     await addCard(clone, "C-1");

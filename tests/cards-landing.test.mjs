@@ -117,9 +117,10 @@ eachBackEnd((program) => {
     clone.git("switch", "--quiet", "-c", "a-1");
     const unmerged = clone.commit({ "c.txt": "more" });
     clone.push();
+    clone.git("switch", "--quiet", "main");
     await clone.add(contract("A-1"), contract("A-2"));
     for (const id of ["A-1", "A-2"]) {
-      await clone.act("worker", "claim", id);
+      await clone.act("worker", "claim", id, "--branch", "deleted-since");
       await clone.handBack(id);
       await clone.act("critic", "review approve", id, "--checked", "1,2");
     }

@@ -9,12 +9,12 @@ import { World } from "./support/world.mjs";
 const ASK = ["Drop the old route?", "--option", "Yes", "--option", "No", "--recommendation", "No", "--blast-radius", "Two customers"];
 
 eachProgram((program) => {
-  test("an implementer cannot approve their own work, and is told what is allowed", async (t) => {
+  test("an implementer cannot approve their own work, and is told the next step", async (t) => {
     const { clone } = await board(t, program);
     await clone.handBack("A-1");
     const { code, message, hint } = await clone.refused("Worker", "review approve", "a-1", "--checked", "all");
     assert.deepEqual([code, message], ["not-allowed", "`review approve` is for anyone who has not implemented it, and not for worker"]);
-    assert.match(hint, /^allowed now, in QA at version 3: .*review approve, review changes, review escalate by anyone who/);
+    assert.match(hint, /^the next step is for anyone who has not implemented it: `agent-board card review approve A-1 --checked all`$/);
     assert.match((await clone.refused("lead", "done", "A-1", "--commit", "HEAD", "--checked", "all")).message, /not approved/);
   });
 
@@ -33,6 +33,7 @@ eachProgram((program) => {
     const report = (usd) => clone.act("worker", "report progress", "A-1", "--spend", `usd=${usd}`, "Going on.");
     assert.match((await clone.refused("worker", "report progress", "A-1", "Going on.")).message, /needs your spend/);
     assert.deepEqual([(await report(5)).list, (await report(5.01)).list], ["In Progress", "Human Review"]);
+    assert.match((await clone.refused("ops", "decide", "A-1", "Go on.")).hint, /^add --budget/);
     await clone.act("ops", "decide", "A-1", "--budget", "usd=8", "Go on.");
     assert.equal((await report(7)).list, "In Progress");
   });
@@ -49,6 +50,7 @@ eachProgram((program) => {
     assert.deepEqual(await clone.ids("blockers"), []);
     world.remote.commit({ "board/config.toml": "" });
     assert.equal((await clone.show("A-1")).list, "In Progress");
+    assert.match((await clone.refused("lead", "ask", "A-1", ...ASK.with(0, "Again?"))).hint, /\[identity\] humans/);
     await clone.ok("validate", "--remote", "--check-generated");
   });
 
@@ -56,11 +58,12 @@ eachProgram((program) => {
     const { world, clone } = await board(t, program);
     await clone.handBack("A-1");
     await clone.act("critic", "review approve", "A-1", "--checked", "all");
-    const amended = `${contract("A-1")}- It is fast.\n`;
+    const amended = contract("A-1").replace("- It runs.", "- It is fast.\n- It runs.");
     await clone.act("lead", "amend", clone.draft(amended));
     assert.equal(world.remote.file("board/cards/A-1.md"), amended);
     const [now, then] = [await clone.show("A-1"), await clone.show("A-1", "--at", "4")];
     assert.deepEqual([now.decision, now.acceptance.length, then.decision, then.acceptance.length], [null, 3, "accept", 2]);
+    assert.deepEqual(now.evidence.map(({ criterion, evidence }) => [criterion, evidence]), [[2, "ran"], [3, "tested"]]);
   });
 
   test("contracts as people write them give the same card", async (t) => {
@@ -90,9 +93,11 @@ eachProgram((program) => {
     assert.equal(world.remote.ids().length, 1);
   });
 
-  test("the template can be added as it is, from standard input", async (t) => {
+  test("the template can be added once it is filled in, from standard input", async (t) => {
     const folder = withCards((await World.create(t, program)).folder());
-    await folder.expect(0, folder.line("me", "add", "-"), { input: await folder.ok("card", "new", "B-2", "--agent", "me") });
+    const template = await folder.ok("card", "new", "B-2", "--agent", "me");
+    assert.match((await folder.expect(1, folder.line("me", "add", "-"), { input: template })).stderr, /the title is still the template's/);
+    await folder.expect(0, folder.line("me", "add", "-"), { input: template.replaceAll(/(Say|Give) .*/g, "Our own words") });
     assert.equal((await folder.show("b-2")).owner, "me");
   });
 
@@ -138,16 +143,18 @@ eachProgram((program) => {
 
   test("on a terminal, card list is a board with what waits for a person first", async (t) => {
     const { clone } = await board(t, program, { keys: ["risk: R2", "budget: {usd: 5}"] });
-    await clone.add(contract("LONG-2"));
+    await clone.add(contract("LONG-2", "priority: 1"), contract("B-3", "depends_on: [A-1]"));
     await clone.act("lead", "ask", "A-1", ...ASK, "--human", "pm");
     const wrapper = ["python3", "-c", "import pty, sys; pty.spawn(sys.argv[1:])"];
     const { stdout } = await clone.expect(0, ["card", "list"], { wrapper });
     assert.deepEqual(stdout.split("\r\n"), [
+      "  CARD    RISK  WHO (OWNER)  TITLE",
       "Human Review (1)",
-      "  A-1     R2  worker  Work on A-1  · @pm  · usd -/5",
+      "  A-1     R2    worker       Work on A-1  · waits for a decision from pm  · usd -/5",
       "",
-      "Backlog (1)",
-      "  LONG-2  -   (lead)  Work on LONG-2  · ready",
+      "Backlog (2)",
+      "  LONG-2  -     (lead)       Work on LONG-2  · ready  · priority 1",
+      "  B-3     -     (lead)       Work on B-3  · waits for A-1",
       "",
     ]);
   });

@@ -69,6 +69,7 @@ eachProgram((program) => {
         ["search", { words: "injected system", kind: "blocker", since: "3d", full: true, limit: 5 }],
         ["show", { ids: [blocker.slice(-4)] }],
         ["active", {}],
+        ["status", { since: "1d" }],
         ["blockers", { package: "A-1" }],
         ["check", { agent: "w2", package: "A-1" }, true],
         ["card_show", { id: "C-1" }],
@@ -80,6 +81,7 @@ eachProgram((program) => {
       }
       assert.match(await call("card_list", { ready: true, list: "backlog" }), /^\| C-2 /m);
       assert.match(await call("card_inbox", { agent: "critic" }), /^\| C-1 +QA +review/m);
+      assert.match(await call("wait", { ids: ["A-1"], timeout: 0 }, true), /A-1 is still blocked/);
       assert.deepEqual([world.remote.commits(), clone.fingerprint()], before);
       assert.deepEqual([...called].toSorted(), tools.map((tool) => tool.name).toSorted());
     });
@@ -109,6 +111,19 @@ eachProgram((program) => {
     assert.deepEqual([without.includes("card"), Buffer.byteLength(without) <= 4000], [false, true]);
     assert.equal(JSON.parse(notice).method, "notifications/tools/list_changed");
     assert.deepEqual([withCards.includes("card_act"), Buffer.byteLength(withCards) <= 7000], [true, true]);
+  });
+
+  test("a task, a take-over and a merge check go through the tools", async (t) => {
+    const { clone } = await setUp(t, program);
+    await addCard(clone, "C-1");
+    const { call } = await connect(t, clone, "sdk 1");
+    await call("card_act", { action: "add", id: "T-1", agent: "lead", fields: { title: "Add typings", priority: 1 } });
+    assert.match(await call("card_act", { action: "claim", agent: "w1", fields: { next: true } }), /^T-1 .*\| goal: Add typings/s);
+    await call("post", { agent: "w2", kind: "start", package: "T-1", take_over: true, session: "s", text: "Mine." });
+    await call("card_act", { action: "done", id: "T-1", agent: "w2", text: "Typed." });
+    assert.match(await call("wait", { ids: "T-1", timeout: 5 }), /Typed\./);
+    assert.match(await call("check", { agent: "w2", package: "C-1", for: "merge" }, true), /not approved/);
+    assert.equal(await call("search", { open: true }), "None.\n");
   });
 
   test("errors say what to do next", async (t) => {

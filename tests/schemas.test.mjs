@@ -62,6 +62,8 @@ async function agents(run, clone) {
   await run("post", "--agent other --kind start --package C --push Starting.");
   await run("check", "--agent lead --package B-1,C", 1);
   await run("brief", "--agent lead --package B-1");
+  await run("status");
+  await run("wait", "A-1 B-1 UNKNOWN --timeout 0", 1);
   await run("init", "--dry-run");
   await run("doctor", "", 1);
   clone.env.AGENT_BOARD_NOW = "2026-10-05T16:00:00Z";

@@ -35,11 +35,12 @@ impl Brief {
             fitting.make_room(place);
             fitting.show_all(place);
         }
-        fitting.take_turns(|claim| matches!(claim, Claim::Own(_) | Claim::Whole));
+        fitting.first_lines(|claim| claim != Claim::Spare);
         for place in fitting.places(|claim| claim == Claim::Binding) {
             fitting.show_all(place);
         }
-        while fitting.take_turns(|_| true) {}
+        fitting.first_lines(|claim| claim == Claim::Spare);
+        while fitting.take_turns() {}
         render(&fitting.shown())
     }
 }
@@ -80,10 +81,16 @@ impl Fitting<'_> {
         let _ = SHORTER.into_iter().any(|line_bytes| self.grant(place, Share { lines, line_bytes }));
     }
 
-    /// One round, in which each of these sections gets its further lines. Gives whether any did.
-    fn take_turns(&mut self, is_wanted: impl Fn(Claim) -> bool) -> bool {
-        let mut has_grown = false;
+    fn first_lines(&mut self, is_wanted: impl Fn(Claim) -> bool) {
         for place in self.places(is_wanted) {
+            self.grant(place, Share { lines: self.shares[place].lines.max(1), ..self.shares[place] });
+        }
+    }
+
+    /// One round, in which each section gets its further lines. Gives whether any did.
+    fn take_turns(&mut self) -> bool {
+        let mut has_grown = false;
+        for place in 0..self.shares.len() {
             let turns = if let Claim::Own(lines) = self.brief.sections[place].claim { lines } else { 1 };
             for _ in 0..turns {
                 has_grown |=

@@ -121,7 +121,7 @@ pub const NOTES: &[Tool] = &[
     ),
     reader(
         "wait",
-        "Wait until work items are done: an error on a time-out or a dropped card.",
+        "Wait until work items are done: an error on a time-out, or if one is dropped.",
         &[
             option("ids", Shape::Texts, "").at(Place::Operand).required(),
             option("timeout", Shape::Number, "Seconds").required(),
@@ -134,7 +134,7 @@ pub const NOTES: &[Tool] = &[
         ..reader(
             "check",
             "Before a claim, merge or launch: an error if another agent holds the work item or it is blocked.",
-            &[AGENT, PACKAGE.required(), option("for", STEPS, "merge needs an approved card"), SESSION],
+            &[AGENT, PACKAGE.required(), option("for", STEPS, "merge also needs any review passed"), SESSION],
         )
     },
     writer(

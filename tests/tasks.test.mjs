@@ -1,0 +1,138 @@
+// One-line tasks, `claim --next`, and what `card done` must know of the branch.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { HOSTILE, landed, outsideFrame } from "./support/agents.mjs";
+import { contract } from "./support/cards.mjs";
+import { note, start, team, withItems } from "./support/items.mjs";
+import { eachBackEnd, eachProgram } from "./support/programs.mjs";
+
+const PATIENT = ["--timeout", "600"];
+
+eachProgram((program) => {
+  test("a task is added in one line, claimed with its goal and a branch, and finished in one command", async (t) => {
+    const { clone } = await team(t, program);
+    await clone.ok("card", "add", "--id", "T-1", "--title", `Fix #12: ${HOSTILE}`, "--owns", "a/*.{ts,js},b", "--agent", "lead");
+    await clone.task("T-2", "--after", "T-1", "--review", "--priority", "0");
+    const { stdout, stderr } = await clone.expect(0, ["card", "claim", "--next", "--agent", "w1"]);
+    assert.match(stdout, /^T-1 v2 In Progress .*\| goal: Fix #12: .*\| criterion 1: .*card done T-1/s);
+    assert.doesNotMatch(outsideFrame(stdout), /INJECTED/);
+    assert.match(stderr, /git switch -c t-1\n/);
+    const again = await clone.act("w1", "claim", "--next");
+    assert.deepEqual([again.card, again.version, again.branch, again.acceptance.length], ["T-1", 2, "t-1", 1]);
+    assert.equal((await clone.refused("w2", "claim", "--next")).code, "none-ready");
+    assert.match((await clone.refused("w2", "done", "T-1")).hint, /for the implementer \(w1\): `agent-board card done T-1`/);
+
+    const done = await clone.act("w1", "done", "T-1");
+    assert.deepEqual([done.list, (await clone.act("w1", "done", "T-1")).id], ["Done", done.id]);
+    assert.equal((await clone.act("w1", "claim", "--next")).card, "T-2");
+    assert.match((await clone.refused("w1", "done", "T-2")).hint, /^run `agent-board card report qa T-2 --criterion '1 pass EVIDENCE'`$/);
+    assert.deepEqual((await clone.show("T-1")).owns, ["a/*.{ts,js}", "b"]);
+    await clone.ok("validate", "--remote");
+  });
+
+  test("an agent that only knows start and done finishes a task too, with a remote or without", async (t) => {
+    const { world, clone } = await team(t, program);
+    for (const folder of [clone, withItems(world.folder())]) {
+      await folder.task("T-1");
+      await folder.ok(...start("w1", "T-1"));
+      assert.match((await folder.expect(0, note("w1", "done", "T-1", "Typed."))).stderr, /the card T-1 is now in Done/);
+      assert.deepEqual(await folder.states(), ["T-1 done"]);
+    }
+  });
+
+  test("a wrong task is refused by its option", async (t) => {
+    const { world, clone } = await team(t, program);
+    const refusal = async (...flags) => (await clone.refused("lead", "add", "--id", "T-1", "--title", "Typings", ...flags)).message;
+    assert.equal(await refusal("--priority", "high"), "no card was added: --priority: write a whole number; 0 is the most urgent");
+    assert.match(await refusal("--after", "T-9"), /^no card was added: T-1 names T-9, which is neither/);
+    for (const words of [["--id", "T-1"], ["--title", "Typings"], ["plan.md", "--review"]]) await clone.expect(2, clone.line("lead", "add", ...words));
+    assert.deepEqual(world.remote.ids(), []);
+  });
+
+  test("contracts: priority, shared paths, route folders and a title with #", async (t) => {
+    const { clone } = await team(t, program);
+    const keys = (folder, priority) => [`owns: ['app/[${folder}]/page.tsx']`, "shares: [package.json]", `priority: ${priority}`];
+    await clone.add(contract("A", ...keys("id", 2)), contract("B", ...keys("orderId", 1)));
+    assert.equal((await clone.act("w1", "claim", "--next")).card, "B");
+    clone.edit({ "package.json": "{}", "app/[orderId]/page.tsx": "", "app/[id]/page.tsx": "" });
+    assert.equal((await clone.expect(1, ["card", "check", "B"])).stdout, "app/[id]/page.tsx\n");
+    const cut = contract("C").replace("Work on C", "Fix issue #12 in parser");
+    assert.match((await clone.refused("lead", "add", clone.draft(cut))).message, /md:3:18: .*put the value in quotes/);
+  });
+
+  test("eight clones drain twenty tasks, each exactly once and in dependency order", async (t) => {
+    const { world, clone } = await team(t, program, "", { now: undefined });
+    const before = (n) => [n - 7, n - 10].filter((other) => other >= 0).map((other) => `T-${other}`);
+    const ids = Array.from({ length: 20 }, (_, n) => `T-${n}`);
+    await clone.add(...ids.map((id, n) => contract(id, "review: false", `priority: ${20 - n}`, `depends_on: [${before(n)}]`)));
+    const taken = [];
+    async function drain(folder, n) {
+      while (taken.length < ids.length) {
+        const { status, stdout, stderr } = await folder.run(folder.line(`w${n}`, "claim", "--next", ...PATIENT));
+        const { card, error } = JSON.parse(stdout);
+        if (error?.code === "none-ready") continue;
+        assert.equal(status, 0, stderr);
+        taken.push(card);
+        await folder.act(`w${n}`, "done", card, ...PATIENT);
+      }
+    }
+    await Promise.all(Array.from({ length: 8 }, () => withItems(world.clone())).map(drain));
+    assert.deepEqual(taken.toSorted(), ids.toSorted());
+    const history = world.remote.git("log", "--reverse", "--format=%s").split("\n").map((subject) => subject.replace(/ · w\d · /, " "));
+    const place = (action, id) => history.findIndex((subject) => subject.startsWith(`board: card ${action} ${id}`) && !/\d/.test(subject[`board: card ${action} ${id}`.length] ?? ""));
+    for (const [n, id] of ids.entries()) {
+      for (const other of before(n)) assert.ok(place("done", other) > 0 && place("done", other) < place("claim", id), `${id} after ${other}`);
+    }
+    assert.deepEqual([(await landed(world, "--kind", "start")).length, (await clone.json("card", "list", "--list", "done", "--fetch")).total], [20, 20]);
+  });
+});
+
+eachBackEnd((program) => {
+  test("done is refused until the commit has the branch's changes, by a merge, a squash or a rebase", async (t) => {
+    const { world, clone: lead } = await team(t, program, "", { http: true });
+    const worker = withItems(world.clone());
+    const merges = {
+      merge: (branch) => worker.git("merge", "--quiet", "--no-edit", branch),
+      squash: (branch) => [worker.git("merge", "--quiet", "--squash", branch), worker.commit()],
+      rebase: (branch) => worker.git("cherry-pick", `${branch}~1`, branch),
+    };
+    await lead.add(...Object.keys(merges).map((id) => contract(id)));
+    for (const [id, merge] of Object.entries(merges)) {
+      worker.git("switch", "--quiet", "-c", id);
+      worker.commit({ [`${id}.txt`]: "one\n" });
+      worker.commit({ [`${id}.txt`]: "one\ntwo\n" });
+      worker.push();
+      await worker.act("worker", "claim", id);
+      await worker.handBack(id);
+      await lead.act("critic", "review approve", id, "--checked", "all");
+      const done = ["lead", "done", id, "--commit", "origin/main", "--checked", "all"];
+      const refs = lead.fingerprint();
+      assert.match((await lead.refused(...done)).message, new RegExp(`lacks the changes of the branch ${id}`));
+      assert.deepEqual(lead.fingerprint(), refs);
+
+      worker.git("switch", "--quiet", "main");
+      worker.pull();
+      merge(id);
+      // A later change to the same lines does not undo the merge.
+      worker.commit({ [`${id}.txt`]: "three\n" });
+      worker.push();
+      lead.fetch();
+      assert.equal((await lead.expect(0, lead.line(...done))).stderr, "");
+    }
+    lead.fsck();
+  });
+
+  test("a task is not finished while its branch is unmerged", async (t) => {
+    const { clone } = await team(t, program, "", { http: true });
+    await clone.task("T-1");
+    await clone.act("w1", "claim", "T-1");
+    clone.git("switch", "--quiet", "-c", "t-1");
+    clone.commit({ "a.txt": "work" });
+    assert.equal((await clone.refused("w1", "done", "T-1")).code, "not-merged");
+    assert.match((await clone.expect(0, note("w1", "done", "T-1", "Typed."))).stderr, /T-1 has not moved: .*lacks the changes/);
+    clone.pull("origin", "main");
+    clone.push("HEAD:main");
+    assert.equal((await clone.act("w1", "done", "T-1")).list, "Done");
+  });
+});
