@@ -17,7 +17,7 @@ function stepsOf(page) {
 const pattern = (printed) => new RegExp(`^${printed.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/^…\n/m, "[^]*").replaceAll("…", ".*")}$`);
 
 eachProgram((program) => {
-  for (const page of ["docs/cards.md", "docs/job-state.md"]) {
+  for (const page of ["docs/cards.md", "docs/job-state.md", "docs/work-items.md"]) {
     test(`${page} does what it shows`, async (t) => {
       const clone = (await World.create(t, program)).clone();
       for (const name of ["plan", "roles"]) cpSync(join(root, "examples", name), join(clone.path, "examples", name), { recursive: true });

@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { after, at, until } from "./support/agents.mjs";
+import { after, at } from "./support/agents.mjs";
 import { contract } from "./support/cards.mjs";
 import { note, start, team } from "./support/items.mjs";
 import { eachProgram } from "./support/programs.mjs";
+import { until } from "./support/until.mjs";
 import { entry, filesOf } from "./support/world.mjs";
 
 const DAY = 24 * 60;

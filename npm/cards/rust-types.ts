@@ -31,6 +31,12 @@ export interface Contract {
   parent: string | null;
   depends_on: string[];
   owns: Glob[];
+  /** The paths that it may change, and other cards too. */
+  shares: Glob[];
+  /** 0 is the most urgent. A card with none comes after those that have one. */
+  priority: number | null;
+  /** Whether it must be approved. If not, its implementer finishes it. */
+  review: boolean;
   budget: Amounts;
   roles: Record<string, string[]>;
   goal: string;
@@ -78,10 +84,13 @@ export interface Detail {
   acceptance: string[];
   details: string;
   owns: Glob[];
+  shares: Glob[];
+  /** Whether it must be approved. If not, its implementer finishes it. */
+  review: boolean;
   plan: PlanStep[];
   /** Only those that the role may read. */
   artifacts: Artifact[];
-  /** That of the latest QA report. */
+  /** That of the latest QA report, for the criteria that have not changed since. */
   evidence: Evidence[];
   decision: Decision | null;
   reasons: Reason[];
@@ -95,6 +104,7 @@ export interface Detail {
   owner_type: OwnerType | null;
   risk: Risk | null;
   tier: Tier | null;
+  priority: number | null;
   parent: string | null;
   depends_on: string[];
   roles: Record<string, string[]>;
@@ -313,8 +323,11 @@ export interface Row {
   human: string | null;
   risk: Risk | null;
   tier: Tier | null;
+  priority: number | null;
   /** Whether it can be claimed now. */
   ready: boolean;
+  /** What must come before it can go on, such as `T-2, T-3` or `a review`. */
+  waits_for: string | null;
   approved: boolean;
   dropped: boolean;
   archived: boolean;
@@ -338,10 +351,13 @@ export interface View {
   acceptance: string[];
   details: string;
   owns: Glob[];
+  shares: Glob[];
+  /** Whether it must be approved. If not, its implementer finishes it. */
+  review: boolean;
   plan: PlanStep[];
   /** Only those that the role may read. */
   artifacts: Artifact[];
-  /** That of the latest QA report. */
+  /** That of the latest QA report, for the criteria that have not changed since. */
   evidence: Evidence[];
   decision: Decision | null;
   reasons: Reason[];
