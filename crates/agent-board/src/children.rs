@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use agent_board_cli::host::children::{Children, Ended, Launch};
 use async_trait::async_trait;
 
-use crate::environment::duration;
+use crate::clock::duration;
 use crate::system;
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);

@@ -1,6 +1,7 @@
 //! The native program: the host's traits over `std`.
 
 mod children;
+mod clock;
 mod entropy;
 mod environment;
 mod files;

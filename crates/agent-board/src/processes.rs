@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use agent_board_cli::host::{Finished, Processes, Spawn, Stream};
 use async_trait::async_trait;
 
-use crate::environment::duration;
+use crate::clock::duration;
 use crate::{Native, system};
 
 /// A daemon that the program starts, such as ssh's, may keep its pipes open long after it has ended.

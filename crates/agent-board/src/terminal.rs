@@ -5,7 +5,7 @@ use std::thread;
 use agent_board_cli::host::{Stream, Terminal};
 use async_trait::async_trait;
 
-use crate::environment::duration;
+use crate::clock::duration;
 
 #[derive(Default)]
 pub struct Standard {

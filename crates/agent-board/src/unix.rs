@@ -11,7 +11,7 @@ use agent_board_cli::host::Access;
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal};
 
-use crate::environment::unix_ms;
+use crate::clock::unix_ms;
 
 pub fn path_text(path: PathBuf) -> String {
     path.to_string_lossy().into_owned()

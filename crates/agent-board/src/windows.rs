@@ -8,7 +8,7 @@ use std::process::{Child, Command};
 
 use agent_board_cli::host::Access;
 
-use crate::environment::unix_ms;
+use crate::clock::unix_ms;
 
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 

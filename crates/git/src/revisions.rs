@@ -61,6 +61,11 @@ impl Client<'_> {
         ))
     }
 
+    /// The branch that is checked out. `None` on a detached head.
+    pub fn branch(&self) -> Option<String> {
+        self.repo.as_ref()?.branch(self.host)
+    }
+
     /// The commit of a ref, given by its whole name.
     pub fn reference(&self, name: &str) -> Option<Oid> {
         self.repo.as_ref()?.reference(self.host, name).map(|(commit, _)| commit)

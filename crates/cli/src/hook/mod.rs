@@ -216,7 +216,7 @@ impl Hook<'_> {
         if packages.is_empty() {
             return Ok(None);
         }
-        let (actor, branch) = (self.actor(&self.session.agent), self.context.git.branch().await);
+        let (actor, branch) = (self.actor(&self.session.agent), self.context.git.branch());
         let ask = async |reader: &Reader| {
             let all = reader.cards().await?;
             let cards: Vec<_> = packages.iter().filter_map(|package| all.get(package)).collect();

@@ -59,7 +59,6 @@ impl Payload {
         })
     }
 
-    /// Whether the tool that is about to run merges, or launches another agent.
     /// The step that the tool is about to take, if `check` must allow it first.
     pub fn gated_step(&self) -> Option<Step> {
         match self.tool_name.as_deref() {
@@ -165,7 +164,7 @@ impl Reply {
 
 #[cfg(test)]
 mod tests {
-    use super::merges;
+    use super::merge;
 
     #[test]
     fn a_merge_is_told_from_talk_of_one() {
@@ -175,7 +174,7 @@ mod tests {
             "X=1 /usr/bin/gh pr merge 4",
             "cat <<E\nx\nE\nglab mr merge",
         ] {
-            assert!(merges(line), "{line}");
+            assert!(merge(line).is_some(), "{line}");
         }
         for line in [
             "git merge-base a b",
@@ -184,7 +183,7 @@ mod tests {
             "echo git merge",
             "post - <<'N'\ngit merge x\nN",
         ] {
-            assert!(!merges(line), "{line}");
+            assert!(merge(line).is_none(), "{line}");
         }
     }
 }

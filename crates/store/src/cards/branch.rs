@@ -60,7 +60,7 @@ impl<'a> WorkBranches<'a> {
         if let Some(known) = self.tips.borrow().get(name) {
             return *known;
         }
-        let local = self.workspace.git.reference(&format!("refs/heads/{name}")).await;
+        let local = self.workspace.git.reference(&format!("refs/heads/{name}"));
         let git = self.workspace.git.git().offline();
         let tip = match (self.remote_tip(name).await, local) {
             (Some(remote), Some(local)) if git.check_ancestor(remote, local).await.is_ok() => Some(local),
@@ -74,7 +74,7 @@ impl<'a> WorkBranches<'a> {
         self.workspace.home_remote()?;
         let reference = format!("refs/heads/{name}");
         let Ok(listed) = self.online().read_line(&["ls-remote", "origin", &reference]).await else {
-            return self.workspace.git.reference(&format!("refs/remotes/origin/{name}")).await;
+            return self.workspace.git.reference(&format!("refs/remotes/origin/{name}"));
         };
         let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
         let tip = Oid::parse(refs.find(|(_, found)| *found == reference)?.0)?;

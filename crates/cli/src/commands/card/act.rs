@@ -111,9 +111,9 @@ fn in_options(mut error: Error) -> Error {
 async fn propose_branch(context: &Context<'_>, branch: &str) {
     let mut exists = false;
     for folder in ["refs/heads", "refs/remotes/origin"] {
-        exists |= context.git.reference(&format!("{folder}/{branch}")).await.is_some();
+        exists |= context.git.reference(&format!("{folder}/{branch}")).is_some();
     }
-    if context.git.branch().await.as_deref() != Some(branch) {
+    if context.git.branch().as_deref() != Some(branch) {
         // A name that an earlier implementer chose may hold anything that a shell would act on.
         let is_plain = branch.bytes().all(|b| b.is_ascii_alphanumeric() || b"._/-".contains(&b));
         let name = if is_plain { branch.to_owned() } else { format!("'{}'", branch.replace('\'', r"'\''")) };
