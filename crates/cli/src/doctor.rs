@@ -4,13 +4,13 @@ use agent_board_core::limits::MINUTE;
 use agent_board_core::{Query, Timestamp, layout};
 use agent_board_git::{Backend, Case, Cause};
 use agent_board_host::{Error, Lock, Result, counted};
+use agent_board_store::Reader;
 use agent_board_store::index::Trust;
 use agent_board_store::remote::{self, Budget, Fetched};
-use agent_board_store::{Freshness, Reader};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::init::{File, Plan, Wanted, marked, spelling};
+use crate::init::{DEFAULT_BRANCH_COST, File, Plan, Wanted, marked, spelling};
 
 const TIMEOUT_SECONDS: u32 = 30;
 const SKEW_SECONDS: i64 = 5 * MINUTE;
@@ -36,10 +36,11 @@ struct Doctor<'a> {
 
 pub async fn examine(context: &Context<'_>) -> Vec<Check> {
     let mut doctor = Doctor { context, program: spelling::in_use(context), checks: Vec::new() };
-    doctor.files();
+    doctor.files().await;
     if let Err(error) = doctor.board().await {
         doctor.failed("remote", &error);
     }
+    context.config().await.notice.iter().for_each(|notice| doctor.pass("remote", notice));
     doctor.queue().await;
     doctor.checks
 }
@@ -60,8 +61,8 @@ impl Doctor<'_> {
     }
 
     /// The set-up is whole where `init` would change nothing that matters.
-    fn files(&mut self) {
-        let plan = match Plan::to_add(self.context, &Wanted::usual(self.context)) {
+    async fn files(&mut self) {
+        let plan = match Plan::to_add(self.context, &Wanted::usual(self.context).await) {
             Ok((plan, _)) => plan,
             Err(error) => return self.failed("set-up", &error),
         };
@@ -74,8 +75,12 @@ impl Doctor<'_> {
             };
             self.fail(
                 "set-up",
-                format!("{} {state}", file.path),
-                "run `agent-board init`, and commit what it changes",
+                format!("{} {state}", file.name(self.context)),
+                if self.context.is_private() {
+                    "run `agent-board init --local`"
+                } else {
+                    "run `agent-board init`, and commit what it changes"
+                },
             );
         }
         if let Ok(Some(file)) = File::open(self.context, "AGENTS.md")
@@ -106,17 +111,21 @@ impl Doctor<'_> {
     async fn board(&mut self) -> Result {
         let context = self.context;
         if context.config().await.is_local_only() {
-            self.pass("remote", "there is none, so notes stay in this checkout");
-            let digest = context
-                .read(Freshness::Silent, async |reader| Ok((reader.digest()?, newest(reader)?)))
-                .await?;
-            let is_stale = context.host.exists(&context.path(layout::DIGEST))
+            let place = match context.is_private() {
+                true => "the board is private: this clone's worktrees share it, and nothing is pushed",
+                false => "there is none, so notes stay in this clone, and its worktrees share them",
+            };
+            self.pass("remote", place);
+            let reader = Reader::of_checkout(context).await?;
+            let digest = (reader.digest()?, newest(&reader)?);
+            let is_stale = context.checkout().find(layout::DIGEST).is_some()
                 && !context.tree().has_digest(&digest.0).await?;
             self.digest(is_stale, "run `agent-board render`");
             self.clock(digest.1);
             self.size(context.checkout().list(layout::ENTRIES)?.len(), "");
             return Ok(());
         }
+        context.config().await.check_is_clear()?;
         let deadline_ms = context.deadline(TIMEOUT_SECONDS);
         let (_lock, budget) = (
             Lock::take(context.host, &remote::fetch_lock(context), deadline_ms).await,
@@ -132,6 +141,15 @@ impl Doctor<'_> {
                 if tip.commit.is_none() { ", which the first note creates" } else { "" }
             ),
         );
+        if tip.config.settings.branch.is_none() && tip.config.settings.remote.is_none() {
+            self.pass(
+                "branch",
+                format!(
+                    "{DEFAULT_BRANCH_COST} `{} sync --move` gives notes a branch of their own",
+                    self.program
+                ),
+            );
+        }
         self.pass(
             "back-end",
             if tip.store.backend() == Some(Backend::Isomorphic) { "isomorphic-git" } else { "system git" },
@@ -140,6 +158,10 @@ impl Doctor<'_> {
         self.push(&tip, budget).await;
 
         let reader = Reader::at_tip(context, &tip, Trust::Full).await?;
+        for alarm in reader.alarms()? {
+            let (message, fix) = alarm.split_once("; ").or(alarm.split_once(". ")).unwrap_or((&alarm, ""));
+            self.fail("board", message, fix);
+        }
         let (tree, newest) = (tip.tree(), newest(&reader)?);
         self.digest(
             newest.is_some() && !tree.has_digest(&reader.digest()?).await?,
@@ -164,8 +186,9 @@ impl Doctor<'_> {
             && tip.config.source_branch.is_none()
         {
             let message = format!(
-                "{} is not on origin's default branch, so other clones do not follow it",
-                layout::CONFIG
+                "{} is not on {}'s default branch, so other clones do not follow it",
+                layout::CONFIG,
+                self.context.home_name()
             );
             self.fail("config", message, "commit it and push it there");
         } else if let Some(branch) = tip
@@ -174,7 +197,13 @@ impl Doctor<'_> {
             .as_ref()
             .filter(|_| (&own.branch, &own.remote) != (&in_force.branch, &in_force.remote))
         {
-            self.pass("config", format!("the one on origin/{branch} is in force; this checkout's names another place for the board"));
+            self.pass(
+                "config",
+                format!(
+                    "the one on {}/{branch} is in force; this checkout's names another place for the board",
+                    self.context.home_name()
+                ),
+            );
         }
     }
 
@@ -192,7 +221,7 @@ impl Doctor<'_> {
                 "the remote takes this login for pushes; a branch's protection shows only on a real one",
             ),
             // A server's rules may be against the trial alone, which deletes a ref that is not there.
-            Err(fault) if matches!(fault.cause, Cause::LostRace | Cause::Refused) && fault.case != Case::READ_ONLY => {
+            Err(fault) if matches!(fault.cause, Cause::LostRace | Cause::Refused) && ![Case::READ_ONLY, Case::PUSHES_ELSEWHERE].contains(&fault.case) => {
                 self.pass("push", "the remote takes this login but no trial push, so only a real one shows whether it may write")
             }
             Err(fault) => self.failed("push", &fault.into()),
@@ -243,7 +272,7 @@ impl Doctor<'_> {
             (queue.waiting().await.len(), "waiting to land", "run `agent-board sync`"),
             (
                 queue.for_other_remotes().await.len(),
-                "queued while origin had another URL",
+                "queued while this clone's remote had another URL",
                 "run `agent-board sync --adopt`",
             ),
             (

@@ -17,6 +17,9 @@ pub const PACKAGE: &str = "AGENT_BOARD_PACKAGE";
 /// The name of the agent whose first and last notes `run` takes care of.
 pub const SUPERVISED: &str = "AGENT_BOARD_SUPERVISED";
 
+/// The usual name of a branch that holds only the board.
+pub const BOARD_BRANCH: &str = "agent-board";
+
 /// Who is asking, and about what.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Subject {

@@ -25,10 +25,14 @@ impl Receipt {
 }
 
 /// Prints the id, and says what the user must know.
-pub fn report(context: &Context, posted: &Posted) -> Exit {
+pub async fn report(context: &Context<'_>, posted: &Posted) -> Exit {
     let (status, error, exit) = match &posted.status {
         Status::Written => {
-            context.console.say("written into the checkout; others cannot see it yet (--push lands it)");
+            let is_whole_board = context.repo().is_some() && context.config().await.is_local_only();
+            context.console.say(match is_whole_board {
+                true => "written to this clone's board, which its worktrees share",
+                false => "written into the checkout; others cannot see it yet (--push lands it)",
+            });
             (Outcome::Written, None, Exit::Done)
         }
         Status::Landed => (Outcome::Landed, None, Exit::Done),

@@ -101,20 +101,10 @@ impl Config {
         if config.version > NEWEST_VERSION {
             return Err(Problem::whole_file(Code::Config, "its version is newer than this program"));
         }
-        let whole = String::from_utf8_lossy(content);
-        let (mark, text) = whole.split_at(if whole.starts_with('\u{FEFF}') { 3 } else { 0 });
-        let span = DeTable::parse(text).ok().and_then(|table| {
-            let mut pairs = table.get_ref().iter();
-            pairs
-                .find(|(key, _)| key.get_ref().eq_ignore_ascii_case("version"))
-                .map(|(_, value)| value.span())
-        });
-        let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        Ok(match span {
-            _ if config.version == version => content.to_vec(),
-            Some(span) => format!("{mark}{}{version}{}", &text[..span.start], &text[span.end..]).into_bytes(),
-            None => format!("{mark}version = {version}{line_end}{text}").into_bytes(),
-        })
+        if config.version == version {
+            return Ok(content.to_vec());
+        }
+        Ok(with_key(&String::from_utf8_lossy(content), "version", &version.to_string(), None).into_bytes())
     }
 
     /// The first problem that is more than a warning.
@@ -205,6 +195,22 @@ impl Config {
                 &format!("`{name}`: this is not a regular expression: {cause}"),
             );
         }
+    }
+}
+
+/// A TOML file with one top-level key set to `value`, which is TOML too, and all else byte for byte. A new key
+/// goes first, where no table can claim it, below its `comment`.
+pub fn with_key(file: &str, key: &str, value: &str, comment: Option<&str>) -> String {
+    let (mark, text) = file.split_at(if file.starts_with('\u{FEFF}') { 3 } else { 0 });
+    let span = DeTable::parse(text).ok().and_then(|table| {
+        let mut pairs = table.get_ref().iter();
+        pairs.find(|(name, _)| name.get_ref().eq_ignore_ascii_case(key)).map(|(_, value)| value.span())
+    });
+    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let comment = comment.map(|comment| format!("# {comment}{end}")).unwrap_or_default();
+    match span {
+        Some(span) => format!("{mark}{}{value}{}", &text[..span.start], &text[span.end..]),
+        None => format!("{mark}{comment}{key} = {value}{end}{text}"),
     }
 }
 

@@ -63,6 +63,11 @@ impl<'a> Client<'a> {
         Client { host, root, repo, settings: OnceCell::new() }
     }
 
+    /// The clone or worktree whose top this is.
+    pub fn at(host: Host<'a>, root: &str) -> Self {
+        Client::new(host, root.to_owned(), Repo::discover(host, root, false))
+    }
+
     /// Git in the user's clone.
     pub fn git(&self) -> Git<'_> {
         QUIET_SETTINGS.iter().fold(Git::plain(self), |git, (key, value)| git.setting(key, value))

@@ -35,10 +35,11 @@ impl Git<'_> {
 
 impl Client<'_> {
     /// Asks git for what reading the clone's files could not settle: settings that an `includeIf` may
-    /// add, and refs in a reftable.
+    /// add, a remote that the user's own settings may define, and refs in a reftable.
     pub async fn ask_where_unsure(&mut self) {
         let Some(repo) = &self.repo else { return };
-        let is_conditional = repo.settings.section("includeif").next().is_some();
+        let is_conditional = repo.settings.section("includeif").next().is_some()
+            || (repo.settings.remote_url("origin").is_none() && self.may_inherit_remotes());
         let has_reftable = repo.has_reftable();
         let settings = if is_conditional { self.settings().await.ok().flatten().cloned() } else { None };
         let refs = if has_reftable { self.list_refs().await.ok() } else { None };
@@ -47,6 +48,20 @@ impl Client<'_> {
         if let Some(settings) = settings {
             repo.settings = settings;
         }
+    }
+
+    /// Starting git only to learn that a clone has no remote would double the time of a search.
+    fn may_inherit_remotes(&self) -> bool {
+        let home = self.host.environment.home_folder().unwrap_or_default();
+        let folder = self.host.variable("XDG_CONFIG_HOME").unwrap_or_else(|| format!("{home}/.config"));
+        let files =
+            [format!("{home}/.gitconfig"), format!("{folder}/git/config"), "/etc/gitconfig".to_owned()];
+        let mut texts =
+            files.iter().filter_map(|file| self.host.read_text(file)).map(|text| text.to_lowercase());
+        ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_COUNT"]
+            .iter()
+            .any(|name| self.host.variable(name).is_some())
+            || texts.any(|text| text.contains("[include") || text.contains("[remote"))
     }
 
     async fn list_refs(&self) -> Outcome<String> {

@@ -73,6 +73,8 @@ error_kinds! {
     Io = "io",
     KeyInRepository = "key-in-repository",
     Login = "login",
+    /// The clone has no board, and lies inside one that has.
+    NestedClone = "nested-clone",
     NoBase = "no-base",
     NoGit = "no-git",
     NoRemote = "no-remote",
@@ -93,6 +95,8 @@ error_kinds! {
     Signing = "signing",
     Timeout = "timeout",
     TooOld = "too-old",
+    /// The clone has remotes, and none is known to be the board's.
+    UnclearRemote = "unclear-remote",
     UnknownCommit = "unknown-commit",
     UnknownResolves = "unknown-resolves",
     Unreachable = "unreachable",

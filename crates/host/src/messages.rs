@@ -1,6 +1,6 @@
 //! Warnings and progress on standard error: all that the layers below the commands may print.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use crate::{Host, Stream};
 
@@ -11,17 +11,31 @@ pub struct Messages<'a> {
     host: Host<'a>,
     started_ms: i64,
     shows_progress: Cell<bool>,
+    warned: RefCell<Vec<String>>,
 }
 
 impl<'a> Messages<'a> {
     pub fn new(host: Host<'a>) -> Self {
-        Messages { host, started_ms: host.clock.now_ms(), shows_progress: Cell::new(false) }
+        Messages {
+            host,
+            started_ms: host.clock.now_ms(),
+            shows_progress: Cell::new(false),
+            warned: RefCell::default(),
+        }
     }
 
     /// Tells the user something that is not a result.
     pub fn say(&self, message: &str) {
         self.end_progress();
         let _ = self.host.terminal.write(Stream::Errors, &(self.host.mask(message) + "\n"));
+    }
+
+    /// Gives a warning, unless this command has given it already.
+    pub fn warn(&self, warning: &str) {
+        if !self.warned.borrow().iter().any(|earlier| earlier == warning) {
+            self.warned.borrow_mut().push(warning.to_owned());
+            self.say(&format!("warning: {warning}"));
+        }
     }
 
     /// Says what is going on, on a terminal, once the command has taken two seconds.

@@ -12,6 +12,8 @@ pub struct Remote {
     pub(crate) tip: Option<Oid>,
     /// Pushes whose sender has given up on them: when each arrives, its parent and its commit.
     pub(crate) late: Vec<(i64, Option<Oid>, Oid)>,
+    /// The files of the branch before a force-push.
+    before_rewind: Tree,
     /// Of a hundred requests, how many meet a fault.
     pub fault_rate: usize,
     /// Answers "accepted" where the outcome is unknown, which is what a client with no check assumes.
@@ -33,6 +35,23 @@ impl Remote {
         }
         self.tip = Some(commit);
         Ok(())
+    }
+
+    /// A force-push that takes the last commits off the branch, and may leave no branch at all.
+    pub fn rewind(&mut self, commits: usize) {
+        self.before_rewind = self.files();
+        for _ in 0..commits {
+            let text = self.tip.map(|tip| String::from_utf8_lossy(&self.objects[&tip]).into_owned());
+            self.tip = text.and_then(|text| Oid::parse(text.lines().nth(1)?.strip_prefix("parent ")?));
+        }
+    }
+
+    /// Whether the branch has, or had before a force-push, a file whose last line is this text.
+    pub fn has_had(&self, path: &str, text: &str) -> bool {
+        let ending = format!("\n{text}\n");
+        [&self.files(), &self.before_rewind]
+            .iter()
+            .any(|files| files.get(path).is_some_and(|file| file.ends_with(ending.as_bytes())))
     }
 
     pub fn files(&self) -> Tree {

@@ -26,6 +26,10 @@ pub struct BoardConfig {
     pub settings: Config,
     /// The branch of the home remote that the settings came from, unless they are the checkout's.
     pub source_branch: Option<String>,
+    /// The home remote's name.
+    pub(crate) source_remote: String,
+    /// One line for whoever asks who may work, where this board could be taken for another.
+    pub notice: Option<String>,
     /// The remote that holds the board, or why there is none.
     pub remote: Result<Remote>,
     /// The board's branch, once it is known.
@@ -42,24 +46,33 @@ impl BoardConfig {
         self.remote.as_ref().is_err_and(|error| error.kind == ErrorKind::NoRemote)
     }
 
+    /// Fails where only the user can tell which board is meant.
+    pub fn check_is_clear(&self) -> Result {
+        let is_unclear =
+            |error: &&Error| matches!(error.kind, ErrorKind::UnclearRemote | ErrorKind::NestedClone);
+        self.remote.as_ref().err().filter(is_unclear).cloned().map_or(Ok(()), Err)
+    }
+
     /// Whether a note written on this branch leaves its `branch` empty.
     pub fn is_own_branch(&self, name: &str) -> bool {
         self.branch.as_deref().map_or(USUAL_DEFAULTS.contains(&name), |own| own == name)
     }
 
     fn describe(&self, problem: &Problem) -> String {
-        let place =
-            self.source_branch.as_ref().map_or(String::new(), |branch| format!(" (on origin/{branch})"));
+        let place = self
+            .source_branch
+            .as_ref()
+            .map_or(String::new(), |branch| format!(" (on {}/{branch})", self.source_remote));
         format!("{}:{}:{}{place}: {}", layout::CONFIG, problem.line, problem.column, problem.message)
     }
 
     /// Says what is wrong with the configuration, for commands that go on regardless.
     pub fn warn(&self, messages: &Messages) {
         for problem in &self.settings.problems {
-            messages.say(&format!("warning: {}", self.describe(problem)));
+            messages.warn(&self.describe(problem));
         }
         if let (Err(error), false) = (&self.remote, self.is_local_only()) {
-            messages.say(&format!("warning: {}; {}", error.message, error.hint));
+            messages.warn(&format!("{}; {}", error.message, error.hint));
         }
     }
 

@@ -4,7 +4,7 @@
 use std::io::{self, ErrorKind};
 
 use agent_board_core::{Entry, Leaks, id, layout, parse_entry_with};
-use agent_board_git::{Client, Repo};
+use agent_board_git::Client;
 use agent_board_host::disk::Keep;
 use agent_board_host::{Error, FileKind, Lock, Result, paths};
 use serde::{Deserialize, Serialize};
@@ -106,9 +106,8 @@ impl<'a> Queue<'a> {
 
     async fn files_in(&self, folder: &str) -> Vec<String> {
         let host = self.workspace.host;
-        let worktree = folder
-            .rsplit_once(&format!("/{FALLBACK}/queues/"))
-            .map(|(root, _)| Client::new(host, root.to_owned(), Repo::discover(host, root, false)));
+        let worktree =
+            folder.rsplit_once(&format!("/{FALLBACK}/queues/")).map(|(root, _)| Client::at(host, root));
         let mut files = Vec::new();
         for name in host.names_in(folder).iter().filter(|name| name.ends_with(".json")) {
             let file = paths::join(folder, name);
@@ -128,8 +127,18 @@ impl<'a> Queue<'a> {
         let mut files = Vec::new();
         for root in self.roots() {
             files.extend(self.files_in(&paths::join(&root, &self.workspace.state().key)).await);
+            // That key was shared with other repositories, so only this clone's notes are known to be ours.
+            if let Some(key) = self.former_key() {
+                let is_own =
+                    |file: &String| self.read(file).is_some_and(|note| note.clone == self.clone_path());
+                files.extend(self.files_in(&paths::join(&root, &key)).await.into_iter().filter(is_own));
+            }
         }
         files
+    }
+
+    fn former_key(&self) -> Option<String> {
+        self.workspace.home_remote()?.former_key
     }
 
     pub fn read(&self, file: &str) -> Option<Queued> {
@@ -154,7 +163,8 @@ impl<'a> Queue<'a> {
             .collect()
     }
 
-    /// The notes that this clone queued while `origin` had another URL.
+    /// The notes that this clone queued while its remote had another URL. Also those that a clone which is gone
+    /// queued under the former key, as only the user knows which repository they are for.
     pub async fn for_other_remotes(&self) -> Vec<Queued> {
         let mut files = Vec::new();
         for root in self.roots() {
@@ -168,11 +178,13 @@ impl<'a> Queue<'a> {
                 files.extend(self.files_in(&paths::join(&root, &key)).await);
             }
         }
-        files
-            .iter()
-            .filter_map(|file| self.read(file))
-            .filter(|note| note.clone == self.clone_path())
-            .collect()
+        let former = self.former_key().map(|key| format!("/queues/{key}/"));
+        let is_stray = |note: &Queued| match former.as_ref().is_some_and(|folder| note.file.contains(folder))
+        {
+            true => !self.workspace.host.exists(&note.clone),
+            false => note.clone == self.clone_path(),
+        };
+        files.iter().filter_map(|file| self.read(file)).filter(is_stray).collect()
     }
 
     fn clone_path(&self) -> &str {

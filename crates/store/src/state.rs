@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! <state folder>/queues/<remote>/   notes that wait to land: never disposable
+//! <state folder>/lost/<remote>/     what a rewrite took off the board, until a person chooses
 //! <state folder>/caches/<remote>/   the last fetch, the index, private clones and locks: all disposable
 //! ```
 
 use agent_board_host::{Access, FileKind, Host, paths, short_hash};
 
 pub struct StateDirs {
-    /// Names `origin`, however its URL is spelled.
+    /// Names the home remote, however its URL is spelled.
     pub key: String,
     /// The user's state folder. It may not be writable.
     pub home: Option<String>,
@@ -23,6 +24,14 @@ impl StateDirs {
         let caches = usual.clone().filter(|folder| is_usable(host, folder));
         let caches = caches.or_else(|| private_temp(host, &key)).or(usual);
         StateDirs { caches: caches.unwrap_or_else(|| format!("/nonexistent/{key}")), key, home }
+    }
+
+    /// A folder that is not to be thrown away with the caches, unless only those can be written.
+    pub(crate) fn durable(&self, name: &str) -> String {
+        match self.home.as_ref().filter(|home| paths::inside(home, &self.caches).is_some()) {
+            Some(home) => format!("{home}/{name}/{}", self.key),
+            None => self.cache(name),
+        }
     }
 
     pub fn cache(&self, name: &str) -> String {

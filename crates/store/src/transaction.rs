@@ -3,8 +3,11 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
+use agent_board_core::cards::ARTIFACTS;
+use agent_board_core::{Entry, layout};
 use agent_board_git::Edit;
 use agent_board_host::{Error, ErrorKind, Lock, Result};
+use agent_board_identity::SIGNATURES;
 use async_trait::async_trait;
 use serde::Serialize;
 
@@ -15,7 +18,8 @@ use crate::landing::{self, Action};
 use crate::remote::Fetched;
 use crate::{Changes, Freshness, Reader, Tree, Workspace};
 
-/// In the checkout, since those who share one need not share a state folder.
+/// In the clone and in the checkout, since those who share these need not share a state folder. The first release
+/// knows only the checkout's.
 const LOCK: &str = ".agent-board-cards.lock";
 
 /// Where a transaction's changes go.
@@ -98,15 +102,10 @@ impl<'a> Workspace<'a> {
             }
             Destination::Board { timeout_seconds } => {
                 config.check_for_landing(0)?;
-                let lock = Lock::take(self.host, &self.path(LOCK), self.deadline(timeout_seconds)).await;
-                let message = "another card action still holds this checkout";
-                (
-                    Freshness::Offline,
-                    Some(lock.ok_or_else(|| Error::failed(ErrorKind::Timeout, message, "try again"))?),
-                )
+                (Freshness::Offline, self.lock_board(self.deadline(timeout_seconds)).await?)
             }
-            Destination::Checkout => (Freshness::Silent, None),
-            Destination::DryRun(freshness) => (freshness, None),
+            Destination::Checkout => (Freshness::Silent, Vec::new()),
+            Destination::DryRun(freshness) => (freshness, Vec::new()),
         };
         let changes = self.with_fresh_index(freshness, async |trust| {
             let transaction =
@@ -118,6 +117,33 @@ impl<'a> Workspace<'a> {
             return Ok((changes, Outcome::DryRun));
         }
         self.write(&changes).await.map(|()| (changes, Outcome::Written))
+    }
+
+    /// Keeps every other action in the clone waiting.
+    async fn lock_board(&self, deadline_ms: i64) -> Result<Vec<Lock<'a>>> {
+        let (mut paths, mut locks) = (vec![self.checkout().full_path(LOCK)], Vec::new());
+        if let Some(repo) = self.repo().filter(|repo| repo.has_linked_worktrees(self.host)) {
+            if !self.host.files.is_writable(&repo.common_dir) {
+                let message = "the clone's git folder cannot be written, so its worktrees could not agree on one winner";
+                return Err(Error::failed(
+                    ErrorKind::Io,
+                    message,
+                    "run this outside the sandbox, or as the clone's owner",
+                ));
+            }
+            paths.insert(0, format!("{}/{LOCK}", repo.common_dir));
+        }
+        for path in paths {
+            let busy = || {
+                Error::failed(
+                    ErrorKind::Timeout,
+                    "another card action still holds this checkout",
+                    "try again",
+                )
+            };
+            locks.push(Lock::take(self.host, &path, deadline_ms).await.ok_or_else(busy)?);
+        }
+        Ok(locks)
     }
 
     /// Entries come last, so that a crash leaves none without its blob or its signature.
@@ -133,7 +159,29 @@ impl<'a> Workspace<'a> {
                 .await?;
             edits.extend(entries);
         }
-        self.checkout().apply(self.host, &edits)
+        self.checkout().apply(self.host, &edits)?;
+        if !changes.entries.is_empty() {
+            // The other worktrees read this one too, so a failure hides nothing from them.
+            let _ = self.copy_into_clone(&changes.entries, edits).await;
+        }
+        Ok(())
+    }
+
+    /// With no remote, a note must outlive its worktree, and the branch that is checked out there.
+    async fn copy_into_clone(&self, entries: &[Entry], mut edits: Vec<Edit>) -> Result {
+        let (config, Some((repo, folder))) = (self.config().await, self.repo().zip(self.clone_folder()))
+        else {
+            return Ok(());
+        };
+        let is_used = repo.has_linked_worktrees(self.host) || folder.find(layout::ENTRIES).is_some();
+        if self.is_private() || !config.is_local_only() || !is_used {
+            return Ok(());
+        }
+        edits.retain(|(path, _)| [ARTIFACTS, SIGNATURES].iter().any(|kept| path.starts_with(kept)));
+        let mut own = BTreeMap::new();
+        add_entries(&Tree::Folder(folder), entries, &config.settings.leaks, &mut own).await?;
+        edits.extend(own);
+        folder.apply(self.host, &edits)
     }
 }
 
@@ -146,7 +194,7 @@ trait Judge<'a> {
 struct Tries<F, T> {
     judge: F,
     /// The entries of each try, and what the judge said of them.
-    verdicts: RefCell<Vec<(Vec<agent_board_core::Entry>, T)>>,
+    verdicts: RefCell<Vec<(Vec<Entry>, T)>>,
 }
 
 #[async_trait(?Send)]

@@ -17,6 +17,10 @@ pub enum Tree<'a> {
 }
 
 impl Tree<'_> {
+    pub fn is_folder(&self) -> bool {
+        matches!(self, Tree::Folder(_))
+    }
+
     /// The names in one folder, in the order of their paths and without dot files.
     pub async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
         let mut files = Vec::new();

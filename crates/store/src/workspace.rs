@@ -7,6 +7,7 @@ use agent_board_core::{Timestamp, layout};
 use agent_board_git::{Client, Remote, Repo, Transports};
 use agent_board_host::{Error, FileKind, Host, Messages, Result, paths, short_hash};
 
+use crate::home::{self, Home};
 use crate::{BoardConfig, Folder, StateDirs, Tree};
 
 pub struct Workspace<'a> {
@@ -15,6 +16,11 @@ pub struct Workspace<'a> {
     /// The folder that relative paths start from.
     pub folder: String,
     pub git: Client<'a>,
+    pub home: Home,
+    /// The clone's own folder, where it is a clone.
+    clone_folder: Option<String>,
+    /// While the board moves to this branch, it counts in place of the configuration's.
+    pub(crate) moving_to: RefCell<Option<String>>,
     pinned_clock: Option<Timestamp>,
     state: OnceCell<StateDirs>,
     /// Found on first use, and kept until a fetch brings another.
@@ -48,8 +54,50 @@ impl<'a> Workspace<'a> {
             .map_err(|rule| Error::usage("AGENT_BOARD_NOW is not a timestamp", format!("{rule}")))?;
         let mut git = Client::new(host, root, repo);
         git.ask_where_unsure().await;
-        let (state, config) = Default::default();
-        Ok(Workspace { host, messages, folder, git, pinned_clock, state, config })
+        let (state, config, moving_to) = Default::default();
+        let home = git.repo.as_ref().map_or(Home::Worktrees, |repo| Home::of(host, repo));
+        let clone_folder = git.repo.as_ref().map(home::clone_folder);
+        Ok(Workspace {
+            host,
+            messages,
+            folder,
+            git,
+            home,
+            clone_folder,
+            moving_to,
+            pinned_clock,
+            state,
+            config,
+        }
+        .unless_nested()
+        .await)
+    }
+
+    async fn unless_nested(mut self) -> Self {
+        let outer = self.repo().and_then(|repo| home::enclosing_board(self.host, repo));
+        if let Some(outer) = outer
+            && !self.is_board_on_remote().await
+        {
+            let depth = paths::inside(&outer.root, &self.folder).map_or(1, |rest| rest.split('/').count());
+            self.home = home::nested(&vec![".."; depth].join("/"));
+            self.forget_config();
+        }
+        self
+    }
+
+    /// The same clone, opened on its remote's board even where its own is private.
+    pub(crate) async fn shared(&self) -> Result<Workspace<'a>> {
+        let mut other = self.reopen(self.host).await?;
+        other.home = other.repo().map_or(Home::Worktrees, |repo| Home::among_remotes(self.host, repo));
+        other.state = OnceCell::new();
+        other.forget_config();
+        Ok(other)
+    }
+
+    /// The same clone, with nothing remembered of it, and perhaps through another host.
+    pub async fn reopen(&self, host: Host<'a>) -> Result<Workspace<'a>> {
+        let is_from_environment = self.repo().is_some_and(|repo| repo.is_from_environment);
+        Workspace::open(host, self.messages, (!is_from_environment).then_some(&self.folder)).await
     }
 
     /// The board's clock, which `AGENT_BOARD_NOW` pins.
@@ -58,7 +106,7 @@ impl<'a> Workspace<'a> {
     }
 
     pub fn warn_all(&self, warnings: &[String]) {
-        warnings.iter().for_each(|warning| self.messages.say(&format!("warning: {warning}")));
+        warnings.iter().for_each(|warning| self.messages.warn(warning));
     }
 
     /// The real clock, for timeouts.
@@ -71,7 +119,7 @@ impl<'a> Workspace<'a> {
         self.now_ms() + i64::from(seconds) * 1000
     }
 
-    /// The folder that holds `board/`: the top of the working tree, where there is one.
+    /// The top of the working tree, or outside git the folder that holds `board/`.
     pub fn root(&self) -> &str {
         &self.git.root
     }
@@ -80,8 +128,39 @@ impl<'a> Workspace<'a> {
         self.git.repo.as_ref()
     }
 
+    pub fn is_private(&self) -> bool {
+        matches!(self.home, Home::Private)
+    }
+
+    /// The board's files in the working tree. A private board has them in the clone's own folder instead.
     pub fn checkout(&self) -> Folder<'_> {
-        Folder { files: self.host.files, root: self.root() }
+        self.clone_folder().filter(|_| self.is_private()).unwrap_or(self.folder_at(self.root()))
+    }
+
+    /// What the clone's worktrees share. It outlives each of them.
+    pub fn clone_folder(&self) -> Option<Folder<'_>> {
+        Some(self.folder_at(self.clone_folder.as_ref()?))
+    }
+
+    pub fn folder_at<'f>(&'f self, root: &'f str) -> Folder<'f> {
+        Folder { files: self.host.files, root }
+    }
+
+    /// The other folders that hold a part of a board with no remote: the clone's own, and the other worktrees.
+    pub async fn other_folders(&self) -> Vec<String> {
+        let is_spread = matches!(self.home, Home::Worktrees) && self.config().await.is_local_only();
+        let Some(repo) = self.repo().filter(|_| is_spread) else { return Vec::new() };
+        let roots = self.clone_folder.iter().cloned().chain(repo.worktrees(self.host).into_iter().skip(1));
+        roots.filter(|root| self.host.exists(&paths::join(root, layout::BOARD))).collect()
+    }
+
+    /// The folder whose copy of a settings file counts where no remote has one. With no remote at all that is the
+    /// main worktree, so that all worktrees go by the same rules.
+    pub(crate) fn folder_with_settings(&self, path: &str) -> Folder<'_> {
+        let main = self.repo().and_then(Repo::main_worktree).filter(|_| matches!(self.home, Home::Worktrees));
+        main.map(|root| self.folder_at(root))
+            .filter(|main| main.find(path).is_some())
+            .unwrap_or(self.checkout())
     }
 
     /// The checkout's files.
@@ -91,7 +170,12 @@ impl<'a> Workspace<'a> {
 
     /// The remote whose default branch holds the configuration.
     pub fn home_remote(&self) -> Option<Remote> {
-        Remote::named(self.repo()?, "origin")
+        if let Home::Remote(remote) = &self.home { Some(remote.clone()) } else { None }
+    }
+
+    /// The home remote's name, for messages and for tracking branches.
+    pub fn home_name(&self) -> &str {
+        if let Home::Remote(Remote { name: Some(name), .. }) = &self.home { name } else { "origin" }
     }
 
     pub fn transports(&self) -> Transports<'_> {

@@ -11,7 +11,7 @@ use agent_board_simulation::{CLONE, Process, Task, World};
 use agent_board_store::cards::{self, CardRequest};
 use agent_board_store::posting::{self, Delivery, Status};
 use agent_board_store::{
-    Changes, Destination, Freshness, Outcome, Reader, Transaction, Workspace, exclusive, landing,
+    Changes, Destination, Freshness, Outcome, Reader, Transaction, Workspace, items, landing,
 };
 
 const BOARD: Destination = Destination::Board { timeout_seconds: 60 };
@@ -170,7 +170,7 @@ fn one_of_many_exclusive_starts_wins() {
             Box::pin(async move {
                 let start = draft(&format!("agent-{number}"), Kind::Start, "Mine.");
                 let posted = open(world, number % machines, async |workspace| {
-                    exclusive::post(workspace, &start, None, 60).await
+                    items::start(workspace, &start, Default::default(), None, 60).await
                 })
                 .await;
                 refusals.borrow_mut().extend(posted.err().map(|error| error.kind));

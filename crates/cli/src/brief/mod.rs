@@ -24,7 +24,7 @@ pub struct Brief {
     pub agent: Option<String>,
     /// Whether that agent holds the work items already.
     pub has_started: bool,
-    /// The holds that the agent has lost, in our own words.
+    /// The holds that the agent has lost, and what this board may lack, in our own words.
     pub warnings: Vec<String>,
     /// The most relevant first.
     pub sections: Vec<Section>,

@@ -87,6 +87,7 @@ pub fn gather(reader: &Reader, cards: &Cards, request: &Request, now: Timestamp)
     }
 
     let losses = request.actor.map_or(Ok(Vec::new()), |actor| work.losses(actor, packages, &[]))?;
+    let warnings = losses.into_iter().take(MOST_WARNINGS).chain(reader.caveats()?);
     let is_own = |actor: &Actor, item: &Item| {
         let is_this_session =
             !reader.config.settings.strict || item.holders.iter().any(|holder| holder.actor.is(actor));
@@ -97,7 +98,7 @@ pub fn gather(reader: &Reader, cards: &Cards, request: &Request, now: Timestamp)
         has_started: request
             .actor
             .is_some_and(|actor| !own.is_empty() && own.iter().all(|item| is_own(actor, item))),
-        warnings: losses.iter().take(MOST_WARNINGS).map(|loss| frame::clip(loss, WARNING_BYTES)).collect(),
+        warnings: warnings.map(|warning| frame::clip(&warning, WARNING_BYTES)).collect(),
         sections: found.sections,
     })
 }

@@ -48,6 +48,8 @@ pub struct Audit {
     failing: Vec<Shown>,
     /// Every change to what had landed, oldest first.
     history: Vec<Event>,
+    /// The ids of the entries that a rewrite took off the board.
+    lost: Vec<String>,
     /// The commit that was audited, to give to `--after` next time.
     commit: Option<String>,
     /// How many commits were walked.
@@ -80,7 +82,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut query = Query::default();
     query.packages = all_checked("--card", &args.card, fields::package)?;
     context.messages.progress("Checking the signatures");
-    let mut entries = context.read(freshness, async |reader| judged(&reader.shared()?, &query)).await?;
+    let read = async |reader: &Reader| Ok((judged(&reader.shared()?, &query)?, reader.lost()?));
+    let (mut entries, lost) = context.read(freshness, read).await?;
     let config = context.config().await;
     context.messages.progress("Walking the history");
     let (mut history, commit, commits) = walk(context, &config, args.after.as_deref()).await?;
@@ -103,13 +106,15 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (total, failing): (_, Vec<Shown>) =
         (entries.len(), entries.iter().filter(|shown| shown.is_alarming).cloned().collect());
     entries.truncate(args.limit.get());
-    let sound = failing.is_empty() && !history.iter().any(|event| event.what.is_tampering());
+    let sound =
+        failing.is_empty() && lost.is_empty() && !history.iter().any(|event| event.what.is_tampering());
     let audit = Audit {
         sound,
         entries,
         total,
         failing,
         history,
+        lost,
         commit: commit.map(|commit| commit.to_string()),
         commits,
     };
@@ -132,6 +137,7 @@ async fn walk(
     let git = context.git.git().offline();
     let commit_of = async |revision: &str| git.commit_of(revision).await.ok()?;
     let found = match config.is_local_only() {
+        true if context.is_private() => None,
         true => commit_of("HEAD").await.map(|head| (context.git.objects(), head)),
         false => match context.last_fetched().await {
             Tree::Commit(store, commit) => Some((store, commit)),
@@ -165,6 +171,10 @@ impl Audit {
         for Event { what, id, commit, ts, .. } in &self.history {
             lines.push(format!("{}: {id} in commit {} of {ts}", what.as_str(), &commit[..12]));
         }
+        lines.extend(
+            (!self.lost.is_empty())
+                .then(|| format!("gone in a rewrite: {}", counted(self.lost.len(), "entry", "entries"))),
+        );
         for Shown { entry, signature, .. } in &self.failing {
             lines.extend(signature.iter().map(|failed| {
                 format!("{}: {} {}", failed.verdict.as_str(), entry.id, failed.verdict.meaning())

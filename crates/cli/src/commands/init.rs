@@ -1,16 +1,19 @@
 use agent_board_core::config::Config;
 use agent_board_core::{fields, layout};
 use agent_board_git::Remote;
-use agent_board_host::{Error, Exit, Result, Stream, counted};
+use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, counted};
 use agent_board_store::BoardConfig;
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::harness::Harness;
-use crate::init::{File, Plan, Wanted, spelling};
-use crate::options::checked;
+use crate::init::{DEFAULT_BRANCH_COST, File, Plan, Wanted, spelling};
+use crate::options::{BOARD_BRANCH, checked};
 
-const BOARD_BRANCH: &str = "agent-board";
+const PRIVATE: [&str; 2] = [
+    "The board is private to this clone and its worktrees, and nothing is pushed. `agent-board sync --share` shares it later.",
+    "Claude Code has the protocol in CLAUDE.local.md. Other harnesses have no personal file here: give them that text in their prompt.",
+];
 
 /// Set this repository up, so that its agents use the board
 ///
@@ -23,6 +26,9 @@ pub struct Args {
     /// Keep notes on a branch of their own, for when the default one is protected or deploys
     #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = BOARD_BRANCH)]
     branch: Option<String>,
+    /// Keep the board inside this clone: its worktrees share it, nothing is pushed, and `git status` stays clean
+    #[arg(long, conflicts_with_all = ["branch", "mcp", "ci", "remove"])]
+    local: bool,
     /// Add hooks: the brief at a session's start, a nudge, and a handoff at its end
     #[arg(long, value_name = "HARNESS", value_delimiter = ',')]
     hooks: Vec<Harness>,
@@ -70,7 +76,21 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (plan, summary) = if args.remove {
         (Plan::to_remove(context)?, leftovers(context).await)
     } else {
-        let (config, usual) = (context.config().await, Wanted::usual(context));
+        let (config, usual) = (context.config().await, Wanted::usual(context).await);
+        let is_local = args.local || usual.is_local;
+        if is_local
+            && (args.branch.is_some()
+                || args.ci
+                || !args.mcp.is_empty()
+                || args.hooks.iter().any(|own| *own != Harness::Claude))
+        {
+            let message =
+                "on a private board only Claude Code's hooks can be set up, as all else is in tracked files";
+            return Err(Error::usage(
+                message,
+                "leave the other options out, or first run `agent-board sync --share`",
+            ));
+        }
         let command = args
             .command
             .as_deref()
@@ -78,16 +98,31 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             .transpose()?;
         let branch = match &args.branch {
             Some(name) => Some(checked("--branch", name, fields::branch)?),
-            None if args.yes => None,
+            None if args.yes || is_local => None,
             None => ask_for_branch(context, &config).await?,
         };
         let (command, hooks, servers) = (command.unwrap_or(usual.command), args.hooks, args.mcp);
         let (plan, settings) = Plan::to_add(
             context,
-            &Wanted { command, branch, hooks, gates: args.gate, servers, workflow: args.ci, ..usual },
+            &Wanted {
+                command,
+                branch,
+                hooks,
+                gates: args.gate,
+                servers,
+                workflow: args.ci,
+                is_local,
+                ..usual
+            },
         )?;
-        let mut summary = destination(context, &config, &settings);
-        let is_in_git = context.repo().is_some() && plan.changes().next().is_some() && !args.dry_run;
+        let mut summary = if is_local {
+            PRIVATE.map(String::from).into()
+        } else {
+            destination(context, &config, &settings)
+        };
+        summary.extend(config.notice.iter().filter(|_| !is_local).map(|notice| format!("Note: {notice}.")));
+        let is_in_git =
+            context.repo().is_some() && !is_local && plan.changes().next().is_some() && !args.dry_run;
         summary.extend(is_in_git.then(|| {
             "Commit these files and push them to the default branch: that is all the set-up.".to_owned()
         }));
@@ -112,7 +147,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         } else {
             "update"
         };
-        Change { path: file.path.clone(), action }
+        Change { path: file.name(context), action }
     };
     let changes: Vec<Change> = plan.changes().map(change).collect();
     let (before, after) = if args.dry_run { ("would ", "") } else { ("", "d") };
@@ -147,9 +182,14 @@ async fn ask_for_branch(context: &Context<'_>, config: &BoardConfig) -> Result<O
 }
 
 fn destination(context: &Context, config: &BoardConfig, settings: &Config) -> Vec<String> {
+    if let Err(error) = config.check_is_clear()
+        && error.kind == ErrorKind::UnclearRemote
+    {
+        return vec![format!("No note can land yet, as {}: {}.", error.message, error.hint)];
+    }
     if config.is_local_only() {
         return vec![format!(
-            "There is no remote called origin, so notes are written into {}/ until there is.",
+            "There is no remote, so notes are written into {}/, and the worktrees share them until there is one.",
             layout::ENTRIES
         )];
     }
@@ -160,7 +200,7 @@ fn destination(context: &Context, config: &BoardConfig, settings: &Config) -> Ve
         )];
     }
     let is_named = |name: &&str| context.repo().is_some_and(|repo| Remote::named(repo, name).is_some());
-    let remote = Some(settings.remote.as_deref().unwrap_or("origin"))
+    let remote = Some(settings.remote.as_deref().unwrap_or(context.home_name()))
         .filter(is_named)
         .unwrap_or("the configured remote");
     let branch = settings
@@ -173,10 +213,8 @@ fn destination(context: &Context, config: &BoardConfig, settings: &Config) -> Ve
         if settings.skip_ci { ", marked [skip ci]" } else { "" }
     )];
     if settings.branch.is_none() && settings.remote.is_none() {
-        lines.push(
-            "If that branch is protected or deploys, `init --branch` gives notes a branch of their own."
-                .to_owned(),
-        );
+        lines.push(DEFAULT_BRANCH_COST.to_owned());
+        lines.push("`init --branch` gives notes a branch of their own. Once there are notes, `sync --move` moves them to one.".to_owned());
     }
     lines
 }
@@ -193,6 +231,9 @@ async fn leftovers(context: &Context<'_>) -> Vec<String> {
     left.extend(
         context.checkout_settings().branch.map(|branch| format!("the branch {branch} on the remote")),
     );
+    if let Some(own) = context.clone_folder().filter(|own| own.find(layout::BOARD).is_some()) {
+        left.push(format!("this clone's own notes, in {}", own.full_path(layout::BOARD)));
+    }
     let waiting = context.queue().waiting().await.len();
     left.extend(
         (waiting > 0)

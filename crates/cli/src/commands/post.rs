@@ -91,7 +91,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         }
         false => items::post(context, &draft, overrides, delivery).await?,
     };
-    Ok(receipt::report(context, &posted))
+    Ok(receipt::report(context, &posted).await)
 }
 
 async fn draft(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Result<Draft> {

@@ -1,12 +1,17 @@
-use agent_board_core::layout;
+use agent_board_core::{fields, layout};
 use agent_board_host::{Error, ErrorKind, Exit, Result, counted};
-use agent_board_store::landing::{self, DEFAULT_TIMEOUT_SECONDS};
+use agent_board_store::import::{Imported, Skipped};
+use agent_board_store::landing::{self, DEFAULT_TIMEOUT_SECONDS, Landed};
 use agent_board_store::queue::{Queue, Queued};
 use agent_board_store::reader::id_end;
-use agent_board_store::{Freshness, Reader, posting, rerender};
+use agent_board_store::{Freshness, Reader, moving, posting, restoring};
 use serde::Serialize;
 
 use crate::context::Context;
+use crate::options::{BOARD_BRANCH, checked};
+
+const AFTER_FORGETTING: &str = "Our ref and cached copies are gone. Git keeps the old commits in each clone that had them, until its \
+    branches and reflogs let go and `git gc --prune=now` runs.";
 
 /// Land the notes that wait in the queue, and fetch
 ///
@@ -26,9 +31,21 @@ pub struct Args {
     /// Also heal and render the remote's board, and copy the default branch's entries onto a board branch
     #[arg(long, group = "mode")]
     render: bool,
-    /// Also land what this clone queued while origin had another URL
+    /// Also land what this clone queued while its remote had another URL
     #[arg(long, group = "mode")]
     adopt: bool,
+    /// Land again what a force-push or a deleted branch took off the board
+    #[arg(long, group = "mode")]
+    restore: bool,
+    /// Drop this machine's copies of that instead, as after a secret was purged
+    #[arg(long, group = "mode")]
+    forget: bool,
+    /// Land this clone's private board on the remote's, and use that one from now on
+    #[arg(long, group = "mode")]
+    share: bool,
+    /// Move the board from the default branch to a branch of its own
+    #[arg(long = "move", value_name = "BRANCH", group = "mode", num_args = 0..=1, default_missing_value = BOARD_BRANCH)]
+    move_to: Option<String>,
     /// How long landing may take
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS)]
     timeout: u32,
@@ -45,6 +62,12 @@ pub struct Synced {
     discarded: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     written: Vec<String>,
+    /// What `--restore` or `--share` left out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<Skipped>,
+    /// What `--forget` dropped.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    forgotten: Vec<String>,
     /// Why notes still wait.
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Error>,
@@ -60,7 +83,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             queue.remove(&note)?;
         }
     }
-    warn_of_strays(context, &queue).await;
+    let has_strays = warn_of_strays(context, &queue).await;
 
     let mut synced = Synced::default();
     if args.dry_run {
@@ -93,21 +116,53 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         context.console.answer(&synced, &[synced.written.as_slice(), &synced.discarded].concat());
         return Ok(Exit::Done);
     }
-    land(context, &queue, args.render, deadline_ms).await
+    if args.forget {
+        synced.forgotten = restoring::forget(context, deadline_ms).await?;
+        context.console.answer(&synced, &synced.forgotten);
+        context.console.say(AFTER_FORGETTING);
+        return Ok(Exit::Done);
+    }
+    let ours = queue.waiting().await;
+    let (landed, imported) = match &args.move_to {
+        Some(branch) => {
+            let branch = checked("--move", branch, fields::branch)?;
+            let landed = moving::to_branch(context, &branch, args.timeout).await?;
+            context.console.say(&format!(
+                "notes now land on the branch {branch}; `git pull` brings that setting into this checkout"
+            ));
+            (landed, Imported::default())
+        }
+        None if args.restore => restoring::restore(context, deadline_ms).await?,
+        None if args.share => {
+            let imported = moving::share(context, deadline_ms).await?;
+            context.console.say("this clone now uses the remote's board; if the repository is not set up for it, run `agent-board init`");
+            (Landed::default(), imported)
+        }
+        None if args.render => (moving::render(context, deadline_ms).await, Imported::default()),
+        None => (landing::land(context, deadline_ms, &|| false).await, Imported::default()),
+    };
+    let exit = report(context, &ours, landed, imported).await?;
+    Ok(if has_strays { Exit::Queued } else { exit })
 }
 
-async fn land(context: &Context<'_>, queue: &Queue<'_>, renders: bool, deadline_ms: i64) -> Result<Exit> {
-    let ours = queue.waiting().await;
-    let landed = match renders {
-        true => rerender::land(context, deadline_ms).await,
-        false => landing::land(context, deadline_ms, &|| false).await,
-    };
-    let mut synced =
-        Synced { landed: landed.notes.into_iter().map(|(_, entry)| entry.id).collect(), ..Synced::default() };
+/// `ours` are the notes that waited before the landing.
+async fn report(
+    context: &Context<'_>,
+    ours: &[Queued],
+    landed: Landed<'_>,
+    imported: Imported,
+) -> Result<Exit> {
+    let queue = context.queue();
+    let ids = landed.notes.into_iter().map(|(_, entry)| entry.id).chain(imported.ids);
+    let mut synced = Synced { landed: ids.collect(), skipped: imported.skipped, ..Synced::default() };
+    synced
+        .skipped
+        .iter()
+        .for_each(|Skipped { id, reason, .. }| context.console.say(&format!("skipped {id}: {reason}")));
     synced.landed.sort_unstable();
     synced.landed.dedup();
     // A note that was queued meanwhile is its own command's to land and to report.
-    for note in &ours {
+    for note in ours {
         synced.queued.extend(queue.announce(note).await.map(|note| note.id));
     }
     landed.healed.iter().for_each(|id| context.console.say(&format!("healed {id}")));
@@ -142,8 +197,10 @@ fn ids(notes: &[Queued]) -> Vec<String> {
     notes.iter().map(|note| note.id.clone()).collect()
 }
 
-async fn warn_of_strays(context: &Context<'_>, queue: &Queue<'_>) {
-    for file in queue.unreadable().await {
+/// Gives whether there are any.
+async fn warn_of_strays(context: &Context<'_>, queue: &Queue<'_>) -> bool {
+    let unreadable = queue.unreadable().await;
+    for file in &unreadable {
         context.console.say(&format!(
             "warning: {file} is damaged, or from a newer agent-board; it is left in the queue"
         ));
@@ -151,8 +208,9 @@ async fn warn_of_strays(context: &Context<'_>, queue: &Queue<'_>) {
     let others = queue.for_other_remotes().await.len();
     if others > 0 {
         let notes = counted(others, "note was", "notes were");
-        context.console.say(&format!("warning: {notes} queued while origin had another URL; `agent-board sync --adopt` lands such notes here"));
+        context.console.say(&format!("warning: {notes} queued while this clone's remote had another URL; `agent-board sync --adopt` lands such notes here"));
     }
+    others > 0 || !unreadable.is_empty()
 }
 
 async fn discard(queue: &Queue<'_>, given: &[String]) -> Result<Vec<String>> {

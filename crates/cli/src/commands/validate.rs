@@ -52,7 +52,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     context.messages.progress("Checking the entries");
     let mut scan = Scan::of(context, scope, leaks).await?;
     validate::identity::check(context, scope, pull_request.is_some(), &mut scan).await?;
-    validate::cards::check(scope, leaks, &mut scan).await?;
+    validate::cards::check(context, scope, leaks, &mut scan).await?;
     if let Some(change) = &pull_request {
         change.check(context, &mut scan).await?;
         validate::cards::check_change(context, change, !config.is_local_only(), &mut scan).await?;

@@ -47,6 +47,8 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
     let packages = options.subject.packages(context)?;
     // A hook in the user's own settings also runs in repositories that have no board.
     if packages.is_empty()
+        && !context.is_private()
+        && context.other_folders().await.is_empty()
         && !context.host.exists(&context.path(layout::BOARD))
         && context.config().await.source_branch.is_none()
     {

@@ -1,8 +1,9 @@
 //! The keys that `init` sets in `board/config.toml`.
 
-use agent_board_core::config::Config;
+use agent_board_core::config::{Config, with_key};
 use agent_board_core::layout;
 use agent_board_host::Result;
+use agent_board_store::moving::BRANCH_COMMENT;
 use serde_json::{Value, json};
 use toml::de::DeTable;
 
@@ -19,16 +20,11 @@ impl File {
         })
     }
 
-    /// A new key goes first, where no table can claim it.
     fn set_toml(&mut self, key: &str, value: Value, about: &str, overwrites: bool) -> Result {
         let table = self.toml()?;
         let there = table.iter().find(|(name, _)| name.get_ref().eq_ignore_ascii_case(key));
-        match there.map(|(_, old)| (old.span(), old.get_ref().as_str() == value.as_str())) {
-            Some((span, false)) if overwrites => self.text.replace_range(span, &value.to_string()),
-            Some(_) => {}
-            None => self
-                .text
-                .insert_str(0, &format!("# {about}\n{key} = {value}\n").replace('\n', self.line_end())),
+        if there.is_none_or(|(_, old)| overwrites && old.get_ref().as_str() != value.as_str()) {
+            self.text = with_key(&self.text, key, &value.to_string(), Some(about));
         }
         Ok(())
     }
@@ -42,12 +38,7 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result<Config> {
             return Err(damaged(&file.path, problem.line, &problem.message));
         }
         if let Some(branch) = &wanted.branch {
-            file.set_toml(
-                "branch",
-                json!(branch),
-                "Notes land on this branch, not on the default one.",
-                true,
-            )?;
+            file.set_toml("branch", json!(branch), BRANCH_COMMENT, true)?;
         }
         file.set_toml(
             "skip_ci",

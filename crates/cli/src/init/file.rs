@@ -4,14 +4,16 @@ use std::io;
 
 use agent_board_core::{Code, text};
 use agent_board_host::disk::Keep;
-use agent_board_host::{Error, ErrorKind, FileKind, Result, paths};
+use agent_board_host::{Error, ErrorKind, FileKind, Host, Result, paths};
 
 use crate::context::Context;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
 pub struct File {
-    /// Relative to the root, with links followed.
+    /// The folder that `path` starts from: usually the top of the working tree.
+    pub root: String,
+    /// With links followed.
     pub path: String,
     /// `None` where there is no such file.
     pub before: Option<String>,
@@ -25,8 +27,13 @@ pub struct File {
 impl File {
     /// `None` for a link that leads nowhere, or out of the repository.
     pub fn open(context: &Context, path: &str) -> Result<Option<File>> {
-        let Some(path) = follow_links(context, path) else { return Ok(None) };
-        let bytes = match context.host.read_input_file(&context.path(&path)) {
+        File::open_in(context, context.root(), path)
+    }
+
+    /// The same, in another worktree or in the git folder.
+    pub fn open_in(context: &Context, root: &str, path: &str) -> Result<Option<File>> {
+        let Some(path) = follow_links(context.host, root, path) else { return Ok(None) };
+        let bytes = match context.host.read_input_file(&paths::join(root, &path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             read => Some(read.map_err(|error| Error::io("read", &path, &error))?),
         };
@@ -42,7 +49,7 @@ impl File {
             Err(_) => (body.iter().copied().map(char::from).collect(), true),
         };
         let (before, has_bom) = (bytes.is_some().then(|| text.clone()), content.starts_with(BOM));
-        Ok(Some(File { path, before, text, has_bom, is_legacy }))
+        Ok(Some(File { root: root.to_owned(), path, before, text, has_bom, is_legacy }))
     }
 
     /// The line end that most of its lines have.
@@ -55,12 +62,18 @@ impl File {
         damaged(&self.path, self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1, cause)
     }
 
+    /// Its path from the top of the working tree, or its whole path where it is outside.
+    pub fn name(&self, context: &Context) -> String {
+        let whole = paths::join(&self.root, &self.path);
+        paths::inside(context.root(), &whole).unwrap_or(&whole).to_owned()
+    }
+
     pub fn is_changed(&self) -> bool {
         self.before.as_deref().unwrap_or_default() != self.text
     }
 
     pub fn save(&self, context: &Context) -> Result {
-        let (host, path) = (context.host, context.path(&self.path));
+        let (host, path) = (context.host, paths::join(&self.root, &self.path));
         if self.text.is_empty() {
             host.files.remove_file(&path).map_err(|error| Error::io("remove", &self.path, &error))?;
             let folders = paths::ancestors(&path).skip(1).take(self.path.matches('/').count());
@@ -85,11 +98,11 @@ pub fn damaged(path: &str, line: usize, cause: &str) -> Error {
     )
 }
 
-fn follow_links(context: &Context, path: &str) -> Option<String> {
-    let (host, wanted) = (context.host, context.path(path));
+fn follow_links(host: Host, root: &str, path: &str) -> Option<String> {
+    let wanted = paths::join(root, path);
     let existing = paths::ancestors(&wanted).find(|above| host.exists(above))?;
     let real = host.files.real_path(existing).ok()? + &wanted[existing.len()..];
-    let inside = paths::inside(&host.files.real_path(context.root()).ok()?, &real)?.to_owned();
+    let inside = paths::inside(&host.files.real_path(root).ok()?, &real)?.to_owned();
     // Where git makes no links, as on Windows, it checks one out as a file that holds its target.
     let is_small = host.files.stat(&real).is_ok_and(|stat| stat.kind == FileKind::File && stat.size < 200);
     let target = is_small.then(|| host.read_text(&real)).flatten();
@@ -99,7 +112,7 @@ fn follow_links(context: &Context, path: &str) -> Option<String> {
     let target =
         target.and_then(|text| host.files.real_path(&paths::resolve(paths::parent(&real)?, &text)).ok());
     let followed = match target {
-        Some(target) => paths::inside(&host.files.real_path(context.root()).ok()?, &target)?.to_owned(),
+        Some(target) => paths::inside(&host.files.real_path(root).ok()?, &target)?.to_owned(),
         None => inside,
     };
     (!followed.starts_with(".git/")).then_some(followed)

@@ -10,6 +10,7 @@ use super::{Plan, Wanted, spelling};
 use crate::harness::Harness;
 
 const SERVER: &str = "agent-board";
+pub const PERSONAL_SETTINGS: &str = ".claude/settings.local.json";
 const CLAUDE_SERVERS: &str = ".mcp.json";
 const CODEX_SERVERS: &str = ".codex/config.toml";
 /// Each event, with the seconds that it may take. Codex allows a session's end no more than three.
@@ -105,6 +106,33 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
     Ok(())
 }
 
+pub fn add_personal(plan: &mut Plan, wanted: &Wanted) -> Result {
+    if !wanted.hooks.contains(&Harness::Claude) {
+        return Ok(());
+    }
+    let earlier = spelling::in_use(plan.context);
+    plan.edit(PERSONAL_SETTINGS, &mut |file| add_hooks(file, Harness::Claude, wanted, &earlier))
+}
+
+pub fn remove_personal(plan: &mut Plan) -> Result {
+    remove_hooks(plan, PERSONAL_SETTINGS, Harness::Claude)
+}
+
+fn remove_hooks(plan: &mut Plan, path: &str, harness: Harness) -> Result {
+    if !plan.mentions(path, " hook ") {
+        return Ok(());
+    }
+    let earlier = spelling::in_use(plan.context);
+    plan.edit(path, &mut |file| {
+        while let Some(hook) = installed(&file.json()?, harness, &earlier).pop() {
+            let path = hook.path.each_ref().map(String::as_str);
+            let has_others = file.json()?.pointer(&format!("/{}/1", path[..4].join("/"))).is_some();
+            file.remove_json(if has_others { &path } else { &path[..3] });
+        }
+        Ok(())
+    })
+}
+
 fn add_hooks(file: &mut File, harness: Harness, wanted: &Wanted, earlier: &str) -> Result {
     let there = installed(&file.json()?, harness, earlier);
     for hook in there.iter().filter(|_| earlier != wanted.command) {
@@ -153,21 +181,7 @@ fn add_codex_server(file: &mut File, words: &[String], is_asked: bool) -> Result
 }
 
 pub fn remove(plan: &mut Plan) -> Result {
-    let earlier = spelling::in_use(plan.context);
-    for harness in Harness::ALL
-        .into_iter()
-        .filter(|harness| plan.mentions(hooks_file(*harness), " hook "))
-        .collect::<Vec<_>>()
-    {
-        plan.edit(hooks_file(harness), &mut |file| {
-            while let Some(hook) = installed(&file.json()?, harness, &earlier).pop() {
-                let path = hook.path.each_ref().map(String::as_str);
-                let has_others = file.json()?.pointer(&format!("/{}/1", path[..4].join("/"))).is_some();
-                file.remove_json(if has_others { &path } else { &path[..3] });
-            }
-            Ok(())
-        })?;
-    }
+    Harness::ALL.into_iter().try_for_each(|harness| remove_hooks(plan, hooks_file(harness), harness))?;
     if plan.mentions(CLAUDE_SERVERS, SERVER) {
         plan.edit(CLAUDE_SERVERS, &mut |file| {
             file.json().map(|_| file.remove_json(&["mcpServers", SERVER]))

@@ -7,6 +7,8 @@ use super::{Plan, Wanted};
 
 pub const AGENTS: &str = "AGENTS.md";
 const CLAUDE: &str = "CLAUDE.md";
+/// Claude Code reads it beside the repository's own instructions. The other harnesses have no such file.
+pub const PERSONAL: &str = "CLAUDE.local.md";
 /// These get the protocol only where the repository has them.
 const OTHERS: [&str; 9] = [
     "AGENTS.override.md",
@@ -31,8 +33,16 @@ const RULE_FILES: [(&str, &str); 3] = [
 /// A new `CLAUDE.md` would hide the user's `AGENTS.md` from Claude Code, unless it imports it.
 const IMPORT: &str = "The instructions for this repository, with those for its agent board:\n\n@AGENTS.md\n";
 
-fn protocol(wanted: &Wanted) -> String {
+pub fn protocol(wanted: &Wanted) -> String {
     let text = include_str!("protocol.md").replace("\r\n", "\n");
+    let text = if wanted.is_local {
+        text.lines()
+            .filter(|line| !line.contains("Notes are commits"))
+            .map(|line| format!("{line}\n"))
+            .collect()
+    } else {
+        text
+    };
     let text =
         if wanted.pushes { text } else { text.replace(" With no network, start without `--exclusive`.", "") };
     text.replace("{exclusive}", if wanted.pushes { " --exclusive" } else { "" })
@@ -42,6 +52,10 @@ fn protocol(wanted: &Wanted) -> String {
 /// The command that a block tells agents to run.
 pub fn command_in(block: &str) -> Option<&str> {
     Some(block.split_once("Run the board as `")?.1.split_once('`')?.0)
+}
+
+pub fn has_claude_file(plan: &Plan) -> bool {
+    [CLAUDE, OTHERS[1]].iter().any(|path| plan.has_file(path))
 }
 
 fn imports_agents(text: &str) -> bool {

@@ -6,7 +6,7 @@ use agent_board_host::paths;
 use serde_json::Value;
 
 use super::file::File;
-use super::instructions::{AGENTS, command_in};
+use super::instructions::{AGENTS, PERSONAL, command_in};
 use super::marked::MARKDOWN;
 use crate::context::Context;
 
@@ -27,7 +27,7 @@ pub fn parse(text: &str) -> Result<String, Invalid> {
 
 /// The spelling that the repository's protocol has.
 pub fn recorded(context: &Context) -> Option<String> {
-    let file = File::open(context, AGENTS).ok()??;
+    let file = File::open(context, if context.is_private() { PERSONAL } else { AGENTS }).ok()??;
     parse(command_in(&file.text[file.block(MARKDOWN).ok()??.bytes])?).ok()
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use agent_board_core::cards::checks::{self, Change, is_card_file};
 use agent_board_core::cards::{ARTIFACTS, CONTRACTS, Cards, ContractFile, blob_path, is_action};
-use agent_board_core::{Board, Code, Leaks, layout};
+use agent_board_core::{Board, Code, Entry, Leaks, layout};
 use agent_board_host::{Result, paths};
 use agent_board_store::{Listed, Tree};
 
@@ -57,14 +57,29 @@ impl CardFiles {
 }
 
 /// Adds the problems of a tree's cards to the scan of its entries.
-pub async fn check(scope: Scope<'_>, leaks: &Leaks, scan: &mut Scan) -> Result {
+pub async fn check(context: &Context<'_>, scope: Scope<'_>, leaks: &Leaks, scan: &mut Scan) -> Result {
     let tree = scope.tree;
     match scope.named {
         Some(named) => check_named(tree, named, leaks, scan).await?,
         None => {
             let trusted = super::identity::without_untrusted(scan);
-            scan.found
-                .extend(CardFiles::of(tree).await?.problems(trusted.as_ref().unwrap_or(&scan.board), leaks));
+            let (mut files, own) = (CardFiles::of(tree).await?, trusted.as_ref().unwrap_or(&scan.board));
+            let mut actions: Vec<Entry> =
+                own.entries().iter().filter(|entry| is_action(entry)).cloned().collect();
+            // With no remote, a card's history is spread over the worktrees.
+            for root in context.other_folders().await {
+                let other = Tree::Folder(context.folder_at(&root));
+                actions.extend(
+                    other.board(leaks).await?.0.entries().iter().filter(|entry| is_action(entry)).cloned(),
+                );
+                let is_new_blob =
+                    |(path, _): &(String, _)| path.starts_with(ARTIFACTS) && files.get(path).is_none();
+                let blobs: Vec<_> =
+                    CardFiles::of(&other).await?.read.into_iter().filter(is_new_blob).collect();
+                files.read.extend(blobs);
+                files.read.sort();
+            }
+            scan.found.extend(files.problems(&Board::new(actions), leaks));
         }
     }
     Ok(())

@@ -125,6 +125,9 @@ impl Scan {
             |scan: &Scan| undecided.iter().flat_map(|(entry, _)| &entry.resolves).any(|id| !scan.has(id));
         if lacks_any(&scan) && !matches!(scope.tree, Tree::Commit(..)) {
             scan.elsewhere = context.tree().names().await?;
+            for root in context.other_folders().await {
+                scan.elsewhere.extend(Tree::Folder(context.folder_at(&root)).names().await?);
+            }
             if lacks_any(&scan) {
                 scan.elsewhere.extend(context.last_fetched().await.names().await.unwrap_or_default());
             }

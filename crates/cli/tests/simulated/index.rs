@@ -83,7 +83,7 @@ fn switch_to(world: &World, tracked: &mut Tree, wanted: Tree) {
     *tracked = wanted;
 }
 
-fn damage_cache(world: &World) {
+pub fn damage_cache(world: &World) {
     let caches = format!("{HOME}/caches");
     let files: Vec<_> = world.state().disks[0]
         .below(&caches)

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use agent_board_core::{Board, layout};
 use agent_board_simulation::{HOME, Task, World};
 
+use crate::index::damage_cache;
 use crate::{failures, run, scaled};
 
 const MACHINES: usize = 2;
@@ -46,7 +47,7 @@ async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> 
         };
         let id = ended.stdout.trim().to_owned();
         match ended.status {
-            0 if board(world).get(&id).is_none_or(|entry| entry.body != text) => {
+            0 if !world.state().remote.has_had(&layout::entry_path(&id), &text) => {
                 return Err(format!("{text} is falsely called landed"));
             }
             // A try that was killed may have landed it already, under an id that nobody was told.
@@ -58,10 +59,20 @@ async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> 
     Ok(())
 }
 
-async fn drain(world: &World) -> Result<(), String> {
+/// Damages a cache and then force-pushes, each at any moment.
+async fn accidents(world: &World) -> Result<(), String> {
+    world.sleep(world.below(300) as i64).await;
+    damage_cache(world);
+    world.sleep(world.below(1000) as i64).await;
+    let commits = 1 + world.below(3);
+    world.state().remote.rewind(commits);
+    Ok(())
+}
+
+async fn drain(world: &World, line: &str) -> Result<(), String> {
     world.state().remote.fault_rate = 0;
     for machine in 0..MACHINES {
-        let ended = run(world, machine, "sync", i64::MAX).await.unwrap();
+        let ended = run(world, machine, line, i64::MAX).await.unwrap();
         let has_queued = world.state().disks[machine].below(HOME).any(|(path, _)| path.ends_with(".json"));
         if ended.status != 0 || has_queued {
             return Err(format!("the queue is not drained: {ended:?}"));
@@ -72,14 +83,28 @@ async fn drain(world: &World) -> Result<(), String> {
     Ok(())
 }
 
-fn schedule(seed: u64, hides_doubt: bool) -> Result<(), String> {
+#[derive(Clone, Copy, PartialEq)]
+enum Trouble {
+    Usual,
+    HiddenDoubt,
+    /// With the command that each machine runs afterwards.
+    Accidents(&'static str),
+}
+
+fn schedule(seed: u64, trouble: Trouble) -> Result<(), String> {
     let (world, told) = (&World::new(seed, MACHINES), &Told::default());
     let fault_rate = [0, 10, 30, 60][world.below(4)];
     world.state().remote.fault_rate = fault_rate;
-    world.state().remote.hides_doubt = hides_doubt;
-    world
-        .run((0..2 + world.below(2)).map(|number| Box::pin(agent(world, number, told)) as Task).collect())?;
-    world.run(vec![Box::pin(drain(world))])?;
+    world.state().remote.hides_doubt = trouble == Trouble::HiddenDoubt;
+    let mut tasks: Vec<Task> =
+        (0..2 + world.below(2)).map(|number| Box::pin(agent(world, number, told)) as Task).collect();
+    let mut last = "sync";
+    if let Trouble::Accidents(line) = trouble {
+        tasks.push(Box::pin(accidents(world)));
+        last = line;
+    }
+    world.run(tasks)?;
+    world.run(vec![Box::pin(drain(world, last))])?;
 
     let board = board(world);
     let mut landed: Vec<_> =
@@ -99,11 +124,22 @@ fn schedule(seed: u64, hides_doubt: bool) -> Result<(), String> {
 
 #[test]
 fn every_note_lands_once_under_crashes_lost_replies_and_races() {
-    assert_eq!(failures(scaled(10_000), |seed| schedule(seed, false)), [""; 0]);
+    assert_eq!(failures(scaled(10_000), |seed| schedule(seed, Trouble::Usual)), [""; 0]);
 }
 
 #[test]
 fn the_simulation_fails_when_a_push_of_unknown_outcome_goes_unchecked() {
-    let found = failures(100, |seed| schedule(seed, true));
+    let found = failures(100, |seed| schedule(seed, Trouble::HiddenDoubt));
     assert!(found.iter().any(|failure| failure.contains("falsely called landed")), "{found:?}");
+}
+
+#[test]
+fn every_note_is_back_once_after_a_force_push_and_a_damaged_cache() {
+    assert_eq!(failures(scaled(3000), |seed| schedule(seed, Trouble::Accidents("sync --restore"))), [""; 0]);
+}
+
+#[test]
+fn the_simulation_fails_when_nobody_restores() {
+    let found = failures(20, |seed| schedule(seed, Trouble::Accidents("sync")));
+    assert!(found.iter().any(|failure| failure.contains("the writers were told")), "{found:?}");
 }

@@ -66,6 +66,12 @@ impl Case {
         what: "the board's branch cannot be created, as its name clashes with another's",
         hint: "rename or delete that branch, or set another `branch` in board/config.toml on the default branch",
     };
+    pub const PUSHES_ELSEWHERE: Case = Case {
+        cause: Cause::Refused,
+        what: "the remote's push URL leads to another repository than its fetch URL, so no reader would see a note",
+        hint: "remove the push URL (`git remote -v` shows both); or add a remote that has one URL for the board's \
+            repository, and choose it with `git config agent-board.remote NAME`",
+    };
     const HIDDEN: Case = Case {
         cause: Cause::Unreachable,
         what: "the remote has no such repository, or hides it from this login",

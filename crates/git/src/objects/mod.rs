@@ -26,17 +26,27 @@ const USUAL_PATHS: &[&str] = &["", layout::BOARD, layout::ENTRIES, layout::ARCHI
 pub struct ObjectStore<'a> {
     database: Rc<dyn Database + 'a>,
     connection: Option<(Rc<dyn Connection + 'a>, Backend)>,
+    /// Whether pushes go to the repository that is fetched from. `None` where the URLs do not tell.
+    pushes_home: Option<bool>,
     /// Commits, trees and our own new objects, so that each is asked for once.
     loaded: Rc<RefCell<FxHashMap<Oid, Rc<Vec<u8>>>>>,
 }
 
 impl<'a> ObjectStore<'a> {
     pub(crate) fn local(database: Rc<dyn Database + 'a>) -> Self {
-        ObjectStore { database, connection: None, loaded: Rc::default() }
+        ObjectStore { database, connection: None, pushes_home: Some(true), loaded: Rc::default() }
     }
 
-    pub(crate) fn connected(connection: Rc<dyn Connection + 'a>, backend: Backend) -> Self {
-        ObjectStore { connection: Some((connection.clone(), backend)), ..ObjectStore::local(connection) }
+    pub(crate) fn connected(
+        connection: Rc<dyn Connection + 'a>,
+        backend: Backend,
+        pushes_home: Option<bool>,
+    ) -> Self {
+        ObjectStore {
+            connection: Some((connection.clone(), backend)),
+            pushes_home,
+            ..ObjectStore::local(connection)
+        }
     }
 
     pub fn backend(&self) -> Option<Backend> {
@@ -74,9 +84,22 @@ impl<'a> ObjectStore<'a> {
     }
 
     pub async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
-        let Err(fault) = self.connection()?.push(branch, parent, commit, patience).await else {
-            return Ok(());
-        };
+        self.check_push_url()?;
+        let pushed = self.connection()?.push(branch, parent, commit, patience).await;
+        let has_moved = pushed.as_ref().err().is_none_or(|fault| fault.cause == Cause::LostRace);
+        if has_moved && self.pushes_home.is_none() {
+            // It went through, or another had: either way the branch that readers fetch must have moved.
+            let seen =
+                self.list_refs(patience).await.map_err(|fault| Fault::new(Cause::Busy, fault.detail))?;
+            match seen.tip(branch) {
+                tip if tip == parent => return Err(Fault::of(Case::PUSHES_ELSEWHERE, "")),
+                tip if pushed.is_ok() && tip != Some(commit) => {
+                    return Err(Fault::new(Cause::Busy, "the push is not seen at the fetch URL"));
+                }
+                _ => {}
+            }
+        }
+        let Err(fault) = pushed else { return Ok(()) };
         // Not for a lost reply: the look that follows one must be quick.
         if fault.cause == Cause::Unable || fault.case == Case::BROKEN {
             self.discard();
@@ -84,6 +107,10 @@ impl<'a> ObjectStore<'a> {
             self.check_name(branch, patience).await?;
         }
         Err(fault)
+    }
+
+    fn check_push_url(&self) -> Outcome {
+        if self.pushes_home == Some(false) { Err(Fault::of(Case::PUSHES_ELSEWHERE, "")) } else { Ok(()) }
     }
 
     /// Fails where the remote is seen to have a branch that rules this one out, as `a/b` does `a`.
@@ -101,6 +128,7 @@ impl<'a> ObjectStore<'a> {
     /// A push that changes nothing, and that the remote still has to allow. Some servers, such as Gitea,
     /// look at the right to write only once they are sent a command.
     pub async fn push_nothing(&self, patience: Patience) -> Outcome {
+        self.check_push_url()?;
         self.connection()?.push_nothing(patience).await
     }
 

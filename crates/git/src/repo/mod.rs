@@ -153,6 +153,15 @@ impl Repo {
         is_plain.then(|| holds(&format!("{path}\0")))
     }
 
+    /// The top of the working tree that the clone was made with, unless it is bare or its git folder is apart.
+    pub fn main_worktree(&self) -> Option<&str> {
+        if self.git_dir == self.common_dir { Some(&self.root) } else { self.common_dir.strip_suffix("/.git") }
+    }
+
+    pub fn has_linked_worktrees(&self, host: Host) -> bool {
+        !host.names_in(&paths::join(&self.common_dir, "worktrees")).is_empty()
+    }
+
     /// The top of each working tree of this clone, this one first.
     pub fn worktrees(&self, host: Host) -> Vec<String> {
         let linked = paths::join(&self.common_dir, "worktrees");

@@ -1,5 +1,6 @@
 //! Git's configuration.
 
+use std::collections::BTreeSet;
 use std::iter::Peekable;
 use std::str::Chars;
 
@@ -47,10 +48,15 @@ impl Settings {
         self.section("remote").find(|(of, name, _)| *of == remote && *name == "url").map(|(_, _, url)| url)
     }
 
-    pub fn push_url(&self, remote: &str) -> Option<&str> {
-        self.section("remote")
-            .find(|(of, name, _)| *of == remote && *name == "pushurl")
-            .map(|(_, _, url)| url)
+    pub fn push_urls(&self, remote: &str) -> Vec<&str> {
+        let own = self.section("remote").filter(|(of, name, _)| *of == remote && *name == "pushurl");
+        own.map(|(_, _, url)| url).collect()
+    }
+
+    /// The names of the remotes that have a URL, in alphabetical order.
+    pub fn remotes(&self) -> Vec<&str> {
+        let with_url = self.section("remote").filter(|(_, name, _)| *name == "url");
+        Vec::from_iter(with_url.map(|(remote, ..)| remote).collect::<BTreeSet<_>>())
     }
 
     /// Applies `insteadOf`, or for a push `pushInsteadOf` first. The longest match wins.

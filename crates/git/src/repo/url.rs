@@ -66,6 +66,30 @@ impl Url {
 
     /// Equal for two spellings of one repository: over SSH or HTTPS, with a login or without.
     pub fn identity(&self) -> String {
+        self.home_user().map(|user| format!("{user}@")).unwrap_or_default() + &self.place()
+    }
+
+    /// The SSH user in whose home folder the path starts. A forge has one such user for all, `git`.
+    fn home_user(&self) -> Option<&str> {
+        let is_in_home = !self.path.starts_with('/') || self.path.starts_with("/~/");
+        self.login.as_deref().filter(|user| self.transport == Transport::Ssh && is_in_home && *user != "git")
+    }
+
+    /// Whether both lead to one repository. `None` where only asking them can tell, as with a host's alias.
+    pub(crate) fn is_same_repository(&self, other: &Url) -> Option<bool> {
+        let has_other_user = self.home_user().zip(other.home_user()).is_some_and(|(own, other)| own != other);
+        if self.place().eq_ignore_ascii_case(&other.place()) && self.transport != Transport::Local {
+            return Some(!has_other_user);
+        }
+        match (self.transport, other.transport) {
+            _ if self.place() == other.place() => Some(true),
+            (Transport::Http, Transport::Http) if self.host == other.host => Some(false),
+            _ => None,
+        }
+    }
+
+    /// The host and the path.
+    pub(crate) fn place(&self) -> String {
         let path = self.path.trim_matches('/');
         match self.transport {
             // On a disk, `app` and `app.git` can both exist.
@@ -124,6 +148,14 @@ mod tests {
             assert_eq!(parse(text).identity(), "example.com/t/app", "{text}");
         }
         assert_eq!(parse("../app.git").identity(), parse("file:///work/app.git").identity());
+    }
+
+    #[test]
+    fn a_path_in_a_home_folder_belongs_to_its_user() {
+        assert_ne!(parse("alice@box:app.git").identity(), parse("bob@box:app.git").identity());
+        assert_ne!(parse("ssh://alice@box/~/app").identity(), parse("ssh://bob@box/~/app").identity());
+        assert_eq!(parse("alice@box:/srv/app.git").identity(), parse("bob@box:/srv/app.git").identity());
+        assert_eq!(parse("https://box/t/app").is_same_repository(&parse("gitea@box:t/app.git")), Some(true));
     }
 
     #[test]

@@ -10,7 +10,7 @@ mod system;
 pub use self::remote::Remote;
 use std::rc::Rc;
 
-use agent_board_host::{Oid, Patience, Refs, paths};
+use agent_board_host::{Host, Oid, Patience, Refs, paths};
 
 use self::cache::{Cache, pack_sizes};
 use self::embedded::{Embedded, ReadOnly};
@@ -54,6 +54,12 @@ impl<'a> Transports<'a> {
             remote.home_sites = home.urls(settings, repo).iter().map(Url::site).collect();
         }
         let urls = remote.urls(settings, repo);
+        let pushes_home = match urls.each_ref().map(|url| (url.transport, url)) {
+            [(Transport::Local, fetch), (Transport::Local, push)] if fetch != push => {
+                Some(repository_at(client.host, &fetch.path) == repository_at(client.host, &push.path))
+            }
+            [(_, fetch), (_, push)] => fetch.is_same_repository(push),
+        };
         let is_http = urls.iter().all(|url| url.transport == Transport::Http);
         let may_use_system = of_git.is_some() && demanded != Some(Backend::Isomorphic);
         let prefers_system = demanded == Some(Backend::System)
@@ -73,7 +79,7 @@ impl<'a> Transports<'a> {
                         true => Rc::new(Handover::new(embedded, repo)),
                         false => Rc::new(embedded),
                     };
-                    return Ok((ObjectStore::connected(connection, Backend::Isomorphic), refs));
+                    return Ok((ObjectStore::connected(connection, Backend::Isomorphic, pushes_home), refs));
                 }
             }
         }
@@ -88,9 +94,19 @@ impl<'a> Transports<'a> {
         let store = ObjectStore::connected(
             Rc::new(System::open(self, repo, settings, &remote).await?),
             Backend::System,
+            pushes_home,
         );
         let refs = store.list_refs(patience).await?;
         Ok((store, refs))
+    }
+
+    /// Removes our ref for a branch from the user's clone, so that git can let its commits go.
+    pub async fn drop_ref(&self, remote: &Remote, branch: &str) -> Outcome {
+        let own_ref = private_ref(&remote.key, branch);
+        if self.client.reference(&own_ref).is_some() {
+            self.client.git().read_line(&["update-ref", "-d", &own_ref]).await?;
+        }
+        Ok(())
     }
 
     /// Each database on this machine that may hold a remote's objects, with the commit that it last had
@@ -125,6 +141,13 @@ impl Client<'_> {
     pub fn objects(&self) -> ObjectStore<'_> {
         ObjectStore::local(Rc::new(GitDatabase::clone_of(self)))
     }
+}
+
+/// The git folder that a path on this machine stands for, by the endings that git tries.
+fn repository_at(host: Host, path: &str) -> Option<String> {
+    let mut heads =
+        ["/.git", "", ".git/.git", ".git"].into_iter().map(|ending| format!("{path}{ending}/HEAD"));
+    heads.find_map(|head| host.files.real_path(&head).ok())
 }
 
 /// What isomorphic-git cannot do, or does badly.

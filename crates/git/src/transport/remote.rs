@@ -11,6 +11,8 @@ pub struct Remote {
     pub push_url: Option<String>,
     /// Names the repository, however its URL is spelled.
     pub key: String,
+    /// What `key` was in the first release, where that differs. It left out an SSH user.
+    pub former_key: Option<String>,
     /// The sites of the home remote, which the user's general credentials are meant for.
     pub(super) home_sites: Vec<String>,
 }
@@ -18,18 +20,24 @@ pub struct Remote {
 impl Remote {
     /// A repository that the clone has no name for.
     pub fn at(repo: &Repo, url: &str) -> Remote {
-        let key = short_hash(&Url::parse(&repo.settings.rewrite(url, false), &repo.root).identity());
-        Remote { name: None, url: url.to_owned(), push_url: None, key, home_sites: Vec::new() }
+        let parsed = Url::parse(&repo.settings.rewrite(url, false), &repo.root);
+        let key = short_hash(&parsed.identity());
+        let former_key = Some(short_hash(&parsed.place())).filter(|former| *former != key);
+        Remote { name: None, url: url.to_owned(), push_url: None, key, former_key, home_sites: Vec::new() }
     }
 
     /// One of the clone's own remotes.
     pub fn named(repo: &Repo, name: &str) -> Option<Remote> {
-        let push_url = repo.settings.push_url(name).map(str::to_owned);
-        Some(Remote {
-            name: Some(name.to_owned()),
-            push_url,
-            ..Remote::at(repo, repo.settings.remote_url(name)?)
-        })
+        let remote = Remote::at(repo, repo.settings.remote_url(name)?);
+        let parse = |url: &str| Url::parse(&repo.settings.rewrite(url, false), &repo.root);
+        // Of several push URLs, only the one that readers fetch from counts. The others are mirrors.
+        let likeness = |url: &&str| match parse(url).is_same_repository(&parse(&remote.url)) {
+            Some(true) => 0,
+            None => 1,
+            Some(false) => 2,
+        };
+        let push_url = repo.settings.push_urls(name).into_iter().min_by_key(likeness).map(str::to_owned);
+        Some(Remote { name: Some(name.to_owned()), push_url, ..remote })
     }
 
     /// Where fetches and pushes go, after `insteadOf`.

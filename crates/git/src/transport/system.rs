@@ -125,7 +125,7 @@ pub(super) struct System<'a> {
     database: GitDatabase<'a>,
     /// Git, set up to reach the remote.
     online: Git<'a>,
-    remote_key: String,
+    remote: Remote,
     has_askpass: bool,
 }
 
@@ -204,7 +204,7 @@ impl<'a> System<'a> {
         }
         let has_askpass = urls.iter().any(|url| url.transport == Transport::Http)
             && (client.host.variable("GIT_ASKPASS").is_some() || settings.get("core.askpass").is_some());
-        Ok(System { client, repo, database, online, remote_key: remote.key.clone(), has_askpass })
+        Ok(System { client, repo, database, online, remote: remote.clone(), has_askpass })
     }
 
     async fn online(&self, arguments: &[&str], patience: Patience) -> Outcome<Vec<u8>> {
@@ -233,7 +233,7 @@ impl<'a> System<'a> {
         if self.database.cache.is_some() {
             Cache::ref_of(branch)
         } else {
-            private_ref(&self.remote_key, branch)
+            private_ref(&self.remote.key, branch)
         }
     }
 
@@ -346,7 +346,10 @@ impl Connection for System<'_> {
         };
         match &self.database.cache {
             Some(cache) => cache.commit_of(branch) == Some(commit),
-            None => [self.ref_of(branch), format!("refs/remotes/origin/{branch}")].iter().any(names_it),
+            None => {
+                let tracking = self.remote.name.as_ref().map(|name| format!("refs/remotes/{name}/{branch}"));
+                [self.ref_of(branch)].iter().chain(&tracking).any(names_it)
+            }
         }
     }
 

@@ -73,6 +73,9 @@ pub async fn act(workspace: &Workspace<'_>, asked: &CardRequest, timeout_seconds
         Attempts { asked, commit, branches: WorkBranches::new(workspace), losses: RefCell::default() };
     let judge = async |transaction: &Transaction| attempts.judge(transaction.reader().await?).await;
     let landed = workspace.transact(Destination::Board { timeout_seconds }, judge).await;
+    if asked.request.verb == Verb::Claim {
+        workspace.give_notice().await;
+    }
     // A loss is often the reason for a refusal, so it is told either way.
     workspace.warn_all(&attempts.losses.borrow());
     let ((mut taken, warnings), outcome) = landed?;

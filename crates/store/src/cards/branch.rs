@@ -71,10 +71,10 @@ impl<'a> WorkBranches<'a> {
     }
 
     async fn remote_tip(&self, name: &str) -> Option<Oid> {
-        self.workspace.home_remote()?;
+        let home = self.workspace.home_remote()?.name?;
         let reference = format!("refs/heads/{name}");
-        let Ok(listed) = self.online().read_line(&["ls-remote", "origin", &reference]).await else {
-            return self.workspace.git.reference(&format!("refs/remotes/origin/{name}"));
+        let Ok(listed) = self.online().read_line(&["ls-remote", "--", &home, &reference]).await else {
+            return self.workspace.git.reference(&format!("refs/remotes/{home}/{name}"));
         };
         let mut refs = listed.lines().filter_map(|line| line.split_once('\t'));
         let tip = Oid::parse(refs.find(|(_, found)| *found == reference)?.0)?;
@@ -94,8 +94,12 @@ impl<'a> WorkBranches<'a> {
             "--no-write-fetch-head",
             "--refmap=",
         ];
-        let _ =
-            self.online().read_line(&[&quiet[..], &["origin", &format!("refs/heads/{name}")]].concat()).await;
+        let _ = self
+            .online()
+            .read_line(
+                &[&quiet[..], &["--", self.workspace.home_name(), &format!("refs/heads/{name}")]].concat(),
+            )
+            .await;
     }
 
     fn online(&self) -> Git<'_> {

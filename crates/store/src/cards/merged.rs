@@ -21,12 +21,13 @@ pub(super) async fn resolve(workspace: &Workspace<'_>, revision: &str) -> Result
     })
 }
 
-/// The clone's own ref for the default branch: `origin`'s, or with no such remote a local one.
+/// The clone's own ref for the default branch: the home remote's, or with no such remote a local one.
 pub async fn tracked_default_branch(workspace: &Workspace<'_>) -> Option<String> {
     let repo = workspace.repo()?;
-    let folder = if workspace.home_remote().is_some() { "refs/remotes/origin" } else { "refs/heads" };
+    let home = workspace.home_name();
+    let folder = workspace.home_remote().map_or("refs/heads".to_owned(), |_| format!("refs/remotes/{home}"));
     let names = repo
-        .remote_head(workspace.host, "origin")
+        .remote_head(workspace.host, home)
         .into_iter()
         .chain(USUAL_DEFAULTS.iter().map(|name| name.to_string()));
     for name in names.chain(repo.branch(workspace.host).filter(|_| folder == "refs/heads")) {
@@ -52,7 +53,9 @@ impl<'a> DefaultBranch<'a> {
             return DefaultBranch { name, tip: tip.commit.map(|commit| (tip.store.clone(), commit)) };
         }
         let tracked = tracked_default_branch(workspace).await;
-        let tracked = tracked.as_deref().and_then(|reference| reference.strip_prefix("refs/remotes/origin/"));
+        let tracked = tracked.as_deref().and_then(|reference| {
+            reference.strip_prefix(&format!("refs/remotes/{}/", workspace.home_name()))
+        });
         let name = tip.config.source_branch.as_deref().or(tracked).unwrap_or(USUAL_DEFAULTS[0]);
         DefaultBranch { name: name.to_owned(), tip: tip.home.clone() }
     }
@@ -90,7 +93,8 @@ impl<'a> DefaultBranch<'a> {
     /// A private cache holds only recent history. The clone may have the rest.
     async fn is_in_clones_copy(&self, workspace: &Workspace<'_>, commit: Oid) -> bool {
         let origin = workspace.home_remote();
-        let tracked = workspace.git.reference(&format!("refs/remotes/origin/{}", self.name));
+        let tracked =
+            workspace.git.reference(&format!("refs/remotes/{}/{}", workspace.home_name(), self.name));
         let Some((origin, tracked)) = origin.zip(tracked) else { return false };
         for (store, _) in workspace.transports().local_stores(&origin, &self.name) {
             if let Some(verdict) = store.reaches(tracked, commit).await {

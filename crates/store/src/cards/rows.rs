@@ -17,8 +17,10 @@ pub async fn rows(reader: &Reader<'_>) -> Result<Vec<Row>> {
 async fn of_cards(reader: &Reader<'_>) -> Result<Vec<Row>> {
     let workspace = reader.workspace;
     // The index does not cover a checkout's blobs, on which the rows depend too.
-    let blobs =
-        reader.config.is_local_only().then(|| workspace.host.files.stat(&workspace.path(ARTIFACTS)).ok());
+    let blobs = reader
+        .config
+        .is_local_only()
+        .then(|| workspace.host.files.stat(&workspace.checkout().full_path(ARTIFACTS)).ok());
     let key =
         format!("{} {}", reader.shared()?.version(), blobs.flatten().map_or(0, |folder| folder.changed_ms));
     let file = workspace.state().cache("card-rows");

@@ -48,10 +48,16 @@ impl Verifier {
     pub fn version(&self, workspace: &Workspace) -> String {
         let commits = [&self.policy.files, &self.landed].map(|files| match files {
             TrustFiles::Mirror(mirror) => mirror.commit(),
-            TrustFiles::Checkout => None,
+            _ => None,
         });
-        let changed =
-            |path| workspace.host.files.stat(&workspace.path(path)).ok().map(|stat| stat.changed_ms);
+        let changed = |path| {
+            workspace
+                .host
+                .files
+                .stat(&workspace.folder_with_settings(path).full_path(path))
+                .ok()
+                .map(|stat| stat.changed_ms)
+        };
         let in_checkout = [SIGNERS, SIGNATURES, accepted::FOLDER].map(changed);
         short_hash(&format!("{} {commits:?} {in_checkout:?}", self.policy.is_required))
     }

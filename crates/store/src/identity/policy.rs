@@ -14,6 +14,8 @@ use crate::{Tree, Workspace, remote};
 /// so a verdict can be given in the middle of any question.
 pub enum TrustFiles {
     Checkout,
+    /// Another worktree, or the clone's own folder.
+    Folder(String),
     Mirror(Mirror),
 }
 
@@ -29,16 +31,16 @@ impl TrustFiles {
     }
 
     pub fn read(&self, workspace: &Workspace, path: &str) -> Result<Option<Vec<u8>>> {
-        match self {
-            TrustFiles::Mirror(mirror) => mirror.file(workspace, path),
-            TrustFiles::Checkout if !workspace.checkout().find(path).is_some_and(|found| found.is_file) => {
-                Ok(None)
-            }
-            TrustFiles::Checkout => {
-                let read = workspace.host.files.read(&workspace.path(path), size_limit(path) + 1);
-                read.map(Some).map_err(|error| Error::io("read", path, &error))
-            }
+        let folder = match self {
+            TrustFiles::Mirror(mirror) => return mirror.file(workspace, path),
+            TrustFiles::Checkout => workspace.checkout(),
+            TrustFiles::Folder(root) => workspace.folder_at(root),
+        };
+        if !folder.find(path).is_some_and(|found| found.is_file) {
+            return Ok(None);
         }
+        let read = workspace.host.files.read(&folder.full_path(path), size_limit(path) + 1);
+        read.map(Some).map_err(|error| Error::io("read", path, &error))
     }
 }
 
@@ -60,13 +62,13 @@ impl Policy {
         Ok(Policy { is_required, is_on, signers, files, lists: RefCell::default() })
     }
 
-    /// As with the configuration, the files on `origin`'s default branch win over the checkout's.
+    /// As with the configuration, the files on the home remote's default branch win over the checkout's.
     pub async fn in_force_with(workspace: &Workspace<'_>, trust: Trust) -> Result<Policy> {
         let home = Mirror::of_branch(workspace, remote::home_branch(workspace), trust).await?;
         let files = if home.file(workspace, SIGNERS)?.is_some() {
             TrustFiles::Mirror(home)
         } else {
-            TrustFiles::Checkout
+            TrustFiles::Folder(workspace.folder_with_settings(SIGNERS).root.to_owned())
         };
         Policy::new(workspace, files, workspace.config().await.settings.requires_signatures)
     }

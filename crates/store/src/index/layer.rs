@@ -8,7 +8,7 @@ use agent_board_host::{Result, short_hash};
 use rustc_hash::FxHashMap;
 
 use super::segment::{Header, Origin, Section};
-use super::{Input, Segment, Trust, outdated};
+use super::{Facts, Input, Segment, Trust, outdated};
 use crate::{Workspace, redaction};
 
 /// Raise it when a segment's layout changes, or what an entry means. Versions then keep apart.
@@ -71,6 +71,17 @@ pub(super) struct Update<'a> {
 impl Layer {
     pub(super) fn segments(&self) -> impl DoubleEndedIterator<Item = &Segment> {
         [&self.base].into_iter().chain(&self.recent).map(Rc::as_ref)
+    }
+
+    pub(crate) fn find(&self, id: &str) -> Result<Option<Facts>> {
+        self.segments().find_map(|segment| segment.find(id).transpose()).transpose()
+    }
+
+    /// Every entry's id and bytes.
+    pub(crate) fn entries(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        let rows =
+            self.segments().flat_map(|segment| (0..segment.header.rows).map(move |row| (segment, row)));
+        rows.map(|(segment, row)| Ok((segment.facts(row)?.id().to_owned(), segment.record(row)?.1))).collect()
     }
 
     pub(super) fn origin(&self) -> &Origin {

@@ -1,5 +1,5 @@
 //! The layer of a checkout, where a file's token is its size and time. It holds only the entries
-//! that the remote's layer lacks, and redacted ones.
+//! that another layer lacks, and redacted ones: the remote's, or for another worktree this checkout's.
 
 use agent_board_core::{Leaks, layout};
 use agent_board_host::{Files, Result, parallel, paths};
@@ -7,7 +7,7 @@ use agent_board_host::{Files, Result, parallel, paths};
 use super::layer::{File, Update, known_files, listing_text};
 use super::segment::Origin;
 use super::{Layer, Trust};
-use crate::{Listed, Workspace};
+use crate::{Folder, Listed, Tree, Workspace};
 
 /// Up to this many files, looking at each one is cheap enough to do on every read.
 const FEW_FILES: usize = 300;
@@ -30,16 +30,22 @@ fn size_in(token: &str) -> Option<usize> {
 impl Layer {
     pub async fn of_checkout(
         workspace: &Workspace<'_>,
-        remote: Option<&Layer>,
+        checkout: Folder<'_>,
+        covering: Option<&Layer>,
         leaks: &Leaks,
         trust: Trust,
     ) -> Result<Layer> {
-        let update =
-            Update::open(workspace, workspace.root(), leaks, remote.map(|layer| layer.base.as_ref()), trust);
+        let is_own = checkout.root == workspace.checkout().root;
+        let name = if is_own {
+            checkout.root.to_owned()
+        } else {
+            format!("{} from {}", checkout.root, workspace.root())
+        };
+        let update = Update::open(workspace, &name, leaks, covering.map(|layer| layer.base.as_ref()), trust);
         let is_large =
             |layer: &&Layer| layer.segments().map(|segment| segment.header.files).sum::<usize>() > FEW_FILES;
         let trusted = update.saved.as_ref().filter(|_| trust == Trust::Full).filter(is_large);
-        let (files, checkout) = (workspace.host.files, workspace.checkout());
+        let files = workspace.host.files;
         let entries = checkout.full_path(layout::ENTRIES);
         // Listing a folder that has only just changed would leave the next command to look at every file.
         if trusted.is_some() && token(files, &entries, workspace.now_ms()).is_empty() {
@@ -48,11 +54,13 @@ impl Layer {
         let now_ms = workspace.now_ms();
         let token_of = |listed: &Listed| token(files, &checkout.full_path(&listed.path), now_ms);
 
-        let archives = workspace.checkout().list(layout::ARCHIVE)?;
+        let archives = checkout.list(layout::ARCHIVE)?;
         let folder = token(files, &entries, now_ms);
         let tokens: Vec<String> = archives.iter().map(token_of).chain([folder]).collect();
-        let git_index =
-            workspace.repo().map(|repo| token(files, &paths::join(&repo.git_dir, "index"), now_ms));
+        let git_index = workspace
+            .repo()
+            .filter(|_| is_own)
+            .map(|repo| token(files, &paths::join(&repo.git_dir, "index"), now_ms));
         let origin = Origin {
             state: if tokens.contains(&String::new()) { String::new() } else { tokens.join(" ") },
             git_index: git_index.unwrap_or("none".to_owned()),
@@ -66,7 +74,7 @@ impl Layer {
             return Ok(saved.clone());
         }
 
-        let listed = workspace.tree().notes().await?;
+        let listed = Tree::Folder(checkout).notes().await?;
         let git_was_idle =
             |saved: &&Layer| !origin.git_index.is_empty() && saved.origin().git_index == origin.git_index;
         let tokens = match trusted

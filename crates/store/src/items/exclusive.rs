@@ -16,10 +16,11 @@ pub async fn start(
     lands: Option<bool>,
     timeout_seconds: u32,
 ) -> Result<Posted> {
+    let lands = lands.or(workspace.host.switch("AGENT_BOARD_PUSH")?);
     if !workspace.config().await.is_local_only() && (lands == Some(false) || timeout_seconds == 0) {
         return Err(Error::usage(
             "an exclusive start must land at once",
-            "leave out --no-push and --timeout 0",
+            "leave out --no-push and --timeout 0, and do not set AGENT_BOARD_PUSH=0",
         ));
     }
     settle(workspace, draft, overrides, Destination::Board { timeout_seconds }).await
@@ -54,14 +55,14 @@ async fn settle(
         warnings.extend(work.losses(&actor, &[], &entries)?);
         Ok((Changes::of_entries(entries), (Effects::of(reader, &entry)?, entry, warnings)))
     };
-    let ((effects, entry, warnings), outcome) =
-        workspace.transact(destination, judge).await.map_err(|mut error| {
-            if error.exit == Exit::Failed {
-                error.hint +=
-                    "; nothing was posted or queued. A start without --exclusive can wait in the queue";
-            }
-            error
-        })?;
+    let settled = workspace.transact(destination, judge).await;
+    workspace.give_notice().await;
+    let ((effects, entry, warnings), outcome) = settled.map_err(|mut error| {
+        if error.exit == Exit::Failed {
+            error.hint += "; nothing was posted or queued. A start without --exclusive can wait in the queue";
+        }
+        error
+    })?;
     workspace.warn_all(&warnings);
     let status = if outcome == Outcome::Landed { Status::Landed } else { Status::Written };
     Ok(Posted { entry, status, effects })

@@ -35,7 +35,7 @@ pub struct Checked {
     /// Holds come first.
     pub reasons: Vec<Obstacle>,
     pub items: Vec<Standing>,
-    /// What a strict board would say no to, and the holds that the agent has lost.
+    /// What a strict board would say no to, the holds that the agent has lost, and what this board may lack.
     pub warnings: Vec<String>,
 }
 
@@ -61,6 +61,6 @@ pub async fn check(
         ok: reasons.is_empty(),
         reasons,
         items: found.iter().map(standing).collect::<Result<_>>()?,
-        warnings: doubts.chain(work.losses(actor, packages, &[])?).collect(),
+        warnings: doubts.chain(work.losses(actor, packages, &[])?).chain(reader.caveats()?).collect(),
     })
 }

@@ -49,6 +49,11 @@ pub struct Landed<'a> {
 pub(crate) trait Action<'a> {
     /// Called on each try. `reader` is the remote's board with the queued notes that land alongside.
     async fn changes(&self, reader: &Reader<'a>) -> Result<Changes>;
+
+    /// Whether it brings notes that the board lacks, so that a warning of those would mislead.
+    fn mends(&self) -> bool {
+        false
+    }
 }
 
 /// Lands the queue. One process on a machine lands for all. The others wait, and stop once `is_needless`.
@@ -138,6 +143,7 @@ impl<T: Into<Error>> From<T> for Setback {
 impl<'a> Landing<'a, '_> {
     async fn run(&mut self) -> Result {
         let workspace = self.workspace;
+        workspace.config().await.check_is_clear()?;
         let (mut retry, mut tip, mut trust) = (Retry::new(self.deadline_ms), None, Trust::Full);
         loop {
             let (started_ms, parent) = (workspace.now_ms(), tip.as_ref().map(|tip: &Fetched| tip.commit));
@@ -186,6 +192,9 @@ impl<'a> Landing<'a, '_> {
 
         let reader = Reader::at_tip(workspace, tip, trust).await?;
         self.landed.reader = Some(reader.clone());
+        if self.action.is_none_or(|action| !action.mends()) {
+            workspace.warn_all(&reader.alarms()?);
+        }
         let mut batch = Batch::gather(workspace, &reader).await?;
         self.landed.stuck = std::mem::take(&mut batch.stuck);
         self.dequeue(std::mem::take(&mut batch.held), &reader).await;

@@ -40,7 +40,11 @@ impl Workspace<'_> {
             Backend::demanded(self.host)?;
         }
         match &config.remote {
-            Err(error) if lands && config.is_local_only() => Err(error.clone()),
+            Err(error) if lands && (config.is_local_only() || config.check_is_clear().is_err()) => {
+                Err(error.clone())
+            }
+            // Its first note would give the clone a board of its own, and so end the refusal.
+            Err(error) if error.kind == ErrorKind::NestedClone && flag.is_none() => Err(error.clone()),
             _ => Ok(lands),
         }
     }

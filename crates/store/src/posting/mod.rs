@@ -75,6 +75,8 @@ struct Planned {
     /// A new entry, or the one that the draft repeats.
     entry: Entry,
     is_retry: bool,
+    /// Whether the remote has it already.
+    is_landed: bool,
     /// The id of the agent's latest note before a new one.
     follows: Option<String>,
     effects: Effects,
@@ -96,7 +98,8 @@ fn plan(reader: &Reader, draft: &Draft, waiting: &[Queued], lands: bool) -> Resu
         Plan::Retry(entry) => (entry, true),
     };
     let follows = known.latest_own.filter(|_| !is_retry).map(|latest| latest.id);
-    Ok(Planned { effects: Effects::of(reader, &entry)?, entry, is_retry, follows })
+    let is_landed = is_retry && reader.landed()?.find(&entry.id)?.is_some();
+    Ok(Planned { is_landed, effects: Effects::of(reader, &entry)?, entry, is_retry, follows })
 }
 
 /// The entry that a draft would be now.
@@ -137,7 +140,7 @@ pub async fn post(workspace: &Workspace<'_>, draft: &Draft, delivery: Delivery) 
         return still_queued(workspace, note, planned.entry, planned.effects, why).await;
     }
     workspace.update_index().await;
-    let Planned { entry, effects, .. } = planned;
-    let is_here = workspace.host.exists(&workspace.path(&layout::entry_path(&entry.id)));
+    let Planned { entry, effects, is_landed, .. } = planned;
+    let is_here = !is_landed || workspace.checkout().find(&layout::entry_path(&entry.id)).is_some();
     Ok(Posted { entry, status: if is_here { Status::Written } else { Status::Landed }, effects })
 }

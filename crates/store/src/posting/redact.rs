@@ -34,6 +34,18 @@ pub async fn redact(workspace: &Workspace<'_>, given: &str, delivery: Delivery) 
     workspace
         .transact(Destination::Checkout, async |_| Ok((Changes::of_entries(entries.clone()), ())))
         .await?;
+    for root in workspace.other_folders().await {
+        let config = workspace.config().await;
+        if workspace
+            .folder_at(&root)
+            .entry(&entry.id, &config.settings.leaks)
+            .is_some_and(|copy| !copy.is_redacted())
+        {
+            workspace
+                .messages
+                .warn(&format!("the worktree {root} still has the text: run the same command there"));
+        }
+    }
     // Loading the entry takes its text out of the index at once.
     workspace.read(Freshness::Silent, async |reader| reader.get(&entry.id)).await?;
     Ok(Posted { entry, status: Status::Written, effects: Effects::default() })

@@ -78,7 +78,16 @@ impl Reader<'_> {
         match &self.tip {
             _ if hashes.is_empty() => return whole(Blobs::new()),
             Some(tip) => return whole(read(tip.tree()).await?),
-            None if self.config.is_local_only() => return whole(read(workspace.tree()).await?),
+            None if self.config.is_local_only() => {
+                let mut found = read(workspace.tree()).await?;
+                for root in self.other_folders.iter() {
+                    let missing = hashes.iter().filter(|hash| !found.contains_key(*hash)).cloned().collect();
+                    found.extend(
+                        read_blobs(&Tree::Folder(workspace.folder_at(root)), &missing, at_hand).await?,
+                    );
+                }
+                return whole(found);
+            }
             None => {}
         }
         let blobs = read(workspace.last_fetched().await).await.unwrap_or_default();

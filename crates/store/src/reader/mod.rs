@@ -1,6 +1,8 @@
-//! The board that a command sees: the union, by id, of the remote, the checkout and the queue.
+//! The board that a command sees: the union, by id, of the remote, the checkout and the queue. With no
+//! remote, the clone's other worktrees take its place.
 
 mod cards;
+mod caveats;
 mod log;
 mod open;
 mod questions;
@@ -30,6 +32,8 @@ pub enum Source {
     Landing,
     Remote,
     Checkout,
+    /// Another folder of a clone with no remote, by its place in [`Workspace::other_folders`].
+    Worktree(usize),
     Queue,
 }
 
@@ -68,6 +72,7 @@ pub struct Reader<'a> {
     pub(crate) workspace: &'a Workspace<'a>,
     pub config: Rc<BoardConfig>,
     parts: Vec<Part>,
+    other_folders: Rc<[String]>,
     /// Whether to compare what is loaded with the checkout's files.
     checks_checkout: bool,
     verifier: Option<Rc<Verifier>>,
@@ -81,11 +86,12 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn empty(workspace: &'a Workspace<'a>, config: Rc<BoardConfig>) -> Self {
-        let (parts, verifier, tip, cards) = Default::default();
+        let (parts, other_folders, verifier, tip, cards) = Default::default();
         Reader {
             workspace,
             config,
             parts,
+            other_folders,
             checks_checkout: false,
             verifier,
             tip,
@@ -99,15 +105,19 @@ impl<'a> Reader<'a> {
     }
 
     fn with_layer(mut self, source: Source, layer: &Layer) -> Result<Self> {
+        self.add_layer(source, layer);
+        self.hide_second_copies()
+    }
+
+    fn add_layer(&mut self, source: Source, layer: &Layer) {
         let part = |segment: &Rc<Segment>, is_base| Part {
             source,
             segment: segment.clone(),
             is_base,
             hidden: Vec::new(),
         };
-        self.parts.push(part(&layer.base, true));
+        self.parts.push(part(&layer.base, !matches!(source, Source::Worktree(_))));
         self.parts.extend(layer.recent.iter().map(|recent| part(recent, false)));
-        self.hide_second_copies()
     }
 
     /// Adds entry files, given by id and content.
@@ -229,8 +239,8 @@ impl<'a> Reader<'a> {
     /// The index does not notice an edit in place on a large board, so what is printed is checked here.
     fn agrees_with_checkout(&self, stored: &Stored) -> bool {
         let listed = Listed::new(layout::entry_path(&stored.entry.id), true);
-        let is_plain =
-            self.workspace.host.kind_of(&self.workspace.path(&listed.path)) == Some(FileKind::File);
+        let is_plain = self.workspace.host.kind_of(&self.workspace.checkout().full_path(&listed.path))
+            == Some(FileKind::File);
         let file = is_plain.then(|| self.workspace.checkout().read(&listed).ok()).flatten();
         if stored.source == Source::Checkout && stored.path == listed.path {
             return file.as_ref() == Some(&stored.content);
@@ -246,7 +256,7 @@ impl<'a> Reader<'a> {
     /// Changes whenever the saved index or a verdict does, so that derived data can be cached under it. It does
     /// not cover the queue, or entries that are landing.
     pub fn version(&self) -> String {
-        let saved = self.parts.iter().filter(|part| matches!(part.source, Source::Remote | Source::Checkout));
+        let saved = self.parts.iter().filter(|part| !matches!(part.source, Source::Landing | Source::Queue));
         let identity = self.verifier.iter().map(|verifier| verifier.version(self.workspace));
         saved.map(|part| format!("{:x}-", part.segment.header.id)).chain(identity).collect()
     }

@@ -45,6 +45,7 @@ impl<'a> Workspace<'a> {
             if let Some((reader, skipped)) = reader.zip(skipped?) {
                 reader.config.warn(self.messages);
                 stale.inspect(|why| self.messages.say(why));
+                self.warn_all(&reader.alarms()?);
                 warn_of_skipped(self, skipped);
             }
             return answer;
@@ -55,7 +56,8 @@ impl<'a> Workspace<'a> {
     async fn layers(&self, trust: Trust) -> Result<(Option<Layer>, Layer)> {
         let config = self.config().await;
         let landed = remote::layer(self, &config, trust).await?;
-        let checkout = Layer::of_checkout(self, landed.as_ref(), &config.settings.leaks, trust).await?;
+        let checkout =
+            Layer::of_checkout(self, self.checkout(), landed.as_ref(), &config.settings.leaks, trust).await?;
         Ok((landed, checkout))
     }
 
@@ -76,15 +78,32 @@ impl<'a> Reader<'a> {
         let queue = workspace.queue().waiting().await;
         let (landed, checkout) = workspace.layers(trust).await?;
         let empty = Reader::empty(workspace, workspace.config().await);
-        let reader = Reader { checks_checkout: trust != Trust::None, freshness, ..empty };
+        let other_folders: Rc<[String]> = workspace.other_folders().await.into();
+        let reader = Reader {
+            checks_checkout: trust != Trust::None,
+            freshness,
+            other_folders: other_folders.clone(),
+            ..empty
+        };
         let reader =
             landed.iter().try_fold(reader, |reader, layer| reader.with_layer(Source::Remote, layer))?;
         let queued: Vec<_> = queue.iter().map(|note| (note.id.as_str(), note.text.as_bytes())).collect();
-        reader
-            .with_layer(Source::Checkout, &checkout)?
-            .with_files(Source::Queue, &queued)?
-            .with_identity(trust)
-            .await
+        let mut reader = reader.with_layer(Source::Checkout, &checkout)?;
+        for (place, root) in other_folders.iter().enumerate() {
+            let layer = Layer::of_checkout(
+                workspace,
+                workspace.folder_at(root),
+                Some(&checkout),
+                reader.leaks(),
+                trust,
+            )
+            .await?;
+            reader.add_layer(Source::Worktree(place), &layer);
+        }
+        if !other_folders.is_empty() {
+            reader = reader.hide_second_copies()?;
+        }
+        reader.with_files(Source::Queue, &queued)?.with_identity(trust).await
     }
 
     /// Exactly the commit that was fetched.
@@ -100,9 +119,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Exactly the checkout's files, each read afresh.
-    pub(crate) async fn of_checkout(workspace: &'a Workspace<'a>) -> Result<Self> {
+    pub async fn of_checkout(workspace: &'a Workspace<'a>) -> Result<Self> {
         let reader = Reader::empty(workspace, workspace.config().await);
-        let layer = Layer::of_checkout(workspace, None, reader.leaks(), Trust::None).await?;
+        let layer =
+            Layer::of_checkout(workspace, workspace.checkout(), None, reader.leaks(), Trust::None).await?;
         reader.with_layer(Source::Checkout, &layer)
     }
 }

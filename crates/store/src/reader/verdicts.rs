@@ -82,9 +82,11 @@ impl Reader<'_> {
         work: impl Fn(&Policy, &[SignedEntry]) -> Result<Vec<Judgement>>,
     ) -> Result<Vec<Option<Judgement>>> {
         let Some(verifier) = &self.verifier else { return Ok(vec![None; entries.len()]) };
+        let others: Vec<TrustFiles> = self.other_folders.iter().cloned().map(TrustFiles::Folder).collect();
         let signatures = |stored: &Stored| match stored.source {
             Source::Remote => Some(&verifier.landed),
             Source::Checkout => Some(&TrustFiles::Checkout),
+            Source::Worktree(place) => others.get(place),
             Source::Landing | Source::Queue => None,
         };
         let subjects = entries.iter().filter_map(|stored| {
@@ -102,14 +104,14 @@ impl Reader<'_> {
         facts.into_iter().map(|facts| self.load(facts)).collect()
     }
 
-    /// [`View::entries`] with their verdicts, for whatever puts notes before a reader.
+    /// [`Reader::entries`] with their verdicts, for whatever puts notes before a reader.
     pub fn shown<'f>(&self, facts: impl IntoIterator<Item = &'f Facts>) -> Result<Vec<Shown>> {
         let stored = self.load_all(facts)?;
         let judgements = self.judgements(&stored)?;
         Ok(Shown::all(self, stored, judgements))
     }
 
-    /// [`View::entries`], but where signatures are required, only those that may move a card.
+    /// [`Reader::entries`], but where signatures are required, only those that may move a card.
     pub fn trusted_entries<'f>(&self, facts: impl IntoIterator<Item = &'f Facts>) -> Result<Vec<Entry>> {
         if !self.policy().is_some_and(|policy| policy.is_required) {
             return self.entries(facts);

@@ -1,4 +1,4 @@
-//! Fetching: first the configuration from `origin`, then the board from wherever that says.
+//! Fetching: first the configuration from the home remote, then the board from wherever that says.
 
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use agent_board_host::{Error, Oid, Patience, Refs, Result};
 
 use super::mirror::Mirror;
 use super::seen::{self, Seen};
-use super::{USUAL_DEFAULTS, freshness, location};
+use super::{Lost, USUAL_DEFAULTS, freshness, location};
 use crate::index::{Layer, Trust, is_outdated};
 use crate::{BoardConfig, Branch, Tree, Workspace};
 
@@ -40,7 +40,7 @@ pub struct Fetched<'a> {
     pub store: ObjectStore<'a>,
     /// `None` where the branch does not exist yet.
     pub commit: Option<Oid>,
-    /// The default branch of `origin`, where the board is somewhere else.
+    /// The default branch of the home remote, where the board is somewhere else.
     pub home: Option<(ObjectStore<'a>, Oid)>,
     /// What the board's own copy of the configuration says. An archive raises it.
     version: u32,
@@ -53,10 +53,13 @@ pub async fn fetch<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<F
     let mut fetched = fetch_once(workspace, budget).await;
     if let Ok(fetched) = &fetched {
         // Other clones cannot read our objects, so they depend on the layer.
-        if let Err(error) = fetched.layer(workspace).await {
-            fetched.store.discard();
-            freshness::record_try(workspace, &fetched.config, Some(&error));
-            return Err(error);
+        match fetched.layer(workspace).await {
+            Ok(layer) => layer.iter().for_each(|layer| Lost::of(workspace).drop_those_in(layer)),
+            Err(error) => {
+                fetched.store.discard();
+                freshness::record_try(workspace, &fetched.config, Some(&error));
+                return Err(error);
+            }
         }
     }
     match &mut fetched {
@@ -136,10 +139,15 @@ async fn fetch_branch(
     advertised: Option<Oid>,
     budget: Budget,
 ) -> Result<Seen> {
+    let is_board = workspace.config().await.board().is_some_and(|board| board.key() == branch.key());
+    let earlier = if is_board { seen::known_tips(workspace, branch) } else { Vec::new() };
     let commit = match advertised {
         Some(_) => Some(store.fetch(&branch.name, advertised, budget.patience(workspace)).await?),
         None => None,
     };
+    for earlier in earlier {
+        Lost::of(workspace).keep(store, branch, earlier, commit).await?;
+    }
     record(workspace, store, branch, commit).await
 }
 
@@ -193,6 +201,9 @@ impl<'a> Fetched<'a> {
             Err(fault) if fault.cause == Cause::NoBranch => return fetch(workspace, budget).await,
             fetched => fetched?,
         };
+        if let Some(earlier) = self.commit {
+            Lost::of(workspace).keep(&self.store, &self.branch, earlier, Some(commit)).await?;
+        }
         let before = Seen::of(&self.store, self.commit, 0).await.ok().and_then(|seen| seen.config);
         let seen = record(workspace, &self.store, &self.branch, Some(commit)).await?;
         if seen.config != before {

@@ -93,6 +93,9 @@ impl Workspace<'_> {
         if config.is_local_only() {
             return Ok(None);
         }
+        if freshness != Freshness::Offline {
+            config.check_is_clear()?;
+        }
         let last = recent_try(self, &config);
         let why = match (freshness, last) {
             (Freshness::Offline, Some(Tried { failure: None, .. })) => None,

@@ -8,7 +8,8 @@ use agent_board_git::{Remote, Transport, Url};
 use agent_board_host::{Error, ErrorKind, Result, paths};
 
 use super::seen::{self, Seen};
-use crate::{BoardConfig, Workspace};
+use crate::home::Home;
+use crate::{BoardConfig, Folder, Workspace};
 
 impl Workspace<'_> {
     /// The configuration in force, from what is on this machine.
@@ -28,6 +29,11 @@ impl Workspace<'_> {
         self.config.borrow_mut().insert(Rc::new(config)).clone()
     }
 
+    /// Says which board this is, where that could be mistaken.
+    pub async fn give_notice(&self) {
+        self.warn_all(self.config().await.notice.as_slice());
+    }
+
     /// Call this where another process may have fetched, or the checkout may have changed.
     pub fn forget_config(&self) {
         self.config.take();
@@ -35,14 +41,36 @@ impl Workspace<'_> {
 
     /// What the checkout's own file says, which need not be in force.
     pub fn checkout_settings(&self) -> Config {
-        match self.checkout().file(layout::CONFIG) {
-            None => Config::default(),
-            Some(Ok(content)) => Config::parse(&content),
-            Some(Err(problem)) => {
-                let mut config = Config::default();
-                config.problems.push(problem);
-                config
-            }
+        settings_in(self.checkout())
+    }
+
+    /// Whether the home remote's default branch has a board, as far as this machine has seen.
+    pub(crate) async fn is_board_on_remote(&self) -> bool {
+        let found = async {
+            let branch = seen::home_branch(self)?;
+            let seen = Seen::current(self, &branch).await?;
+            Some(seen.config.is_some() || seen.has_notes)
+        };
+        found.await == Some(true)
+    }
+
+    /// Whether the board is on a branch that does not exist, while the default branch has notes.
+    pub(crate) fn is_half_moved(&self, config: &BoardConfig) -> bool {
+        let Some((board, home)) = config.board().zip(seen::home_branch(self)) else { return false };
+        board.key() != home.key()
+            && Seen::load(self, &board).is_some_and(|seen| seen.commit.is_none())
+            && Seen::load(self, &home).is_some_and(|seen| seen.has_notes)
+    }
+}
+
+fn settings_in(folder: Folder) -> Config {
+    match folder.file(layout::CONFIG) {
+        None => Config::default(),
+        Some(Ok(content)) => Config::parse(&content),
+        Some(Err(problem)) => {
+            let mut config = Config::default();
+            config.problems.push(problem);
+            config
         }
     }
 }
@@ -50,13 +78,19 @@ impl Workspace<'_> {
 /// `on_home` is the home remote's default branch, with the text of the file there. Old branches must
 /// not split the board, so that file wins over the checkout's.
 pub(super) fn resolve(workspace: &Workspace, on_home: Option<(String, String)>) -> BoardConfig {
-    let settings = match &on_home {
+    let mut settings = match &on_home {
         Some((_, text)) => Config::parse(text.as_bytes()),
-        None => workspace.checkout_settings(),
+        None => settings_in(workspace.folder_with_settings(layout::CONFIG)),
     };
+    settings.branch = workspace.moving_to.borrow().clone().or(settings.branch);
     let remote = choose(workspace, settings.remote.as_deref());
     let branch = settings.branch.clone().or_else(|| seen::default_branch(workspace, remote.as_ref().ok()?));
-    BoardConfig { settings, source_branch: on_home.map(|(branch, _)| branch), remote, branch }
+    // A fork and its upstream that both name a third repository have one board.
+    let notice =
+        workspace.repo().filter(|_| settings.remote.is_none()).and_then(|repo| workspace.home.notice(repo));
+    let (source_branch, source_remote) =
+        (on_home.map(|(branch, _)| branch), workspace.home_name().to_owned());
+    BoardConfig { settings, source_branch, source_remote, notice, remote, branch }
 }
 
 /// Anyone who can open a pull request can propose `configured`, so it must not be able to run a command.
@@ -68,12 +102,25 @@ fn choose(workspace: &Workspace, configured: Option<&str>) -> Result<Remote> {
             "run this in a clone, or post with --no-push",
         ));
     };
+    match &workspace.home {
+        Home::Private => {
+            let hint =
+                "leave out --push and AGENT_BOARD_PUSH; or share the board with `agent-board sync --share`";
+            return Err(Error::failed(
+                ErrorKind::NoRemote,
+                "this board is private, so nothing is pushed",
+                hint,
+            ));
+        }
+        // The configuration may say what the clone's remotes do not.
+        Home::Unclear(error) if configured.is_none_or(|text| text == "origin") => return Err(error.clone()),
+        _ => {}
+    }
     let origin = workspace.home_remote();
     let Some(text) = configured.filter(|text| *text != "origin") else {
         let hint = "add it with `git remote add origin URL`, or post with --no-push";
-        return origin.ok_or_else(|| {
-            Error::failed(ErrorKind::NoRemote, "this repository has no remote called origin", hint)
-        });
+        return origin
+            .ok_or_else(|| Error::failed(ErrorKind::NoRemote, "this repository has no remote", hint));
     };
     if let Some(remote) = Remote::named(repo, text) {
         return Ok(remote);

@@ -108,7 +108,7 @@ impl Mirror {
         }
     }
 
-    fn saved(workspace: &Workspace, branch: &Branch) -> Mirror {
+    pub(super) fn saved(workspace: &Workspace, branch: &Branch) -> Mirror {
         let folder = workspace.state().cache(&format!("identity-{}", branch.key()));
         let manifest = workspace.host.read_json(&format!("{folder}/manifest")).unwrap_or_default();
         Mirror { folder: Some(folder), manifest, loaded: RefCell::default() }

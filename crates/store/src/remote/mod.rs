@@ -3,11 +3,14 @@
 mod fetch;
 mod freshness;
 mod location;
+mod lost;
 pub mod mirror;
 mod seen;
 
 pub use fetch::{Budget, Fetched, fetch, fetch_lock};
 pub use freshness::Freshness;
+
+pub(crate) use lost::Lost;
 pub(crate) use seen::{home_branch, layer};
 
 pub use crate::config::USUAL_DEFAULTS;

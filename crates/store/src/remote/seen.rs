@@ -34,6 +34,9 @@ pub(super) struct Seen {
     /// Whether it has signers or signatures.
     #[serde(default)]
     pub has_identity: bool,
+    /// Whether it has entries or an archive.
+    #[serde(default)]
+    pub has_notes: bool,
 }
 
 impl Seen {
@@ -49,8 +52,16 @@ impl Seen {
             ),
             None => (None, false),
         };
+        let mut has_notes = false;
+        if let Some(commit) = commit {
+            let holds_notes = |name: &str| {
+                [layout::ENTRIES, layout::ARCHIVE].iter().any(|folder| layout::file_name(folder) == name)
+            };
+            store.list(commit, layout::BOARD, &mut |entry| has_notes |= holds_notes(&entry.name())).await?;
+        }
         Ok(Seen {
             commit,
+            has_notes,
             config: config.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()),
             at_ms,
             has_identity,
@@ -112,6 +123,17 @@ impl Seen {
 
 async fn is_ancestor(workspace: &Workspace<'_>, older: Oid, newer: Oid) -> bool {
     workspace.git.git().offline().check_ancestor(older, newer).await.is_ok()
+}
+
+/// Each tip of a branch that this machine or this clone last had.
+pub(super) fn known_tips(workspace: &Workspace, branch: &Branch) -> Vec<Oid> {
+    let last = Seen::load(workspace, branch)
+        .map_or_else(|| branch.tracking(workspace).map(|(tip, _)| tip), |seen| seen.commit);
+    let mut tips = Vec::from_iter(last);
+    for (_, tip) in workspace.transports().local_stores(&branch.remote, &branch.name) {
+        tips.extend(tip.filter(|tip| !tips.contains(tip)));
+    }
+    tips
 }
 
 /// With no saved tip: the newer of our own last fetch and the clone's remote-tracking branch.

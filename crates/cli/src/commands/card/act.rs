@@ -110,7 +110,7 @@ fn in_options(mut error: Error) -> Error {
 
 async fn propose_branch(context: &Context<'_>, branch: &str) {
     let mut exists = false;
-    for folder in ["refs/heads", "refs/remotes/origin"] {
+    for folder in ["refs/heads", &format!("refs/remotes/{}", context.home_name())] {
         exists |= context.git.reference(&format!("{folder}/{branch}")).is_some();
     }
     if context.git.branch().as_deref() != Some(branch) {

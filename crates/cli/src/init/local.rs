@@ -1,0 +1,84 @@
+//! `init --local`: a private board, with a set-up that git does not see.
+
+use agent_board_host::{Error, Result, paths};
+use agent_board_store::home::PRIVATE;
+
+use super::instructions::{self, AGENTS, PERSONAL};
+use super::marked::{HASH, MARKDOWN};
+use super::{Plan, Wanted, harness};
+
+const EXCLUDE: &str = "info/exclude";
+const MARK: &str =
+    "While this file is here, the board is private to this clone. `agent-board sync --share` shares it.\n";
+
+pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
+    let context = plan.context;
+    let repo =
+        context.repo().ok_or_else(|| Error::usage("--local needs a git repository", "run it in a clone"))?;
+    plan.within(&repo.common_dir, |plan| {
+        let hidden = format!("/{PERSONAL}\n/{}\n", harness::PERSONAL_SETTINGS);
+        plan.edit(EXCLUDE, &mut |file| file.put_block(HASH, &hidden))?;
+        plan.edit(&mark_path(), &mut |file| {
+            file.text = MARK.to_owned();
+            Ok(())
+        })
+    })?;
+    for root in repo.worktrees(context.host).iter().filter(|root| context.host.exists(root)) {
+        plan.within(root, |plan| {
+            // Claude Code reads AGENTS.md only where it finds no instructions of its own.
+            let would_mask = plan.has_file(AGENTS) && !instructions::has_claude_file(plan);
+            let text = instructions::protocol(wanted) + if would_mask { "\n@AGENTS.md\n" } else { "" };
+            if !wanted.tracked.contains(&paths::join(root, PERSONAL)) {
+                plan.edit(PERSONAL, &mut |file| file.put_block(MARKDOWN, &text))?;
+            }
+            if wanted.tracked.contains(&paths::join(root, harness::PERSONAL_SETTINGS)) {
+                Ok(())
+            } else {
+                harness::add_personal(plan, wanted)
+            }
+        })?;
+    }
+    plan.notices
+        .extend(wanted.tracked.iter().map(|path| format!("git tracks {path}, so it is left as it is")));
+    Ok(())
+}
+
+pub fn remove(plan: &mut Plan) -> Result {
+    let context = plan.context;
+    let Some(repo) = context.repo() else { return Ok(()) };
+    plan.within(&repo.common_dir, |plan| {
+        if !plan.mentions(EXCLUDE, "agent-board:begin") {
+            return Ok(());
+        }
+        plan.edit(EXCLUDE, &mut |file| file.remove_block(HASH))?;
+        plan.edit(&mark_path(), &mut |file| {
+            file.text.clear();
+            Ok(())
+        })?;
+        repo.worktrees(context.host).iter().filter(|root| context.host.exists(root)).try_for_each(|root| {
+            plan.within(root, |plan| {
+                plan.edit(PERSONAL, &mut |file| file.remove_block(MARKDOWN))?;
+                harness::remove_personal(plan)
+            })
+        })
+    })
+}
+
+fn mark_path() -> String {
+    format!("agent-board/{PRIVATE}")
+}
+
+/// The personal files that git tracks all the same, by their whole paths.
+pub async fn tracked(context: &crate::context::Context<'_>) -> Vec<String> {
+    let mut tracked = Vec::new();
+    for root in context.repo().into_iter().flat_map(|repo| repo.worktrees(context.host)) {
+        let worktree = agent_board_git::Client::at(context.host, &root);
+        for path in [PERSONAL, harness::PERSONAL_SETTINGS] {
+            let whole = paths::join(&root, path);
+            if context.host.exists(&whole) && worktree.may_track(path).await {
+                tracked.push(whole);
+            }
+        }
+    }
+    tracked
+}

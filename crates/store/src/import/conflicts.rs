@@ -1,0 +1,129 @@
+//! Leaving out the entries that would undo what the board has gained meanwhile.
+
+use std::collections::BTreeSet;
+
+use agent_board_core::cards::{Action, Cards};
+use agent_board_core::items::{Holder, Item};
+use agent_board_host::Result;
+
+use super::Plan;
+use crate::reader::Source;
+
+impl Plan<'_, '_> {
+    /// Leaving one entry out can strand another, so it looks again until nothing changes.
+    pub(super) async fn skip_conflicts(&mut self, settled: &BTreeSet<String>) -> Result {
+        loop {
+            let (count, (cards, _)) = (self.entries.len(), self.cards().await?);
+            self.skip_outrun_actions(&cards).await?;
+            if self.entries.len() == count {
+                self.skip_second_holders(&cards, settled)?;
+                self.skip_dangling()?;
+            }
+            if self.entries.len() == count {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Leaves out the actions on a card from a number on, or with no card named all actions.
+    fn skip_actions(&mut self, card: Option<&str>, from: u32, reason: &str) {
+        let is_meant = |action: &Action| {
+            card.is_none_or(|card| action.card.eq_ignore_ascii_case(card)) && action.number >= from
+        };
+        let is_new = |id: &&String| self.reader.find(id).is_ok_and(|there| there.is_none());
+        let new = self.entries.iter().filter(|(id, _)| is_new(id));
+        let meant =
+            new.filter(|(_, candidate)| Action::read(&candidate.entry).is_ok_and(|action| is_meant(&action)));
+        let ids: Vec<String> = meant.map(|(id, _)| id.clone()).collect();
+        ids.iter().for_each(|id| self.skip(id, reason));
+    }
+
+    /// An action must not push one that has landed out of its card's history, and must count itself.
+    async fn skip_outrun_actions(&mut self, cards: &Cards) -> Result {
+        let (before, count) = (self.reader.cards().await?.ignored(), self.entries.len());
+        let is_displaced =
+            |id: &&String| !self.entries.contains_key(*id) && before.iter().all(|known| known.id != **id);
+        let displaced: Vec<String> =
+            cards.ignored().iter().map(|ignored| &ignored.id).filter(is_displaced).cloned().collect();
+        for id in &displaced {
+            if let Some(action) = self.reader.get(id)?.and_then(|there| Action::read(&there.entry).ok()) {
+                self.skip_actions(
+                    Some(&action.card),
+                    0,
+                    &format!("{} has moved on since, with {id}", action.card),
+                );
+            }
+        }
+        if let Some(id) = displaced.first() {
+            if self.entries.len() == count {
+                self.skip_actions(None, 0, &format!("it could undo {id}, which has landed since"));
+            }
+            return Ok(());
+        }
+        let lacks_contract = |action: &Action| {
+            action.fields.contract.as_ref().is_some_and(|hash| !self.blobs.contains_key(hash))
+        };
+        let incomplete: Vec<String> =
+            self.actions().filter(lacks_contract).map(|action| action.card).collect();
+        for ignored in cards.ignored() {
+            let Some(candidate) =
+                self.entries.get(&ignored.id).filter(|candidate| !candidate.entry.is_redacted())
+            else {
+                continue;
+            };
+            let may_land_later = incomplete.iter().any(|card| candidate.entry.has_package(card));
+            let lack =
+                "this clone lacks its card's contract: run the same command in the clone that added the card";
+            self.skip(&ignored.id, if may_land_later { lack } else { &ignored.reason });
+            self.skipped.last_mut().into_iter().for_each(|skipped| skipped.may_land_later = may_land_later);
+        }
+        Ok(())
+    }
+
+    /// A start or a claim must not give a second holder to a work item that another has taken since.
+    fn skip_second_holders(&mut self, cards: &Cards, settled: &BTreeSet<String>) -> Result {
+        let files: Vec<_> =
+            self.entries.iter().map(|(id, candidate)| (id.as_str(), candidate.content.as_slice())).collect();
+        let merged = self.reader.clone().with_files(Source::Landing, &files)?;
+        let packages: BTreeSet<String> =
+            self.entries.values().flat_map(|candidate| candidate.entry.packages.clone()).collect();
+        for item in merged.items_with(cards).get(&Vec::from_iter(packages))? {
+            let is_old = |id: &str| self.entries.contains_key(id) || settled.contains(id);
+            let mut rivals =
+                item.holders.iter().filter(|holder| grounds(&item, holder).iter().any(|id| !is_old(id)));
+            let Some(rival) = rivals.next() else { continue };
+            let reason = format!("{} has taken {} since", rival.actor.agent, item.package);
+            for holder in item.rivals(&rival.actor) {
+                if let Some(start) =
+                    holder.start.as_ref().filter(|start| self.entries.contains_key(&start.id))
+                {
+                    self.skip(&start.id, &reason);
+                }
+                if let Some(claim) = item.card.and_then(|card| card.taken()).filter(|_| holder.has_card) {
+                    self.skip_actions(Some(&item.package), claim.number, &reason);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn skip_dangling(&mut self) -> Result {
+        let mut dangling = Vec::new();
+        for (id, candidate) in self.entries.iter().filter(|(_, candidate)| !candidate.entry.is_redacted()) {
+            for resolved in candidate.entry.resolves.iter().filter(|id| !self.entries.contains_key(*id)) {
+                dangling
+                    .extend(self.reader.find(resolved)?.is_none().then(|| (id.clone(), resolved.clone())));
+            }
+        }
+        dangling.iter().for_each(|(id, resolved)| {
+            self.skip(id, format!("it resolves {resolved}, which is not on the board"))
+        });
+        Ok(())
+    }
+}
+
+/// The ids of the entries that a hold rests on.
+fn grounds<'i>(item: &'i Item, holder: &'i Holder) -> Vec<&'i str> {
+    let claim = item.card.and_then(|card| card.taken()).filter(|_| holder.has_card);
+    holder.start.iter().map(|start| start.id.as_str()).chain(claim.map(|claim| claim.id.as_str())).collect()
+}
