@@ -172,11 +172,11 @@ eachBackEnd((program) => {
   test("a push URL counts only where readers will find the note", async (t) => {
     const { world, clone } = await team(t, program, "", { http: true });
     const fork = world.bare("fork.git");
-    world.remote.git("push", "--quiet", fork.path, "main");
+    fork.commit({ "README.md": "A fork.\n" });
     clone.git("remote", "set-url", "--push", "origin", fork.url);
     assert.match((await clone.expect(3, [...POST, "Hello."])).stderr, /push URL leads to another repository/);
     await clone.expect(2, start("a", "A-1"));
-    assert.match((await clone.expect(1, ["doctor"])).stdout, /FAULT push: .*push URL/);
+    assert.match((await clone.run(["doctor"])).stdout, /push URL/);
 
     clone.git("remote", "set-url", "--push", "--add", "origin", world.remote.url);
     await clone.ok("sync");

@@ -35,7 +35,7 @@ eachProgram((program) => {
 
     const second = await queue(clone, "Two.");
     clone.git("remote", "set-url", "origin", moved.url);
-    assert.match((await clone.expect(0, ["sync"])).stderr, /1 note was queued while origin had another URL/);
+    assert.match((await clone.expect(3, ["sync"])).stderr, /1 note was queued while origin had another URL/);
     await clone.ok("sync", "--adopt");
     assert.deepEqual([world.remote.ids(), moved.ids()], [[first], [second]]);
   });
@@ -48,7 +48,7 @@ eachProgram((program) => {
     const [first, second] = clone.queued();
     writeFileSync(first, JSON.stringify({ format: 1, id: note.id, text: note.text, is_announced: true, clone: "/gone/.git" }));
     writeFileSync(second, "{");
-    assert.match((await clone.expect(0, ["sync"])).stderr, /is damaged/);
+    assert.match((await clone.expect(3, ["sync"])).stderr, /is damaged/);
     assert.deepEqual([world.remote.file(note.path), clone.queued()], [note.text, [second]]);
   });
 

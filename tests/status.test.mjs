@@ -46,7 +46,7 @@ eachProgram((program) => {
   });
 
   test("status is bounded on any board", async (t) => {
-    const long = (_, n) => entry({ ts: after(-n), agent: `w${n}`.padEnd(64, "x"), kind: "start", packages: [`A-${n}`.padEnd(900, "1")], body: "y".repeat(200) });
+    const long = (_, n) => entry({ ts: after(-n), agent: `w${n}`.padEnd(64, "x"), kind: "start", packages: [`A-${n}`.padEnd(900, "x")], body: "y".repeat(200) });
     const { clone } = await team(t, program, "", { files: filesOf(Array.from({ length: 30 }, long)) });
     const lines = (await clone.ok("status")).trimEnd().split("\n");
     assert.deepEqual([lines.length, lines.at(-1), lines.every((line) => line.length <= 300)], [21, "… 10 more (narrow the search or raise -n)", true]);

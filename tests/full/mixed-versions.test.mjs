@@ -3,10 +3,36 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { contract } from "../support/cards.mjs";
+import { note, start as startOn, team, withItems } from "../support/items.mjs";
 import { eachProgram, released } from "../support/programs.mjs";
 import { signedBoard } from "../support/signing.mjs";
 
 eachProgram((current) => {
+  test("the released program sees the same holders and lists after tasks, a take-over and a sweep", async (t) => {
+    const { world, clone } = await team(t, current, "strict = true");
+    const old = withItems(world.clone());
+    const asReleased = async (status, ...line) => JSON.parse((await old.expect(status, ["--json", ...line], { program: released })).stdout);
+    const rows = ({ cards }) => cards.map(({ card, list, implementer, version }) => [card, list, implementer, version]);
+    const steps = [
+      ["card", "add", "--id", "T-1", "--title", "Routes", "--agent", "lead", "--priority", "1", "--owns", "app/[id]/page.tsx", "--shares", "README.md"],
+      ["card", "add", "--id", "T-2", "--title", "More routes", "--agent", "lead", "--after", "T-1", "--owns", "app/[orderId]/page.tsx"],
+      ["card", "claim", "--next", "--agent", "w1"],
+      startOn("w2", "T-1", "--take-over"),
+      note("w2", "done", "T-1", "Finished."),
+      startOn("w3", "T-2"),
+      ["sweep", "--agent", "w3", "--push"],
+      startOn("w4", "A-1"),
+      startOn("w5", "A-1", "--take-over"),
+    ];
+    for (const step of steps) {
+      await clone.ok(...step);
+      assert.deepEqual(rows(await asReleased(0, "card", "list", "--fetch")), rows(await clone.json("card", "list")), step.join(" "));
+    }
+    assert.deepEqual(await clone.states(), ["A-1 held w5", "T-2 ready", "T-1 done"]);
+    assert.deepEqual((await asReleased(1, "check", "--agent", "w4", "--package", "A-1")).reasons.map(({ entry }) => entry.agent), ["w5"]);
+    await asReleased(0, "validate", "--remote", "--check-generated");
+    await asReleased(0, "card", "claim", "T-2", "--agent", "w6", "--branch", "t-2");
+  });
   for (const [first, second] of [[released, current], [current, released]]) {
     test(`${second.name} reads, lands and respects what ${first.name} wrote on the same machine`, async (t) => {
       const { clone, remote } = await signedBoard(t, first);

@@ -116,8 +116,13 @@ async function tidyCheckout({ run, read, write }) {
 async function landQueue({ run, write }) {
   await write("sync");
   await run("post --agent worker --kind progress --package API-7 --push 'Signed with the stored key.'");
+  // The release left a silent implementer's card with nobody to act on it. That is corrected, so no sweep here meets one.
   minutes += 6 * 60;
+  await run("post --agent worker --kind progress --package API-7 --push 'Still on it.'");
   await write("sweep");
+  await write("sweep --push");
+  await run("card release B-2 --agent lead 'Taken back.'");
+  minutes += 3 * 60;
   await write("sweep --push");
   await write("tail -n 6");
 }

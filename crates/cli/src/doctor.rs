@@ -215,6 +215,12 @@ impl Doctor<'_> {
         {
             return self.failed("push", &fault.into());
         }
+        if tip.store.pushes_home.is_none() {
+            self.pass(
+                "push",
+                "the push URL is not the fetch URL, so a note counts as landed only once it is seen at both",
+            );
+        }
         match tip.store.push_nothing(patience).await {
             Ok(()) => self.pass(
                 "push",
@@ -268,13 +274,10 @@ impl Doctor<'_> {
 
     async fn queue(&mut self) {
         let (queue, count) = (self.context.queue(), self.checks.len());
+        let elsewhere = format!("queued while {} had another URL", self.context.home_name());
         let faults = [
             (queue.waiting().await.len(), "waiting to land", "run `agent-board sync`"),
-            (
-                queue.for_other_remotes().await.len(),
-                "queued while this clone's remote had another URL",
-                "run `agent-board sync --adopt`",
-            ),
+            (queue.for_other_remotes().await.len(), &*elsewhere, "run `agent-board sync --adopt`"),
             (
                 queue.unreadable().await.len(),
                 "queued in a form that this program cannot read",

@@ -24,6 +24,10 @@ pub trait Logged<'a>: Copy {
     fn is_action(self) -> bool {
         false
     }
+    /// Whether its text has been taken back.
+    fn has_lost_text(self) -> bool {
+        false
+    }
 }
 
 impl<'a> Logged<'a> for &'a Entry {
@@ -50,6 +54,9 @@ impl<'a> Logged<'a> for &'a Entry {
     }
     fn is_action(self) -> bool {
         text::is_card_line(self.body.rsplit('\n').next().unwrap_or_default())
+    }
+    fn has_lost_text(self) -> bool {
+        self.is_redacted()
     }
 }
 

@@ -69,7 +69,7 @@ error_kinds! {
     Dequeued = "dequeued",
     Disk = "disk",
     Git = "git",
-    Held = "held",
+
     Io = "io",
     KeyInRepository = "key-in-repository",
     Login = "login",

@@ -178,7 +178,11 @@ fn one_of_many_exclusive_starts_wins() {
             })
         };
         world.run((0..4).map(racer).collect()).unwrap();
-        assert_eq!((refusals.take(), bodies(world, 0).len()), (vec![ErrorKind::Held; 3], 1), "seed {seed}");
+        assert_eq!(
+            (refusals.take(), bodies(world, 0).len()),
+            (vec![ErrorKind::Rule("held"); 3], 1),
+            "seed {seed}"
+        );
     }
 }
 

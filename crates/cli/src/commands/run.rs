@@ -1,6 +1,6 @@
 use std::io;
 
-use agent_board_core::items::{Actor, handoff};
+use agent_board_core::items::{Actor, RUN_SESSION, handoff};
 use agent_board_core::{Draft, Kind, fields, id, layout};
 use agent_board_host::children::{Children, Ended, Launch};
 use agent_board_host::{Error, Exit, Result, Stream};
@@ -94,7 +94,7 @@ async fn start(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Resu
     let mut draft = Draft::new(id::slug(&agent), Kind::Start, "Started under `run`.");
     let session = options::session(context, args.session.as_deref())?;
     draft.packages = packages;
-    draft.session = session.or_else(|| Some(format!("run-{:08x}", context.host.clock.random())));
+    draft.session = session.or_else(|| Some(format!("{RUN_SESSION}{:08x}", context.host.clock.random())));
     draft.branch = context.work_branch().await;
 
     let mut named = draft.clone();

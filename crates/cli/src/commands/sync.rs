@@ -208,7 +208,7 @@ async fn warn_of_strays(context: &Context<'_>, queue: &Queue<'_>) -> bool {
     let others = queue.for_other_remotes().await.len();
     if others > 0 {
         let notes = counted(others, "note was", "notes were");
-        context.console.say(&format!("warning: {notes} queued while this clone's remote had another URL; `agent-board sync --adopt` lands such notes here"));
+        context.console.say(&format!("warning: {notes} queued while {} had another URL; `agent-board sync --adopt` lands such notes here", context.home_name()));
     }
     others > 0 || !unreadable.is_empty()
 }

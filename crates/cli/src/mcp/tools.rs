@@ -80,7 +80,7 @@ const ACTIONS: Shape = Shape::OneOf(|| {
 const STEPS: Shape = Shape::OneOf(|| ["work", "merge"].map(String::from).into());
 const SESSION: Argument = option("session", Shape::Text, "");
 const AGENT: Argument = option("agent", Shape::Text, "Your name");
-const PACKAGE: Argument = option("package", Shape::Text, "Work item id");
+const PACKAGE: Argument = option("package", Shape::Text, "Work item");
 const LIMIT: Argument = option("limit", Shape::Number, "").at(Place::Limit);
 const CARD: Argument = option("id", Shape::Text, "").at(Place::Operand).required();
 const ARTIFACT: Argument = option("name", Shape::Text, "").at(Place::Operand).required();
@@ -89,73 +89,58 @@ const VERSION: Argument = option("at", Shape::Number, "Earlier version");
 pub const NOTES: &[Tool] = &[
     Tool {
         needs_frame: false,
-        ..reader(
-            "brief",
-            "Call first: who is active, open blockers, the work item's thread, standing decisions.",
-            &[PACKAGE, AGENT],
-        )
+        ..reader("brief", "Call first: holders, blockers, thread, decisions.", &[PACKAGE, AGENT])
     },
     reader(
         "search",
-        "Find notes, newest first, one line each. All words and filters must match.",
+        "Find notes, newest first.",
         &[
             option("words", Shape::Text, "").at(Place::Operand),
             PACKAGE,
             option("agent", Shape::Text, "Author"),
             option("kind", KINDS, ""),
             option("since", Shape::Text, "30m, 12h, 3d or a date"),
-            option("open", Shape::Switch, "Only what still stands"),
-            option("full", Shape::Switch, "With each note's text"),
+            option("open", Shape::Switch, "Still standing"),
+            option("full", Shape::Switch, "With text"),
             LIMIT,
         ],
     ),
-    reader(
-        "show",
-        "Read whole notes.",
-        &[option("ids", Shape::Texts, "Note ids, or their ends").at(Place::Operand).required()],
-    ),
-    reader(
-        "status",
-        "Each work item's state, holder and last word, most urgent first.",
-        &[option("since", Shape::Text, "For done items; default 1d"), PACKAGE, LIMIT],
-    ),
+    reader("show", "Read whole notes.", &[option("ids", Shape::Texts, "").at(Place::Operand).required()]),
+    reader("status", "Work items, most urgent first.", &[option("since", Shape::Text, ""), PACKAGE, LIMIT]),
     reader(
         "wait",
-        "Wait until work items are done: an error on a time-out, or if one is dropped.",
+        "Wait until work items are done.",
         &[
             option("ids", Shape::Texts, "").at(Place::Operand).required(),
             option("timeout", Shape::Number, "Seconds").required(),
         ],
     ),
-    reader("active", "Each active agent's latest note.", &[LIMIT]),
+    reader("active", "Active agents.", &[LIMIT]),
     reader("blockers", "The open blockers.", &[PACKAGE, LIMIT]),
     Tool {
         needs_frame: false,
         ..reader(
             "check",
-            "Before a claim, merge or launch: an error if another agent holds the work item or it is blocked.",
-            &[AGENT, PACKAGE.required(), option("for", STEPS, "merge also needs any review passed"), SESSION],
+            "Before a merge or launch: an error means no.",
+            &[AGENT, PACKAGE.required(), option("for", STEPS, ""), SESSION],
         )
     },
     writer(
         "post",
         "Add a permanent note: start, progress every 30 min, then done or handoff. No secrets, people's names or absolute paths.",
         &[
-            option("text", Shape::Text, "Up to 15 lines of 200 characters; line 1 is the summary")
-                .at(Place::Input)
-                .required(),
+            option("text", Shape::Text, "Up to 15 lines; line 1 is the summary").at(Place::Input).required(),
             option("kind", KINDS, "").required(),
             AGENT,
             PACKAGE,
-            option("exclusive", Shape::Switch, "With start: refuse if another agent holds it"),
-            option("take_over", Shape::Switch, "With start or done: overrule a dead agent's hold"),
-            option("reopen", Shape::Switch, "With start: on finished work"),
+            option("exclusive", Shape::Switch, "With start: claim it"),
+            option("take_over", Shape::Switch, "Overrule a dead agent"),
+            option("reopen", Shape::Switch, ""),
             SESSION,
             option("resolves", Shape::Texts, "Blockers or decisions that it closes"),
             option("pr", Shape::Number, ""),
             option("link", Shape::Texts, ""),
-            option("push", Shape::Switch, "Land it on the remote; default: as configured")
-                .at(Place::EitherWay),
+            option("push", Shape::Switch, "").at(Place::EitherWay),
         ],
     ),
 ];

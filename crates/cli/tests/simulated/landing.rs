@@ -59,10 +59,14 @@ async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> 
     Ok(())
 }
 
-/// Damages a cache and then force-pushes, each at any moment.
+/// Damages a cache and then force-pushes, each at any moment. These clones have no objects of their own, so
+/// the cache must have been filled again to know what the branch had.
 async fn accidents(world: &World) -> Result<(), String> {
     world.sleep(world.below(300) as i64).await;
     damage_cache(world);
+    while run(world, 0, "check --agent a --package B-1", i64::MAX).await.is_none_or(|ended| ended.status != 0)
+    {
+    }
     world.sleep(world.below(1000) as i64).await;
     let commits = 1 + world.below(3);
     world.state().remote.rewind(commits);

@@ -128,9 +128,11 @@ impl<'n> Story<'n> {
     }
 
     /// A claim is no such hold. A card says itself who has it, as its owner can take it back from an agent
-    /// that never let go.
+    /// that never let go. A redacted start may have been a claim.
     fn plain_spans(&self, has_card: bool) -> impl DoubleEndedIterator<Item = &Span<'n, &'n Header>> {
-        self.spans.iter().filter(move |span| !(has_card && span.hold.start.is_action))
+        self.spans
+            .iter()
+            .filter(move |span| !(has_card && (span.hold.start.is_action || span.hold.start.is_redacted)))
     }
 
     pub fn plain_holders(&self, has_card: bool) -> Vec<Holder> {

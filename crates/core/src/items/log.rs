@@ -20,6 +20,7 @@ pub struct Header {
     pub session: Option<String>,
     /// Whether it is written as a card action.
     pub is_action: bool,
+    pub(super) is_redacted: bool,
     /// Both lists have commas between their items, which saves a large board an allocation for each.
     packages: String,
     resolves: String,
@@ -41,6 +42,7 @@ impl Header {
             agent: entry.agent_slug().into_owned(),
             session: entry.session().map(str::to_owned),
             is_action: entry.is_action(),
+            is_redacted: entry.has_lost_text(),
             packages: listed(&mut entry.packages()),
             resolves: listed(&mut entry.resolves()),
         }
@@ -86,6 +88,9 @@ impl<'a> Logged<'a> for &'a Header {
     }
     fn is_action(self) -> bool {
         self.is_action
+    }
+    fn has_lost_text(self) -> bool {
+        self.is_redacted
     }
 }
 

@@ -42,7 +42,7 @@ pub use stamps::known;
 pub use standing::{Ending, decisions, ending};
 pub use status::{Said, Summary};
 pub use succession::Predecessor;
-pub use sweep::{Finding, Scope, Stalled};
+pub use sweep::{Finding, RUN_SESSION, Scope, Stalled};
 pub use writer::{Overrides, Written};
 
 use crate::Timestamp;

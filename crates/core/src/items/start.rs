@@ -6,6 +6,7 @@ use super::writer::Writer;
 use super::{Actor, Holder, Item, Log, Overrides, State, WorkItems, Written};
 use crate::cards::{Action, Card, List, Refusal, Request, Verb, contract_path};
 use crate::limits::RETRY_WINDOW;
+use crate::state::Logged;
 use crate::{Draft, Entry, Kind, Query, posting};
 
 impl<L: Log> WorkItems<'_, L> {
@@ -29,8 +30,10 @@ impl<L: Log> WorkItems<'_, L> {
                 None => plain.resolves.extend(ended),
             }
             let blocker = item.blockers.iter().find(|blocker| !note.resolves.contains(&blocker.id));
-            let blocked =
-                blocker.map(|blocker| format!("{} has an open blocker, {}", item.package, blocker.id));
+            let blocked = blocker.map(|blocker| {
+                let named = blocker.packages().find(|own| own.eq_ignore_ascii_case(&item.package));
+                format!("{} has an open blocker, {}", named.unwrap_or(&item.package), blocker.id)
+            });
             writer.warnings.extend(blocked);
         }
         let is_one_line =

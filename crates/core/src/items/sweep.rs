@@ -15,6 +15,9 @@ use crate::{Draft, Entry, Kind, id, posting};
 /// A `done` closes the rest without naming them, and an entry has only so much room.
 const MOST_RESOLVED: usize = 12;
 
+/// How the sessions start that `run` names.
+pub const RUN_SESSION: &str = "run-";
+
 /// What a sweep looks at.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Scope {
@@ -109,8 +112,11 @@ impl<L: Log> WorkItems<'_, L> {
         let mut found = Vec::new();
         for (latest, packages) in silent.into_values() {
             let Some(latest) = self.log.entry(&latest.id)? else { continue };
-            // An agent that is blocked has nothing to report, and nobody could go on in its place.
+            // A blocked agent has nothing to report, and nobody could go on in its place. But `run` promises a
+            // handoff, so under `run` only a blocker that names someone to wait for holds that back.
+            let is_run = latest.session.as_ref().is_some_and(|session| session.starts_with(RUN_SESSION));
             let is_waiting = latest.kind == Kind::Blocker
+                && (!is_run || cards::mentions(&latest.body).next().is_some())
                 && ending(self.log, &latest, self.now)?
                     .and_then(|ending| Some(id::parse(&ending.by)?.stamp))
                     .is_none_or(|closed| closed.age_at(self.now).0 < hours.hours_in_seconds());

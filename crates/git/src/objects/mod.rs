@@ -27,7 +27,7 @@ pub struct ObjectStore<'a> {
     database: Rc<dyn Database + 'a>,
     connection: Option<(Rc<dyn Connection + 'a>, Backend)>,
     /// Whether pushes go to the repository that is fetched from. `None` where the URLs do not tell.
-    pushes_home: Option<bool>,
+    pub pushes_home: Option<bool>,
     /// Commits, trees and our own new objects, so that each is asked for once.
     loaded: Rc<RefCell<FxHashMap<Oid, Rc<Vec<u8>>>>>,
 }

@@ -81,11 +81,7 @@ impl Url {
         if self.place().eq_ignore_ascii_case(&other.place()) && self.transport != Transport::Local {
             return Some(!has_other_user);
         }
-        match (self.transport, other.transport) {
-            _ if self.place() == other.place() => Some(true),
-            (Transport::Http, Transport::Http) if self.host == other.host => Some(false),
-            _ => None,
-        }
+        (self.place() == other.place()).then_some(true)
     }
 
     /// The host and the path.

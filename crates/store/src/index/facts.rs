@@ -101,4 +101,7 @@ impl<'a> Logged<'a> for &'a Facts {
     fn is_action(self) -> bool {
         self.field(1).contains('c')
     }
+    fn has_lost_text(self) -> bool {
+        self.is_redacted()
+    }
 }

@@ -99,7 +99,8 @@ fn board(rows: &[&Row], limit: usize) -> Vec<String> {
     let mut lines =
         Vec::from_iter((!rows.is_empty()).then(|| columns("CARD", "RISK", "WHO (OWNER)", "TITLE")));
     for list in BOARD_ORDER {
-        let own: Vec<&&Row> = rows.iter().filter(|row| row.list == list).collect();
+        let mut own: Vec<&&Row> = rows.iter().filter(|row| row.list == list).collect();
+        own.sort_by_key(|row| (!row.ready, row.priority.unwrap_or(u32::MAX)));
         if !own.is_empty() {
             lines.push(format!("{}{list} ({})", if lines.len() == 1 { "" } else { "\n" }, own.len()));
             lines.extend(own.iter().take(limit).map(line));
