@@ -20,5 +20,5 @@ await inWorld(native, { files: board(100_000, 3000) }, async (world) => {
   };
   heading("Agents, 100,000 entries");
   const results = await measure(11, { search: time("search", COMMON_WORD), ...cases });
-  for (const name of Object.keys(cases)) report(`native ${name}`, results[name], "`search`", results.search, Infinity);
+  for (const name of Object.keys(cases)) report(`native ${name}`, results[name], "`search`", results.search, name.includes("tool call") ? 2 : Infinity);
 });

@@ -81,6 +81,7 @@ eachProgram((program) => {
       }
       assert.match(await call("card_list", { ready: true, list: "backlog" }), /^\| C-2 /m);
       assert.match(await call("card_inbox", { agent: "critic" }), /^\| C-1 +QA +review/m);
+      assert.equal(await call("overlap", { paths: ["README.md"] }), "None.\n");
       assert.match(await call("wait", { ids: ["A-1"], timeout: 0 }, true), /A-1 is still blocked/);
       assert.deepEqual([world.remote.commits(), clone.fingerprint()], before);
       assert.deepEqual([...called].toSorted(), tools.map((tool) => tool.name).toSorted());

@@ -63,6 +63,9 @@ async function agents(run, clone) {
   await run("check", "--agent lead --package B-1,C", 1);
   await run("brief", "--agent lead --package B-1");
   await run("status");
+  await run("post", "--agent other --kind blocker --package B-1 --push Wait.");
+  assert.equal((await run("news", "--agent worker")).items[0].reason, "blocker");
+  await run("overlap", "README.md");
   await run("wait", "A-1 B-1 UNKNOWN --timeout 0", 1);
   await run("init", "--dry-run");
   await run("doctor", "", 1);

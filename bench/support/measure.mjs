@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 /** A command in a folder of a world. `before` are commands that are not timed; `{round}` counts up. */
-export function timed(folder, command, { before = [], env } = {}) {
-  return { folder: folder.path, command, before, env: { ...folder.world.env, AGENT_BOARD_HOME: folder.state, ...env } };
+export function timed(folder, command, { before = [], env, exits = [0] } = {}) {
+  return { folder: folder.path, command, before, exits, env: { ...folder.world.env, AGENT_BOARD_HOME: folder.state, ...env } };
 }
 
 /** Gives `{ ms, mb }` under the name of each case. */

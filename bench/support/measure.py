@@ -13,7 +13,7 @@ def run(command, case, round_number):
     child = subprocess.Popen(words, cwd=case["folder"], env=case["env"], stdout=subprocess.PIPE)
     child.stdout.read()
     _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
+    if os.waitstatus_to_exitcode(status) not in case["exits"]:
         sys.exit(f"failed: {words}")
     return (time.perf_counter() - started) * 1000, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 

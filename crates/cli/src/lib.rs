@@ -17,6 +17,7 @@ mod init;
 pub mod listing;
 mod lsp;
 mod mcp;
+pub mod news;
 mod obstacles;
 mod options;
 pub mod preview;

@@ -6,6 +6,7 @@ use agent_board_store::posting::{Posted, Status};
 use serde::Serialize;
 
 use crate::context::Context;
+use crate::news::News;
 
 /// What a command prints for the note that it wrote.
 #[derive(Serialize)]
@@ -16,6 +17,8 @@ pub struct Receipt {
     /// Why it is queued.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub news: Option<News>,
 }
 
 impl Receipt {
@@ -25,7 +28,7 @@ impl Receipt {
 }
 
 /// Prints the id, and says what the user must know.
-pub async fn report(context: &Context<'_>, posted: &Posted) -> Exit {
+pub async fn report(context: &Context<'_>, posted: &Posted, news: Option<News>) -> Exit {
     let (status, error, exit) = match &posted.status {
         Status::Written => {
             let is_whole_board = context.repo().is_some() && context.config().await.is_local_only();
@@ -38,7 +41,9 @@ pub async fn report(context: &Context<'_>, posted: &Posted) -> Exit {
         Status::Landed => (Outcome::Landed, None, Exit::Done),
         Status::Queued(why) => (Outcome::Queued, Some(context.console.explain_queued(why)), Exit::Queued),
     };
-    Receipt { id: posted.entry.id.clone(), status, error }.print(context);
+    let receipt = Receipt { id: posted.entry.id.clone(), status, error, news };
+    receipt.print(context);
     posted.effects.closed_blockers.iter().for_each(|id| context.console.say(&format!("closed blocker {id}")));
+    receipt.news.inspect(|news| news.say(context));
     exit
 }

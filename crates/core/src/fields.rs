@@ -88,3 +88,14 @@ pub fn link(value: &str) -> Result<String, Invalid> {
 pub fn entry_id(value: &str) -> Result<String, Invalid> {
     accept(value, id::parse(value).is_some(), "an entry id looks like 20261005T090512Z-worker-api-7-0d02")
 }
+
+/// The file or folder that a [`link`] names, without a `#L7` or a `:7` after it. A URL names none.
+pub fn linked_path(link: &str) -> Option<String> {
+    let path = link.split('#').next()?;
+    let path = path
+        .split_once(':')
+        .map_or(Some(path), |(path, line)| line.starts_with(|c: char| c.is_ascii_digit()).then_some(path))?;
+    let plain = [("%20", " "), ("%2C", ","), ("%5B", "["), ("%5D", "]"), ("\\", "/")];
+    let path = plain.iter().fold(path.to_owned(), |path, (written, meant)| path.replace(written, meant));
+    Some(path.trim_start_matches("./").trim_end_matches('/').to_owned()).filter(|path| !path.is_empty())
+}

@@ -42,8 +42,9 @@ const QUIET_SETTINGS: &[(&str, &str)] = &[
     ("core.fsync", "objects,reference"),
 ];
 
-/// These use the network or move a ref, so they must not run where git would ignore our settings.
-const GUARDED_COMMANDS: &[&str] = &["credential", "fetch", "ls-remote", "push", "update-ref"];
+/// These use the network or can start a hook, so they must not run where git would ignore our settings.
+const GUARDED_COMMANDS: &[&str] =
+    &["credential", "fetch", "ls-remote", "push", "read-tree", "update-index", "update-ref"];
 /// Git before 2.31 takes no settings from the environment, and so does not list this one.
 const MARK: &str = "agentboard.marked";
 /// Git lists this for every repository that it agrees to work in.
@@ -86,7 +87,7 @@ impl<'a> Client<'a> {
     }
 
     /// The same, but it fails unless git can work here.
-    async fn usable_settings(&self) -> Outcome<&Settings> {
+    pub(crate) async fn usable_settings(&self) -> Outcome<&Settings> {
         let settings = self.settings().await?.ok_or_else(|| Fault::new(Cause::NoGit, ""))?;
         if !settings.is_on(MARK) {
             return Err(Fault::of(Case::OLD_GIT, self.git().read_line(&["version"]).await?));
@@ -102,6 +103,7 @@ impl<'a> Client<'a> {
 #[derive(Clone)]
 pub struct Git<'a> {
     client: &'a Client<'a>,
+    folder: String,
     variables: Vec<(String, Option<String>)>,
     settings: Vec<(String, String)>,
     pub patience: Patience,
@@ -115,8 +117,14 @@ impl<'a> Git<'a> {
         let variables = cleared
             .chain(QUIET_VARIABLES.iter().map(|(name, value)| (name.to_string(), Some(value.to_string()))));
         let (patience, output_limit) = (Patience::ENDLESS, u32::MAX);
-        let git =
-            Git { client, variables: variables.collect(), settings: Vec::new(), patience, output_limit };
+        let git = Git {
+            client,
+            folder: client.root.clone(),
+            variables: variables.collect(),
+            settings: Vec::new(),
+            patience,
+            output_limit,
+        };
         match client.repo.as_ref().filter(|repo| repo.is_from_environment) {
             Some(repo) => {
                 git.variable("GIT_DIR", Some(&repo.git_dir)).variable("GIT_WORK_TREE", Some(&repo.root))
@@ -128,6 +136,14 @@ impl<'a> Git<'a> {
     /// The same, on another repository.
     pub fn at(self, git_dir: &str) -> Self {
         self.variable("GIT_DIR", Some(git_dir)).variable("GIT_WORK_TREE", None)
+    }
+
+    /// The same, started in another folder, where git finds its own repository.
+    pub(crate) fn in_folder(self, folder: &str) -> Self {
+        if folder == self.folder {
+            return self;
+        }
+        Git { folder: folder.to_owned(), ..self }.variable("GIT_DIR", None).variable("GIT_WORK_TREE", None)
     }
 
     /// The same, but a partial clone does not go to the network for what it lacks.
@@ -189,7 +205,7 @@ impl<'a> Git<'a> {
         let spawn = Spawn {
             program: "git".to_owned(),
             arguments: arguments.iter().map(|argument| argument.to_string()).collect(),
-            folder: self.client.root.clone(),
+            folder: self.folder.clone(),
             variables,
             patience: self.patience,
             output_limit: self.output_limit,

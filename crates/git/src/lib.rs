@@ -7,9 +7,12 @@ mod objects;
 mod repo;
 mod revisions;
 mod transport;
+mod trial;
 
 pub use command::{Client, Git};
 pub use fault::{Case, Cause, Fault};
 pub use objects::{Backend, Edit, ObjectStore, TreeEntry};
 pub use repo::{Repo, Settings, Transport, Url};
 pub use transport::{Remote, Transports};
+
+pub use trial::{Conflict, Snapshot, Trials};

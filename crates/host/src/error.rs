@@ -100,6 +100,8 @@ error_kinds! {
     UnknownCommit = "unknown-commit",
     UnknownResolves = "unknown-resolves",
     Unreachable = "unreachable",
+/// A `done` would close blockers that its writer has not seen.
+UnreadBlockers = "unread-blockers",
     Unsupported = "unsupported",
     Usage = "usage",
 }

@@ -38,6 +38,11 @@ impl<'a> Messages<'a> {
         }
     }
 
+    /// Whether a warning of this command has this text in it.
+    pub fn has_warned_of(&self, text: &str) -> bool {
+        self.warned.borrow().iter().any(|warning| warning.contains(text))
+    }
+
     /// Says what is going on, on a terminal, once the command has taken two seconds.
     pub fn progress(&self, doing: &str) {
         if self.host.terminal.is_interactive(Stream::Errors) {

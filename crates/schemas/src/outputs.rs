@@ -1,10 +1,9 @@
 //! Which type each command prints with `--json`.
 
 use agent_board_cli::commands::{self, card, key};
-use agent_board_cli::{brief, console, listing, receipt, validate};
+use agent_board_cli::{brief, console, listing, news, receipt, validate};
 use agent_board_core::cards::{Detail, Retro, View};
-use agent_board_store::cards::Taken;
-use agent_board_store::items::Checked;
+
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Map, Value};
@@ -41,12 +40,14 @@ pub fn all() -> Vec<Output> {
         output::<commands::doctor::Diagnosis>("doctor", &["doctor"]),
         output::<brief::Brief>("brief", &["brief"]),
         output::<commands::status::Status>("status", &["status"]),
-        output::<Checked>("check", &["check"]),
+        output::<commands::check::Answer>("check", &["check"]),
+        output::<news::News>("news", &["news"]),
+        output::<commands::overlap::Overlaps>("overlap", &["overlap"]),
         output::<commands::wait::Waited>("wait", &["wait"]),
         output::<commands::sweep::Swept>("sweep", &["sweep"]),
         output::<commands::sweep::Wake>("wake", &[]),
         output::<card::act::Output>("card-action", &[CARD_ACTIONS]),
-        output::<Taken>("card-contracts", &["card add", "card amend"]),
+        output::<card::act::Planned>("card-contracts", &["card add", "card amend"]),
         output::<card::list::Output>("card-list", &["card list"]),
         output::<Detail>("card-show", &["card show"]),
         output::<View>("card-view", &["card show --as"]),

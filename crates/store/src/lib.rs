@@ -16,12 +16,15 @@ pub mod index;
 pub mod items;
 pub mod landing;
 pub mod moving;
+pub mod news;
+pub mod overlap;
 pub mod posting;
 pub mod queue;
 pub mod reader;
 pub mod redaction;
 pub mod remote;
 
+mod recency;
 pub mod restoring;
 mod state;
 mod transaction;

@@ -24,7 +24,7 @@ struct Fitting<'a> {
 impl Brief {
     /// As much as `render` puts in `bytes`. The work itself comes first, then the decisions, and then the sections
     /// take turns, so that a long one crowds out no other.
-    pub fn cut(&self, bytes: usize, render: &dyn Fn(&Brief) -> String) -> String {
+    pub(super) fn cut(&self, bytes: usize, render: &dyn Fn(&Brief) -> String) -> Brief {
         let shares = vec![Share { lines: 0, line_bytes: usize::MAX }; self.sections.len()];
         let mut fitting = Fitting { brief: self, bytes, render, shares };
         // Very long work item ids or commands can leave no room even for the headings.
@@ -41,7 +41,7 @@ impl Brief {
         }
         fitting.first_lines(|claim| claim == Claim::Spare);
         while fitting.take_turns() {}
-        render(&fitting.shown())
+        fitting.shown()
     }
 }
 

@@ -3,17 +3,18 @@
 mod fit;
 mod sections;
 
-use agent_board_core::items::Actor;
+use agent_board_core::items::{Actor, Listener};
 use agent_board_host::{Result, counted};
+use agent_board_store::overlap::{self, Question};
 use agent_board_store::reader::Shown;
 use agent_board_store::{Freshness, Reader};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::frame;
 use crate::init::spelling;
+use crate::{frame, news};
 
-pub const BYTES: usize = 2000;
+const BYTES: usize = 2000;
 const PACKAGES_BYTES: usize = 48;
 const TEXT_BYTES: usize = 160;
 
@@ -62,7 +63,7 @@ enum Claim {
 #[derive(Debug, Clone, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Line {
-    /// Of an entry or a card.
+    /// Of an entry, a card or a conflict.
     pub id: String,
     pub text: String,
     /// How many bytes of the text say what it is about, and so are never cut.
@@ -101,16 +102,44 @@ pub struct Request<'a> {
 }
 
 impl Brief {
-    /// More than can be shown: [`Brief::cut`] comes next.
+    /// More than can be shown: [`Brief::deliver`] comes next.
     pub async fn read(context: &Context<'_>, request: &Request<'_>) -> Result<Brief> {
-        let gather =
-            async |reader: &Reader| sections::gather(reader, reader.cards().await?, request, context.now());
-        let mut brief = context.read(request.freshness, gather).await?;
+        context.read(request.freshness, async |_| Ok(())).await?;
+        let conflicts =
+            overlap::conflicts(context, &Question::default(), request.freshness, false).await.overlaps;
+        let gather = async |reader: &Reader| {
+            sections::gather(reader, reader.cards().await?, request, &conflicts, context.now())
+        };
+        let mut brief = context.read(Freshness::Silent, gather).await?;
         let program = spelling::in_use(context);
         for section in &mut brief.sections {
             section.more = section.more.take().map(|arguments| format!("{program} {arguments}"));
         }
         Ok(brief)
+    }
+
+    /// What `render` makes of as much as fits. That much is no longer news to the agent.
+    pub async fn deliver(
+        &self,
+        context: &Context<'_>,
+        request: &Request<'_>,
+        render: &dyn Fn(&Brief) -> String,
+    ) -> String {
+        let shown = self.cut(BYTES, render);
+        if let Some(actor) = request.actor {
+            let lines = || {
+                shown
+                    .sections
+                    .iter()
+                    .filter(|section| section.name != "active")
+                    .flat_map(|section| &section.lines)
+            };
+            let is_shown = |id: &str| {
+                lines().any(|line| line.id == id) || shown.warnings.iter().any(|warning| warning.contains(id))
+            };
+            news::mark_shown(context, &Listener::new(actor.clone(), request.packages), is_shown).await;
+        }
+        render(&shown)
     }
 
     /// An agent cannot see its own environment, and under another name it would be refused its own work item.
@@ -134,7 +163,11 @@ impl Brief {
                 ),
                 None => format!("{}:\n", section.title),
             };
-            text.extend(section.lines.iter().map(|line| frame::quote(&format!("{} {}", line.id, line.text))));
+            let quote = |line: &Line| match section.name {
+                "conflicts" => frame::quote(&line.text),
+                _ => frame::quote(&format!("{} {}", line.id, line.text)),
+            };
+            text.extend(section.lines.iter().map(quote));
         }
         let text = if filled.is_empty() { text } else { [frame::OPEN, &text, frame::CLOSE].concat() };
         let text = self.identity() + &text;

@@ -7,6 +7,7 @@ use agent_board_core::items::{self, Actor, Header, Item, Log, Predecessor, WorkI
 use agent_board_core::{Kind, Query, Timestamp};
 use agent_board_host::Result;
 use agent_board_store::Reader;
+use agent_board_store::overlap::Overlap;
 
 use super::Claim::{self, Binding, Own, Spare, Whole};
 use super::{Brief, Line, Request, Section};
@@ -28,6 +29,7 @@ const ANSWERS: Heading = ("answers", "Answers for you", Own(2));
 const HOLDS: Heading = ("holds", "Agents that hold this work item", Own(1));
 const BLOCKERS_HERE: Heading = ("blockers", "Open blockers on this work item", Own(2));
 const THREAD: Heading = ("thread", "This work item's other notes, newest first", Own(2));
+const CONFLICTS: Heading = ("conflicts", "Merge conflicts with this checkout", Own(1));
 const INBOX: Heading = ("inbox", "Cards that wait for you", Own(1));
 const DECISIONS: Heading = ("decisions", "Decisions that stand", Binding);
 const BLOCKERS: Heading = ("blockers", "Open blockers", Own(1));
@@ -35,7 +37,13 @@ const OTHER_BLOCKERS: Heading = ("other-blockers", "Other open blockers", Spare)
 const ACTIVE: Heading = ("active", "Active agents", Spare);
 const READY: Heading = ("ready", "Cards ready to claim", Spare);
 
-pub fn gather(reader: &Reader, cards: &Cards, request: &Request, now: Timestamp) -> Result<Brief> {
+pub fn gather(
+    reader: &Reader,
+    cards: &Cards,
+    request: &Request,
+    conflicts: &[Overlap],
+    now: Timestamp,
+) -> Result<Brief> {
     let (packages, work) = (request.packages, reader.items_with(cards));
     let own = work.get(packages)?;
     let is_here = |note: &Header| packages.iter().any(|package| note.names(package));
@@ -75,6 +83,9 @@ pub fn gather(reader: &Reader, cards: &Cards, request: &Request, now: Timestamp)
             format!("card inbox --agent {agent}"),
         );
     }
+    let conflict =
+        |found: &Overlap| Line::whole(&found.id(), "", &frame::clip(&found.describe(), WARNING_BYTES));
+    found.unless_empty(CONFLICTS, conflicts.iter().map(conflict), "overlap".to_owned());
     found.notes(DECISIONS, &decisions, "search --open --kind finding".to_owned())?;
     found.notes(
         if packages.is_empty() { BLOCKERS } else { OTHER_BLOCKERS },

@@ -1,7 +1,7 @@
 use agent_board_core::items::Actor;
 use agent_board_host::{Exit, Result};
 
-use crate::brief::{BYTES, Brief, Request};
+use crate::brief::{Brief, Request};
 use crate::context::Context;
 use crate::options::{self, Reading, Subject};
 
@@ -30,6 +30,6 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             brief.text()
         }
     };
-    context.console.print(&Brief::read(context, &request).await?.cut(BYTES, &render));
+    context.console.print(&Brief::read(context, &request).await?.deliver(context, &request, &render).await);
     Ok(Exit::Done)
 }

@@ -1,11 +1,16 @@
-use agent_board_core::items::{Actor, Purpose, State};
-use agent_board_host::{Exit, Result};
+use agent_board_core::items::{Actor, Listener, Purpose, State};
+use agent_board_host::{Exit, Result, counted};
 use agent_board_store::items::{self, Checked};
+use agent_board_store::overlap::{self, Overlap, Question};
 use agent_board_store::{Freshness, Reader};
+use serde::Serialize;
 
 use crate::context::Context;
-use crate::obstacles;
+use crate::news::{self, News};
 use crate::options::{self, Subject};
+use crate::{frame, obstacles};
+
+const MOST_CONFLICTS: usize = 3;
 
 /// Ask whether a work item is free to claim, merge or launch
 ///
@@ -26,16 +31,50 @@ pub struct Args {
     step: String,
 }
 
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Answer {
+    #[serde(flatten)]
+    checked: Checked,
+    /// For a merge: the work that this checkout conflicts with. That is never a no.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    conflicts: Vec<Overlap>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    news: Option<News>,
+}
+
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (agent, packages) = args.subject.both(context)?;
     let actor = Actor::new(&agent, options::session(context, args.session.as_deref())?.as_deref());
     let purpose = if args.step == "merge" { Purpose::Merge } else { Purpose::Work };
     let ask = async |reader: &Reader| items::check(reader, &actor, &packages, purpose).await;
-    let checked = context.read(Freshness::Required, ask).await?;
+    let mut checked = context.read(Freshness::Required, ask).await?;
     let text = if checked.ok { yes(&checked) } else { obstacles::describe(&checked.reasons) };
-    context.console.answer(&checked, &[text.trim_end().to_owned()]);
     context.warn_all(&checked.warnings);
-    Ok(Exit::done_if(checked.ok))
+
+    let compared =
+        overlap::conflicts(context, &Question::default(), Freshness::Fetch, purpose == Purpose::Merge).await;
+    let overlap::Found { overlaps: conflicts, warnings } =
+        if purpose == Purpose::Merge { compared } else { Default::default() };
+    context.warn_all(&warnings);
+    checked.warnings.extend(warnings);
+    let notes = checked.reasons.iter().filter_map(|reason| Some(reason.entry.as_ref()?.entry.id.clone()));
+    let shown: Vec<String> = notes.chain(conflicts.iter().take(MOST_CONFLICTS).map(Overlap::id)).collect();
+    let news = news::after_command(context, &Listener::new(actor, &[]), &shown).await;
+
+    let answer = Answer { checked, conflicts, news };
+    context.console.answer(&answer, &[text.trim_end().to_owned()]);
+    if let total @ 1.. = answer.conflicts.len() {
+        let first: Vec<String> =
+            answer.conflicts.iter().take(MOST_CONFLICTS).map(super::overlap::line).collect();
+        let all = counted(total, "merge conflict", "merge conflicts");
+        context.console.say(&format!(
+            "warning: this checkout has {all}; see `agent-board overlap`\n{}",
+            frame::frame(&first.join("\n")).trim_end()
+        ));
+    }
+    answer.news.inspect(|news| news.say(context));
+    Ok(Exit::done_if(answer.checked.ok))
 }
 
 fn yes(checked: &Checked) -> String {

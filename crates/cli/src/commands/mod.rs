@@ -16,6 +16,8 @@ pub mod key;
 pub mod lsp;
 pub mod man;
 pub mod mcp;
+pub mod news;
+pub mod overlap;
 pub mod post;
 pub mod preview;
 pub mod redact;
@@ -63,7 +65,7 @@ pub(crate) const GROUPS: &[(&str, &[Command])] = &[
 
     ("Upkeep", commands![sync, redact, archive]),
 
-    ("Agents", commands![init, doctor, brief, status, check, wait, run, sweep, hook, mcp]),
+    ("Agents", commands![init, doctor, brief, news, status, check, overlap, wait, run, sweep, hook, mcp]),
 
     ("Cards", commands![card]),
 

@@ -1,8 +1,10 @@
+use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{Draft, Kind, fields, rewrap_body, text};
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, paths};
 use agent_board_store::{BoardConfig, Outcome, identity, items};
 
 use crate::context::Context;
+use crate::news;
 use crate::options::{self, DeliveryArgs, OverrideArgs, checked, field};
 use crate::receipt::{self, Receipt};
 
@@ -82,8 +84,14 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         };
         identity::rehearse(context, std::slice::from_ref(&entry)).await?;
         context.console.say(entry.render().trim_end());
-        Receipt { id: entry.id, status: Outcome::DryRun, error: None }.print(context);
+        Receipt { id: entry.id, status: Outcome::DryRun, error: None, news: None }.print(context);
         return Ok(Exit::Done);
+    }
+    let actor = Actor::new(&draft.agent, draft.session.as_deref());
+    if draft.kind == Kind::Done {
+        let freshness = items::freshness_before(context, delivery)?;
+        news::check_done(context, &Listener::new(actor.clone(), &draft.packages), &draft.resolves, freshness)
+            .await?;
     }
     let posted = match is_exclusive {
         true => {
@@ -91,7 +99,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         }
         false => items::post(context, &draft, overrides, delivery).await?,
     };
-    Ok(receipt::report(context, &posted).await)
+    let news = news::after_writing(context, Listener::new(actor, &[]), vec![posted.entry.id.clone()]).await;
+    Ok(receipt::report(context, &posted, news).await)
 }
 
 async fn draft(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Result<Draft> {

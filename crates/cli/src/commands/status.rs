@@ -2,11 +2,14 @@ use agent_board_core::items::{State, Summary};
 use agent_board_core::{Timestamp, fields};
 use agent_board_host::{Exit, Result};
 use agent_board_store::Reader;
+use agent_board_store::overlap::{self, Overlap, Question};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::listing::more;
 use crate::options::{Limit, Reading, all_checked, checked};
+
+const MOST_CONFLICTS: usize = 5;
 
 /// List the work items, the most urgent first
 ///
@@ -34,6 +37,9 @@ pub struct Args {
 pub struct Status {
     items: Vec<Summary>,
     total: usize,
+    /// Between any two pieces of work that this clone can see.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    conflicts: Vec<Overlap>,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
@@ -63,9 +69,21 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             lines.push(summary.line(now, &quoted.map(|shown| shown.mark()).unwrap_or_default()));
         }
         lines.extend(more(found.len() - items.len()));
-        Ok((Status { items, total: found.len() }, lines, warnings))
+        Ok((Status { items, total: found.len(), conflicts: Vec::new() }, lines, warnings))
     };
-    let (status, lines, warnings) = context.read(args.reading.freshness(context)?, ask).await?;
+    let freshness = args.reading.freshness(context)?;
+    let (mut status, mut lines, mut warnings) = context.read(freshness, ask).await?;
+    if packages.is_empty() && states.is_empty() {
+        let found =
+            overlap::conflicts(context, &Question { all: true, ..Question::default() }, freshness, false)
+                .await;
+        lines.extend(found.overlaps.iter().take(MOST_CONFLICTS).map(super::overlap::line));
+        let rest = found.overlaps.len().saturating_sub(MOST_CONFLICTS);
+        lines
+            .extend((rest > 0).then(|| format!("… {rest} more conflicts (see `agent-board overlap --all`)")));
+        warnings.extend(found.warnings);
+        status.conflicts = found.overlaps;
+    }
     context.console.answer(&status, &lines);
     context.warn_all(&warnings);
     Ok(Exit::Done)

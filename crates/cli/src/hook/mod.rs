@@ -6,10 +6,10 @@ mod session;
 
 use agent_board_core::cards::List;
 use agent_board_core::holds::ON_BEHALF;
-use agent_board_core::items::{Actor, Cause, Log, Purpose, WorkItems, handoff};
+use agent_board_core::items::{Actor, Cause, Listener, Log, Purpose, WorkItems, handoff};
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Draft, Entry, Kind, layout};
-use agent_board_host::{Error, Result};
+use agent_board_host::{Error, Result, short_hash};
 use agent_board_store::posting::{self, Delivery};
 use agent_board_store::{Freshness, Reader, items};
 
@@ -20,7 +20,7 @@ use crate::context::Context;
 use crate::harness::Harness;
 use crate::init::spelling;
 use crate::options::Subject;
-use crate::{frame, obstacles};
+use crate::{frame, news, obstacles};
 
 pub use self::payload::{Payload, Reply};
 
@@ -58,7 +58,7 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
     let hook = Hook { context, session, packages, no_push: options.no_push };
     let text = match payload.event {
         Event::SessionStart | Event::SubagentStart => Some(hook.greet(payload.source.as_deref()).await?),
-        Event::PostToolUse | Event::UserPromptSubmit => hook.nudge().await?,
+        Event::PostToolUse | Event::UserPromptSubmit => hook.update().await?,
         Event::PreToolUse => match payload.gated_step().filter(|_| options.gates) {
             Some(step) => return hook.gate(step).await,
             None => None,
@@ -116,6 +116,7 @@ impl Hook<'_> {
             self.session.hear(context.now());
         }
         let is_stale = context.freshen(context.usual_freshness()?).await?.is_some();
+        self.takes_comparing_turn();
         let mut intro =
             format!("Agent board: give `--agent {agent}` to `{} post`.\n", spelling::in_use(context));
         if is_stale {
@@ -126,16 +127,13 @@ impl Hook<'_> {
             Err(error) => context.console.say(&format!("warning: no start was posted: {}", error.message)),
         }
         let packages = self.work_items(false).await?;
-        let brief = Brief::read(
-            context,
-            &brief::Request {
-                actor: Some(&self.actor(agent)),
-                packages: &packages,
-                freshness: Freshness::Silent,
-            },
-        )
-        .await?;
-        Ok(brief.cut(brief::BYTES, &|brief| intro.clone() + &brief.text()))
+        let request = brief::Request {
+            actor: Some(&self.actor(agent)),
+            packages: &packages,
+            freshness: Freshness::Silent,
+        };
+        let brief = Brief::read(context, &request).await?;
+        Ok(brief.deliver(context, &request, &|brief| intro.clone() + &brief.text()).await)
     }
 
     /// Posts a `start` where one is due, and gives what the agent must know of that.
@@ -180,6 +178,37 @@ impl Hook<'_> {
             self.land_in_background().await?;
         }
         Ok(String::new())
+    }
+
+    /// The news, or else a nudge. Neither waits for the network: other processes fetch and land.
+    async fn update(&self) -> Result<Option<String>> {
+        let context = self.context;
+        let listener = Listener::new(self.actor(&self.session.agent), &self.packages);
+        let text = match news::take(context, &listener, &[], news::BYTES).await? {
+            Some(news) => Some(news.text()),
+            None => self.nudge().await?,
+        };
+        let is_fetch_due = context.is_fetch_due().await && context.take_turn("fetch", "");
+        if self.takes_comparing_turn() || is_fetch_due {
+            self.detach(&["news", "--refresh"])?;
+        }
+        let queued: String = context.queue().waiting().await.into_iter().map(|note| note.id).collect();
+        if !queued.is_empty() && context.take_turn("land", &queued) {
+            self.detach(&["sync"])?;
+        }
+        Ok(text)
+    }
+
+    /// Each checkout compares its own work once a minute.
+    fn takes_comparing_turn(&self) -> bool {
+        self.context.repo().is_some() && self.context.take_turn(&short_hash(self.context.root()), "")
+    }
+
+    fn detach(&self, command: &[&str]) -> Result {
+        let line: Vec<String> =
+            ["-C", self.context.root()].iter().chain(command).map(ToString::to_string).collect();
+        let started = self.context.host.children()?.detach(&line);
+        started.map_err(|error| Error::io("start", &format!("`agent-board {}`", command[0]), &error))
     }
 
     async fn nudge(&self) -> Result<Option<String>> {
@@ -279,9 +308,7 @@ impl Hook<'_> {
     /// Hooks run outside the sandbox, so this also lands what the agent could only queue.
     async fn land_in_background(&self) -> Result {
         if !self.context.queue().waiting().await.is_empty() {
-            let started =
-                self.context.host.children()?.detach(&["-C", self.context.root(), "sync"].map(String::from));
-            started.map_err(|error| Error::io("start", "`agent-board sync`", &error))?;
+            self.detach(&["sync"])?;
         }
         Ok(())
     }

@@ -42,13 +42,22 @@ pub async fn call(
     if found_nothing {
         text += "None.\n";
     }
-    // A queued note is safe, and a model that saw an error would post it again in other words.
-    Answer { text, is_error: !found_nothing && ![Exit::Done, Exit::Queued].map(Exit::code).contains(&code) }
+    // A conflict is an answer. A queued note is safe, and a model that saw an error would post it again in other words.
+    Answer {
+        text,
+        is_error: !found_nothing
+            && (tool.name != "overlap" || code != Exit::No.code())
+            && ![Exit::Done, Exit::Queued].map(Exit::code).contains(&code),
+    }
 }
 
-/// A message of ours can quote a name or a title.
+/// A message of ours can quote a name or a title. Only the frame around the news keeps its tags.
 fn harmless(message: &str) -> String {
-    frame::without_tags(&agent_board_core::text::defuse(message))
+    let line = |line: &str| match line {
+        frame::OPEN | frame::CLOSE => line.to_owned(),
+        _ => frame::without_tags(&agent_board_core::text::defuse(line)),
+    };
+    message.split_inclusive('\n').map(line).collect()
 }
 
 fn command_line(

@@ -4,9 +4,10 @@
 mod call;
 mod tools;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::pin::Pin;
 
+use agent_board_core::items::{Actor, Listener};
 use agent_board_host::{Error, Host, Result};
 use agent_board_store::Freshness;
 use serde_json::{Map, Value, json};
@@ -15,6 +16,7 @@ use self::tools::Tool;
 use crate::capture::Capture;
 use crate::console::Console;
 use crate::context::Context;
+use crate::{news, options};
 
 const WITH_HANDSHAKE: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const STATELESS: [&str; 1] = ["2026-07-28"];
@@ -43,11 +45,20 @@ pub struct Server<'a> {
     is_initialized: Cell<bool>,
     /// Whether the list that the client has lacks the card tools.
     listed_no_cards: Cell<bool>,
+    /// The name that the client last gave as its own.
+    agent: RefCell<Option<String>>,
 }
 
 impl<'a> Server<'a> {
     pub fn new(context: &'a Context<'a>, role: Option<String>, run: Runner) -> Self {
-        Server { run, context, role, is_initialized: Cell::new(false), listed_no_cards: Cell::new(false) }
+        Server {
+            run,
+            context,
+            role,
+            is_initialized: Cell::new(false),
+            listed_no_cards: Cell::new(false),
+            agent: RefCell::default(),
+        }
     }
 
     /// Until standard input ends.
@@ -168,14 +179,29 @@ impl<'a> Server<'a> {
     }
 
     /// In a context of its own, as the clone may have changed since the server started.
-    async fn has_cards(&self, freshness: Freshness) -> bool {
+    async fn afresh<T>(&self, work: impl AsyncFnOnce(&Context) -> Result<T>) -> Option<T> {
         let terminal = Capture::default();
         let host = terminal.host(self.context.host);
         let console = Console::new(host, false);
-        let Ok(context) = Context::open(host, &console, Some(&self.context.folder)).await else {
-            return false;
+        work(&Context::open(host, &console, Some(&self.context.folder)).await.ok()?).await.ok()
+    }
+
+    async fn has_cards(&self, freshness: Freshness) -> bool {
+        self.afresh(async |context| context.read(freshness, async |reader| reader.has_cards()).await).await
+            == Some(true)
+    }
+
+    /// For the tools whose commands tell none themselves.
+    async fn news(&self) -> Option<String> {
+        let given = self.agent.borrow().clone();
+        let take = async |context: &Context| {
+            let actor = Actor::new(
+                &options::agent(context, given.as_deref())?,
+                options::session(context, None)?.as_deref(),
+            );
+            news::take(context, &Listener::new(actor, &[]), &[], news::BYTES).await
         };
-        context.read(freshness, async |reader| reader.has_cards()).await.unwrap_or_default()
+        Some(self.afresh(take).await??.text())
     }
 
     async fn call(&self, params: &Value) -> Reply {
@@ -189,7 +215,13 @@ impl<'a> Server<'a> {
             given => given.as_object().ok_or_else(|| fault(-32602, "`arguments` is an object"))?,
         };
         let fixed = Vec::from_iter(self.role.as_ref().map(|role| format!("--as={role}")));
-        let answer = call::call(self.context, self.run, tool, given, &fixed).await;
+        let mut answer = call::call(self.context, self.run, tool, given, &fixed).await;
+        if let Some(agent) = given.get("agent").and_then(Value::as_str).filter(|_| tool.name != "search") {
+            self.agent.replace(Some(agent.to_owned()));
+        }
+        if self.role.is_none() && tool.reads && !["brief", "check"].contains(&tool.name) {
+            answer.text.extend(self.news().await);
+        }
         if self.is_initialized.get() && self.listed_no_cards.get() && self.has_cards(Freshness::Silent).await
         {
             self.listed_no_cards.set(false);

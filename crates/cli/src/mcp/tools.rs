@@ -115,6 +115,11 @@ pub const NOTES: &[Tool] = &[
             option("timeout", Shape::Number, "Seconds").required(),
         ],
     ),
+    reader(
+        "overlap",
+        "Whose work collides with yours, or with these paths.",
+        &[option("paths", Shape::Texts, "").at(Place::Operand)],
+    ),
     reader("active", "Active agents.", &[LIMIT]),
     reader("blockers", "The open blockers.", &[PACKAGE, LIMIT]),
     Tool {

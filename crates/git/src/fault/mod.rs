@@ -84,6 +84,8 @@ impl Case {
     };
     pub(crate) const OLD_GIT: Case =
         Case { cause: Cause::NoGit, what: "this needs git 2.31 or later", hint: "upgrade git" };
+    pub(crate) const NO_TRIAL_MERGE: Case =
+        Case { cause: Cause::NoGit, what: "a trial merge needs git 2.38 or later", hint: "upgrade git" };
     const UNSAFE: Case = Case {
         cause: Cause::NoGit,
         what: "git does not work in a repository that another user owns",

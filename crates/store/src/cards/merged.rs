@@ -4,7 +4,7 @@ use agent_board_git::ObjectStore;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 
 use crate::Workspace;
-use crate::remote::{Fetched, USUAL_DEFAULTS};
+use crate::remote::{Fetched, USUAL_DEFAULTS, tracked_default_branch};
 
 /// The commit that a person means by a hash, a branch or another revision.
 pub(super) async fn resolve(workspace: &Workspace<'_>, revision: &str) -> Result<Oid> {
@@ -19,24 +19,6 @@ pub(super) async fn resolve(workspace: &Workspace<'_>, revision: &str) -> Result
     found.ok().flatten().ok_or_else(|| {
         Error::refused(ErrorKind::UnknownCommit, format!("this clone has no commit {revision}"), hint)
     })
-}
-
-/// The clone's own ref for the default branch: the home remote's, or with no such remote a local one.
-pub async fn tracked_default_branch(workspace: &Workspace<'_>) -> Option<String> {
-    let repo = workspace.repo()?;
-    let home = workspace.home_name();
-    let folder = workspace.home_remote().map_or("refs/heads".to_owned(), |_| format!("refs/remotes/{home}"));
-    let names = repo
-        .remote_head(workspace.host, home)
-        .into_iter()
-        .chain(USUAL_DEFAULTS.iter().map(|name| name.to_string()));
-    for name in names.chain(repo.branch(workspace.host).filter(|_| folder == "refs/heads")) {
-        let reference = format!("{folder}/{name}");
-        if workspace.git.reference(&reference).is_some() {
-            return Some(reference);
-        }
-    }
-    None
 }
 
 /// The branch that finished work is merged into.

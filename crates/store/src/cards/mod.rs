@@ -6,5 +6,5 @@ mod merged;
 mod rows;
 
 pub use act::{CardRequest, Status, Taken, act};
-pub use merged::tracked_default_branch;
+
 pub use rows::rows;

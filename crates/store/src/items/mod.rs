@@ -7,5 +7,5 @@ mod sweep;
 
 pub use exclusive::{start, start_dry_run};
 pub use gate::{Checked, Obstacle, Standing, check};
-pub use notes::{follow_up, post, post_dry_run};
+pub use notes::{follow_up, freshness_before, post, post_dry_run};
 pub use sweep::sweep;

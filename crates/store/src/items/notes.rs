@@ -24,12 +24,13 @@ pub async fn post(
     let is_strict = workspace.config().await.settings.strict;
     if is_strict && (draft.kind == Kind::Start || draft.kind.is_closing()) {
         posting::check_alone(workspace, draft).await?;
-        let freshness = match workspace.usual_freshness()? {
-            Freshness::Offline => Freshness::Offline,
-            _ if delivery.lands && delivery.timeout_seconds == 0 => Freshness::Offline,
-            _ => Freshness::Fetch,
-        };
-        workspace.freshen(freshness).await?.inspect(|stale| workspace.messages.say(stale));
+        // A `done` has just fetched, to look for blockers that its writer has not seen.
+        let freshness = freshness_before(workspace, delivery)?;
+        let is_fetched = draft.kind == Kind::Done && !draft.packages.is_empty();
+        workspace
+            .freshen(if is_fetched { freshness.at_most_recent() } else { freshness })
+            .await?
+            .inspect(|stale| workspace.messages.say(stale));
         check_note(workspace, draft, overrides).await?;
     }
     let posted = posting::post(workspace, draft, delivery).await?;
@@ -55,6 +56,15 @@ pub async fn post(
         follow_up(workspace, &posted.entry, is_shared.then_some(delivery.timeout_seconds)).await;
     }
     Ok(posted)
+}
+
+/// How to fetch before a strict board judges a note.
+pub fn freshness_before(workspace: &Workspace, delivery: Delivery) -> Result<Freshness> {
+    Ok(match workspace.usual_freshness()? {
+        Freshness::Offline => Freshness::Offline,
+        _ if delivery.lands && delivery.timeout_seconds == 0 => Freshness::Offline,
+        _ => Freshness::Fetch,
+    })
 }
 
 /// Whether a card can bear on a note. Folding the cards of a large board takes longer than all the rest of a post.

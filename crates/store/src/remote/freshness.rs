@@ -1,18 +1,18 @@
 //! When readers fetch, and what they say when they could not.
 
+use agent_board_core::Age;
 use agent_board_core::limits::{HOUR, MINUTE};
-use agent_board_core::{Age, Timestamp};
 use agent_board_git::{Backend, Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Lock, Result, paths, short_hash};
 use serde::{Deserialize, Serialize};
 
 use super::seen::Seen;
 use super::{Budget, fetch, fetch_lock};
+use crate::recency::Moment;
 use crate::{BoardConfig, Workspace};
 
 pub(super) const READER_IDLE_MS: i64 = 5000;
 const READER_TOTAL_MS: i64 = 120_000;
-const FRESH_SECONDS: i64 = MINUTE;
 
 /// When to fetch before answering.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,9 +38,8 @@ impl Freshness {
 /// The last try at fetching. A failed one counts, or a dead remote would slow every command.
 #[derive(Serialize, Deserialize)]
 struct Tried {
-    at_ms: i64,
-    /// The board's clock at that time, which may be pinned.
-    clock: i64,
+    #[serde(flatten)]
+    at: Moment,
     failure: Option<String>,
 }
 
@@ -52,10 +51,7 @@ fn file(workspace: &Workspace, config: &BoardConfig) -> String {
 
 pub(super) fn record_try(workspace: &Workspace, config: &BoardConfig, failure: Option<&Error>) {
     let failure = failure.map(|error| error.message.clone());
-    workspace.host.cache_json(
-        &file(workspace, config),
-        &Tried { at_ms: workspace.now_ms(), clock: workspace.now().unix(), failure },
-    );
+    workspace.host.cache_json(&file(workspace, config), &Tried { at: Moment::now(workspace), failure });
 }
 
 /// A try that failed still counts.
@@ -69,11 +65,7 @@ pub(super) fn make_due(workspace: &Workspace) {
 }
 
 fn recent_try(workspace: &Workspace, config: &BoardConfig) -> Option<Tried> {
-    let is_recent = |tried: &Tried| {
-        (0..=FRESH_SECONDS * 1000).contains(&(workspace.now_ms() - tried.at_ms))
-            && Timestamp::from_unix(tried.clock).age_at(workspace.now()).0 <= FRESH_SECONDS
-    };
-    workspace.host.read_json(&file(workspace, config)).filter(is_recent)
+    workspace.host.read_json(&file(workspace, config)).filter(|tried: &Tried| tried.at.is_recent(workspace))
 }
 
 impl Workspace<'_> {
@@ -81,6 +73,12 @@ impl Workspace<'_> {
     pub fn usual_freshness(&self) -> Result<Freshness> {
         let is_offline = self.host.switch("AGENT_BOARD_OFFLINE")? == Some(true);
         Ok(if is_offline { Freshness::Offline } else { Freshness::Recent })
+    }
+
+    /// Whether a reader with no flags would fetch now.
+    pub async fn is_fetch_due(&self) -> bool {
+        let config = self.config().await;
+        !config.is_local_only() && recent_try(self, &config).is_none()
     }
 
     /// Fetches where that is due. Gives a line for the user where the board may be out of date.

@@ -11,6 +11,7 @@ pub use fetch::{Budget, Fetched, fetch, fetch_lock};
 pub use freshness::Freshness;
 
 pub(crate) use lost::Lost;
-pub(crate) use seen::{home_branch, layer};
+pub use seen::tracked_default_branch;
+pub(crate) use seen::{home_branch, home_tip, layer};
 
 pub use crate::config::USUAL_DEFAULTS;

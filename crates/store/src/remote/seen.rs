@@ -161,6 +161,14 @@ pub fn home_branch(workspace: &Workspace) -> Option<Branch> {
     Some(Branch { name: default_branch(workspace, &remote)?, remote })
 }
 
+/// Its name and its tip.
+pub async fn home_tip(workspace: &Workspace<'_>) -> Option<(String, Oid)> {
+    let branch = home_branch(workspace)?;
+    let seen = Seen::current(workspace, &branch).await.and_then(|seen| seen.commit);
+    let tip = seen.or(branch.tracking(workspace).map(|(tip, _)| tip))?;
+    Some((branch.name, tip))
+}
+
 /// The default branch of a remote as last heard, by us or by the clone.
 pub(super) fn default_branch(workspace: &Workspace, remote: &Remote) -> Option<String> {
     let repo = workspace.repo()?;
@@ -238,6 +246,24 @@ pub(super) async fn store_with<'a>(
     for (store, _) in workspace.transports().local_stores(&branch.remote, &branch.name) {
         if store.has(commit).await {
             return Some(store);
+        }
+    }
+    None
+}
+
+/// The clone's own ref for the default branch: the home remote's, or with no such remote a local one.
+pub async fn tracked_default_branch(workspace: &Workspace<'_>) -> Option<String> {
+    let repo = workspace.repo()?;
+    let home = workspace.home_name();
+    let folder = workspace.home_remote().map_or("refs/heads".to_owned(), |_| format!("refs/remotes/{home}"));
+    let names = repo
+        .remote_head(workspace.host, home)
+        .into_iter()
+        .chain(USUAL_DEFAULTS.iter().map(|name| name.to_string()));
+    for name in names.chain(repo.branch(workspace.host).filter(|_| folder == "refs/heads")) {
+        let reference = format!("{folder}/{name}");
+        if workspace.git.reference(&reference).is_some() {
+            return Some(reference);
         }
     }
     None

@@ -1,8 +1,10 @@
 //! Every action's command: from what was typed to a request, and what came of it.
 
 use agent_board_core::cards::{Acted, CONTRACTS, Request, Task, Verb, due};
+use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{fields, layout, text};
 use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
+use agent_board_store::Freshness;
 use agent_board_store::cards::{self, CardRequest, Status, Taken};
 use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
 use serde::Serialize;
@@ -12,6 +14,7 @@ use super::syntax::Args;
 use super::usage;
 use crate::context::Context;
 use crate::frame;
+use crate::news::{self, News};
 use crate::options::{self, checked};
 
 /// What messages call the contract that the options of a task stand for.
@@ -36,6 +39,18 @@ pub struct Output<'a> {
     /// For a claim: the branch for the work, which is a proposal where none was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     branch: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    news: Option<&'a News>,
+}
+
+/// What `add` and `amend` print.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Planned<'a> {
+    #[serde(flatten)]
+    taken: &'a Taken,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    news: Option<&'a News>,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
@@ -62,14 +77,22 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         }
     }
     let timeout_seconds = args.number("timeout").unwrap_or(DEFAULT_TIMEOUT_SECONDS);
+    let actor = Actor::new(&asked.request.agent, asked.request.session.as_deref());
+    if args.verb == Verb::Done {
+        let listener = Listener::new(actor.clone(), std::slice::from_ref(&asked.request.card));
+        news::check_done(context, &listener, &[], Freshness::Fetch).await?;
+    }
     let taken = cards::act(context, &asked, timeout_seconds).await;
     let taken = if args.one("id").is_some() { taken.map_err(in_options) } else { taken }?;
-    report(context, &asked, &taken);
+    let posted = taken.actions.iter().map(|acted| acted.id.clone()).collect();
+    let news = news::after_writing(context, Listener::new(actor, &[]), posted).await;
+    report(context, &asked, &taken, news.as_ref());
     if let Some((_, Some(branch))) = &taken.claimed
         && asked.request.branch.as_ref() != Some(branch)
     {
         propose_branch(context, branch).await;
     }
+    news.inspect(|news| news.say(context));
     Ok(Exit::Done)
 }
 
@@ -208,7 +231,7 @@ fn measure(context: &Context, given: &str) -> Result<(String, u64)> {
     measure().map_err(|error| Error::io("read", given, &error))
 }
 
-fn report(context: &Context, asked: &CardRequest, taken: &Taken) {
+fn report(context: &Context, asked: &CardRequest, taken: &Taken, news: Option<&News>) {
     let line = |acted: &Acted| format!("{} v{} {}  [{}]", acted.card, acted.version, acted.list, acted.id);
     let mut lines: Vec<String> = taken.actions.iter().map(line).collect();
     let (contract, branch) =
@@ -232,10 +255,11 @@ fn report(context: &Context, asked: &CardRequest, taken: &Taken) {
                 goal: contract.map(|contract| contract.goal.as_str()),
                 acceptance: contract.map(|contract| contract.acceptance.as_slice()),
                 branch: branch.flatten(),
+                news,
             };
             context.console.answer(&output, &lines);
         }
-        None => context.console.answer(taken, &lines),
+        None => context.console.answer(&Planned { taken, news }, &lines),
     }
     if taken.actions.iter().all(|acted| acted.entry.is_none()) {
         return context.console.say("this had been done before; nothing was written");

@@ -2,7 +2,7 @@ use agent_board_core::cards::checks::is_card_file;
 use agent_board_core::{layout, text};
 use agent_board_git::Cause;
 use agent_board_host::{Error, ErrorKind, Exit, Result, counted, paths};
-use agent_board_store::cards;
+use agent_board_store::remote;
 use serde::Serialize;
 
 use super::read_cards;
@@ -37,7 +37,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let card = cards.find(&args.id)?;
     let base = match args.base {
         Some(base) => Some(base),
-        None => cards::tracked_default_branch(context).await,
+        None => remote::tracked_default_branch(context).await,
     };
     let base =
         base.ok_or_else(|| Error::usage("the default branch is not known here", "name it with --base"))?;

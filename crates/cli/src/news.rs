@@ -1,0 +1,189 @@
+//! Telling an agent its news, in few bytes.
+
+use agent_board_core::items::{Listener, Reason};
+use agent_board_host::{Error, ErrorKind, Result, counted};
+use agent_board_store::news::{Piece, Subject, Unread};
+use agent_board_store::{Freshness, overlap};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::frame;
+use crate::init::spelling;
+
+pub const BYTES: usize = 600;
+/// Kept for the last line, beside the agent's name and the program's.
+const MORE_BYTES: usize = 45;
+const LINE_BYTES: usize = 230;
+const PACKAGE_BYTES: usize = 40;
+
+/// What concerns the agent, and has not been shown to it before.
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct News {
+    /// The most urgent first.
+    pub items: Vec<Item>,
+    /// With those that stay unread.
+    pub total: usize,
+    /// The command that shows the rest, where some are left out.
+    pub more: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Item {
+    pub reason: Reason,
+    /// Of the note. A conflict's is `conflict:BRANCH:PATH`.
+    pub id: String,
+    /// Other agents' words.
+    pub text: String,
+}
+
+impl Item {
+    fn of(piece: &Piece) -> Item {
+        let text = match &piece.subject {
+            Subject::Conflict(what) => format!("merge conflict in {what}"),
+            Subject::Note(shown) => {
+                let entry = &shown.entry;
+                let package = frame::clip(
+                    &piece.package.clone().unwrap_or_else(|| entry.packages.join(",")),
+                    PACKAGE_BYTES,
+                );
+                let on = if package.is_empty() { String::new() } else { format!(" on {package}") };
+                let what = match piece.reason {
+                    Reason::Lost => format!("you no longer hold {package}: "),
+                    Reason::ClosedUnread => format!("your done closed this unread blocker{on}: "),
+                    Reason::Finished => format!("{package} has ended: "),
+                    Reason::Decision if !entry.is_decision() => "ends a decision: ".to_owned(),
+                    Reason::Decision if !entry.resolves.is_empty() => "replaces an earlier one: ".to_owned(),
+                    Reason::Decision => String::new(),
+                    _ => format!("{}{on}: ", entry.kind),
+                };
+                let mut said = entry.summary().into_owned();
+                if let unseen @ 1.. = entry.body.matches('\n').count() {
+                    said += &format!(" (+{})", counted(unseen, "line", "lines"));
+                }
+                format!("{}{} {what}{said}", shown.mark(), entry.id)
+            }
+        };
+        Item { reason: piece.reason, id: piece.id.clone(), text }
+    }
+
+    fn line(&self) -> String {
+        frame::quote_line(&self.text, LINE_BYTES)
+    }
+}
+
+const HEADING: &str = "Board news:\n";
+
+impl News {
+    /// Takes as much as fits in `bytes`, and marks that as read.
+    fn take(context: &Context, unread: &mut Unread, agent: &str, bytes: usize) -> Option<News> {
+        let total = Some(unread.pieces.len()).filter(|total| *total > 0)?;
+        let more = format!("{} news --all --agent {agent}", spelling::in_use(context));
+        let (mut items, mut room) = (Vec::new(), bytes - [HEADING, frame::OPEN, frame::CLOSE].concat().len());
+        for (place, item) in unread.pieces.iter().map(Item::of).enumerate() {
+            let kept = if place + 1 == total { 0 } else { MORE_BYTES + more.len() };
+            if place > 0 && item.line().len() + kept > room {
+                break;
+            }
+            room = room.saturating_sub(item.line().len());
+            items.push(item);
+        }
+        let shown: std::collections::BTreeSet<&String> = items.iter().map(|item| &item.id).collect();
+        unread.mark(|piece| shown.contains(&piece.id));
+        Some(News { more: (items.len() < total).then_some(more), items, total })
+    }
+
+    pub fn text(&self) -> String {
+        let lines: String = self.items.iter().map(Item::line).collect();
+        let more = self
+            .more
+            .as_ref()
+            .map(|command| format!("{} more: `{command}`\n", self.total - self.items.len()));
+        [HEADING, frame::OPEN, &lines, frame::CLOSE, &more.unwrap_or_default()].concat()
+    }
+
+    /// Goes to standard error, unless the JSON has it.
+    pub fn say(&self, context: &Context) {
+        if !context.console.is_json {
+            context.console.say(self.text().trim_end());
+        }
+    }
+}
+
+/// The agent's news, which counts as read from now on. `shown` are the ids of what the command shows anyway.
+pub async fn take(
+    context: &Context<'_>,
+    listener: &Listener,
+    shown: &[String],
+    bytes: usize,
+) -> Result<Option<News>> {
+    let mut unread = Unread::open(context, listener).await?;
+    unread.mark(|piece| {
+        shown.contains(&piece.id)
+            || (piece.reason == Reason::Lost && context.messages.has_warned_of(&piece.id))
+    });
+    let news = News::take(context, &mut unread, &listener.actor.agent, bytes);
+    unread.save();
+    Ok(news)
+}
+
+/// The same after a command has done its work, which a failure to read the board must not spoil.
+pub async fn after_command(context: &Context<'_>, listener: &Listener, shown: &[String]) -> Option<News> {
+    let news = take(context, listener, shown, BYTES).await;
+    news.inspect_err(|error| context.messages.warn(&format!("the news could not be read: {}", error.message)))
+        .ok()?
+}
+
+/// The same after the agent has written these entries.
+pub async fn after_writing(
+    context: &Context<'_>,
+    mut listener: Listener,
+    posted: Vec<String>,
+) -> Option<News> {
+    listener.posted = posted;
+    overlap::refresh_worktrees(context).await;
+    after_command(context, &listener, &[]).await
+}
+
+/// Remembers that the agent has seen these ids elsewhere, as in its brief.
+pub async fn mark_shown(context: &Context<'_>, listener: &Listener, is_shown: impl Fn(&str) -> bool) {
+    if let Ok(mut unread) = Unread::open(context, listener).await {
+        unread.mark(|piece| is_shown(&piece.id));
+        unread.save();
+    }
+}
+
+/// On a strict board, refuses a `done` once where it would close blockers that its writer has not seen.
+pub async fn check_done(
+    context: &Context<'_>,
+    listener: &Listener,
+    resolves: &[String],
+    freshness: Freshness,
+) -> Result {
+    if !context.config().await.settings.strict || listener.packages.is_empty() {
+        return Ok(());
+    }
+    context.freshen(freshness).await?;
+    let mut unread = Unread::open(context, listener).await?;
+    unread.mark(|piece| resolves.iter().any(|end| piece.id.ends_with(end.as_str())));
+    let blockers = unread.take_refusals(&listener.packages);
+    if blockers.is_empty() {
+        return Ok(());
+    }
+    let news = News::take(context, &mut unread, &listener.actor.agent, BYTES);
+    // With no memory of the refusal, the `done` could never be posted.
+    if !unread.save() {
+        return Ok(());
+    }
+    news.inspect(|news| context.console.say(news.text().trim_end()));
+    let message = format!(
+        "this `done` would close {} that you have not seen",
+        counted(blockers.len(), "blocker", "blockers")
+    );
+    let hint = format!(
+        "nothing was posted: read {}, and if the work is still done, run the same command again",
+        blockers[0]
+    );
+    Err(Error::refused(ErrorKind::UnreadBlockers, message, hint))
+}

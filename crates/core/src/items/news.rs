@@ -1,0 +1,301 @@
+//! What concerns an agent. It goes by the ids that the agent has heard of, and not by time, so that a note
+//! which lands late is still news.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::fold::distinct;
+use super::log::{by_agent, on_items};
+use super::{Actor, Header, Item, Log, Mark, NO_REVIEW_AGENT, State, WorkItems, decisions, ending};
+use crate::cards::{List, mentions};
+use crate::limits::DAY;
+use crate::state::Logged;
+use crate::{Kind, Query, Timestamp, fields};
+
+/// Only so many of the newest notes that may mention an agent are read.
+const MOST_MENTIONS: usize = 100;
+/// A hold that was lost on an item of so many of an agent's latest notes is news.
+const RECENT_NOTES: usize = 10;
+
+/// Why something concerns an agent, from the most urgent to the least.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// Its hold was taken away.
+    Lost,
+    /// Its own `done` has closed a blocker that it had not seen.
+    ClosedUnread,
+    /// Another agent's blocker is open on its work item.
+    Blocker,
+    /// Its work and another's no longer merge.
+    Conflict,
+    /// A decision was made, replaced or withdrawn.
+    Decision,
+    /// A note has its `@name`.
+    Mention,
+    /// A work item that it waits for has ended.
+    Finished,
+    /// Another agent wrote on its work item, or closed its blocker.
+    Note,
+}
+
+/// An entry that an agent has yet to hear of.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Notice {
+    /// Why it concerns the agent.
+    pub reason: Reason,
+    /// The entry's id.
+    pub id: String,
+    /// The work item that it is about, where that is the reason.
+    pub package: Option<String>,
+}
+
+/// What is remembered for one agent.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Heard {
+    /// What it has been shown, and what was there before it concerned the agent.
+    pub ids: BTreeSet<String>,
+    /// The work items that are followed for it, in lower case.
+    items: BTreeSet<String>,
+}
+
+/// The agent that listens, and what it is doing.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Listener {
+    /// Who it is.
+    pub actor: Actor,
+    /// The work items that are its own whether or not it holds them.
+    pub packages: Vec<String>,
+    /// The ids of the entries that it has just posted.
+    pub posted: Vec<String>,
+}
+
+impl Listener {
+    /// One that has posted nothing just now.
+    pub fn new(actor: Actor, packages: &[String]) -> Listener {
+        Listener { actor, packages: packages.to_vec(), posted: Vec::new() }
+    }
+}
+
+struct Gathering<'g, 'a, L> {
+    work: &'g WorkItems<'a, L>,
+    listener: &'g Listener,
+    heard: Heard,
+    /// Whether nothing was remembered, so that only what still stands is news.
+    is_first: bool,
+    /// When the agent last posted before this command.
+    last_posted: Option<Timestamp>,
+    found: Vec<Notice>,
+}
+
+impl<L: Log> WorkItems<'_, L> {
+    /// What an agent has yet to hear, the most urgent first, and the memory to keep. The caller adds to that the
+    /// ids that it shows.
+    pub fn news(&self, listener: &Listener, heard: Option<Heard>) -> Result<(Vec<Notice>, Heard), L::Error> {
+        let mut own = self.log.newest(&by_agent(&listener.actor.agent, self.now), RECENT_NOTES)?;
+        own.retain(|note| !listener.posted.contains(&note.id));
+        let mut posted = Vec::new();
+        for id in &listener.posted {
+            posted.extend(self.log.entry(id)?.as_ref().map(Header::of));
+        }
+        let mut news = Gathering {
+            work: self,
+            listener,
+            is_first: heard.is_none(),
+            heard: heard.unwrap_or_default(),
+            last_posted: own.iter().find(|note| !note.is_on_behalf()).map(|note| note.ts),
+            found: Vec::new(),
+        };
+        // What stands comes first, so that it is never taken for the past of a work item.
+        news.decisions()?;
+        news.mentions()?;
+        news.awaited()?;
+        news.items(&own, &posted)?;
+        let Gathering { mut found, mut heard, .. } = news;
+        found.sort_by(|a, b| (a.reason, &b.id).cmp(&(b.reason, &a.id)));
+        let mut seen = BTreeSet::new();
+        found.retain(|notice| seen.insert(notice.id.clone()));
+        heard.ids.retain(|id| !seen.contains(id));
+        Ok((found, heard))
+    }
+}
+
+impl<L: Log> Gathering<'_, '_, L> {
+    fn is_unheard(&self, note: &Header) -> bool {
+        note.agent != self.listener.actor.agent && !self.heard.ids.contains(&note.id)
+    }
+
+    fn add(&mut self, reason: Reason, id: &str, package: Option<&str>) {
+        if !self.heard.ids.contains(id) {
+            self.found.push(Notice { reason, id: id.to_owned(), package: package.map(String::from) });
+        }
+    }
+
+    /// Adds a note, unless it belongs to the past. That is remembered as heard, so that it stays there.
+    fn add_unless(&mut self, is_past: bool, reason: Reason, id: &str, package: Option<&str>) {
+        if is_past {
+            self.heard.ids.insert(id.to_owned());
+        } else {
+            self.add(reason, id, package);
+        }
+    }
+
+    /// With no memory, an agent is taken to know what came before its own last note.
+    fn is_past(&self, ts: Timestamp) -> bool {
+        self.is_first && ts < self.last_posted.unwrap_or(self.work.now.plus(-DAY))
+    }
+
+    fn decisions(&mut self) -> Result<(), L::Error> {
+        let log = self.work.log;
+        for decision in decisions(log)?.iter().filter(|note| self.is_unheard(note)).collect::<Vec<_>>() {
+            self.add(Reason::Decision, &decision.id, None);
+        }
+        let own = log.all(&Query {
+            kinds: vec![Kind::Blocker, Kind::Finding],
+            ..by_agent(&self.listener.actor.agent, self.work.now)
+        })?;
+        for note in log.marked(Mark::Resolving)? {
+            let known = note
+                .resolves()
+                .find(|id| self.heard.ids.contains(*id) || own.iter().any(|own| own.id == *id));
+            let Some(ended) =
+                known.filter(|_| self.is_unheard(&note)).map_or(Ok(None), |id| log.entry(id))?
+            else {
+                continue;
+            };
+            if ended.is_decision() {
+                self.add_unless(self.is_past(note.ts), Reason::Decision, &note.id, None);
+            } else if (&ended).agent_slug() == self.listener.actor.agent {
+                self.add_unless(self.is_past(note.ts), Reason::Note, &note.id, None);
+            }
+        }
+        Ok(())
+    }
+
+    fn mentions(&mut self) -> Result<(), L::Error> {
+        let (log, agent) = (self.work.log, &self.listener.actor.agent);
+        let mut found = log.newest(&Query::words(&format!("@{agent}")), MOST_MENTIONS)?;
+        found.retain(|note| self.is_unheard(note));
+        for note in log.whole(&found)? {
+            if mentions(&note.body).any(|name| name == *agent) {
+                let is_open = || {
+                    Ok::<_, L::Error>(
+                        note.kind == Kind::Blocker && ending(log, &note, self.work.now)?.is_none(),
+                    )
+                };
+                self.add_unless(self.is_past(note.ts) && !is_open()?, Reason::Mention, &note.id, None);
+            }
+        }
+        Ok(())
+    }
+
+    /// The work items that its cards depend on, and those that its open blockers name.
+    fn awaited(&mut self) -> Result<(), L::Error> {
+        let (work, agent) = (self.work, &self.listener.actor.agent);
+        let blockers =
+            work.log.whole(work.log.blockers(work.now)?.iter().filter(|note| note.agent == *agent))?;
+        let words = blockers
+            .iter()
+            .flat_map(|note| note.body.split(|c: char| !c.is_ascii_alphanumeric() && !"._/-".contains(c)));
+        let named: Vec<String> =
+            words.filter_map(|word| fields::package(word.trim_end_matches('.')).ok()).collect();
+        let ends =
+            if named.is_empty() { Vec::new() } else { work.log.all(&on_items(&named, &[Kind::Done]))? };
+        let named = named.iter().filter(|package| {
+            work.cards.get(package).is_some() || ends.iter().any(|note| note.names(package))
+        });
+        for item in work.get(&distinct(named.map(String::as_str)))? {
+            if let Some(id) = item
+                .finished_by
+                .as_ref()
+                .filter(|_| item.state == State::Done && item.last_agent.as_ref() != Some(agent))
+            {
+                self.add(Reason::Finished, id, Some(&item.package));
+            }
+        }
+        let own = work.cards.iter().filter(|card| {
+            card.list != List::Done && card.implementer.as_ref().unwrap_or(&card.contract.owner) == agent
+        });
+        for card in own {
+            for awaited in card.contract.depends_on.iter().filter_map(|id| work.cards.get(id)) {
+                let Some(end) = awaited.entered().filter(|end| {
+                    awaited.list == List::Done
+                        && end.agent != *agent
+                        && awaited.implementer.as_ref() != Some(agent)
+                }) else {
+                    continue;
+                };
+                let is_past = self.is_past(end.ts) || card.taken().is_some_and(|taken| end.ts <= taken.ts);
+                self.add_unless(is_past, Reason::Finished, &end.id, Some(awaited.id()));
+            }
+        }
+        Ok(())
+    }
+
+    /// An item is followed while it is the agent's own, and after that until all of its notes are read.
+    fn items(&mut self, recent: &[Header], posted: &[Header]) -> Result<(), L::Error> {
+        let (work, actor) = (self.work, &self.listener.actor);
+        let held = work.held_by(std::slice::from_ref(&actor.agent))?;
+        let open = work.left_open(actor)?.unwrap_or_default();
+        let handed_in = work
+            .cards
+            .iter()
+            .filter(|card| card.list != List::Done && card.implementer.as_ref() == Some(&actor.agent));
+        let named = held.iter().map(|item| &item.package).chain(&open).chain(&self.listener.packages);
+        let own: BTreeSet<String> = named
+            .map(String::as_str)
+            .chain(handed_in.map(|card| card.id()))
+            .map(str::to_ascii_lowercase)
+            .collect();
+        let followed = std::mem::take(&mut self.heard.items);
+        let lately = recent.iter().chain(posted).flat_map(Logged::packages);
+        for item in work.get(&distinct(lately.chain(own.iter().chain(&followed).map(String::as_str))))? {
+            let (key, before) = (item.package.to_ascii_lowercase(), self.found.len());
+            for loss in item.losses.iter().filter(|loss| loss.actor.is(actor)) {
+                let is_past = self.is_past(loss.ts) && item.holders.is_empty();
+                self.add_unless(is_past, Reason::Lost, &loss.entry, Some(&item.package));
+            }
+            let closing = posted.iter().find(|note| note.kind == Kind::Done && note.names(&key));
+            if own.contains(&key) || followed.contains(&key) || closing.is_some() {
+                self.thread(&item, followed.contains(&key), closing)?;
+                self.heard.items.extend((own.contains(&key) || self.found.len() > before).then_some(key));
+            }
+        }
+        Ok(())
+    }
+
+    /// `closing` is the `done` that the agent has just posted on the item.
+    fn thread(&mut self, item: &Item, is_followed: bool, closing: Option<&Header>) -> Result<(), L::Error> {
+        let (log, agent) = (self.work.log, &self.listener.actor.agent);
+        let mut notes = log.all(&on_items(&[&item.package], &[]))?;
+        // The end of a task is written in another name, for older programs.
+        notes.retain(|note| note.agent != NO_REVIEW_AGENT || item.last_agent.as_ref() != Some(agent));
+        // The past of an item that is new to the agent is the brief's to tell.
+        let last_own =
+            notes.iter().find(|note| note.agent == *agent && Some(&note.id) != closing.map(|done| &done.id));
+        let given = item.held_by(agent).map(|holder| holder.since.plus(-1));
+        let since = last_own.map(|note| note.ts).max(given).filter(|_| !self.is_first);
+        for note in notes.iter().filter(|note| self.is_unheard(note)).collect::<Vec<_>>() {
+            let mut reason = if item.blockers.contains(note) { Reason::Blocker } else { Reason::Note };
+            if let Some(done) =
+                closing.filter(|done| note.kind == Kind::Blocker && done.resolves().all(|id| id != note.id))
+                && let Some(blocker) = log.entry(&note.id)?
+                && ending(log, &blocker, self.work.now)?.is_some_and(|ending| ending.by == done.id)
+            {
+                reason = Reason::ClosedUnread;
+            }
+            let is_answered =
+                notes.iter().any(|own| own.agent == *agent && own.resolves().any(|id| id == note.id));
+            let is_past = is_answered
+                || (reason == Reason::Note && !is_followed && since.is_none_or(|since| note.ts <= since));
+            self.add_unless(is_past, reason, &note.id, Some(&item.package));
+        }
+        Ok(())
+    }
+}
