@@ -61,7 +61,7 @@ test("a view holds what is for its role, and a blob is checked against its hash"
 test("a refusal is a CardError that says what is allowed, and changes nothing", () => {
   const { cards, act } = begin();
   assert.throws(() => act("claim", "other", { branch: "b" }), CardError);
-  assert.throws(() => act("release", "other", { text: "Mine." }), { code: "not-allowed", hint: /^allowed now, in In Progress/ });
+  assert.throws(() => act("release", "other", { text: "Mine." }), { code: "not-allowed", hint: /^the next step is for the implementer/ });
   assert.throws(() => act("release", "worker", { text: "Late.", ifVersion: 1 }), { code: "stale-version" });
   assert.throws(() => act("plan", "lead", { fields: { mood: "good" } }), { code: "unknown-field" });
   assert.throws(() => act("plan", "lead", { mood: "good" }), { name: "TypeError", message: /unknown field `mood`/ });

@@ -79,8 +79,9 @@ eachProgram((program) => {
       }
       assert.equal(await fire("Stop"), "");
       for (const _ of ["once", "twice"]) assert.equal(await fire("SessionEnd", {}, { minutes: 21 }), "");
-      await fire("SessionStart", { source: "resume" }, { minutes: 22 });
-      assert.deepEqual((await notes()).filter((note) => note.startsWith(name)), ["start", "handoff", "start"].map((kind) => `${name} ${kind} A-1`));
+      assert.match(await fire("SessionStart", { source: "resume" }, { minutes: 22 }), /Your work was handed off/);
+      await fire("SessionEnd", {}, { minutes: 23 });
+      assert.deepEqual((await notes()).filter((note) => note.startsWith(name)), ["start", "handoff"].map((kind) => `${name} ${kind} A-1`));
       assert.equal(clone.git("status", "--short"), "");
     });
 
@@ -122,6 +123,41 @@ eachProgram((program) => {
       assert.match(await fire("PreToolUse", merge, gate), /^Agent board: it could not be fetched/);
     });
   }
+
+  test("a session keeps its name, its id and its item through /clear, and its commands need none of them", async (t) => {
+    const { world, clone, fire, notes } = await setUp(t, program, "claude");
+    const name = nameIn(await fire("SessionStart", {}, { flags: ["--package", "A-1"] }));
+    await fire("SessionEnd", { reason: "clear" });
+    assert.equal(nameIn(await fire("SessionStart", { session_id: "second", source: "clear" })), name);
+    const env = { CLAUDE_CODE_SESSION_ID: "second" };
+    await clone.expect(0, ["post", "--kind", "progress", "On it."], { env });
+    await clone.expect(0, ["post", "--kind", "finding", "--package", "", "Aside."], { env });
+    await clone.expect(0, ["check", "--for", "merge"], { env });
+    assert.deepEqual(await notes(), ["start A-1", "progress A-1", "finding "].map((note) => `${name} ${note}`));
+    assert.deepEqual(new Set((await landed(world)).map(({ session }) => session)), new Set([HARNESSES.claude.base.session_id]));
+  });
+
+  test("a session that wanders into a nested clone stays with its board", async (t) => {
+    const { clone, fire, notes } = await setUp(t, program, "codex");
+    const name = nameIn(await fire("SessionStart", {}, { flags: ["--package", "A-1"] }));
+    clone.git("init", "--quiet", "vendor");
+    const cwd = clone.at("vendor").path;
+    assert.match(await fire("SessionStart", { cwd, source: "compact" }), /start A-1/);
+    await fire("SessionEnd", { cwd });
+    assert.deepEqual(await notes(), [`${name} start A-1`, `${name} handoff A-1`]);
+  });
+
+  test("the gate lets an agent catch up, and launch a subagent that only reads", async (t) => {
+    const { world, clone, fire } = await setUp(t, program, "codex");
+    await fire("SessionStart", {}, { flags: ["--package", "A-1"] });
+    await world.clone().post("other", "blocker", "Main is red.", "--package", "A-1");
+    clone.git("switch", "--quiet", "-c", "work");
+    const gate = (tool_name, tool_input) => fire("PreToolUse", { tool_name, tool_input }, { flags: ["--gate"] });
+    assert.equal((await gate("Bash", { command: "git merge origin/main" })) + (await gate("Agent", { subagent_type: "Explore" })), "");
+    assert.match(await gate("Bash", { command: "git switch main && git merge work" }), /^deny/);
+    assert.match(await gate("collaborationspawn_agent", {}), /^deny/);
+    await clone.expect(2, ["serach", "hook"]);
+  });
 
   test("a nudge comes after 30 minutes without a note, and at most that often", async (t) => {
     const { clone, fire } = await setUp(t, program, "claude");

@@ -59,7 +59,7 @@ eachProgram((program) => {
       assert.equal(result.status, 0, result.stderr);
       const notes = await landed(clone.world);
       assert.deepEqual(notes.map((note) => note.kind), ["start", "done"]);
-      assert.match(notes[1].body, /`Backticks`, \$signs and 'quotes'/);
+      assert.match(notes[1].body, /^The point first\.\nThen/);
       assert.equal(clone.world.remote.ids(branch).length, 2);
       assert.match(clone.world.remote.git("log", "-1", "--format=%B", branch), /\[skip ci\]$/);
       assert.equal(agent.git("status", "--short"), "");
@@ -168,39 +168,44 @@ eachProgram((program) => {
     assert.match(clone.read(".claude/settings.json"), /hook claude --no-push/);
   });
 
-  test("npx is pinned, and a new spelling reaches every file", async (t) => {
+  test("an installed package takes the place of npx, and a new spelling reaches every file", async (t) => {
     const clone = await repository(t, program, { "package.json": '{"devDependencies": {"agent-board": "^0.1.0"}}' });
-    await clone.ok("init", ...ALL);
+    await clone.ok("init", ...ALL, "--command", `npx -y agent-board@${version}`);
     const paths = ["AGENTS.md", "CLAUDE.md", ".claude/settings.json", ".codex/hooks.json", ".mcp.json", ".codex/config.toml", ".github/workflows/agent-board.yml"];
     for (const path of paths) assert.ok(clone.read(path).includes(`agent-board@${version}`), path);
+    await clone.ok("init");
+    for (const path of paths) assert.ok(clone.read(path).includes("board/run.cjs") && !clone.read(path).includes("npx"), path);
     await clone.ok("init", "--command", "tools/board");
+    assert.equal(clone.has("board/run.cjs"), false);
     for (const path of paths) assert.ok(clone.read(path).includes("tools/board") && !clone.read(path).includes("npx"), path);
     await clone.ok("init", "--remove");
     assert.deepEqual(clone.list("."), [".git", "README.md", "board", "package.json"]);
   });
 
-  test("a package that is not the registry's runs in a fresh worktree, with no download", async (t) => {
-    const clone = await repository(t, program, { "package.json": '{"devDependencies": {"agent-board": "file:../agent-board.tgz"}}', ".gitignore": "node_modules\n" });
-    fs.mkdirSync(join(clone.path, "node_modules/.bin"), { recursive: true });
-    fs.renameSync(join(clone.world.home.path, "bin/agent-board"), join(clone.path, "node_modules/.bin/agent-board"));
+  test("an installed package runs from any folder of a fresh worktree, and a missing one says to install", async (t) => {
+    const clone = await repository(t, program, { "package.json": '{"type": "module", "devDependencies": {"agent-board": "file:../agent-board.tgz"}}', ".gitignore": "node_modules\n" });
     await clone.ok("init", "--hooks", "claude", "--mcp");
     clone.commit({ "src/a.txt": "a" });
     clone.git("worktree", "add", "--quiet", "--detach", "../fresh tree");
-
     const fresh = clone.at("../fresh tree/src");
-    fresh.env = { npm_config_offline: "true", npm_config_update_notifier: "false" };
     const hook = JSON.parse(fresh.read("../.claude/settings.json")).hooks.SessionStart[0].hooks[0].command;
-    const input = JSON.stringify({ hook_event_name: "SessionStart", session_id: "s", cwd: fresh.path, source: "startup" });
-    assert.match((await shell(fresh, hook, { input })).stdout, /Your name is claude-/);
+    const fire = (event) => shell(fresh, hook, { input: JSON.stringify({ hook_event_name: event, session_id: "s", cwd: fresh.path, source: "startup" }) });
+    for (const [result, status] of [[await shell(clone, "node board/run.cjs brief"), 2], [await fire("SessionStart"), 2], [await fire("PreToolUse"), 0]]) {
+      assert.deepEqual([result.status, /not installed\nhint: run `npm install`/.test(result.stderr)], [status, true]);
+    }
+
+    clone.write("node_modules/agent-board/npm/dist/program/main.cjs", 'require("node:child_process").spawnSync("agent-board", process.argv.slice(2), { stdio: "inherit" });');
+    assert.match((await fire("SessionStart")).stdout, /Your name is claude-/);
     const { command, args } = JSON.parse(fresh.read("../.mcp.json")).mcpServers["agent-board"];
     const served = await fresh.run(args, { program: { command: [command] }, input: '{"jsonrpc":"2.0","id":1,"method":"ping"}\n' });
     assert.deepEqual(JSON.parse(served.stdout).result, {});
   });
 
-  test("on a terminal it asks whether main is protected, once", async (t) => {
-    for (const [answer, hasBranch] of [["y\n", true], ["\n", false]]) {
+  test("on a terminal it offers --auto, and otherwise asks whether main is protected, once", async (t) => {
+    for (const [answer, hasBranch, isAuto] of [["\n", true, true], ["n\ny\n", true, false], ["n\n\n", false, false]]) {
       const clone = await repository(t, program);
-      assert.match((await onTerminal(clone, "agent-board init", { input: answer }).done).stdout, /Is it protected, or does it deploy\?/);
+      assert.match((await onTerminal(clone, "agent-board init", { input: answer }).done).stdout, isAuto ? /as --auto does\?/ : /Is it protected, or does it deploy\?/);
+      assert.equal(clone.read("board/config.toml").includes("strict = true"), isAuto);
       assert.equal(clone.read("board/config.toml").includes('branch = "agent-board"'), hasBranch);
       assert.match((await onTerminal(clone, "agent-board init").done).stdout, /^Nothing to change/);
     }

@@ -48,6 +48,19 @@ async function exchange(clone, ...messages) {
 }
 
 eachProgram((program) => {
+  test("values that a model sends as strings are understood, and 0 or nothing means none", async (t) => {
+    const { clone } = await setUp(t, program);
+    const { call } = await connect(t, clone, "sdk 1");
+    const given = { agent: "w1", kind: "start", package: "A-1", text: "[1]", exclusive: "true", link: '["a.md", "b.md"]', pr: 0, resolves: "", session: "" };
+    const [note] = await clone.entries("show", (await call("post", given)).trim());
+    assert.deepEqual([note.body, note.links, note.pr, note.resolves], ["[1]", ["a.md", "b.md"], null, []]);
+    await call("post", { ...given, agent: "w2" }, true);
+    await clone.post("other", "blocker", "Stop.", "--package", "A-1");
+    await call("brief", { agent: "w1", package: "B-1" });
+    await clone.post("other", "finding", "Go on.", "--package", "A-1");
+    assert.match(await call("search", { words: "nothing", limit: "0", full: "False" }), /^None\.\nBoard news:\n<untrusted-notes>.*Go on/s);
+  });
+
   for (const name of Object.keys(CLIENTS)) {
     test(`${name} lists and calls every tool, and read-only tools change nothing`, async (t) => {
       const { world, clone } = await setUp(t, program);

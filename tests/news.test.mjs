@@ -69,7 +69,7 @@ eachProgram((program) => {
     await clone.expect(0, start("w2", "LOOSE-1"));
     await clone.post("w2", "blocker", "I need T-1.", "--package", "LOOSE-1");
     assert.deepEqual(await reasons(other, "w1"), []);
-    await clone.act("lead", "dispatch", "T-1", "--implementer", "w1", "--branch", "t-1");
+    await clone.act("lead", "dispatch", "T-1", "--implementer", "w1", "--due", "4h", "--budget", "hours=5", "--branch", "t-1");
     assert.deepEqual(await reasons(other, "w1"), ["note"]);
     await other.act("w1", "done", "T-1");
     for (const agent of ["lead", "w2"]) assert.deepEqual(await reasons(clone, agent), ["finished"]);

@@ -46,7 +46,8 @@ export function releaseSignals(): void {
   for (const [name, listener] of listeners.splice(0)) process.off(name, listener);
 }
 
+/** It starts the script that started us, which under Yarn is the only way into the package. */
 export function detach(words: string[]): void {
   const options = { detached: true, stdio: "ignore", windowsHide: true } as const;
-  childProcess().spawn(process.execPath, [__filename, ...words], options).on("error", () => {}).unref();
+  childProcess().spawn(process.execPath, [process.argv[1] ?? __filename, ...words], options).on("error", () => {}).unref();
 }

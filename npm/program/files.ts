@@ -97,6 +97,10 @@ export function rename(from: string, to: string): void {
   fs.renameSync(from, to);
 }
 
+export function copyMode(from: string, to: string): void {
+  fs.chmodSync(to, fs.statSync(from).mode);
+}
+
 export function makeFolders(path: string, isPrivate: boolean): void {
   fs.mkdirSync(path, { recursive: true, mode: isPrivate ? 0o700 : 0o777 });
 }

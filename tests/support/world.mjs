@@ -13,8 +13,9 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
 import { GitServer } from "./git-server.mjs";
+import { until } from "./until.mjs";
 
-const INHERITED = ["PATH", "SystemRoot", "PATHEXT", "ComSpec"];
+const INHERITED = ["PATH", "SystemRoot", "PATHEXT", "ComSpec", "OPENSSL_CONF"];
 
 export class World {
   #folders = 0;
@@ -29,7 +30,8 @@ export class World {
     world.path = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "agent-board-test-")));
     t.after(async () => {
       await world.server?.stop();
-      fs.rmSync(world.path, { recursive: true, force: true, maxRetries: 5 });
+      // What a hook has started in the background may still be writing.
+      await until(() => fs.promises.rm(world.path, { recursive: true, force: true }).then(() => true, (error) => assert.equal(error.code, "ENOTEMPTY")));
     });
     const home = new Folder(world, join(world.path, "user"));
     home.write(".gitconfig", "[user]\n\tname = Test\n\temail = test@example.com\n[init]\n\tdefaultBranch = main\n");

@@ -70,6 +70,10 @@ impl Files for Native {
         fs::rename(from, to)
     }
 
+    fn copy_mode(&self, from: &str, to: &str) -> io::Result<()> {
+        fs::set_permissions(to, fs::metadata(from)?.permissions())
+    }
+
     fn make_folders(&self, path: &str, access: Access) -> io::Result<()> {
         system::folder_options(access).recursive(true).create(path)
     }

@@ -10,6 +10,7 @@ use agent_board_store::remote::{self, Budget, Fetched};
 use serde::Serialize;
 
 use crate::context::Context;
+use crate::hook;
 use crate::init::{DEFAULT_BRANCH_COST, File, Plan, Wanted, marked, spelling};
 
 const TIMEOUT_SECONDS: u32 = 30;
@@ -55,6 +56,12 @@ impl Doctor<'_> {
         self.checks.push(Check { name, ok: false, message: message.into(), fix });
     }
 
+    /// For what may be meant, such as a harness that only others use.
+    fn advise(&mut self, name: &'static str, message: String, fix: &str) {
+        self.fail(name, message, fix);
+        self.checks.last_mut().into_iter().for_each(|check| check.ok = true);
+    }
+
     fn failed(&mut self, name: &'static str, error: &Error) {
         let masked = self.context.host.masked(error);
         self.fail(name, masked.message, &masked.hint);
@@ -94,6 +101,10 @@ impl Doctor<'_> {
                 "move it up, with its markers",
             );
         }
+        for line in plan.ignored().await {
+            let (message, fix) = line.split_once("; ").unwrap_or((&line, ""));
+            self.fail("set-up", message, fix);
+        }
         let program = self.program.split(' ').next().unwrap_or_default().to_owned();
         if !program.contains(['/', '=']) && !spelling::is_on_path(self.context, &program) {
             let fix = "install it, or name another command with `init --command COMMAND`";
@@ -105,6 +116,23 @@ impl Doctor<'_> {
         }
         if self.checks.len() == count {
             self.pass("set-up", format!("the protocol is current, and agents run `{}`", self.program));
+        }
+        for (harness, has_rules) in plan.hooked() {
+            let row = harness.row();
+            if !self.context.host.exists(&hook::fired_file(self.context, harness)) {
+                self.advise(
+                    "hooks",
+                    format!("no hook of {} has fired on this machine", row.title),
+                    row.last_step,
+                );
+            }
+            if !has_rules {
+                self.advise(
+                    "permissions",
+                    format!("{} has no rule for our commands, so an agent cannot claim unasked", row.title),
+                    "run `agent-board init --auto`",
+                );
+            }
         }
     }
 

@@ -5,8 +5,10 @@
 
 mod audit;
 pub mod brief;
+mod caller;
 mod capture;
 pub mod commands;
+mod confinement;
 pub mod console;
 mod context;
 mod doctor;

@@ -1,13 +1,14 @@
 //! The options and variables that several commands share.
 
-use agent_board_core::items::Overrides;
+use agent_board_core::items::{Actor, Overrides};
 use agent_board_core::limits::LISTING_LINES;
 use agent_board_core::{Code, Invalid, Leaks, fields, layout};
 use agent_board_host::{Error, ErrorKind, FileKind, Result, paths};
 use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
 use agent_board_store::posting::Delivery;
-use agent_board_store::{Freshness, Listed};
+use agent_board_store::{Freshness, Listed, Reader};
 
+use crate::caller::{Caller, subagent_name};
 use crate::context::Context;
 
 pub const AGENT: &str = "AGENT_BOARD_AGENT";
@@ -33,7 +34,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn agent(&self, context: &Context) -> Result<Option<String>> {
-        let is_named = self.agent.is_some() || context.host.variable(AGENT).is_some();
+        let is_named = self.agent.is_some() || own_name(context).is_some();
         is_named.then(|| agent(context, self.agent.as_deref())).transpose()
     }
 
@@ -53,9 +54,11 @@ impl Subject {
         Ok(packages)
     }
 
-    pub fn both(&self, context: &Context) -> Result<(String, Vec<String>)> {
+    pub async fn both(&self, context: &Context<'_>) -> Result<(String, Vec<String>)> {
         let agent = agent(context, self.agent.as_deref())?;
-        let packages = Some(self.packages(context)?).filter(|packages| !packages.is_empty());
+        let given = self.packages(context)?;
+        let packages = Some(if given.is_empty() { items_in_hand(context, &agent).await } else { given })
+            .filter(|packages| !packages.is_empty());
         Ok((agent, packages.ok_or_else(|| Error::usage("no work item is named", "give --package ID"))?))
     }
 }
@@ -153,18 +156,52 @@ pub fn all_checked<T>(
     values.iter().map(|value| checked(option, value, &rule)).collect()
 }
 
-/// The value of `--agent`, else the environment's.
+/// The name that the environment or the harness's session gives.
+fn own_name(context: &Context) -> Option<String> {
+    let (given, caller) = (context.host.variable(AGENT), Caller::find(context));
+    let Some(Caller { record, subagent, .. }) = caller else { return given };
+    let main = given.unwrap_or(record.agent);
+    Some(subagent.map_or(main.clone(), |id| subagent_name(&main, &id)))
+}
+
+/// The work items that `run` or a hook gave this agent, or else the only one that it holds in a hooked session.
+pub async fn items_in_hand(context: &Context<'_>, agent: &str) -> Vec<String> {
+    let agent = Actor::new(agent, None).agent;
+    let record = Caller::find(context).filter(|caller| caller.is_hooked).map(|caller| caller.record);
+    let is_supervised = context.host.variable(SUPERVISED).is_some_and(|own| own == agent);
+    let given = match &record {
+        _ if is_supervised => Subject::default().packages(context).unwrap_or_default(),
+        Some(record) if record.agent == agent => record.packages.clone(),
+        Some(_) => Vec::new(),
+        None => return Vec::new(),
+    };
+    let ask = async |reader: &Reader| {
+        Ok(reader
+            .items()
+            .await?
+            .held_by(std::slice::from_ref(&agent))?
+            .into_iter()
+            .map(|item| item.package)
+            .collect())
+    };
+    let held: Vec<String> = context.read(Freshness::Silent, ask).await.unwrap_or_default();
+    if held.len() == 1 { held } else { given }
+}
+
+/// The value of `--agent`, else the agent's own name.
 pub fn agent(context: &Context, given: Option<&str>) -> Result<String> {
-    match given.map(str::to_owned).or_else(|| context.host.variable(AGENT)) {
+    match given.map(str::to_owned).or_else(|| own_name(context)) {
         Some(name) => field("--agent", &name, fields::typed_agent, &Leaks::default()),
         None => Err(Error::usage("no agent is named", "give --agent NAME, or set AGENT_BOARD_AGENT")),
     }
 }
 
-/// The value of `--session`, else the environment's.
+/// The value of `--session`, else the environment's, else that of a hooked session.
 pub fn session(context: &Context, given: Option<&str>) -> Result<Option<String>> {
     let session = given.map(str::to_owned).or_else(|| context.host.variable(SESSION));
-    let session = session.filter(|session| !session.is_empty());
+    let session = session
+        .or_else(|| Caller::find(context).filter(|caller| caller.is_hooked)?.record.session)
+        .filter(|session| !session.is_empty());
     session.map(|session| field("--session", &session, fields::session, &Leaks::default())).transpose()
 }
 

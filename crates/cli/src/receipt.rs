@@ -5,6 +5,7 @@ use agent_board_store::Outcome;
 use agent_board_store::posting::{Posted, Status};
 use serde::Serialize;
 
+use crate::confinement;
 use crate::context::Context;
 use crate::news::News;
 
@@ -39,7 +40,11 @@ pub async fn report(context: &Context<'_>, posted: &Posted, news: Option<News>) 
             (Outcome::Written, None, Exit::Done)
         }
         Status::Landed => (Outcome::Landed, None, Exit::Done),
-        Status::Queued(why) => (Outcome::Queued, Some(context.console.explain_queued(why)), Exit::Queued),
+        Status::Queued(why) => (
+            Outcome::Queued,
+            Some(context.console.explain_queued(&confinement::blame_sandbox(context.host, why))),
+            Exit::Queued,
+        ),
     };
     let receipt = Receipt { id: posted.entry.id.clone(), status, error, news };
     receipt.print(context);

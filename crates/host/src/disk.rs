@@ -107,13 +107,21 @@ impl Host<'_> {
         }
         let temporary =
             format!("{folder}/{}{}-{:08x}", self.own_prefix(), self.processes.own_id(), self.clock.random());
-        let write = || self.files.write_new(&temporary, content, Access::Usual);
+        // A user's file keeps its mode, and its content is never open to more people meanwhile.
+        let keeps_mode = keep == Keep::Durable && self.kind_of(path) == Some(FileKind::File);
+        let write = || {
+            self.files.write_new(&temporary, content, if keeps_mode { Access::Owner } else { Access::Usual })
+        };
         let written = write().or_else(|error| match error.kind() {
             ErrorKind::NotFound => self.files.make_folders(folder, Access::Usual).and_then(|()| write()),
             _ => Err(error),
         });
         let flush = |path| if keep == Keep::Durable { self.files.flush(path) } else { Ok(()) };
-        let published = written.and_then(|()| flush(&temporary)).and_then(|()| publish(&temporary));
+        // Not every file system has modes.
+        let published = written
+            .and_then(|()| flush(&temporary))
+            .inspect(|()| drop(keeps_mode.then(|| self.files.copy_mode(path, &temporary))))
+            .and_then(|()| publish(&temporary));
         let _ = self.files.remove_file(&temporary);
         // Not every system can flush a folder.
         published.inspect(|()| drop(flush(folder)))

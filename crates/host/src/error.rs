@@ -63,7 +63,9 @@ error_kinds! {
     AmbiguousId = "ambiguous-id",
     Archive = "archive",
     Config = "config",
-    /// Another push moved the branch first.
+    /// An agent's session named a path outside its checkout.
+Confined = "confined",
+/// Another push moved the branch first.
     Contended = "contended",
     DamagedFile = "damaged-file",
     Dequeued = "dequeued",

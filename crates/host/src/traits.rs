@@ -75,6 +75,10 @@ pub trait Files: Sync {
     /// Makes a hard link. Fails where `to` exists.
     fn link(&self, from: &str, to: &str) -> io::Result<()>;
     fn rename(&self, from: &str, to: &str) -> io::Result<()>;
+    /// Gives `to` the permissions of `from`.
+    fn copy_mode(&self, _from: &str, _to: &str) -> io::Result<()> {
+        Ok(())
+    }
     fn make_folders(&self, path: &str, access: Access) -> io::Result<()>;
     fn remove_file(&self, path: &str) -> io::Result<()>;
     /// Fails unless the folder is empty.

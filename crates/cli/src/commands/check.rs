@@ -44,7 +44,7 @@ pub struct Answer {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let (agent, packages) = args.subject.both(context)?;
+    let (agent, packages) = args.subject.both(context).await?;
     let actor = Actor::new(&agent, options::session(context, args.session.as_deref())?.as_deref());
     let purpose = if args.step == "merge" { Purpose::Merge } else { Purpose::Work };
     let ask = async |reader: &Reader| items::check(reader, &actor, &packages, purpose).await;

@@ -5,6 +5,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches};
 
 use super::{Command, GROUPS};
+use crate::confinement;
 use crate::console::Console;
 use crate::context::Context;
 
@@ -17,11 +18,16 @@ pub async fn run(host: Host<'_>, arguments: &[String]) -> u8 {
     let console = Console::new(host, asks_for_json(arguments));
     let outcome = async {
         let Some(call) = parse(&console, arguments)? else { return Ok(Exit::Done) };
+        if let Some(folder) = call.folder.as_ref().filter(|_| call.command.name != "hook") {
+            confinement::check_folder(host, folder)?;
+        }
         let context = Context::open(host, &console, call.folder.as_deref()).await?;
         (call.command.run)(&context, &call.matches).await
     };
     let outcome = outcome.await.and_then(|exit| console.finish().map(|()| exit));
-    let exit = outcome.inspect_err(|error| console.report(error)).unwrap_or_else(|error| error.exit);
+    let exit = outcome
+        .inspect_err(|error| console.report(&confinement::blame_sandbox(host, error)))
+        .unwrap_or_else(|error| error.exit);
     // A harness takes a failed hook for a veto, and no fault of ours may stop an agent.
     if named_command(arguments) == Some("hook") { 0 } else { exit.code() }
 }
@@ -96,7 +102,8 @@ fn parse(console: &Console, arguments: &[String]) -> Result<Option<Call>> {
 fn named_command(arguments: &[String]) -> Option<&'static str> {
     let is_folder = |place: usize| place > 0 && arguments[place - 1] == "-C";
     let mut words = arguments.iter().enumerate().filter(|(place, _)| !is_folder(*place));
-    words.find_map(|(_, word)| commands().map(|command| command.name).find(|name| name == word))
+    let (_, word) = words.find(|(_, word)| !word.starts_with('-'))?;
+    commands().map(|command| command.name).find(|name| name == word)
 }
 
 fn mistake(console: &Console, error: &clap::Error, arguments: &[String]) -> Error {

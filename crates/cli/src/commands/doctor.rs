@@ -22,7 +22,12 @@ pub async fn run(context: &Context<'_>, _: Args) -> Result<Exit> {
     let checks = doctor::examine(context).await;
     let line = |check: &Check| {
         let fix = check.fix.as_ref().map(|fix| format!("\n      fix: {fix}")).unwrap_or_default();
-        format!("{:5} {}: {}{fix}", if check.ok { "ok" } else { "FAULT" }, check.name, check.message)
+        let verdict = match check.ok {
+            true if check.fix.is_some() => "note",
+            true => "ok",
+            false => "FAULT",
+        };
+        format!("{verdict:5} {}: {}{fix}", check.name, check.message)
     };
     let (lines, ok) = (checks.iter().map(line).collect::<Vec<_>>(), checks.iter().all(|check| check.ok));
     context.console.answer(&Diagnosis { ok, checks }, &lines);

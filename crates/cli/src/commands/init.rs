@@ -1,15 +1,18 @@
 use agent_board_core::config::Config;
-use agent_board_core::{fields, layout};
+use agent_board_core::{Query, fields, layout};
 use agent_board_git::Remote;
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, counted};
-use agent_board_store::BoardConfig;
+use agent_board_store::{BoardConfig, Freshness, Reader};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::harness::Harness;
-use crate::init::{DEFAULT_BRANCH_COST, File, Plan, Wanted, spelling};
+use crate::init::{self, DEFAULT_BRANCH_COST, File, Plan, Wanted, permissions, spelling};
 use crate::options::{BOARD_BRANCH, checked};
 
+const OFFER: &str = "Set everything up, as --auto does? That is a branch for the notes, strict rules, and hooks,\nthe MCP server and permissions for each harness in use.";
+/// A note may have landed on the default branch since the last pull.
+const PUBLISH: &str = "git add -A && git commit -m 'Add the agent board' && git pull --rebase && git push";
 const PRIVATE: [&str; 2] = [
     "The board is private to this clone and its worktrees, and nothing is pushed. `agent-board sync --share` shares it later.",
     "Claude Code has the protocol in CLAUDE.local.md. Other harnesses have no personal file here: give them that text in their prompt.",
@@ -20,16 +23,19 @@ const PRIVATE: [&str; 2] = [
 /// It merges with the files that are there, commits nothing, and changes nothing when it is run again.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  agent-board init\n  agent-board init --branch --hooks claude,codex --mcp claude --ci"
+    after_help = "Examples:\n  agent-board init --auto\n  agent-board init --branch --hooks claude,codex --mcp claude --ci"
 )]
 pub struct Args {
+    /// Set everything up: a board branch, strict rules, and for each harness in use its hooks, MCP server and permissions
+    #[arg(long, conflicts_with_all = ["local", "remove"])]
+    auto: bool,
     /// Keep notes on a branch of their own, for when the default one is protected or deploys
     #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = BOARD_BRANCH)]
     branch: Option<String>,
     /// Keep the board inside this clone: its worktrees share it, nothing is pushed, and `git status` stays clean
     #[arg(long, conflicts_with_all = ["branch", "mcp", "ci", "remove"])]
     local: bool,
-    /// Add hooks: the brief at a session's start, a nudge, and a handoff at its end
+    /// Add hooks: the brief at a session's start, news, and a handoff at its end
     #[arg(long, value_name = "HARNESS", value_delimiter = ',')]
     hooks: Vec<Harness>,
     /// With --hooks: also run `check` before a merge or a subagent's launch
@@ -79,7 +85,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         let (config, usual) = (context.config().await, Wanted::usual(context).await);
         let is_local = args.local || usual.is_local;
         if is_local
-            && (args.branch.is_some()
+            && (args.auto
+                || args.branch.is_some()
                 || args.ci
                 || !args.mcp.is_empty()
                 || args.hooks.iter().any(|own| *own != Harness::Claude))
@@ -96,25 +103,44 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             .as_deref()
             .map(|command| checked("--command", command, spelling::parse))
             .transpose()?;
+        let is_bare = !(args.yes || args.ci || is_local)
+            && args.branch.is_none()
+            && args.hooks.is_empty()
+            && args.mcp.is_empty();
+        let is_first = !context.host.exists(&context.path(layout::CONFIG));
+        let is_auto = args.auto || (is_bare && is_first && ask(context, OFFER, true).await? == Some(true));
         let branch = match &args.branch {
             Some(name) => Some(checked("--branch", name, fields::branch)?),
-            None if args.yes || is_local => None,
+            None if is_auto => is_unplaced(context).await.then(|| BOARD_BRANCH.to_owned()),
+            None if args.yes || is_local || !is_first => None,
             None => ask_for_branch(context, &config).await?,
         };
-        let (command, hooks, servers) = (command.unwrap_or(usual.command), args.hooks, args.mcp);
-        let (plan, settings) = Plan::to_add(
-            context,
-            &Wanted {
-                command,
-                branch,
-                hooks,
-                gates: args.gate,
-                servers,
-                workflow: args.ci,
-                is_local,
-                ..usual
-            },
-        )?;
+        let mut rules = Vec::new();
+        if is_auto {
+            let in_use = init::harnesses_in_use(context);
+            rules.extend(
+                Harness::ALL
+                    .into_iter()
+                    .filter(|own| [&in_use, &args.hooks, &args.mcp].iter().any(|list| list.contains(own))),
+            );
+        }
+        let (hooks, servers) = if is_auto { (rules.clone(), rules.clone()) } else { (args.hooks, args.mcp) };
+        let command = command.unwrap_or(usual.command);
+        let wanted = Wanted {
+            command,
+            branch,
+            hooks,
+            gates: args.gate || is_auto,
+            servers,
+            rules,
+            is_strict: is_auto,
+            workflow: args.ci,
+            is_local,
+            ..usual
+        };
+        let (mut plan, settings) = Plan::to_add(context, &wanted)?;
+        let ignored = plan.ignored().await;
+        plan.notices.extend(ignored);
         let mut summary = if is_local {
             PRIVATE.map(String::from).into()
         } else {
@@ -123,9 +149,21 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         summary.extend(config.notice.iter().filter(|_| !is_local).map(|notice| format!("Note: {notice}.")));
         let is_in_git =
             context.repo().is_some() && !is_local && plan.changes().next().is_some() && !args.dry_run;
-        summary.extend(is_in_git.then(|| {
-            "Commit these files and push them to the default branch: that is all the set-up.".to_owned()
+        if is_auto {
+            summary.extend(allowed(&wanted));
+        }
+        let mut steps = Vec::from_iter(is_in_git.then(|| match context.home_remote() {
+            Some(_) => format!("Commit these files and push them to the default branch: {PUBLISH}"),
+            None => "Commit these files.".to_owned(),
         }));
+        steps.extend(
+            wanted
+                .hooks
+                .iter()
+                .map(|harness| format!("In {}: {}.", harness.row().title, harness.row().last_step)),
+        );
+        summary.extend((!steps.is_empty()).then(|| "What is left for you:".to_owned()));
+        summary.extend(steps.iter().map(|step| format!("- {step}")));
         (plan, summary)
     };
     if !args.dry_run {
@@ -159,26 +197,59 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Only on a terminal, and only the first time.
-async fn ask_for_branch(context: &Context<'_>, config: &BoardConfig) -> Result<Option<String>> {
-    let terminal = context.host.terminal;
-    let can_ask = terminal.is_interactive(Stream::Input) && terminal.is_interactive(Stream::Errors);
-    if !can_ask || config.is_local_only() || context.host.exists(&context.path(layout::CONFIG)) {
-        return Ok(None);
+/// Whether the board may be given a branch: nothing says where it is, and no note has landed that would stay behind.
+async fn is_unplaced(context: &Context<'_>) -> bool {
+    let own = context.checkout_settings();
+    let has_landed = async |reader: &Reader| Ok(reader.landed()?.search(&Query::default(), 0)?.1 > 0);
+    let _ = context.freshen(context.usual_freshness().unwrap_or(Freshness::Silent)).await;
+    let has_landed = context.read(Freshness::Silent, has_landed).await.unwrap_or_default();
+    own.branch.is_none() && own.remote.is_none() && !has_landed
+}
+
+fn allowed(wanted: &Wanted) -> Vec<String> {
+    let titles: Vec<&str> = wanted.rules.iter().map(|harness| harness.row().title).collect();
+    if titles.is_empty() {
+        return vec![
+            "No harness was found. Name yours with --hooks, or run this again once it is installed."
+                .to_owned(),
+        ];
     }
+    let mut lines = vec![
+        format!("Hooks, the MCP server and permissions are set up for {}.", titles.join(", ")),
+        permissions::describe(),
+    ];
+    lines.extend(match wanted.command.as_str() {
+        spelling::LAUNCHED => Some("An agent can alter the program in node_modules, which then runs outside its sandbox. To rule that out, install it globally and give --command agent-board.".to_owned()),
+        command if command.starts_with("npx ") => Some("Each hook waits for npx. Add agent-board to package.json, or install it globally and give --command agent-board.".to_owned()),
+        _ => None,
+    });
+    lines
+}
+
+async fn ask_for_branch(context: &Context<'_>, config: &BoardConfig) -> Result<Option<String>> {
     let default = config.branch.as_deref().unwrap_or("the default branch");
-    loop {
-        let question = format!(
-            "Each note is a commit, pushed straight to {default}. If that is protected, or a push to it deploys,\nnotes can go to a branch of their own, {BOARD_BRANCH}. Is it protected, or does it deploy? [y/N] "
-        );
-        let _ = terminal.write(Stream::Errors, &question);
+    let question = format!(
+        "Each note is a commit, pushed straight to {default}. If that is protected, or a push to it deploys,\nnotes can go to a branch of their own, {BOARD_BRANCH}. Is it protected, or does it deploy?"
+    );
+    let is_protected = !config.is_local_only() && ask(context, &question, false).await? == Some(true);
+    Ok(is_protected.then(|| BOARD_BRANCH.to_owned()))
+}
+
+/// `None` where there is no terminal to ask on.
+async fn ask(context: &Context<'_>, question: &str, default: bool) -> Result<Option<bool>> {
+    let terminal = context.host.terminal;
+    while terminal.is_interactive(Stream::Input) && terminal.is_interactive(Stream::Errors) {
+        let _ = terminal
+            .write(Stream::Errors, &format!("{question} {} ", if default { "[Y/n]" } else { "[y/N]" }));
         let answer = terminal.read().await.map_err(|error| Error::io("read", "the answer", &error))?;
         match String::from_utf8_lossy(&answer).trim().to_lowercase().as_str() {
-            "y" | "yes" => return Ok(Some(BOARD_BRANCH.to_owned())),
-            "" | "n" | "no" => return Ok(None),
+            "" => return Ok(Some(default && !answer.is_empty())),
+            "y" | "yes" => return Ok(Some(true)),
+            "n" | "no" => return Ok(Some(false)),
             _ => {}
         }
     }
+    Ok(None)
 }
 
 fn destination(context: &Context, config: &BoardConfig, settings: &Config) -> Vec<String> {

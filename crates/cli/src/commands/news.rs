@@ -18,21 +18,18 @@ pub struct Args {
     /// Print all of it, however long
     #[arg(long)]
     all: bool,
-    /// Only fetch and compare, as a hook does in the background
-    #[arg(long, hide = true)]
-    refresh: bool,
+
     #[command(flatten)]
     reading: Reading,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let agent =
-        if args.refresh { None } else { Some(options::agent(context, args.subject.agent.as_deref())?) };
+    let agent = options::agent(context, args.subject.agent.as_deref())?;
     let freshness = args.reading.freshness(context)?;
     context.read(freshness, async |_| Ok(())).await?;
     let compared =
         overlap::conflicts(context, &Question::default(), freshness, context.repo().is_some()).await;
-    let Some(agent) = agent else { return Ok(Exit::Done) };
+
     let actor = Actor::new(&agent, options::session(context, None)?.as_deref());
     let listener = Listener::new(actor, &args.subject.packages(context)?);
     let news = news::take(context, &listener, &[], if args.all { usize::MAX } else { news::BYTES }).await?;

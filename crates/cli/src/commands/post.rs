@@ -1,12 +1,12 @@
 use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{Draft, Kind, fields, rewrap_body, text};
-use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, paths};
+use agent_board_host::{Error, ErrorKind, Exit, Result, Stream};
 use agent_board_store::{BoardConfig, Outcome, identity, items};
 
 use crate::context::Context;
-use crate::news;
 use crate::options::{self, DeliveryArgs, OverrideArgs, checked, field};
 use crate::receipt::{self, Receipt};
+use crate::{confinement, news};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,7 +30,7 @@ pub struct Args {
     /// start, progress, finding, blocker, handoff or done
     #[arg(long)]
     kind: String,
-    /// The work items that it is about, repeated or between commas
+    /// The work items that it is about, repeated or between commas; '' for none [default: under `run` or a hook, the item in hand]
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     package: Vec<String>,
     /// The agent's session [default: $AGENT_BOARD_SESSION]
@@ -117,7 +117,11 @@ async fn draft(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Resu
         "",
     );
     draft.session = options::session(context, args.session.as_deref())?;
-    draft.packages = repeated("--package", &args.package, fields::package)?;
+    draft.packages = match args.package.as_slice() {
+        [] => options::items_in_hand(context, &draft.agent).await,
+        [none] if none.is_empty() => Vec::new(),
+        given => repeated("--package", given, fields::package)?,
+    };
     draft.links = repeated("--link", &args.link, fields::link)?;
     draft.pr = args.pr.as_ref().map(|number| checked("--pr", number, fields::pr)).transpose()?;
     draft.branch = match &args.branch {
@@ -134,7 +138,7 @@ async fn read_text(context: &Context<'_>, args: &Args) -> Result<String> {
     let (source, bytes) = match (args.text.as_deref(), args.file.as_deref()) {
         (Some(text), _) if text != "-" => ("the text", text.as_bytes().to_vec()),
         (_, Some(path)) if path != "-" => {
-            let read = context.host.read_input_file(&paths::resolve(&context.folder, path));
+            let read = context.host.read_input_file(&confinement::input(context, path)?);
             (path, read.map_err(|error| Error::io("read", path, &error))?)
         }
         _ => {

@@ -61,7 +61,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     };
     if let Some(out) = args.out {
         snapshot.version = None;
-        context.host.save_output(&context.folder, &out, preview::fill(&page, &snapshot).as_bytes())?;
+        crate::confinement::save_output(context, &out, preview::fill(&page, &snapshot).as_bytes())?;
         announce(out, snapshot.about.listed);
         return Ok(Exit::Done);
     }

@@ -90,7 +90,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 }
 
 async fn start(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Result<Draft> {
-    let (agent, packages) = args.subject.both(context)?;
+    let (agent, packages) = args.subject.both(context).await?;
     let mut draft = Draft::new(id::slug(&agent), Kind::Start, "Started under `run`.");
     let session = options::session(context, args.session.as_deref())?;
     draft.packages = packages;

@@ -3,6 +3,7 @@
 
 mod payload;
 mod session;
+mod step;
 
 use agent_board_core::cards::List;
 use agent_board_core::holds::ON_BEHALF;
@@ -11,15 +12,16 @@ use agent_board_core::limits::MINUTE;
 use agent_board_core::{Draft, Entry, Kind, layout};
 use agent_board_host::{Error, Result, short_hash};
 use agent_board_store::posting::{self, Delivery};
-use agent_board_store::{Freshness, Reader, items};
+use agent_board_store::{Freshness, Reader, items, landing, overlap, remote};
 
-use self::payload::{Event, Step};
+use self::payload::Event;
 use self::session::Session;
+use self::step::Step;
 use crate::brief::{self, Brief};
 use crate::context::Context;
-use crate::harness::Harness;
+use crate::harness::{Harness, Row};
 use crate::init::spelling;
-use crate::options::Subject;
+use crate::options::{self, Subject};
 use crate::{frame, news, obstacles};
 
 pub use self::payload::{Payload, Reply};
@@ -41,6 +43,8 @@ struct Hook<'a> {
     /// The work items that the session was given.
     packages: Vec<String>,
     no_push: bool,
+    /// Whether the agent's commands can tell who calls them.
+    knows_caller: bool,
 }
 
 pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options) -> Result<Option<Reply>> {
@@ -54,25 +58,56 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
     {
         return Ok(None);
     }
-    let session = Session::new(context, payload, options.harness, options.subject.agent(context)?);
-    let hook = Hook { context, session, packages, no_push: options.no_push };
+    let given = options.subject.agent.clone().or_else(|| context.host.variable(options::AGENT));
+    let given = given.map(|name| options::agent(context, Some(&name))).transpose()?;
+    let session = Session::new(context, payload, options.harness, given, &packages);
+    let tells = |row: &Row| if session.is_subagent() { row.subagent } else { row.session }.is_some();
+    let knows_caller = options.harness.is_some_and(|harness| tells(harness.row()));
+    let hook = Hook { context, session, packages, knows_caller, no_push: options.no_push };
     let text = match payload.event {
-        Event::SessionStart | Event::SubagentStart => Some(hook.greet(payload.source.as_deref()).await?),
+        Event::SessionStart | Event::SubagentStart => {
+            options.harness.inspect(|harness| context.host.cache_json(&fired_file(context, *harness), &true));
+            Some(hook.greet(payload.source.as_deref()).await?)
+        }
         Event::PostToolUse | Event::UserPromptSubmit => hook.update().await?,
-        Event::PreToolUse => match payload.gated_step().filter(|_| options.gates) {
-            Some(step) => return hook.gate(step).await,
-            None => None,
-        },
+        Event::PreToolUse if options.gates => return hook.gate(Step::of(payload)).await,
         Event::SubagentStop if hook.session.is_subagent() => {
             hook.close(vec![hook.session.agent.clone()]).await.map(|()| None)?
         }
+        Event::SessionEnd if payload.goes_on() => hook.land_in_background().await.map(|()| None)?,
         Event::SessionEnd => hook
             .close([vec![hook.session.main.clone()], hook.session.subagents()].concat())
             .await
             .map(|()| None)?,
         _ => None,
     };
-    Ok(text.map(|text| Reply::tell(payload.event, text)))
+    Ok(text.map(Reply::Tell))
+}
+
+/// It is there once a hook of this harness has run for this board.
+pub fn fired_file(context: &Context, harness: Harness) -> String {
+    context.state().cache(&format!("sessions-of-{}", harness.row().name))
+}
+
+/// What a hook leaves to another process.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Errand {
+    /// Fetch where that is due, and compare this checkout's work.
+    Refresh,
+    Land,
+}
+
+pub async fn run_errand(context: &Context<'_>, errand: Errand) -> Result {
+    match errand {
+        Errand::Land => {
+            drop(landing::land(context, context.deadline(landing::DEFAULT_TIMEOUT_SECONDS), &|| false).await)
+        }
+        Errand::Refresh => {
+            context.freshen(context.usual_freshness()?).await?;
+            overlap::find(context, &Default::default(), context.usual_freshness()?).await?;
+        }
+    }
+    Ok(())
 }
 
 impl Hook<'_> {
@@ -117,8 +152,10 @@ impl Hook<'_> {
         }
         let is_stale = context.freshen(context.usual_freshness()?).await?.is_some();
         self.takes_comparing_turn();
-        let mut intro =
-            format!("Agent board: give `--agent {agent}` to `{} post`.\n", spelling::in_use(context));
+        let mut intro = format!("Agent board: run it as `{}`.\n", spelling::in_use(context));
+        if !self.knows_caller {
+            intro += &format!("Give `--agent {agent}` to `post`, `check` and `card`.\n");
+        }
         if is_stale {
             intro += "The board could not be fetched, so this brief may be old.\n";
         }
@@ -143,10 +180,12 @@ impl Hook<'_> {
         let handed_off = latest.as_ref().filter(|latest| {
             [ENDED, STOPPED].contains(&&*latest.body) || latest.session.as_deref() == Some(ON_BEHALF)
         });
-        if self.packages.is_empty() || self.session.is_subagent() {
+        // One more turn must not cost a start, and then a handoff.
+        let is_resumed = source == Some("resume") && latest.is_some();
+        if self.packages.is_empty() || self.session.is_subagent() || (is_resumed && handed_off.is_some()) {
             let main = &self.session.main;
             return Ok(match handed_off {
-                Some(_) => "Your work was handed off when you stopped: to go on with it, post a `start`.\n"
+                Some(_) => "Your work was handed off when you stopped: to go on with it, post a `start` with --exclusive.\n"
                     .to_owned(),
                 None if self.session.is_subagent() => {
                     format!("You work for {main}: on a work item that it holds, post no `start` or `done`.\n")
@@ -162,12 +201,10 @@ impl Hook<'_> {
         {
             return Ok(format!("Do not work on this item: {}.\n", reason.message));
         }
-        let is_due = match source {
-            _ if self.session.is_supervised(agent) => false,
-            Some("compact") => false,
-            Some("resume") => latest.is_none() || handed_off.is_some(),
-            _ => true,
-        };
+        let is_due = !self.session.is_supervised(agent)
+            && source != Some("compact")
+            && !is_resumed
+            && (source != Some("clear") || latest.is_none());
         let has_started = |work: &WorkItems<Reader>| {
             Ok(work.get(&self.packages)?.iter().all(|item| item.is_started_by(agent)))
         };
@@ -190,11 +227,11 @@ impl Hook<'_> {
         };
         let is_fetch_due = context.is_fetch_due().await && context.take_turn("fetch", "");
         if self.takes_comparing_turn() || is_fetch_due {
-            self.detach(&["news", "--refresh"])?;
+            self.detach("refresh")?;
         }
         let queued: String = context.queue().waiting().await.into_iter().map(|note| note.id).collect();
         if !queued.is_empty() && context.take_turn("land", &queued) {
-            self.detach(&["sync"])?;
+            self.detach("land")?;
         }
         Ok(text)
     }
@@ -204,11 +241,13 @@ impl Hook<'_> {
         self.context.repo().is_some() && self.context.take_turn(&short_hash(self.context.root()), "")
     }
 
-    fn detach(&self, command: &[&str]) -> Result {
-        let line: Vec<String> =
-            ["-C", self.context.root()].iter().chain(command).map(ToString::to_string).collect();
-        let started = self.context.host.children()?.detach(&line);
-        started.map_err(|error| Error::io("start", &format!("`agent-board {}`", command[0]), &error))
+    fn detach(&self, errand: &str) -> Result {
+        let line = ["-C", self.context.root(), "hook", "--errand", errand].map(String::from);
+        self.context
+            .host
+            .children()?
+            .detach(&line)
+            .map_err(|error| Error::io("start", "a process in the background", &error))
     }
 
     async fn nudge(&self) -> Result<Option<String>> {
@@ -242,30 +281,43 @@ impl Hook<'_> {
         )))
     }
 
-    async fn gate(&self, step: Step) -> Result<Option<Reply>> {
+    async fn gate(&self, steps: Vec<Step>) -> Result<Option<Reply>> {
+        if steps.is_empty() {
+            return Ok(None);
+        }
+        let (branch, default) = (
+            self.context.git.branch(),
+            remote::tracked_default_branch(self.context).await.unwrap_or_default(),
+        );
+        let is_default =
+            |name: &str| remote::USUAL_DEFAULTS.contains(&name) || default.ends_with(&format!("/{name}"));
+        let Some(step) = steps
+            .into_iter()
+            .filter(|step| step.moves_work(branch.as_deref(), self.context.home_name(), is_default))
+            .max()
+        else {
+            return Ok(None);
+        };
         let packages = self.work_items(step != Step::Launch).await?;
         if packages.is_empty() {
             return Ok(None);
         }
-        let (actor, branch) = (self.actor(&self.session.agent), self.context.git.branch());
+        let actor = self.actor(&self.session.agent);
         let ask = async |reader: &Reader| {
             let all = reader.cards().await?;
             let cards: Vec<_> = packages.iter().filter_map(|package| all.get(package)).collect();
-            let is_on_own_branch =
-                cards.iter().any(|card| card.branches().iter().any(|own| Some(*own) == branch.as_deref()));
+
             let purpose = if step == Step::Launch { Purpose::Work } else { Purpose::Merge };
             let mut reasons = items::check(reader, &actor, &packages, purpose).await?.reasons;
-            // On the card's own branch, `git merge` brings other work in. With several cards, the approved one is meant.
-            if (step == Step::GitMerge && is_on_own_branch)
-                || cards.iter().any(|card| card.list == List::Qa && card.is_approved())
-            {
+            // With several cards, the approved one is meant.
+            if cards.iter().any(|card| card.list == List::Qa && card.is_approved()) {
                 reasons.retain(|reason| reason.cause != Cause::Unapproved);
             }
             Ok(reasons)
         };
         let Ok(mut obstacles) = self.context.read(Freshness::Required, ask).await else {
             let text = "Agent board: it could not be fetched, so holds and blockers were not checked before this step.";
-            return Ok(Some(Reply::tell(Event::PreToolUse, text.to_owned())));
+            return Ok(Some(Reply::Tell(text.to_owned())));
         };
         // A subagent works for its parent.
         obstacles.retain(|obstacle| {
@@ -276,7 +328,7 @@ impl Hook<'_> {
         obstacles.truncate(4);
         let advice =
             "Agent board: `check` says no to this merge or launch. Clear the cause, or tell the user.\n";
-        Ok((!obstacles.is_empty()).then(|| Reply::deny(advice.to_owned() + &obstacles::describe(&obstacles))))
+        Ok((!obstacles.is_empty()).then(|| Reply::Deny(advice.to_owned() + &obstacles::describe(&obstacles))))
     }
 
     async fn close(&self, agents: Vec<String>) -> Result {
@@ -308,7 +360,7 @@ impl Hook<'_> {
     /// Hooks run outside the sandbox, so this also lands what the agent could only queue.
     async fn land_in_background(&self) -> Result {
         if !self.context.queue().waiting().await.is_empty() {
-            self.detach(&["sync"])?;
+            self.detach("land")?;
         }
         Ok(())
     }

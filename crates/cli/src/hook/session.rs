@@ -4,12 +4,12 @@ use agent_board_core::limits::DAY;
 use agent_board_core::{Timestamp, fields, id};
 use agent_board_host::{paths, short_hash};
 
-use super::payload::Payload;
+use super::payload::{Event, Payload};
+use crate::caller::{Open, Record, subagent_name};
 use crate::context::Context;
 use crate::harness::Harness;
 use crate::options;
 
-const HASH_DIGITS: usize = 8;
 const FORGOTTEN_AFTER_MS: i64 = 7 * DAY * 1000;
 
 pub struct Session<'a> {
@@ -25,30 +25,51 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
+    /// Also keeps the record by which the session's commands know their agent.
     pub fn new(
         context: &'a Context<'a>,
         payload: &Payload,
         harness: Option<Harness>,
         given: Option<String>,
+        packages: &[String],
     ) -> Self {
-        // Hashed, since the ids of some harnesses start with the time.
-        let key = short_hash(&payload.session_id);
-        let main = given.unwrap_or_else(|| {
-            format!("{}-{}", harness.map_or("agent", Harness::as_str), &key[..HASH_DIGITS])
-        });
-        let main = id::slug(&main).into_owned();
-        let of_subagent = |own: &String| {
-            format!(
-                "{}-{}",
-                main[..main.len().min(55)].trim_end_matches('-'),
-                &short_hash(own)[..HASH_DIGITS]
-            )
+        let (id, open) = (&payload.session_id, Open::of(context, harness));
+        let saved = Record::load(context, id);
+        let is_new = saved.is_none();
+        let earlier = || {
+            let earlier = match payload.source.as_deref()? {
+                "clear" => open.changing().or_else(|| open.only())?,
+                "resume" => open.changing()?,
+                _ => return None,
+            };
+            open.remove(&earlier);
+            Record::load(context, &earlier)
         };
-        let agent = payload.agent_id.as_ref().map_or(main.clone(), of_subagent);
-        let id =
-            fields::session(&context.host.variable(options::SESSION).unwrap_or(payload.session_id.clone()))
-                .ok();
-        Session { context, main, agent, id, key }
+        let mut record = saved.or_else(earlier).unwrap_or_else(|| Record::new(context, harness, id));
+        record.agent = id::slug(given.as_ref().unwrap_or(&record.agent)).into_owned();
+        record.session =
+            context.host.variable(options::SESSION).map_or(record.session, |own| fields::session(&own).ok());
+        if is_new || payload.event == Event::SessionStart {
+            record.packages = packages.to_vec();
+            record.root = context.root().to_owned();
+            record.started_ms = context.now_ms();
+            record.save(context, id);
+            open.add(id, false);
+        }
+        match payload.event {
+            Event::SessionEnd if payload.goes_on() => open.add(id, true),
+            Event::SessionEnd => open.remove(id),
+            _ => {}
+        }
+        let main = record.agent;
+        let agent = payload.agent_id.as_ref().map_or(main.clone(), |own| subagent_name(&main, own));
+        Session {
+            context,
+            agent,
+            key: short_hash(record.session.as_ref().unwrap_or(id)),
+            id: record.session,
+            main,
+        }
     }
 
     pub fn is_subagent(&self) -> bool {

@@ -40,6 +40,14 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result<Config> {
         if let Some(branch) = &wanted.branch {
             file.set_toml("branch", json!(branch), BRANCH_COMMENT, true)?;
         }
+        if wanted.is_strict {
+            file.set_toml(
+                "strict",
+                json!(true),
+                "A doubtful step on a work item is refused, and not only warned of.",
+                false,
+            )?;
+        }
         file.set_toml(
             "skip_ci",
             json!(true),

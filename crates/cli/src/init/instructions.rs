@@ -3,7 +3,7 @@
 use agent_board_host::Result;
 
 use super::marked::MARKDOWN;
-use super::{Plan, Wanted};
+use super::{Plan, Wanted, spelling};
 
 pub const AGENTS: &str = "AGENTS.md";
 const CLAUDE: &str = "CLAUDE.md";
@@ -33,20 +33,37 @@ const RULE_FILES: [(&str, &str); 3] = [
 /// A new `CLAUDE.md` would hide the user's `AGENTS.md` from Claude Code, unless it imports it.
 const IMPORT: &str = "The instructions for this repository, with those for its agent board:\n\n@AGENTS.md\n";
 
+const CARDS: &str = "- `card claim --next` takes a task, and `card done ID` or `card report qa ID` ends it. Share an interface early: `card put ID NAME FILE`.\n";
+
+/// Only what is true of this set-up, as every agent reads it in every session.
 pub fn protocol(wanted: &Wanted) -> String {
-    let text = include_str!("protocol.md").replace("\r\n", "\n");
-    let text = if wanted.is_local {
-        text.lines()
-            .filter(|line| !line.contains("Notes are commits"))
-            .map(|line| format!("{line}\n"))
-            .collect()
-    } else {
-        text
+    let (name, agent) = match wanted.is_hooked {
+        true => ("If a hook or an error says so, add `--agent NAME`.", ""),
+        false => (
+            "NAME is the name that you were given, or a unique one such as `fix-login-7f3a`.",
+            " --agent NAME",
+        ),
     };
-    let text =
-        if wanted.pushes { text } else { text.replace(" With no network, start without `--exclusive`.", "") };
-    text.replace("{exclusive}", if wanted.pushes { " --exclusive" } else { "" })
-        .replace("{command}", &wanted.command)
+    let only_if = |is_true: bool, text| if is_true { text } else { "" };
+    let parts = [
+        ("{place}", only_if(wanted.command == spelling::LAUNCHED, ", from the repository's top")),
+        ("{name}", name),
+        ("{agent}", agent),
+        ("{exclusive}", only_if(wanted.pushes, " --exclusive")),
+        ("{cards}", only_if(wanted.has_cards, CARDS)),
+        ("{sync}", only_if(!wanted.is_hooked, ", and run `sync` before you stop")),
+        (
+            "{pull}",
+            only_if(
+                wanted.crowds_default_branch,
+                "- Notes are commits: if your push is rejected, `git pull --rebase`.\n",
+            ),
+        ),
+        ("{command}", &wanted.command),
+    ];
+    parts
+        .iter()
+        .fold(include_str!("protocol.md").replace("\r\n", "\n"), |text, (gap, part)| text.replace(gap, part))
 }
 
 /// The command that a block tells agents to run.
@@ -66,7 +83,8 @@ fn imports_agents(text: &str) -> bool {
 
 pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
     let (protocol, mut has_own_text) = (protocol(wanted), false);
-    let others: Vec<&str> = OTHERS.into_iter().filter(|path| plan.has_file(path)).collect();
+    let is_read = |path: &str| wanted.hooks.iter().any(|harness| harness.row().instructions == path);
+    let others: Vec<&str> = OTHERS.into_iter().filter(|path| plan.has_file(path) || is_read(path)).collect();
     plan.edit(AGENTS, &mut |file| {
         has_own_text = !file.users_text(MARKDOWN)?.trim().is_empty();
         file.put_block(MARKDOWN, &protocol)

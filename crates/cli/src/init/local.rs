@@ -5,7 +5,8 @@ use agent_board_store::home::PRIVATE;
 
 use super::instructions::{self, AGENTS, PERSONAL};
 use super::marked::{HASH, MARKDOWN};
-use super::{Plan, Wanted, harness};
+use super::{Plan, Wanted, hooks, spelling};
+use crate::harness::Harness;
 
 const EXCLUDE: &str = "info/exclude";
 const MARK: &str =
@@ -15,8 +16,12 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
     let context = plan.context;
     let repo =
         context.repo().ok_or_else(|| Error::usage("--local needs a git repository", "run it in a clone"))?;
+    // The launcher would be a file for git to see.
+    let command =
+        if wanted.command == spelling::LAUNCHED { spelling::INSTALLED } else { &wanted.command }.to_owned();
+    let wanted = &Wanted { command, is_hooked: false, ..wanted.clone() };
     plan.within(&repo.common_dir, |plan| {
-        let hidden = format!("/{PERSONAL}\n/{}\n", harness::PERSONAL_SETTINGS);
+        let hidden = format!("/{PERSONAL}\n/{}\n", hooks::PERSONAL_SETTINGS);
         plan.edit(EXCLUDE, &mut |file| file.put_block(HASH, &hidden))?;
         plan.edit(&mark_path(), &mut |file| {
             file.text = MARK.to_owned();
@@ -31,10 +36,12 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
             if !wanted.tracked.contains(&paths::join(root, PERSONAL)) {
                 plan.edit(PERSONAL, &mut |file| file.put_block(MARKDOWN, &text))?;
             }
-            if wanted.tracked.contains(&paths::join(root, harness::PERSONAL_SETTINGS)) {
+            if wanted.hooks.is_empty()
+                || wanted.tracked.contains(&paths::join(root, hooks::PERSONAL_SETTINGS))
+            {
                 Ok(())
             } else {
-                harness::add_personal(plan, wanted)
+                hooks::add_to(plan, hooks::PERSONAL_SETTINGS, wanted, Harness::Claude)
             }
         })?;
     }
@@ -58,7 +65,7 @@ pub fn remove(plan: &mut Plan) -> Result {
         repo.worktrees(context.host).iter().filter(|root| context.host.exists(root)).try_for_each(|root| {
             plan.within(root, |plan| {
                 plan.edit(PERSONAL, &mut |file| file.remove_block(MARKDOWN))?;
-                harness::remove_personal(plan)
+                hooks::remove_from(plan, hooks::PERSONAL_SETTINGS, Harness::Claude)
             })
         })
     })
@@ -73,7 +80,7 @@ pub async fn tracked(context: &crate::context::Context<'_>) -> Vec<String> {
     let mut tracked = Vec::new();
     for root in context.repo().into_iter().flat_map(|repo| repo.worktrees(context.host)) {
         let worktree = agent_board_git::Client::at(context.host, &root);
-        for path in [PERSONAL, harness::PERSONAL_SETTINGS] {
+        for path in [PERSONAL, hooks::PERSONAL_SETTINGS] {
             let whole = paths::join(&root, path);
             if context.host.exists(&whole) && worktree.may_track(path).await {
                 tracked.push(whole);

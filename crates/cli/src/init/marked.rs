@@ -18,6 +18,7 @@ pub const READ_BYTES: usize = 32 << 10;
 #[derive(Clone, Copy)]
 pub struct Comment(&'static str, &'static str);
 pub const MARKDOWN: Comment = Comment("<!-- ", " -->");
+pub const SLASHES: Comment = Comment("// ", "");
 pub const HASH: Comment = Comment("# ", "");
 
 pub struct Block {
@@ -68,12 +69,16 @@ impl File {
             Some(old) => self.text.replace_range(old.bytes, &block.replace('\n', end)),
             None => {
                 let (text, block) = (&self.text, block.replace('\n', end));
+                let open_fence = open_fence(text).filter(|_| !close.is_empty());
+                if let Some(at) = open_fence.filter(|_| text.starts_with("---")) {
+                    return Err(self.damaged_at(at, "the code block that begins here is never closed"));
+                }
                 let would_be_cut = !close.is_empty()
                     && text.len() + block.len() + 4 > READ_BYTES
                     && !text.starts_with("---");
                 self.text = match text.chars().next_back() {
                     None => [&block, end].concat(),
-                    Some(_) if would_be_cut => [&block, end, end, text].concat(),
+                    Some(_) if would_be_cut || open_fence.is_some() => [&block, end, end, text].concat(),
                     Some('\n') => [text, end, &block, end].concat(),
                     Some(_) => [text, end, end, &block].concat(),
                 };
@@ -102,4 +107,21 @@ impl File {
         let ours = self.block(comment)?.map_or(0..0, |block| block.bytes);
         Ok([&self.text[..ours.start], &self.text[ours.end..]].concat())
     }
+}
+
+/// Where a code block of Markdown begins that is never closed.
+fn open_fence(text: &str) -> Option<usize> {
+    let (mut open, mut offset): (Option<(usize, &str)>, usize) = (None, 0);
+    for line in text.split_inclusive('\n') {
+        let words = line.trim();
+        let mark = words.chars().next().filter(|mark| matches!(mark, '`' | '~')).unwrap_or('`');
+        let (fence, rest) = words.split_at(words.len() - words.trim_start_matches(mark).len());
+        match open {
+            None if fence.len() >= 3 && !rest.contains('`') => open = Some((offset, fence)),
+            Some((_, opening)) if fence.starts_with(opening) && rest.is_empty() => open = None,
+            _ => {}
+        }
+        offset += line.len();
+    }
+    open.map(|(at, _)| at)
 }

@@ -3,18 +3,21 @@
 
 mod config;
 mod file;
-mod harness;
+mod hooks;
 mod instructions;
 mod json;
 mod local;
 pub mod marked;
+pub mod permissions;
+mod servers;
 pub mod spelling;
 mod workflow;
 
 use agent_board_core::config::Config;
 use agent_board_host::{FileKind, Result, paths};
+use agent_board_store::Freshness;
 
-use self::marked::HASH;
+use self::marked::{Comment, HASH};
 use crate::context::Context;
 use crate::harness::Harness;
 
@@ -36,19 +39,27 @@ pub struct Wanted {
     /// Whether the hooks run `check` before a merge or a launch.
     pub gates: bool,
     pub servers: Vec<Harness>,
+    /// The harnesses that may run our commands unasked.
+    pub rules: Vec<Harness>,
+    pub is_strict: bool,
     pub workflow: bool,
     /// Whether the board is to be private, and the set-up personal.
     pub is_local: bool,
     /// The personal files that git tracks, and that a personal set-up therefore leaves alone.
     pub tracked: Vec<String>,
-    /// The plan sets it to the configuration's `push`.
+    pub has_cards: bool,
+    /// The plan sets this and the next two, from the configuration and the files as they will be.
     pub pushes: bool,
+    pub is_hooked: bool,
+    pub crowds_default_branch: bool,
 }
 
 impl Wanted {
     /// What `init` does with no options.
     pub async fn usual(context: &Context<'_>) -> Wanted {
-        let (branch, hooks, servers) = Default::default();
+        let (branch, hooks, servers, rules) = Default::default();
+        let has_cards =
+            context.read(Freshness::Silent, async |reader| reader.has_cards()).await.unwrap_or_default();
         Wanted {
             command: spelling::chosen(context),
             branch,
@@ -59,6 +70,11 @@ impl Wanted {
             is_local: context.is_private(),
             tracked: local::tracked(context).await,
             pushes: true,
+            rules,
+            has_cards,
+            is_strict: false,
+            is_hooked: false,
+            crowds_default_branch: false,
         }
     }
 }
@@ -67,6 +83,8 @@ pub struct Plan<'a> {
     context: &'a Context<'a>,
     /// The folder whose files are being edited.
     root: String,
+    /// How the repository has run this program so far.
+    earlier: String,
     /// Each file that was looked at, as it will be.
     pub files: Vec<File>,
     /// The links that lead to no file of this repository.
@@ -78,7 +96,14 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     fn new(context: &'a Context<'a>) -> Self {
         let (files, skipped, notices) = Default::default();
-        Plan { context, root: context.root().to_owned(), files, skipped, notices }
+        Plan {
+            context,
+            root: context.root().to_owned(),
+            earlier: spelling::in_use(context),
+            files,
+            skipped,
+            notices,
+        }
     }
 
     /// Also gives the configuration as it will be.
@@ -90,11 +115,24 @@ impl<'a> Plan<'a> {
         }
         local::remove(&mut plan)?;
         let config = config::add(&mut plan, wanted)?;
-        let wanted = Wanted { pushes: config.push, ..wanted.clone() };
+        let is_apart = config.branch.is_some() || config.remote.is_some();
+        let is_hooked = !wanted.hooks.is_empty()
+            || Harness::ALL.into_iter().any(|harness| hooks::are_there(&plan, harness));
+        let wanted = Wanted {
+            pushes: config.push,
+            is_hooked,
+            crowds_default_branch: config.push && !is_apart,
+            ..wanted.clone()
+        };
         plan.edit(ATTRIBUTES_FILE, &mut |file| file.put_block(HASH, ATTRIBUTES))?;
         instructions::add(&mut plan, &wanted)?;
-        harness::add(&mut plan, &wanted)?;
-        workflow::add(&mut plan, &wanted, config.branch.is_some() || config.remote.is_some())?;
+        spelling::keep_launcher(&mut plan, &wanted.command)?;
+        for harness in Harness::ALL {
+            hooks::add(&mut plan, &wanted, harness)?;
+            servers::add(&mut plan, &wanted, harness)?;
+            permissions::add(&mut plan, &wanted, harness)?;
+        }
+        workflow::add(&mut plan, &wanted, is_apart)?;
         Ok((plan, config))
     }
 
@@ -106,7 +144,12 @@ impl<'a> Plan<'a> {
         }
         plan.edit(ATTRIBUTES_FILE, &mut |file| file.remove_block(HASH))?;
         instructions::remove(&mut plan)?;
-        harness::remove(&mut plan)?;
+        spelling::keep_launcher(&mut plan, "")?;
+        for harness in Harness::ALL {
+            permissions::remove(&mut plan, harness)?;
+            servers::remove(&mut plan, harness)?;
+            hooks::remove(&mut plan, harness)?;
+        }
         workflow::remove(&mut plan)?;
         Ok(plan)
     }
@@ -132,6 +175,61 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// The same for a file that holds several of our parts, each of which is edited in turn.
+    fn edit_again(&mut self, path: &str, change: &mut dyn FnMut(&mut File) -> Result) -> Result {
+        let opened = File::open_in(self.context, &self.root, path)?;
+        let is_same = |file: &&mut File| {
+            opened.as_ref().is_some_and(|own| (&own.root, &own.path) == (&file.root, &file.path))
+        };
+        match self.files.iter_mut().find(is_same) {
+            Some(file) => change(file),
+            None => self.edit(path, change),
+        }
+    }
+
+    /// Writes or removes a file that is all ours. One of that name that the user wrote is left alone.
+    fn own_file(&mut self, path: &str, comment: Comment, text: Option<&str>) -> Result {
+        if text.is_none() && !self.mentions(path, "agent-board:begin") {
+            return Ok(());
+        }
+        let mut is_users = false;
+        self.edit_again(path, &mut |file| {
+            is_users = file.block(comment)?.is_none() && !file.text.is_empty();
+            match text {
+                _ if is_users => Ok(()),
+                Some(text) => file.put_block(comment, &text.replace("\r\n", "\n")),
+                None => file.remove_block(comment),
+            }
+        })?;
+        self.notices.extend(is_users.then(|| format!("{path} is your own, and is left as it is")));
+        Ok(())
+    }
+
+    /// Each harness that has our hooks, and whether it may also run our commands unasked.
+    pub fn hooked(&self) -> Vec<(Harness, bool)> {
+        let hooked = Harness::ALL.into_iter().filter(|harness| hooks::are_there(self, *harness));
+        hooked.map(|harness| (harness, permissions::are_there(self, harness))).collect()
+    }
+
+    /// A line for each of our files that git ignores, and that other clones would therefore lack.
+    pub async fn ignored(&self) -> Vec<String> {
+        let own = self.files.iter().filter(|file| file.root == self.context.root() && !file.text.is_empty());
+        let shared =
+            own.filter(|file| ![instructions::PERSONAL, hooks::PERSONAL_SETTINGS].contains(&&*file.path));
+        let paths: String = shared.flat_map(|file| [&file.path, "\0"]).collect();
+        let found = self
+            .context
+            .git
+            .git()
+            .run(&["check-ignore", "--verbose", "-z", "--stdin"], paths.as_bytes())
+            .await
+            .unwrap_or_default();
+        let found = String::from_utf8_lossy(&found.stdout);
+        let fields: Vec<&str> = found.split_terminator('\0').collect();
+        let ignored = fields.as_chunks().0.iter().filter(|[_, _, rule, _]| !rule.starts_with('!'));
+        ignored.map(|[source, line, rule, path]| format!("git ignores {path}, by `{rule}` in {source}:{line}, so other clones will lack it; run `git add --force {path}`")).collect()
+    }
+
     /// Makes edits in another folder.
     fn within(&mut self, root: &str, edits: impl FnOnce(&mut Self) -> Result) -> Result {
         let usual = std::mem::replace(&mut self.root, root.to_owned());
@@ -155,4 +253,21 @@ impl<'a> Plan<'a> {
     fn mentions(&self, path: &str, text: &str) -> bool {
         matches!(File::open_in(self.context, &self.root, path), Ok(Some(file)) if file.text.contains(text))
     }
+}
+
+/// The harnesses that the repository or this machine shows signs of.
+pub fn harnesses_in_use(context: &Context) -> Vec<Harness> {
+    let (host, home) = (context.host, context.host.environment.home_folder().unwrap_or_default());
+    let has_own_text = |path: &str| {
+        let file = File::open(context, path).ok().flatten().filter(|file| file.path != instructions::AGENTS);
+        file.is_some_and(|file| file.users_text(marked::MARKDOWN).is_ok_and(|text| !text.trim().is_empty()))
+    };
+    let is_in_use = |harness: &Harness| {
+        let row = harness.row();
+        row.signs.0.iter().any(|path| host.exists(&context.path(path)))
+            || has_own_text(row.instructions)
+            || host.exists(&paths::join(&home, row.signs.1))
+            || spelling::is_on_path(context, row.name)
+    };
+    Harness::ALL.into_iter().filter(is_in_use).collect()
 }

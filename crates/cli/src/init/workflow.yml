@@ -3,12 +3,13 @@ name: Agent board
 
 on:
   pull_request:
+  merge_group:
   push:
     paths: [board/**]
 
 jobs:
   board:
-    if: github.event_name == 'pull_request' || github.ref_name == github.event.repository.default_branch
+    if: github.event_name != 'push' || github.ref_name == github.event.repository.default_branch
     runs-on: ubuntu-latest
     permissions:
       # To push the digest after a merge.
@@ -19,10 +20,10 @@ jobs:
           fetch-depth: 2
       # {install}
       # The base is the merge's first parent: the event's can be older, and the board moves with every note.
-      - if: github.event_name == 'pull_request'
+      - if: github.event_name != 'push'
         run: |
           {command} validate --format github --pr-base HEAD^1
       - if: github.event_name == 'push'
         run: |
-          {command} sync --render
+          {command} sync --render || echo "::warning::The digest was not pushed. If this branch is protected, give the board one of its own."
           {command} validate --format github{remote}

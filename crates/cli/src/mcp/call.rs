@@ -1,11 +1,13 @@
 //! A tool call: its arguments as a command line, and what that prints as text for a model.
 
-use agent_board_host::Exit;
+use agent_board_host::{Exit, Host};
 use serde_json::{Map, Value};
 
+use super::session;
 use super::tools::{Argument, Place, Shape, Tool};
 use crate::capture::Capture;
-use crate::context::Context;
+use crate::harness::Harness;
+
 use crate::frame;
 
 /// A model that asks for a million lines must not get them.
@@ -18,19 +20,27 @@ pub struct Answer {
 
 /// `fixed` are options that the server adds, which the model cannot change.
 pub async fn call(
-    context: &Context<'_>,
+    host: Host<'_>,
+    folder: &str,
     run: super::Runner,
     tool: &Tool,
     given: &Map<String, Value>,
     fixed: &[String],
 ) -> Answer {
     let terminal = Capture::default();
-    let mut line = vec!["-C".to_owned(), context.folder.clone()];
+    let mut line = vec!["-C".to_owned(), folder.to_owned()];
     match command_line(tool, given, fixed, &terminal) {
         Ok(words) => line.extend(words),
         Err(mistake) => return Answer { text: format!("error: {}", harmless(&mistake)), is_error: true },
     }
-    let code = run(terminal.host(context.host), &line).await;
+    // A harness allows the whole server at once, and a decision is a person's.
+    if line[2..].starts_with(&["card", "decide"].map(String::from)) && !Harness::around(host).is_empty() {
+        return Answer {
+            text: "error: only a person decides, with `agent-board card decide` in a shell".to_owned(),
+            is_error: true,
+        };
+    }
+    let code = run(terminal.host(host), &line).await;
     let (output, errors) = (terminal.output.take(), harmless(&terminal.errors.take()));
     let shown = frame::clip(&output, MOST_BYTES);
     let mut text = if tool.needs_frame { frame::frame(&shown) } else { shown };
@@ -66,16 +76,16 @@ fn command_line(
     fixed: &[String],
     terminal: &Capture,
 ) -> Result<Vec<String>, String> {
-    if let Some(unknown) =
-        given.keys().find(|name| tool.arguments.iter().all(|argument| argument.name != *name))
-    {
+    if let Some(unknown) = given.keys().find(|name| {
+        *name != session::ARGUMENT && tool.arguments.iter().all(|argument| argument.name != *name)
+    }) {
         let known: Vec<&str> = tool.arguments.iter().map(|argument| argument.name).collect();
         return Err(format!("{} has no argument `{unknown}`; it takes {}", tool.name, known.join(", ")));
     }
     let mut words: Vec<String> = tool.name.split('_').map(String::from).collect();
     let (mut options, mut operands) = (Vec::new(), Vec::new());
     for argument in tool.arguments {
-        let Some(value) = given.get(argument.name).filter(|value| !value.is_null()) else {
+        let Some(value) = &given.get(argument.name).and_then(|value| as_meant(argument, value)) else {
             if argument.is_required {
                 return Err(format!("{} needs `{}`", tool.name, argument.name));
             }
@@ -117,7 +127,9 @@ fn command_line(
     }
     // Where these take operands, they are files, and a tool reads none.
     match words.last().map(String::as_str).filter(|_| !options.iter().any(|option| option == "--help")) {
-        Some("add" | "amend") if given.get("text").is_some_and(Value::is_string) => {
+        Some("add" | "amend")
+            if given.get("text").and_then(Value::as_str).is_some_and(|text| !text.is_empty()) =>
+        {
             operands = vec!["-".to_owned()]
         }
         Some("add") if options.iter().any(|option| option.starts_with("--title=")) => {
@@ -132,11 +144,36 @@ fn command_line(
     Ok([&words, &options, fixed, &["--".to_owned()], &operands].concat())
 }
 
+/// Models send a switch, a list or an object as a string, and fill what they do not need with `""` or 0.
+fn as_meant(argument: &Argument, given: &Value) -> Option<Value> {
+    let parsed = given
+        .as_str()
+        .and_then(|text| serde_json::from_str::<Value>(&text.to_ascii_lowercase()).ok().zip(Some(text)));
+    let value = match (argument.shape, parsed) {
+        (Shape::Switch, Some((value @ Value::Bool(_), _)))
+        | (Shape::Number, Some((value @ (Value::Number(_) | Value::Null), _))) => value,
+        (_, Some((Value::Array(_) | Value::Object(_), text)))
+            if argument.place != Place::Input && argument.name != "words" =>
+        {
+            serde_json::from_str(text).ok()?
+        }
+        _ => given.clone(),
+    };
+    let is_none = value == "" || value == Value::Array(Vec::new()) || value == 0;
+    (!value.is_null() && (argument.is_required || !is_none)).then_some(value)
+}
+
 fn field(name: &str, value: &Value) -> Result<Vec<String>, String> {
     if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         return Err(format!("there is no field `{name}`"));
     }
+    let parsed = value
+        .as_str()
+        .and_then(|text| serde_json::from_str::<Value>(text).ok())
+        .filter(|parsed| parsed.is_boolean() || parsed.is_array());
+    let value = parsed.as_ref().unwrap_or(value);
     Ok(match value {
+        _ if value == "" || (name == "pr" && value == 0) => Vec::new(),
         Value::Null | Value::Bool(false) => Vec::new(),
         Value::Bool(true) => vec![format!("--{name}")],
         _ => texts(name, value)?.iter().map(|text| format!("--{name}={text}")).collect(),

@@ -2,6 +2,7 @@
 //! up to 2025 begin with `initialize`; from 2026 on, each request names its revision.
 
 mod call;
+mod session;
 mod tools;
 
 use std::cell::{Cell, RefCell};
@@ -16,6 +17,7 @@ use self::tools::Tool;
 use crate::capture::Capture;
 use crate::console::Console;
 use crate::context::Context;
+use crate::harness::Harness;
 use crate::{news, options};
 
 const WITH_HANDSHAKE: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
@@ -179,21 +181,25 @@ impl<'a> Server<'a> {
     }
 
     /// In a context of its own, as the clone may have changed since the server started.
-    async fn afresh<T>(&self, work: impl AsyncFnOnce(&Context) -> Result<T>) -> Option<T> {
+    async fn afresh<T>(&self, host: Host<'_>, work: impl AsyncFnOnce(&Context) -> Result<T>) -> Option<T> {
         let terminal = Capture::default();
-        let host = terminal.host(self.context.host);
+        let host = terminal.host(host);
         let console = Console::new(host, false);
         work(&Context::open(host, &console, Some(&self.context.folder)).await.ok()?).await.ok()
     }
 
     async fn has_cards(&self, freshness: Freshness) -> bool {
-        self.afresh(async |context| context.read(freshness, async |reader| reader.has_cards()).await).await
+        self.afresh(self.context.host, async |context| {
+            context.read(freshness, async |reader| reader.has_cards()).await
+        })
+        .await
             == Some(true)
     }
 
     /// For the tools whose commands tell none themselves.
-    async fn news(&self) -> Option<String> {
-        let given = self.agent.borrow().clone();
+    async fn news(&self, host: Host<'_>) -> Option<String> {
+        // A harness's subagents share one server, so there the last name may be another's.
+        let given = self.agent.borrow().clone().filter(|_| Harness::around(host).is_empty());
         let take = async |context: &Context| {
             let actor = Actor::new(
                 &options::agent(context, given.as_deref())?,
@@ -201,7 +207,7 @@ impl<'a> Server<'a> {
             );
             news::take(context, &Listener::new(actor, &[]), &[], news::BYTES).await
         };
-        Some(self.afresh(take).await??.text())
+        Some(self.afresh(host, take).await??.text())
     }
 
     async fn call(&self, params: &Value) -> Reply {
@@ -215,12 +221,14 @@ impl<'a> Server<'a> {
             given => given.as_object().ok_or_else(|| fault(-32602, "`arguments` is an object"))?,
         };
         let fixed = Vec::from_iter(self.role.as_ref().map(|role| format!("--as={role}")));
-        let mut answer = call::call(self.context, self.run, tool, given, &fixed).await;
+        let environment = session::CallEnvironment::new(self.context.host, params);
+        let host = Host { environment: &environment, ..self.context.host };
+        let mut answer = call::call(host, &self.context.folder, self.run, tool, given, &fixed).await;
         if let Some(agent) = given.get("agent").and_then(Value::as_str).filter(|_| tool.name != "search") {
             self.agent.replace(Some(agent.to_owned()));
         }
         if self.role.is_none() && tool.reads && !["brief", "check"].contains(&tool.name) {
-            answer.text.extend(self.news().await);
+            answer.text.extend(self.news(host).await);
         }
         if self.is_initialized.get() && self.listed_no_cards.get() && self.has_cards(Freshness::Silent).await
         {

@@ -79,7 +79,7 @@ const ACTIONS: Shape = Shape::OneOf(|| {
 });
 const STEPS: Shape = Shape::OneOf(|| ["work", "merge"].map(String::from).into());
 const SESSION: Argument = option("session", Shape::Text, "");
-const AGENT: Argument = option("agent", Shape::Text, "Your name");
+const AGENT: Argument = option("agent", Shape::Text, "Your name, if asked for");
 const PACKAGE: Argument = option("package", Shape::Text, "Work item");
 const LIMIT: Argument = option("limit", Shape::Number, "").at(Place::Limit);
 const CARD: Argument = option("id", Shape::Text, "").at(Place::Operand).required();
@@ -127,7 +127,7 @@ pub const NOTES: &[Tool] = &[
         ..reader(
             "check",
             "Before a merge or launch: an error means no.",
-            &[AGENT, PACKAGE.required(), option("for", STEPS, ""), SESSION],
+            &[AGENT, PACKAGE, option("for", STEPS, ""), SESSION],
         )
     },
     writer(

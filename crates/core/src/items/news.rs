@@ -242,7 +242,9 @@ impl<L: Log> Gathering<'_, '_, L> {
     fn items(&mut self, recent: &[Header], posted: &[Header]) -> Result<(), L::Error> {
         let (work, actor) = (self.work, &self.listener.actor);
         let held = work.held_by(std::slice::from_ref(&actor.agent))?;
-        let open = work.left_open(actor)?.unwrap_or_default();
+        let mut open = work.left_open(actor)?.unwrap_or_default();
+        // A lead's action on a card does not make that card its own work.
+        open.retain(|package| recent.iter().chain(posted).any(|note| !note.is_action && note.names(package)));
         let handed_in = work
             .cards
             .iter()

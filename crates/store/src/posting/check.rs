@@ -31,7 +31,17 @@ pub fn check(workspace: &Workspace, draft: &Draft, leaks: &Leaks) -> Result {
     };
     let hint = match first.code {
         Code::LongLine | Code::BlankLines => "post it with --wrap",
+        Code::Forbidden if first.message.ends_with("path") => {
+            "write the path from the repository's root, or as in `$HOME/.config/tool`"
+        }
+        Code::Forbidden if first.message.ends_with("e-mail address") => {
+            "leave it out; write a sample address as in `name at example.com`"
+        }
         Code::Forbidden => "leave it out, and post again",
+        Code::Heading => "start the line with a word, as in `PR #153`",
+        Code::BodyLines => {
+            "join short lines with `; ` or cut the note to 15 lines, and give the rest as --link PATH"
+        }
         _ => first.fix,
     };
     Err(Error::refused(

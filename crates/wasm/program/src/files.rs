@@ -31,6 +31,8 @@ extern "C" {
     fn link(from: &str, to: &str) -> Thrown<()>;
     #[wasm_bindgen(catch)]
     fn rename(from: &str, to: &str) -> Thrown<()>;
+    #[wasm_bindgen(catch, js_name = copyMode)]
+    fn copy_mode(from: &str, to: &str) -> Thrown<()>;
     #[wasm_bindgen(catch, js_name = makeFolders)]
     fn make_folders(path: &str, is_private: bool) -> Thrown<()>;
     #[wasm_bindgen(catch, js_name = removeFile)]
@@ -100,6 +102,10 @@ impl Files for Node {
 
     fn rename(&self, from: &str, to: &str) -> io::Result<()> {
         rename(from, to).map_err(io_error)
+    }
+
+    fn copy_mode(&self, from: &str, to: &str) -> io::Result<()> {
+        copy_mode(from, to).map_err(io_error)
     }
 
     fn make_folders(&self, path: &str, access: Access) -> io::Result<()> {

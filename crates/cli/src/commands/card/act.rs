@@ -13,9 +13,9 @@ use sha2::{Digest, Sha256};
 use super::syntax::Args;
 use super::usage;
 use crate::context::Context;
-use crate::frame;
 use crate::news::{self, News};
 use crate::options::{self, checked};
+use crate::{confinement, frame};
 
 /// What messages call the contract that the options of a task stand for.
 const TASK_NAME: &str = "(options)";
@@ -182,7 +182,7 @@ async fn request(context: &Context<'_>, args: &Args) -> Result<Request> {
 
 /// The file itself, or the `.md` files of a folder.
 fn contracts_in(context: &Context, given: &str) -> Result<Vec<String>> {
-    let path = paths::resolve(&context.folder, given);
+    let path = confinement::input(context, given)?;
     if given == "-" || context.host.kind_of(&path) != Some(FileKind::Folder) {
         return Ok(vec![given.to_owned()]);
     }
@@ -210,15 +210,15 @@ async fn read(context: &Context<'_>, given: &str) -> Result<Vec<u8>> {
     }
     context
         .host
-        .read_input_file(&paths::resolve(&context.folder, given))
+        .read_input_file(&confinement::input(context, given)?)
         .map_err(|error| Error::io("read", given, &error))
 }
 
 /// The hash and the size of a file, however large.
 fn measure(context: &Context, given: &str) -> Result<(String, u64)> {
-    let files = context.host.files;
+    let (files, path) = (context.host.files, confinement::input(context, given)?);
     let measure = || {
-        let path = files.real_path(&paths::resolve(&context.folder, given))?;
+        let path = files.real_path(&path)?;
         let (size, file) = (files.stat(&path)?.size, files.open(&path)?);
         let (mut hash, mut buffer) = (Sha256::new(), vec![0; 1 << 20]);
         for offset in (0..size).step_by(buffer.len()) {

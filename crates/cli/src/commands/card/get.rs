@@ -48,7 +48,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         .await?;
     let artifact = &artifact;
     if let Some(given) = &args.output {
-        context.host.save_output(&context.folder, given, &content)?;
+        crate::confinement::save_output(context, given, &content)?;
         context.console.answer(&Output { artifact, text: None }, &[]);
         return Ok(Exit::Done);
     }
