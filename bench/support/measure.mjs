@@ -3,6 +3,8 @@ import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
+const round = (number) => Number(number.toPrecision(number < 10 ? 2 : 3));
+
 /** A command in a folder of a world. `before` are commands that are not timed; `{round}` counts up. */
 export function timed(folder, command, { before = [], env, exits = [0] } = {}) {
   return { folder: folder.path, command, before, exits, env: { ...folder.world.env, AGENT_BOARD_HOME: folder.state, ...env } };
@@ -22,10 +24,16 @@ export function heading(title) {
 
 /** `most` is the greatest ratio to the peer that meets the target, and `mostMb` the greatest memory. */
 export function report(name, ours, peerName, peer, most, mostMb = Infinity) {
-  const round = (number) => Number(number.toPrecision(number < 10 ? 2 : 3));
   const ratio = (value) => (value < 1 ? `${round(1 / value)} × faster` : `${round(value)} ×`);
   const isMet = ours.ms / peer.ms <= most && !(ours.mb > mostMb);
   const target = most === Infinity ? "none" : `${ratio(most)}${mostMb < Infinity ? `, ${round(mostMb)} MB` : ""}${isMet ? "" : ": **missed**"}`;
   console.log(`| ${name} | ${round(ours.ms)} ms | ${ours.mb ? `${round(ours.mb)} MB` : "-"} | ${peerName}, ${round(peer.ms)} ms | ${ratio(ours.ms / peer.ms)} | ${target} |`);
   if (!isMet) process.exitCode = 1;
+}
+
+/** A row for an amount that is no time. `most` is in the same unit. */
+export function reportFigure(name, ours, unit, peerName, peer, most) {
+  const target = most === Infinity ? "none" : `${most} ${unit}${ours <= most ? "" : ": **missed**"}`;
+  console.log(`| ${name} | ${round(ours)} ${unit} | ${peerName}, ${round(peer)} ${unit} | ${target} |`);
+  if (ours > most) process.exitCode = 1;
 }

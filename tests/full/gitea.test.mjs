@@ -114,3 +114,15 @@ test("notes on main make a pull request outdated, and notes on a board branch do
   assert.deepEqual(remote.ids("agent-board"), [...ids, ...landed.map(({ stdout }) => stdout.trim())].toSorted());
   assert.ok(remote.files("main").includes("two.txt"));
 });
+
+test("Gitea takes 32 racing claims, two for each card", async (t) => {
+  const { cloneAs, remote } = await project(t, backEnds[0]);
+  const lead = cloneAs("writer");
+  for (let number = 0; number < 16; number++) await lead.ok("card", "add", "--id", `T-${number}`, "--title", "A task", "--agent", "lead");
+  const clones = Array.from({ length: 32 }, () => cloneAs("writer"));
+  const ended = await Promise.all(clones.map((clone, number) => clone.run(["card", "claim", `T-${number >> 1}`, "--agent", `w${number}`, "--timeout", "900"])));
+  const told = ended.flatMap(({ status, stderr }, number) => (assert.ok(status < 2, stderr), status === 0 ? [`T-${number >> 1} w${number}`] : []));
+  const { cards } = await lead.json("card", "list", "--fetch");
+  assert.deepEqual(cards.map(({ card, implementer }) => `${card} ${implementer}`).toSorted(), told.toSorted());
+  assert.deepEqual([told.length, remote.git("for-each-ref", "refs/agent-board")], [16, ""]);
+});

@@ -8,6 +8,16 @@ import { eachProgram, released } from "../support/programs.mjs";
 import { signedBoard } from "../support/signing.mjs";
 
 eachProgram((current) => {
+  test("a crowd of both programs lands each note once, and gives each work item one holder", async (t) => {
+    const { world } = await team(t, current);
+    const clones = Array.from({ length: 12 }, () => world.clone());
+    const start = (clone, number) => clone.run([...startOn(`w${number}`, `A-${number >> 1}`), "--timeout", "900"], { program: number % 3 ? current : released });
+    const ended = await Promise.all(clones.map(start));
+    assert.deepEqual(ended.map(({ status }) => status).toSorted(), [0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1]);
+    assert.deepEqual(world.remote.ids(), ended.flatMap(({ status, stdout }) => (status === 0 ? [stdout.trim()] : [])).toSorted());
+    assert.equal(world.remote.git("for-each-ref", "refs/agent-board"), "");
+  });
+
   test("the released program sees the same holders and lists after tasks, a take-over and a sweep", async (t) => {
     const { world, clone } = await team(t, current, "strict = true");
     const old = withItems(world.clone());

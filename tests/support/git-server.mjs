@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 
 export class GitServer {
-  /** Every request so far: `{ url, isPush, authorization, headers }`. */
+  /** Every request so far: `{ url, isPush, authorization, headers }`, and once it is served the reply's `bytes`. */
   requests = [];
   /** When set, the password that each request must bring. */
   token;
@@ -64,6 +64,7 @@ export class GitServer {
     if (Buffer.isBuffer(fault)) return void response.writeHead(200, { "content-type": "application/x-git-receive-pack-result" }).end(fault);
 
     const output = await runBackend(request, Buffer.concat(body), folder, env);
+    seen.bytes = output.length;
     if (fault === "lose-reply") return void request.socket.destroy();
     const end = output.indexOf("\r\n\r\n");
     const fields = Object.fromEntries(output.subarray(0, end).toString().split("\r\n").map((line) => line.split(": ")));

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io;
 
 use agent_board_core::limits::INPUT_BYTES;
-use agent_board_host::{Error, Host, Messages, Result, Stream};
+use agent_board_host::{Error, Host, Messages, Result, Stream, without_ci_commands};
 use serde::Serialize;
 
 /// What `--json` prints for an error.
@@ -44,7 +44,9 @@ impl<'a> Console<'a> {
         if self.is_json {
             self.print_json(json);
         } else {
-            self.print(&lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect::<String>());
+            let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
+            let is_in_ci = self.host.variable("GITHUB_ACTIONS").is_some();
+            self.print(&if is_in_ci { without_ci_commands(&text) } else { text });
         }
     }
 

@@ -157,7 +157,7 @@ impl Doctor<'_> {
         let deadline_ms = context.deadline(TIMEOUT_SECONDS);
         let (_lock, budget) = (
             Lock::take(context.host, &remote::fetch_lock(context), deadline_ms).await,
-            Budget { idle_ms: 10_000, deadline_ms },
+            Budget { idle_ms: 10_000, deadline_ms, with_waiting: false },
         );
         let tip = remote::fetch(context, budget).await?;
         let (remote, branch) =

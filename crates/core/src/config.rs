@@ -5,10 +5,13 @@ use std::ops::Range;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use crate::problem::MOST_OF_ONE_CODE;
 use crate::{Code, Leaks, Problem, cards, fields, text};
 
 /// The newest board format that this program can write to.
 pub const NEWEST_VERSION: u32 = crate::limits::OWN_NAME_VERSION;
+
+const LONGEST_KEY_SHOWN: usize = 80;
 
 /// Every key, with its table before a dot.
 pub const KEYS: &[&str] = &[
@@ -113,17 +116,27 @@ impl Config {
     }
 
     fn reject(&mut self, text: &str, bytes: Range<usize>, message: &str) {
-        self.problems.push(Problem::at(text, bytes, Code::Config, message));
+        if self.has_room_for(Code::Config) {
+            self.problems.push(Problem::at(text, bytes, Code::Config, message));
+        }
+    }
+
+    fn has_room_for(&self, code: Code) -> bool {
+        self.problems.iter().filter(|problem| problem.code == code).count() < MOST_OF_ONE_CODE
     }
 
     fn read_table(&mut self, text: &str, prefix: &str, table: &DeTable) {
         for (key, value) in table {
             let name = format!("{prefix}{}", key.get_ref().to_ascii_lowercase());
             if !KEYS.contains(&name.as_str()) {
+                if !self.has_room_for(Code::UnknownKey) {
+                    continue;
+                }
+                let shown: String = Leaks::default().mask(&name).chars().take(LONGEST_KEY_SHOWN).collect();
                 let message = format!(
                     "unknown key `{}`; the nearest is `{}`",
-                    Leaks::default().mask(&name),
-                    nearest_key(&name)
+                    shown.escape_debug(),
+                    nearest_key(&shown)
                 );
                 self.problems.push(Problem::at(text, key.span(), Code::UnknownKey, message));
             } else if let Err(rule) = self.set(text, &name, value.get_ref()) {

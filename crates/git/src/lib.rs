@@ -11,7 +11,7 @@ mod trial;
 
 pub use command::{Client, Git};
 pub use fault::{Case, Cause, Fault};
-pub use objects::{Backend, Edit, ObjectStore, TreeEntry};
+pub use objects::{Backend, Edit, ObjectStore, Tips, TreeEntry, Wanted, waiting_folder};
 pub use repo::{Repo, Settings, Transport, Url};
 pub use transport::{Remote, Transports};
 

@@ -16,9 +16,9 @@ pub mod web;
 
 pub use error::{Error, ErrorKind, Exit, Result, explain};
 pub use lock::Lock;
-pub use messages::{Messages, counted};
+pub use messages::{Messages, counted, without_ci_commands};
 pub use object::{Kind as ObjectKind, Object, Oid, hex, short_hash};
 pub use traits::{
     Access, Clock, EmbeddedGit, Endpoint, Entropy, Environment, FileKind, Files, Finished, Host, OpenFile,
-    Patience, Processes, Refs, Spawn, Stat, Stream, Terminal,
+    Patience, Processes, Refs, Spawn, Stat, Stream, Terminal, Update,
 };

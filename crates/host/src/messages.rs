@@ -27,7 +27,8 @@ impl<'a> Messages<'a> {
     /// Tells the user something that is not a result.
     pub fn say(&self, message: &str) {
         self.end_progress();
-        let _ = self.host.terminal.write(Stream::Errors, &(self.host.mask(message) + "\n"));
+        let _ =
+            self.host.terminal.write(Stream::Errors, &without_ci_commands(&(self.host.mask(message) + "\n")));
     }
 
     /// Gives a warning, unless this command has given it already.
@@ -64,4 +65,12 @@ impl<'a> Messages<'a> {
 /// `1 note`, `2 notes`.
 pub fn counted(count: usize, one: &str, several: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { several })
+}
+
+/// GitHub Actions obeys a line of its log that starts with `::`, or that has `##[` anywhere.
+pub fn without_ci_commands(text: &str) -> String {
+    let harmless = |line: &str| {
+        if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.to_owned() }
+    };
+    text.split_inclusive(['\n', '\r']).map(harmless).collect::<String>().replace("##[", "## [")
 }

@@ -210,7 +210,7 @@ pub struct Endpoint {
 /// | `no-branch` | | the branch to fetch is not there |
 /// | `moved` | | the branch to push is not at `parent` |
 /// | `rejected` | `reason`, `messages` | the server's status for the ref, and all else that it said |
-/// | `error` | `code`, `text`, `sent` | anything else. `sent` is whether a push had begun to go out |
+/// | `error` | `code`, `text`, `sent` | anything else. `sent` is whether a push had begun to go out, and any kind may have it |
 ///
 /// Plain text is understood too: git's own words, `HTTP <status>`, `stale info` and `no answer`.
 #[async_trait(?Send)]
@@ -242,4 +242,26 @@ pub trait EmbeddedGit {
         let Some((branch, tip)) = self.list_refs(to).await?.branches.pop() else { return Ok(()) };
         self.push(git_dir, to, &branch, Some(tip), tip).await
     }
+    /// Fetches the refs with these whole names, and all in a folder whose name ends in `/`, and gives those that
+    /// are there. The default is `None`, for a git that lacks this and `update_refs`.
+    async fn fetch_refs(
+        &self,
+        _git_dir: &str,
+        _from: &Endpoint,
+        _names: &[String],
+    ) -> Result<Option<Vec<(String, Oid)>>, String> {
+        Ok(None)
+    }
+    /// Makes all of these updates or none. Where a ref is not at its `from`, fails with `stale info`.
+    async fn update_refs(&self, _git_dir: &str, _to: &Endpoint, _updates: &[Update]) -> Result<(), String> {
+        Err(r#"{"kind":"error","text":"it has no atomic push","sent":false}"#.to_owned())
+    }
+}
+
+/// Moves a ref of the remote from exactly `from` to `to`. `None` stands for no such ref.
+#[derive(Debug, Clone)]
+pub struct Update {
+    pub name: String,
+    pub from: Option<Oid>,
+    pub to: Option<Oid>,
 }

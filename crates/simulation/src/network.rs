@@ -1,9 +1,10 @@
 //! The way to the remote, which fails in every way.
 
-use agent_board_host::{EmbeddedGit, Endpoint, Object, Oid, Refs};
+use agent_board_host::{EmbeddedGit, Endpoint, Object, Oid, Refs, Update};
 use async_trait::async_trait;
 
 use crate::process::Process;
+use crate::remote::BRANCH;
 
 impl Process<'_> {
     /// One way over the network, during which other processes run.
@@ -24,14 +25,24 @@ impl Process<'_> {
         self.travel().await.map(|()| tip)
     }
 
-    async fn send_push(&self, parent: Option<Oid>, commit: Oid) -> Result<Result<(), String>, String> {
+    /// The first machine's git has none, so it lands as the first release does, and takes nobody's ref.
+    fn has_atomic_push(&self) -> bool {
+        self.machine > 0
+    }
+
+    async fn push_all(&self, updates: &[Update]) -> Result<(), String> {
+        let answer = self.send_push(updates).await;
+        answer.unwrap_or_else(|doubt| if self.world.state().remote.hides_doubt { Ok(()) } else { Err(doubt) })
+    }
+
+    async fn send_push(&self, updates: &[Update]) -> Result<Result<(), String>, String> {
         if self.step() && self.world.below(300) < self.world.state().remote.fault_rate {
             let due_ms = self.world.below(400) as i64 + self.world.state().now_ms;
-            self.world.state().remote.late.push((due_ms, parent, commit));
+            self.world.state().remote.late.push((due_ms, updates.to_vec()));
             return Err("no answer".to_owned());
         }
         self.travel().await?;
-        let answer = self.world.state().remote.advance(parent, commit);
+        let answer = self.world.state().remote.update(updates);
         self.travel().await.map(|()| answer)
     }
 }
@@ -71,7 +82,29 @@ impl EmbeddedGit for Process<'_> {
         parent: Option<Oid>,
         commit: Oid,
     ) -> Result<(), String> {
-        let answer = self.send_push(parent, commit).await;
-        answer.unwrap_or_else(|doubt| if self.world.state().remote.hides_doubt { Ok(()) } else { Err(doubt) })
+        self.push_all(&[Update { name: BRANCH.to_owned(), from: parent, to: Some(commit) }]).await
+    }
+
+    async fn fetch_refs(
+        &self,
+        _: &str,
+        _: &Endpoint,
+        names: &[String],
+    ) -> Result<Option<Vec<(String, Oid)>>, String> {
+        if !self.has_atomic_push() {
+            return Ok(None);
+        }
+        self.travel().await?;
+        // A server reads its refs one after another, in the order of their names.
+        let mut refs = Vec::from_iter(self.world.state().remote.waiting.clone());
+        self.world.sleep(self.world.below(3) as i64).await;
+        let tip = self.world.state().remote.tip;
+        refs.extend(tip.into_iter().flat_map(|tip| [BRANCH, "HEAD"].map(|name| (name.to_owned(), tip))));
+        refs.retain(|(name, _)| names.iter().any(|wanted| name.starts_with(wanted)));
+        self.travel().await.map(|()| Some(refs))
+    }
+
+    async fn update_refs(&self, _: &str, _: &Endpoint, updates: &[Update]) -> Result<(), String> {
+        if self.has_atomic_push() { self.push_all(updates).await } else { Err("HTTP 403".to_owned()) }
     }
 }

@@ -16,7 +16,7 @@ use crate::world::{CLONE, HOME, World};
 
 pub struct Process<'a> {
     pub world: &'a World,
-    machine: usize,
+    pub(crate) machine: usize,
     id: u32,
     /// How many more calls it lives for.
     calls_left: AtomicI64,

@@ -1,8 +1,10 @@
-//! A git remote with one branch.
+//! A git remote with one branch, and refs that wait to land on it.
 
 use std::collections::{BTreeMap, HashMap};
 
-use agent_board_host::{Object, ObjectKind, Oid};
+use agent_board_host::{Object, ObjectKind, Oid, Update};
+
+pub(crate) const BRANCH: &str = "refs/heads/main";
 
 pub type Tree = BTreeMap<String, Vec<u8>>;
 
@@ -10,8 +12,13 @@ pub type Tree = BTreeMap<String, Vec<u8>>;
 pub struct Remote {
     pub(crate) objects: HashMap<Oid, Vec<u8>>,
     pub(crate) tip: Option<Oid>,
-    /// Pushes whose sender has given up on them: when each arrives, its parent and its commit.
-    pub(crate) late: Vec<(i64, Option<Oid>, Oid)>,
+    pub waiting: BTreeMap<String, Oid>,
+    /// How many of those a push to the branch has deleted.
+    pub taken: usize,
+    /// Whether a deletion goes through wherever its ref is, as one with no lease does.
+    pub ignores_leases: bool,
+    /// Pushes whose sender has given up on them, and when each arrives.
+    pub(crate) late: Vec<(i64, Vec<Update>)>,
     /// The files of the branch before a force-push.
     before_rewind: Tree,
     /// Of a hundred requests, how many meet a fault.
@@ -22,19 +29,35 @@ pub struct Remote {
 
 impl Remote {
     pub fn deliver_late_pushes(&mut self, now_ms: i64) {
-        for (_, parent, commit) in
-            self.late.extract_if(.., |(due_ms, ..)| *due_ms <= now_ms).collect::<Vec<_>>()
-        {
-            let _ = self.advance(parent, commit);
+        for (_, updates) in self.late.extract_if(.., |(due_ms, ..)| *due_ms <= now_ms).collect::<Vec<_>>() {
+            let _ = self.update(&updates);
         }
     }
 
-    pub(crate) fn advance(&mut self, parent: Option<Oid>, commit: Oid) -> Result<(), String> {
-        if self.tip != parent {
+    pub(crate) fn update(&mut self, updates: &[Update]) -> Result<(), String> {
+        let now = |name: &str| if name == BRANCH { self.tip } else { self.waiting.get(name).copied() };
+        if updates
+            .iter()
+            .any(|update| now(&update.name) != update.from && !(self.ignores_leases && update.to.is_none()))
+        {
             return Err("stale info".to_owned());
         }
-        self.tip = Some(commit);
+        self.taken += updates.len() - 1;
+        for Update { name, to, .. } in updates {
+            match to {
+                _ if name == BRANCH => self.tip = *to,
+                Some(commit) => drop(self.waiting.insert(name.clone(), *commit)),
+                None => drop(self.waiting.remove(name)),
+            }
+        }
         Ok(())
+    }
+
+    /// A push of objects that need not be well formed: the tree of `board/`, and the rest of the commit's text.
+    pub fn commit_raw(&mut self, board: &[u8], text: &[u8]) {
+        let board = self.write(ObjectKind::Tree, board.to_vec());
+        let root = self.write(ObjectKind::Tree, [b"40000 board\0", board.as_bytes()].concat());
+        self.tip = Some(self.write(ObjectKind::Commit, [format!("tree {root}\n").as_bytes(), text].concat()));
     }
 
     /// A force-push that takes the last commits off the branch, and may leave no branch at all.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use agent_board_core::items::Overrides;
 use agent_board_core::{Entry, Leaks, layout};
 use agent_board_git::Edit;
 use agent_board_host::Result;
@@ -18,6 +19,8 @@ pub struct Changes {
     pub subject: Option<String>,
     /// Commit even with no entry or file, where healing or the digest changes something.
     pub renders: bool,
+    /// For an exclusive start or a claim, which another writer may judge and land: the refusals that it overrules.
+    pub contested: Option<Overrides>,
 }
 
 impl Changes {

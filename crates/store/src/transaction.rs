@@ -210,6 +210,10 @@ struct OnRemote<'j, 'a>(&'j dyn Judge<'a>);
 
 #[async_trait(?Send)]
 impl<'a> Action<'a> for OnRemote<'_, 'a> {
+    fn may_hurry(&self) -> bool {
+        true
+    }
+
     async fn changes(&self, reader: &Reader<'a>) -> Result<Changes> {
         let (workspace, tree) = (reader.workspace, reader.tip().map_or(Tree::Empty, Fetched::tree));
         let reader = reader.clone().into();

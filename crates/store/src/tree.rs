@@ -1,6 +1,6 @@
 //! A board's files as they really are, in a folder or in a commit, with no index in between.
 
-use agent_board_core::{Board, Leaks, archive, layout, parse_entry_with, text};
+use agent_board_core::{Board, Leaks, archive, layout, parse_entry_with};
 use agent_board_git::{ObjectStore, TreeEntry};
 use agent_board_host::{Oid, Result, parallel, paths};
 use rustc_hash::FxHashSet;
@@ -52,11 +52,21 @@ impl Tree<'_> {
 
     /// The contents of listed files, in their order.
     pub async fn read(&self, files: &[Listed]) -> Result<Vec<Content>> {
+        self.read_within(files, archive::size_limit).await
+    }
+
+    async fn read_within(
+        &self,
+        files: &[Listed],
+        limit: impl Fn(&str) -> usize + Sync,
+    ) -> Result<Vec<Content>> {
         match self {
-            Tree::Folder(folder) => Ok(parallel::map(files, |listed| folder.read(listed))),
+            Tree::Folder(folder) => {
+                Ok(parallel::map(files, |listed| folder.read_at_most(listed, limit(&listed.path))))
+            }
             Tree::Commit(store, _) => {
                 let blob = |listed: &Listed| listed.oid.filter(|_| listed.is_file);
-                let limit = files.iter().map(|listed| archive::size_limit(&listed.path)).max();
+                let limit = files.iter().map(|listed| limit(&listed.path)).max();
                 let oids: Vec<Oid> = files.iter().filter_map(blob).collect();
                 let mut contents = store.read(&oids, limit.unwrap_or_default()).await?.into_iter();
                 Ok(files
@@ -70,15 +80,18 @@ impl Tree<'_> {
 
     /// Any one file, or `None` where there is nothing.
     pub async fn file(&self, path: &str) -> Result<Option<Content>> {
-        let listed = match self {
+        Ok(self.read(self.find(path).await?.as_slice()).await?.pop())
+    }
+
+    async fn find(&self, path: &str) -> Result<Option<Listed>> {
+        Ok(match self {
             Tree::Folder(folder) => folder.find(path),
             Tree::Commit(store, commit) => {
                 let listed = |(oid, is_file)| Listed { path: path.to_owned(), is_file, oid: Some(oid) };
                 store.find(*commit, path).await?.map(listed)
             }
             Tree::Empty => None,
-        };
-        Ok(self.read(listed.as_slice()).await?.pop())
+        })
     }
 
     /// The bytes of a plain file that can be read.
@@ -127,9 +140,10 @@ impl Tree<'_> {
 
     /// Whether its `AGENT-BOARD.md` is this text, however its lines end.
     pub async fn has_digest(&self, digest: &str) -> Result<bool> {
-        let stored = self.bytes(layout::DIGEST).await?;
-        Ok(stored.is_some_and(|stored| {
-            stored == digest.as_bytes() || text::decode(&stored).is_ok_and(|text| text == digest)
-        }))
+        // A digest may be larger than any input, and twice as large again with CRLF.
+        let stored =
+            self.read_within(self.find(layout::DIGEST).await?.as_slice(), |_| 2 * digest.len() + 3).await?;
+        let stored = stored.into_iter().flatten().next().and_then(|bytes| String::from_utf8(bytes).ok());
+        Ok(stored.is_some_and(|stored| stored.trim_start_matches('\u{FEFF}').replace("\r\n", "\n") == digest))
     }
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod build;
 mod demo;
+mod fuzz;
 mod package;
 mod quick;
 mod released;
@@ -26,6 +27,7 @@ usage: cargo xtask <task>
   released        build the released commit into the tools cache, as test --full does
   bench [NAME…]   run the benchmarks in bench/ beside their peers, or only those named
   package [WHAT]  write the npm tarball and the .vsix to target/release-files; WHAT is vsix, or a Rust target
+  fuzz [NAME…]    fuzz each parser for ten minutes, or only those named
   lint            run the linters alone";
 
 fn main() -> ExitCode {
@@ -52,6 +54,7 @@ fn dispatch(arguments: &[&str]) -> Result {
         ["package"] => package::portable(),
         ["package", "vsix"] => package::extension(),
         ["package", target] => package::binary(target),
+        ["fuzz", names @ ..] => fuzz::run(names),
         ["lint"] => test::lint(),
         _ => Err(USAGE.into()),
     }

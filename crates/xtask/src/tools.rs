@@ -53,7 +53,7 @@ pub fn install_npm_packages() -> Result {
     install.env_remove("npm_config_global").env_remove("npm_config_dry_run").arg("--prefix").arg(root()).run()
 }
 
-fn install_program(package: &str, program: &str, version: &str) -> Result {
+pub fn install_program(package: &str, program: &str, version: &str) -> Result {
     let found = command(program).arg("--version").env("PATH", path()?).output();
     if found
         .is_ok_and(|found| String::from_utf8_lossy(&found.stdout).split_whitespace().any(|w| w == version))

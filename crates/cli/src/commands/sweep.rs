@@ -6,7 +6,8 @@ use agent_board_store::{Destination, Freshness, Outcome, items};
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::options::{Reading, checked};
+use crate::listing::more;
+use crate::options::{Limit, Reading, checked};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,6 +43,8 @@ pub struct Args {
     /// Without --push: answer from what is on this machine
     #[arg(long, conflicts_with = "push")]
     offline: bool,
+    #[command(flatten)]
+    limit: Limit,
 }
 
 #[derive(Serialize)]
@@ -73,10 +76,9 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         _ => Destination::DryRun(Freshness::Fetch),
     };
     let (findings, status) = items::sweep(context, &scope, destination).await?;
-    context.console.answer(
-        &Swept { status, findings: &findings },
-        &findings.iter().map(|finding| finding.entry.line()).collect::<Vec<_>>(),
-    );
+    let lines = findings.iter().take(args.limit.get()).map(|finding| finding.entry.line());
+    let lines: Vec<String> = lines.chain(more(findings.len().saturating_sub(args.limit.get()))).collect();
+    context.console.answer(&Swept { status, findings: &findings }, &lines);
     if !args.push && !findings.is_empty() {
         context.console.say("nothing was posted: --push posts it");
     }

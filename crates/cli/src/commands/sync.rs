@@ -101,7 +101,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     }
     if args.into_checkout || !args.discard.is_empty() {
         // Or a landing could push a note that the user has just been told is gone from the queue.
-        let _lock = landing::pause(context, deadline_ms).await?;
+        let _lock = landing::withdraw(context, deadline_ms).await?;
         if args.into_checkout {
             synced.written = posting::move_into_checkout(context).await?;
             if !synced.written.is_empty() {
@@ -111,6 +111,19 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             }
         } else {
             synced.discarded = discard(&queue, &args.discard).await?;
+            let has_landed = async |reader: &Reader| {
+                let landed = reader.landed()?;
+                Ok(synced
+                    .discarded
+                    .iter()
+                    .find(|id| landed.find(id).is_ok_and(|found| found.is_some()))
+                    .cloned())
+            };
+            if let Some(id) = context.read(Freshness::Silent, has_landed).await? {
+                context
+                    .messages
+                    .warn(&format!("{id} has landed already; `agent-board redact {id}` takes its text back"));
+            }
         }
         synced.queued = ids(&announced(&queue).await);
         context.console.answer(&synced, &[synced.written.as_slice(), &synced.discarded].concat());

@@ -1,7 +1,7 @@
 //! Problems as text, as JSON, and as GitHub's annotations.
 
 use agent_board_core::Leaks;
-use agent_board_host::{Exit, counted};
+use agent_board_host::{Exit, counted, without_ci_commands};
 use agent_board_store::folder::shown_path;
 use serde::Serialize;
 
@@ -29,7 +29,9 @@ pub fn report(context: &Context, mut problems: Vec<Found>, format: Format, leaks
     let failures = problems.iter().filter(|found| found.problem.is_failure()).count();
     match format {
         Format::Json => context.console.print_json(&Report { problems }),
-        Format::Text => context.console.print(&problems.iter().map(as_text).collect::<String>()),
+        Format::Text => {
+            context.console.print(&without_ci_commands(&problems.iter().map(as_text).collect::<String>()))
+        }
         Format::Github => context.console.print(&problems.iter().map(as_annotation).collect::<String>()),
     }
     if failures > 0 && format != Format::Json {

@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 
-use agent_board_core::{Board, layout};
+use agent_board_core::layout;
 use agent_board_simulation::{HOME, Task, World};
 
 use crate::index::damage_cache;
-use crate::{failures, run, scaled};
+use crate::{board, failures, run, scaled};
 
-const MACHINES: usize = 2;
+const MACHINES: usize = 3;
 /// A post makes about this many calls to its host.
 const CALLS: usize = 350;
 const REBOOT_MS: i64 = 10_000;
@@ -16,12 +16,8 @@ const REBOOT_MS: i64 = 10_000;
 /// The text of each note that was posted, with the id that its writer was told.
 type Told = RefCell<Vec<(String, Option<String>)>>;
 
-fn board(world: &World) -> Board {
-    Board::from_files(world.state().remote.files().into_iter().filter(|(path, _)| path != layout::DIGEST))
-}
-
 /// Posts as the manual says to: again after a crash, and not again after exit 0 or 3.
-async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> {
+async fn agent(world: &World, number: usize, told: &Told, has_power_cuts: bool) -> Result<(), String> {
     let machine = world.below(MACHINES);
     for note in 0..1 + world.below(2) {
         world.sleep(world.below(80) as i64).await;
@@ -35,7 +31,7 @@ async fn agent(world: &World, number: usize, told: &Told) -> Result<(), String> 
             let calls = if world.below(3) == 0 { world.below(CALLS) as i64 } else { i64::MAX };
             match run(world, machine, &line, calls).await {
                 Some(ended) => break ended,
-                None if world.below(4) == 0 => {
+                None if has_power_cuts && world.below(4) == 0 => {
                     let mut state = world.state();
                     state.alive.retain(|(on, _)| *on != machine);
                     state.disks[machine].lose_power();
@@ -100,8 +96,11 @@ fn schedule(seed: u64, trouble: Trouble) -> Result<(), String> {
     let fault_rate = [0, 10, 30, 60][world.below(4)];
     world.state().remote.fault_rate = fault_rate;
     world.state().remote.hides_doubt = trouble == Trouble::HiddenDoubt;
-    let mut tasks: Vec<Task> =
-        (0..2 + world.below(2)).map(|number| Box::pin(agent(world, number, told)) as Task).collect();
+    // A power cut empties every cache, and these clones have no other copy of what a force-push takes.
+    let is_rewritten = matches!(trouble, Trouble::Accidents(_));
+    let mut tasks: Vec<Task> = (0..2 + world.below(2))
+        .map(|number| Box::pin(agent(world, number, told, !is_rewritten)) as Task)
+        .collect();
     let mut last = "sync";
     if let Trouble::Accidents(line) = trouble {
         tasks.push(Box::pin(accidents(world)));
@@ -113,8 +112,8 @@ fn schedule(seed: u64, trouble: Trouble) -> Result<(), String> {
     let board = board(world);
     let mut landed: Vec<_> =
         board.entries().iter().map(|entry| (entry.body.clone(), entry.id.clone())).collect();
-    // Stable, so each agent's notes stay in the order of their ids.
-    landed.sort_by_key(|(text, _)| text[..6].to_owned());
+    // Stable, so each agent's notes stay in the order of their ids. None can follow a note that is off the board.
+    landed.sort_by_key(|(text, _)| text[..if is_rewritten { text.len() } else { 6 }].to_owned());
     told.borrow_mut().sort();
     let agrees = |((text, id), told): (&(String, String), &(String, Option<String>))| {
         *text == told.0 && told.1.as_ref().is_none_or(|told| told == id)

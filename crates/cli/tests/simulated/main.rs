@@ -2,9 +2,11 @@
 
 #![allow(clippy::unwrap_used, reason = "a failure here is the test's verdict")]
 
+mod claims;
 mod index;
 mod landing;
 
+use agent_board_core::{Board, layout};
 use agent_board_simulation::{Ended, Process, World};
 
 /// Runs a command line whose arguments are between spaces. `None` where it was killed.
@@ -29,4 +31,8 @@ fn failures(seeds: u64, check: impl Fn(u64) -> Result<(), String> + Sync) -> Vec
 /// `cargo xtask test` runs these optimised, and so in full.
 fn scaled(seeds: u64) -> u64 {
     if cfg!(debug_assertions) { seeds / 50 } else { seeds }
+}
+
+fn board(world: &World) -> Board {
+    Board::from_files(world.state().remote.files().into_iter().filter(|(path, _)| path != layout::DIGEST))
 }

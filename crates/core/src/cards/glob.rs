@@ -54,13 +54,18 @@ impl Glob {
     pub fn matches(&self, path: &str) -> bool {
         let literal = |name: &str| Piece::One(name.chars().map(|c| Piece::One(Chars::Only(c))).collect());
         let path: Vec<Piece<Name>> = text::fold(path).split('/').map(literal).collect();
-        self.alternatives.iter().any(|own| common_path(own, &path).is_some())
+        self.alternatives.iter().any(|own| paths_meet(own, &path))
     }
 
     /// A path that both match, whether or not it exists.
     pub fn overlap(&self, other: &Glob) -> Option<String> {
         let with = |own: &Vec<_>| other.alternatives.iter().find_map(|theirs| common_path(own, theirs));
         self.alternatives.iter().find_map(with)
+    }
+
+    /// What every path that it matches starts with, in folded case.
+    pub(super) fn stem(&self) -> String {
+        text::fold(self.source.split(['*', '?', '[', '{']).next().unwrap_or_default())
     }
 
     /// Patterns for the same paths in which no name can be read as a class, if it has such a name.
@@ -222,7 +227,44 @@ fn common_name(a: &Name, b: &Name) -> Option<String> {
 }
 
 fn common_path(a: &[Piece<Name>], b: &[Piece<Name>]) -> Option<String> {
-    Some(common_run(a, b, &vec![Piece::AnyNumber], common_name)?.join("/"))
+    paths_meet(a, b).then(|| Some(common_run(a, b, &vec![Piece::AnyNumber], common_name)?.join("/")))?
+}
+
+fn paths_meet(a: &[Piece<Name>], b: &[Piece<Name>]) -> bool {
+    let names_meet = |a: &Name, b: &Name| meet(a, b, &ANY_CHAR, |a, b| common_char(a, b).is_some());
+    meet(a, b, &vec![Piece::AnyNumber], names_meet)
+}
+
+/// Whether two patterns have a run in common. It is far quicker than finding that run.
+fn meet<T>(a: &[Piece<T>], b: &[Piece<T>], anything: &T, fit: impl Fn(&T, &T) -> bool) -> bool {
+    let is_open = |piece: &Piece<T>| matches!(piece, Piece::AnyNumber);
+    let agree = |pair: (&Piece<T>, &Piece<T>)| match pair {
+        (Piece::One(x), Piece::One(y)) => Some(fit(x, y)),
+        _ => None,
+    };
+    let starts_agree = |a: &[Piece<T>], b: &[Piece<T>]| a.iter().zip(b).map_while(agree).all(|agrees| agrees);
+    let ends_agree = a.iter().rev().zip(b.iter().rev()).map_while(agree).all(|agrees| agrees);
+    let is_possible = |piece: &Piece<T>| !matches!(piece, Piece::One(item) if !fit(item, anything));
+    if !(ends_agree && starts_agree(a, b) && a.iter().chain(b).all(is_possible)) {
+        return false;
+    }
+    let (open, fixed) = match (a.iter().any(is_open), b.iter().any(is_open)) {
+        // Each can take in the other's middle.
+        (true, true) => return true,
+        (false, false) => return a.len() == b.len(),
+        (true, false) => (a, b),
+        (false, true) => (b, a),
+    };
+    let mut parts = open.split(is_open);
+    let (first, last) = (parts.next().unwrap_or_default().len(), parts.next_back().unwrap_or_default().len());
+    let middle = fixed.len().checked_sub(last).and_then(|end| fixed.get(first..end));
+    let mut rest = middle;
+    for part in parts.filter(|part| !part.is_empty()) {
+        rest = rest.and_then(|rest| {
+            Some(&rest[rest.windows(part.len()).position(|here| starts_agree(part, here))? + part.len()..])
+        });
+    }
+    rest.is_some()
 }
 
 /// A run that both patterns match: a walk through the grid of places in the two, from start to end.

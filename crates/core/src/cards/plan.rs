@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Acted, Card, Cards, ContractFile, Glob, List, Outside, Refusal, Request, Verb, handle};
 use crate::{Code, Problem};
 
+/// The search ends soon after so many, or a plan whose cards all own one path would have millions.
+const MOST_OVERLAPS: usize = 500;
+
 /// Something wrong between cards: the card that has it, the key of its contract, and the message.
 pub(super) type Conflict<'a> = (&'a Card, &'static str, String);
 
@@ -141,9 +144,21 @@ impl Cards {
                 (card, before, is_affected)
             })
             .collect();
+        let mut by_stem: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for (place, (card, ..)) in open.iter().enumerate() {
+            card.paths().for_each(|glob| by_stem.entry(glob.stem()).or_default().push(place));
+        }
         let mut found = Vec::new();
         for (place, (a, before_a, is_a_affected)) in open.iter().enumerate() {
-            for (b, before_b, is_b_affected) in &open[place + 1..] {
+            if found.len() >= MOST_OVERLAPS {
+                break;
+            }
+            let near: BTreeSet<usize> = a
+                .paths()
+                .flat_map(|glob| with_related_stem(&by_stem, glob.stem()))
+                .filter(|other| *other > place)
+                .collect();
+            for (b, before_b, is_b_affected) in near.into_iter().map(|other| &open[other]) {
                 if (*is_a_affected || *is_b_affected)
                     && !before_a.contains(b.id())
                     && !before_b.contains(a.id())
@@ -155,6 +170,13 @@ impl Cards {
         }
         found
     }
+}
+
+/// Two patterns can match one path only where the stem of one starts with that of the other.
+fn with_related_stem(by_stem: &BTreeMap<String, Vec<usize>>, stem: String) -> Vec<usize> {
+    let shorter = stem.char_indices().filter_map(|(end, _)| by_stem.get(&stem[..end]));
+    let longer = by_stem.range(stem.clone()..).take_while(|(other, _)| other.starts_with(&stem));
+    shorter.chain(longer.map(|(_, places)| places)).flatten().copied().collect()
 }
 
 /// The key of `own` that collides with `other`, and how.

@@ -52,6 +52,48 @@ impl<L: Log> WorkItems<'_, L> {
         Ok(writer.finish(start.or(claimed).unwrap_or(note)))
     }
 
+    /// Whether another writer's exclusive start or claim may land exactly as it is written.
+    pub fn admits(&self, entry: &Entry, overrides: Overrides) -> bool {
+        // The rules go by the entry's stamp, so that must be about now, or it could make holds lapse.
+        if entry.kind != Kind::Start
+            || entry.ts.unix().abs_diff(self.now.unix()) > RETRY_WINDOW.unsigned_abs()
+        {
+            return false;
+        }
+        let then = WorkItems::new(self.log, self.cards, self.config, entry.ts);
+        let Entry { agent, session, packages, kind, branch, pr, links, body, .. } = entry.clone();
+        let entries = match Action::read(entry) {
+            Ok(Action { verb: Verb::Claim, card, text, fields, .. }) => {
+                let request = Request {
+                    text,
+                    fields,
+                    session,
+                    branch,
+                    pr,
+                    links,
+                    ..Request::new(Verb::Claim, card, agent)
+                };
+                then.act(&request, overrides).map(|written| written.entries)
+            }
+            _ if entry.is_action() => return false,
+            _ => {
+                let draft = Draft {
+                    agent,
+                    session,
+                    packages,
+                    kind,
+                    branch,
+                    pr,
+                    links,
+                    resolves: entry.resolves.clone(),
+                    body,
+                };
+                then.start(&draft, overrides).map(|written| written.entries)
+            }
+        };
+        entries.is_ok_and(|entries| entries == std::slice::from_ref(entry))
+    }
+
     /// The entry with which this very start has won already. A plain `start` that someone has posted since does
     /// not undo a win.
     fn won_before(&self, note: &Entry, actor: &Actor, items: &[Item]) -> Result<Option<Entry>, L::Error> {

@@ -26,7 +26,9 @@ enum Failure {
 impl Fault {
     pub(crate) fn from_embedded(error: String) -> Fault {
         let Ok(failure) = serde_json::from_str(&error) else { return from_words(&error) };
-        match failure {
+        let is_early =
+            serde_json::from_str::<serde_json::Value>(&error).is_ok_and(|json| json["sent"] == false);
+        let fault = match failure {
             Failure::Http { status } => {
                 Fault::of(of_status(status).unwrap_or(Cause::Other.usual()), format!("HTTP {status}"))
             }
@@ -42,7 +44,8 @@ impl Fault {
                 let unknown = if sent { Cause::Other } else { Cause::Unable };
                 Fault::of(known.unwrap_or(unknown.usual()), detail(&text))
             }
-        }
+        };
+        Fault { is_early, ..fault }
     }
 }
 

@@ -132,6 +132,8 @@ pub struct Fault {
     pub case: Case,
     /// What git or the server said, on one line and without any login.
     pub detail: String,
+    /// Whether it came before any request that could change the remote.
+    is_early: bool,
 }
 
 impl Fault {
@@ -140,12 +142,16 @@ impl Fault {
     }
 
     pub fn of(case: Case, detail: impl Into<String>) -> Fault {
-        Fault { cause: case.cause, case, detail: detail.into() }
+        Fault { cause: case.cause, case, detail: detail.into(), is_early: false }
     }
 
     /// Whether a push that failed this way certainly changed nothing.
     pub fn is_certain(&self) -> bool {
-        matches!(self.cause, Cause::LostRace | Cause::Refused | Cause::Login | Cause::NoGit | Cause::Unable)
+        self.is_early
+            || matches!(
+                self.cause,
+                Cause::LostRace | Cause::Refused | Cause::Login | Cause::NoGit | Cause::Unable
+            )
     }
 
     /// Whether no known cause explains it, so that a damaged cache or the back end itself may.

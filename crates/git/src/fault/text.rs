@@ -10,7 +10,10 @@ const REASONS: &[(Case, &[&str])] = &[
         &["stale info", "fetch first", "non-fast-forward", "cannot lock ref", "tf401028"],
     ),
     (Cause::LostRace.usual(), &["failed to update ref", "failed to lock", "incorrect old value"]),
-    (Cause::LostRace.usual(), &["reference already exists", "reference does not exist"]),
+    (
+        Cause::LostRace.usual(),
+        &["reference already exists", "reference does not exist", "atomic transaction failed"],
+    ),
     // The first is GitHub's, after `fatal error in commit_refs`.
     (Cause::Busy.usual(), &["failure", "internal server error"]),
     (Case::STUCK, &["unpacker error", "unable to migrate objects"]),
@@ -36,6 +39,7 @@ const SENTENCES: &[(Case, &[&str])] = &[
         &["couldn't connect", "is unreachable", "not appear to be a git repository"],
     ),
     (Case::HIDDEN, &["repository not found"]),
+    (Cause::Refused.usual(), &["does not support --atomic"]),
     (Case::BROKEN, &["bad object ", "reference broken", " is corrupt", "error: object file "]),
     (Case::BROKEN, &["bad tree object ", "error: unable to unpack ", "fatal: unable to read "]),
 ];
@@ -55,14 +59,19 @@ const LONGEST_DETAIL: usize = 400;
 impl Fault {
     /// `text` is git's standard error, and then its standard output.
     pub(crate) fn from_text(text: &str) -> Fault {
-        Fault::of(case_in(text).unwrap_or(Cause::Other.usual()), detail(text))
+        let fault = Fault::of(case_in(text).unwrap_or(Cause::Other.usual()), detail(text));
+        // Git has these words only for its first request, and counts the objects before it sends any.
+        let is_early = text.contains("fatal: unable to access '") || fault.cause == Cause::Unreachable;
+        Fault { is_early: is_early && !PROGRESS.iter().any(|word| text.contains(word)), ..fault }
     }
 }
 
 pub(super) fn case_in(text: &str) -> Option<Case> {
     let is_own = |line: &&str| !["remote:", "warning:"].iter().any(|start| line.starts_with(start));
     let own: Vec<String> = news(text).filter(is_own).map(|line| unquoted(line).to_lowercase()).collect();
-    let reason = own.iter().rev().find_map(|line| Some(line.split_once("rejected] (")?.1));
+    // In an atomic push, the refs that were not at fault say only that another was.
+    let reasons = own.iter().filter_map(|line| Some(line.split_once("rejected] (")?.1));
+    let reason = reasons.max_by_key(|reason| !reason.starts_with("atomic push"));
     let status = |line: &String| {
         let (_, rest) = line.split_once("returned error: ").or_else(|| line.split_once("http "))?;
         of_status(rest.get(..3)?.parse().ok()?)

@@ -1,6 +1,6 @@
 //! What each back end provides.
 
-use agent_board_host::{Error, Host, Object, Oid, Patience, Refs, Result};
+use agent_board_host::{Error, Host, Object, Oid, Patience, Refs, Result, Update, short_hash};
 use async_trait::async_trait;
 
 use crate::Git;
@@ -35,6 +35,29 @@ impl Backend {
     }
 }
 
+/// What one fetch asks for.
+pub struct Wanted<'a> {
+    pub branches: &'a [&'a str],
+    /// The commit of the remote's `HEAD` too.
+    pub head: bool,
+    /// Also the refs that wait to land on this branch.
+    pub waiting_for: Option<&'a str>,
+}
+
+/// What it finds.
+pub struct Tips {
+    /// In the order that they were asked for.
+    pub branches: Vec<Oid>,
+    pub head: Option<Oid>,
+    /// Each by its whole name.
+    pub waiting: Vec<(String, Oid)>,
+}
+
+/// The folder of refs on the remote where writers leave what is to land on a branch.
+pub fn waiting_folder(branch: &str) -> String {
+    format!("refs/agent-board/waiting/{}", short_hash(branch))
+}
+
 /// An object database on this machine.
 #[async_trait(?Send)]
 pub(crate) trait Database {
@@ -58,6 +81,12 @@ pub(crate) trait Connection: Database {
     async fn fetch(&self, branch: &str, patience: Patience) -> Outcome<Oid>;
     /// Moves the branch from exactly `parent` to `commit`.
     async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome;
+    /// Fetches these branches, and learns of no other. `None` where the back end cannot do that.
+    async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>>;
+
+    /// Makes all of these updates, or none. Only a back end that has `fetch_only` can.
+    async fn update(&self, updates: &[Update], patience: Patience) -> Outcome;
+
     /// Deletes [`NO_SUCH_REF`], only where it does not exist.
     async fn push_nothing(&self, patience: Patience) -> Outcome;
     /// Whether a ref here names this commit, so that all it needs is here too.

@@ -9,13 +9,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use agent_board_core::layout;
-use agent_board_host::{Object, ObjectKind, Oid, Patience, Refs};
+use agent_board_host::{Object, ObjectKind, Oid, Patience, Refs, Update};
 use rustc_hash::FxHashMap;
 
 use crate::fault::Outcome;
 use crate::{Case, Cause, Fault, Git};
 
-pub use self::database::Backend;
+pub use self::database::{Backend, Tips, Wanted, waiting_folder};
 pub(crate) use self::database::{Connection, Database, NO_SUCH_REF};
 pub use self::tree::{Edit, TreeEntry};
 
@@ -78,15 +78,55 @@ impl<'a> ObjectStore<'a> {
         }
     }
 
+    /// `None` where the back end must list every ref first, or a branch is not there.
+    pub async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>> {
+        let fetched = async {
+            let tips = self.connection()?.fetch_only(wanted, patience).await?;
+            for commit in tips.iter().flat_map(|tips| &tips.branches) {
+                self.check_readable(*commit).await?;
+            }
+            Ok::<_, Fault>(tips)
+        };
+        match fetched.await {
+            // The other way to fetch knows how to mend a damaged cache.
+            Err(fault) if fault.cause == Cause::NoBranch || fault.is_unexplained() => Ok(None),
+            fetched => fetched,
+        }
+    }
+
+    /// Moves a ref that is not a branch.
+    pub async fn update(&self, update: Update, patience: Patience) -> Outcome {
+        self.check_push_url()?;
+        self.connection()?.update(&[update], patience).await
+    }
+
     /// Reads the folders that every use of a fetched commit starts with.
     async fn check_readable(&self, commit: Oid) -> Outcome<Oid> {
         self.find(commit, layout::CONFIG).await.map(|_| commit)
     }
 
-    pub async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
+    /// Deletes the refs in `taken`, each from exactly its commit, in the same atomic step.
+    pub async fn push(
+        &self,
+        branch: &str,
+        (parent, commit): (Option<Oid>, Oid),
+        taken: &[(String, Oid)],
+        patience: Patience,
+    ) -> Outcome {
         self.check_push_url()?;
-        let pushed = self.connection()?.push(branch, parent, commit, patience).await;
-        let has_moved = pushed.as_ref().err().is_none_or(|fault| fault.cause == Cause::LostRace);
+        let deletions =
+            taken.iter().map(|(name, commit)| Update { name: name.clone(), from: Some(*commit), to: None });
+        let updates: Vec<Update> =
+            [Update { name: format!("refs/heads/{branch}"), from: parent, to: Some(commit) }]
+                .into_iter()
+                .chain(deletions)
+                .collect();
+        let pushed = match taken {
+            [] => self.connection()?.push(branch, parent, commit, patience).await,
+            _ => self.connection()?.update(&updates, patience).await,
+        };
+        let has_moved =
+            pushed.as_ref().err().is_none_or(|fault| fault.cause == Cause::LostRace && taken.is_empty());
         if has_moved && self.pushes_home.is_none() {
             // It went through, or another had: either way the branch that readers fetch must have moved.
             let seen =
@@ -130,6 +170,11 @@ impl<'a> ObjectStore<'a> {
     pub async fn push_nothing(&self, patience: Patience) -> Outcome {
         self.check_push_url()?;
         self.connection()?.push_nothing(patience).await
+    }
+
+    /// Whether a ref here names this commit, so that all it needs is here too.
+    pub fn has_whole(&self, branch: &str, commit: Oid) -> bool {
+        self.connection().is_ok_and(|connection| connection.has_whole(branch, commit))
     }
 
     pub async fn remember(&self, branch: &str, commit: Oid) {

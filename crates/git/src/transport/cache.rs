@@ -3,6 +3,7 @@
 use agent_board_host::disk::Keep;
 use agent_board_host::{Access, Error, Oid, paths};
 
+use super::tidy::MOST_GROWTH_BYTES;
 use super::{Remote, Transports};
 use crate::fault::Outcome;
 use crate::{Backend, Cause, Client, Fault, Git};
@@ -112,10 +113,21 @@ impl<'a> Cache<'a> {
         }
     }
 
-    pub fn remember(&self, branch: &str, commit: Oid) {
+    pub async fn remember(&self, branch: &str, commit: Oid) {
         if self.commit_of(branch) != Some(commit) {
             let (path, text) = (self.path(&Cache::ref_of(branch)), format!("{commit}\n"));
             let _ = self.client.host.replace(&path, text.as_bytes(), Keep::Durable);
+        }
+        // With no `git` program, it is thrown away once it is overgrown.
+        let git = self.client.git().at(&self.git_dir);
+        if self.growth().0 > MOST_GROWTH_BYTES
+            && self
+                .guard(git.read_line(&["repack", "-adqn", "--depth=10", "--no-write-bitmap-index"]))
+                .await
+                .is_ok()
+        {
+            self.client.host.cache_json(&self.path(WRITTEN_BYTES), &0);
+            let _ = git.read_line(&["prune"]).await;
         }
     }
 
@@ -131,11 +143,16 @@ impl<'a> Cache<'a> {
         self.client.host.replace(&self.path(name), text.as_bytes(), Keep::Disposable)
     }
 
-    fn is_overgrown(&self) -> bool {
+    /// The bytes beside the largest pack, and that pack's.
+    fn growth(&self) -> (u64, u64) {
         let packs = pack_sizes(self.client, &self.git_dir);
-        let first_fetch = packs.iter().copied().max().unwrap_or_default();
-        let growth = packs.iter().sum::<u64>() - first_fetch + self.written_bytes();
-        packs.len() > MOST_PACKS || growth > first_fetch.max(LEAST_GROWTH_BYTES)
+        let largest = packs.iter().copied().max().unwrap_or_default();
+        (packs.iter().sum::<u64>() - largest + self.written_bytes(), largest)
+    }
+
+    fn is_overgrown(&self) -> bool {
+        let (growth, largest) = self.growth();
+        pack_sizes(self.client, &self.git_dir).len() > MOST_PACKS || growth > largest.max(LEAST_GROWTH_BYTES)
     }
 
     /// Git on the cache, with those settings of the clone that it would not see by itself.

@@ -3,14 +3,14 @@
 
 use std::cell::RefCell;
 
-use agent_board_host::{EmbeddedGit, Endpoint, Object, Oid, Patience, Refs};
+use agent_board_host::{EmbeddedGit, Endpoint, Object, Oid, Patience, Refs, Update};
 use async_trait::async_trait;
 
 use super::cache::Cache;
 use super::{Remote, Transports, credentials};
 use crate::fault::Outcome;
 use crate::objects::{Connection, Database, NO_SUCH_REF};
-use crate::{Backend, Cause, Client, Fault, Git, Settings, Url};
+use crate::{Backend, Cause, Client, Fault, Git, Settings, Tips, Url, Wanted, waiting_folder};
 
 fn classify<T>(outcome: Result<T, String>) -> Outcome<T> {
     outcome.map_err(Fault::from_embedded)
@@ -149,6 +149,25 @@ impl Connection for Embedded<'_> {
         self.request(&self.push_url, patience, push).await
     }
 
+    async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>> {
+        let heads = wanted.branches.iter().map(|branch| format!("refs/heads/{branch}"));
+        let heads: Vec<String> = heads.chain(wanted.head.then(|| "HEAD".to_owned())).collect();
+        let folder = wanted.waiting_for.map(|branch| waiting_folder(branch) + "/");
+        let names: Vec<String> = heads.iter().cloned().chain(folder).collect();
+        let fetch = async |from: &Endpoint| self.git.fetch_refs(&self.cache.git_dir, from, &names).await;
+        Ok(self.request(&self.fetch_url, patience, fetch).await?.and_then(|found| {
+            let (tips, waiting): (Vec<_>, _) = found.into_iter().partition(|(name, _)| heads.contains(name));
+            let tip = |head| tips.iter().find(|(name, _)| name == head).map(|(_, commit)| *commit);
+            let mut branches: Vec<Oid> = heads.iter().map(tip).collect::<Option<_>>()?;
+            Some(Tips { head: branches.pop_if(|_| wanted.head), branches, waiting })
+        }))
+    }
+
+    async fn update(&self, updates: &[Update], patience: Patience) -> Outcome {
+        let push = async |to: &Endpoint| self.git.update_refs(&self.cache.git_dir, to, updates).await;
+        self.request(&self.push_url, patience, push).await
+    }
+
     async fn push_nothing(&self, patience: Patience) -> Outcome {
         let push = async |to: &Endpoint| self.git.push_nothing(&self.cache.git_dir, to, NO_SUCH_REF).await;
         self.request(&self.push_url, patience, push).await
@@ -159,6 +178,6 @@ impl Connection for Embedded<'_> {
     }
 
     async fn remember(&self, branch: &str, commit: Oid) {
-        self.cache.remember(branch, commit);
+        self.cache.remember(branch, commit).await;
     }
 }

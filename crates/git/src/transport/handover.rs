@@ -3,14 +3,14 @@
 
 use std::cell::OnceCell;
 
-use agent_board_host::{Object, Oid, Patience, Refs};
+use agent_board_host::{Object, Oid, Patience, Refs, Update};
 use async_trait::async_trait;
 
 use super::embedded::Embedded;
 use super::system::System;
 use crate::fault::Outcome;
 use crate::objects::{Connection, Database};
-use crate::{Cause, Fault, Git, Repo};
+use crate::{Cause, Fault, Git, Repo, Tips, Wanted};
 
 /// Git may know a file name, a certificate, a redirect or a way to log in that the embedded git does not.
 pub(super) fn git_may_succeed(fault: &Fault) -> bool {
@@ -29,6 +29,15 @@ impl<'a> Handover<'a> {
         Handover { embedded, repo, system: OnceCell::new() }
     }
 
+    async fn hand_over(&self) -> Outcome<&System<'a>> {
+        if let Some(system) = self.system.get() {
+            return Ok(system);
+        }
+        let Embedded { client, cache, settings, remote, .. } = &self.embedded;
+        let system = System::on(client, Some(cache.clone()), self.repo, settings, remote).await?;
+        Ok(self.system.get_or_init(|| system))
+    }
+
     /// `may_repeat` tells whether git may make the same call after that fault.
     async fn call<T>(
         &self,
@@ -42,11 +51,7 @@ impl<'a> Handover<'a> {
             Err(fault) if git_may_succeed(&fault) => fault,
             outcome => return outcome,
         };
-        let Embedded { client, cache, settings, remote, .. } = &self.embedded;
-        let Ok(system) = System::on(client, Some(cache.clone()), self.repo, settings, remote).await else {
-            return Err(fault);
-        };
-        let system = self.system.get_or_init(|| system);
+        let Ok(system) = self.hand_over().await else { return Err(fault) };
         if may_repeat(&fault) { call(system).await } else { Err(fault) }
     }
 }
@@ -84,6 +89,16 @@ impl Connection for Handover<'_> {
     async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
         // After a push that may have gone through, git's "stale info" would pass for proof that it had not.
         self.call(Fault::is_certain, async |git| git.push(branch, parent, commit, patience).await).await
+    }
+
+    async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>> {
+        let Some(system) = self.system.get() else { return Ok(None) };
+        system.fetch_only(wanted, patience).await
+    }
+
+    /// A crowd needs atomic pushes, which only git has.
+    async fn update(&self, updates: &[Update], patience: Patience) -> Outcome {
+        self.hand_over().await?.update(updates, patience).await
     }
 
     async fn push_nothing(&self, patience: Patience) -> Outcome {

@@ -2,10 +2,12 @@
 
 mod cache;
 mod credentials;
+mod database;
 mod embedded;
 mod handover;
 mod remote;
 mod system;
+mod tidy;
 
 pub use self::remote::Remote;
 use std::rc::Rc;
@@ -13,9 +15,10 @@ use std::rc::Rc;
 use agent_board_host::{Host, Oid, Patience, Refs, paths};
 
 use self::cache::{Cache, pack_sizes};
+use self::database::GitDatabase;
 use self::embedded::{Embedded, ReadOnly};
 use self::handover::{Handover, git_may_succeed};
-use self::system::{GitDatabase, System, private_ref, remove_broken_refs};
+use self::system::{System, private_ref, remove_broken_refs};
 use crate::fault::Outcome;
 use crate::objects::{Connection, Database};
 use crate::{Backend, Cause, Client, Fault, ObjectStore, Repo, Settings, Transport, Url};
@@ -41,6 +44,16 @@ pub struct Transports<'a> {
 impl<'a> Transports<'a> {
     /// Opens the way to a remote, and lists its branches.
     pub async fn connect(&self, remote: &Remote, patience: Patience) -> Outcome<(ObjectStore<'a>, Refs)> {
+        self.reach(remote, Some(patience)).await
+    }
+
+    /// The same with no request yet, for a caller that knows which branches it wants.
+    pub async fn open(&self, remote: &Remote) -> Outcome<ObjectStore<'a>> {
+        Ok(self.reach(remote, None).await?.0)
+    }
+
+    /// With no patience, it lists nothing.
+    async fn reach(&self, remote: &Remote, patience: Option<Patience>) -> Outcome<(ObjectStore<'a>, Refs)> {
         let client = self.client;
         let repo =
             client.repo.as_ref().ok_or_else(|| Fault::new(Cause::Other, "this is not a git repository"))?;
@@ -68,6 +81,7 @@ impl<'a> Transports<'a> {
         if let Some(git) = client.host.embedded_git.filter(|_| is_http && !prefers_system) {
             let listed = async {
                 let embedded = Embedded::open(self, git, settings, &remote, urls)?;
+                let Some(patience) = patience else { return Ok((embedded, Refs::default())) };
                 embedded.list_refs(patience).await.map(|refs| (embedded, refs))
             };
             match listed.await {
@@ -96,15 +110,17 @@ impl<'a> Transports<'a> {
             Backend::System,
             pushes_home,
         );
+        let Some(patience) = patience else { return Ok((store, Refs::default())) };
         let refs = store.list_refs(patience).await?;
         Ok((store, refs))
     }
 
     /// Removes our ref for a branch from the user's clone, so that git can let its commits go.
     pub async fn drop_ref(&self, remote: &Remote, branch: &str) -> Outcome {
-        let own_ref = private_ref(&remote.key, branch);
-        if self.client.reference(&own_ref).is_some() {
-            self.client.git().read_line(&["update-ref", "-d", &own_ref]).await?;
+        for own_ref in [branch, "HEAD"].map(|name| private_ref(&remote.key, name)) {
+            if self.client.reference(&own_ref).is_some() {
+                self.client.git().read_line(&["update-ref", "-d", &own_ref]).await?;
+            }
         }
         Ok(())
     }

@@ -1,123 +1,23 @@
 //! The back end over the `git` program.
 
-use agent_board_host::{Host, Object, Oid, Patience, Refs, paths, short_hash};
+use agent_board_host::{Host, Object, Oid, Patience, Refs, Update, paths, short_hash};
 use async_trait::async_trait;
 
 use super::cache::Cache;
+use super::database::GitDatabase;
+use super::tidy::Growth;
 use super::{Remote, Transports, credentials};
 use crate::fault::Outcome;
-use crate::objects::pack::pack;
+
 use crate::objects::{Connection, Database, NO_SUCH_REF};
-use crate::{Backend, Cause, Client, Fault, Git, Repo, Settings, Transport};
+use crate::{Backend, Cause, Client, Fault, Git, Repo, Settings, Tips, Transport, Wanted, waiting_folder};
 
 /// A remote that exists only for our commands, so that none of the user's tracking branches moves.
 const REMOTE: &str = "agent-board-private";
 const OWN_REFS: &str = "refs/agent-board";
+/// A fetch must put the waiting refs somewhere. They are deleted again as soon as they are listed.
+const FETCHED_WAITING: &str = "refs/agent-board/fetched";
 const BORROWED_REMOTE_SETTINGS: &[&str] = &["proxy", "proxyauthmethod", "receivepack", "uploadpack", "vcs"];
-const OBJECTS_PER_BATCH: usize = 8192;
-/// A batch that is larger holds a file that is too large to read.
-const BATCH_BYTES: u32 = 64 << 20;
-
-/// The user's clone or a private cache, read and written by git.
-pub(super) struct GitDatabase<'a> {
-    git: Git<'a>,
-    cache: Option<Cache<'a>>,
-}
-
-impl<'a> GitDatabase<'a> {
-    pub fn clone_of(client: &'a Client<'a>) -> Self {
-        GitDatabase { git: client.git(), cache: None }
-    }
-
-    /// For reading alone, which needs none of the clone's settings.
-    pub fn cached(client: &'a Client<'a>, cache: Cache<'a>) -> Self {
-        GitDatabase { git: client.git().at(&cache.git_dir), cache: Some(cache) }
-    }
-
-    /// For each name its object id, size and content; with `--batch-check`, no content.
-    async fn cat(
-        &self,
-        mode: &str,
-        names: &[String],
-        limit: u32,
-    ) -> Outcome<Vec<Option<(Oid, usize, Vec<u8>)>>> {
-        let mut git = self.git.clone().offline();
-        git.output_limit = limit;
-        let output = git.read(&["cat-file", mode, "--buffer"], (names.join("\n") + "\n").as_bytes()).await?;
-        let mut rest = output.as_slice();
-        let mut next = || {
-            let (header, after) = rest.split_at(memchr::memchr(b'\n', rest)?);
-            rest = &after[1..];
-            let mut words = std::str::from_utf8(header).ok()?.split(' ');
-            let (oid, size) = (Oid::parse(words.next()?)?, words.nth(1)?.parse::<usize>().ok()?);
-            let (content, after) = rest.split_at_checked(if mode == "--batch" { size + 1 } else { 0 })?;
-            rest = after;
-            Some((oid, size, content[..size.min(content.len())].to_vec()))
-        };
-        Ok(names.iter().map(|_| next()).collect())
-    }
-
-    async fn read_in_batches(&self, oids: &[Oid], limit: usize) -> Outcome<Vec<Option<Vec<u8>>>> {
-        let mut contents = Vec::with_capacity(oids.len());
-        for batch in oids.chunks(OBJECTS_PER_BATCH) {
-            let names: Vec<String> = batch.iter().map(Oid::to_string).collect();
-            match self.cat("--batch", &names, BATCH_BYTES).await {
-                Err(fault) if fault.cause == Cause::Silent => {
-                    contents.extend(self.read_by_size(&names, limit).await?)
-                }
-                found => contents.extend(found?.into_iter().map(|found| Some(found?.2))),
-            }
-        }
-        Ok(contents)
-    }
-
-    async fn read_by_size(&self, names: &[String], limit: usize) -> Outcome<Vec<Option<Vec<u8>>>> {
-        let sizes = self.cat("--batch-check", names, u32::MAX).await?;
-        let small: Vec<String> = sizes
-            .iter()
-            .flatten()
-            .filter(|found| found.1 <= limit)
-            .map(|found| found.0.to_string())
-            .collect();
-        let mut contents = self.cat("--batch", &small, u32::MAX).await?.into_iter();
-        let mut content =
-            |size| if size > limit { Some(vec![0; limit + 1]) } else { Some(contents.next()??.2) };
-        Ok(sizes.into_iter().map(|found| content(found?.1)).collect())
-    }
-}
-
-#[async_trait(?Send)]
-impl Database for GitDatabase<'_> {
-    async fn read(&self, oids: &[Oid], limit: usize) -> Outcome<Vec<Option<Vec<u8>>>> {
-        let read = self.read_in_batches(oids, limit).await;
-        self.cache.iter().for_each(|cache| cache.watch(oids, &read));
-        read
-    }
-
-    async fn read_ahead(&self, commit: Oid, paths: &[&str]) -> Vec<(Oid, Vec<u8>)> {
-        let names: Vec<String> =
-            paths.iter().map(|path| format!("{commit}:{path}")).chain([commit.to_string()]).collect();
-        let found = self.cat("--batch", &names, BATCH_BYTES).await.unwrap_or_default();
-        found.into_iter().flatten().map(|(oid, _, content)| (oid, content)).collect()
-    }
-
-    async fn write(&self, objects: &[Object]) -> Outcome {
-        let pack = pack(objects);
-        self.cache.iter().for_each(|cache| cache.count_written(pack.len()));
-        self.git.read(&["unpack-objects", "-q"], &pack).await.map(drop)
-    }
-
-    async fn git(&self) -> Outcome<Git<'_>> {
-        Ok(self.git.clone())
-    }
-
-    fn discard(&self) -> bool {
-        self.cache.as_ref().is_some_and(|cache| {
-            cache.discard();
-            cache.prepare().is_ok()
-        })
-    }
-}
 
 pub(super) struct System<'a> {
     client: &'a Client<'a>,
@@ -127,6 +27,8 @@ pub(super) struct System<'a> {
     online: Git<'a>,
     remote: Remote,
     has_askpass: bool,
+    /// Only where objects go into the user's clone.
+    growth: Option<Growth<'a>>,
 }
 
 impl<'a> System<'a> {
@@ -146,7 +48,8 @@ impl<'a> System<'a> {
                 .all(|part| client.host.files.is_writable(&paths::join(&repo.common_dir, part)));
         let cache = needs_cache.then(|| Cache::new(transports, remote, Backend::System));
         cache.iter().try_for_each(Cache::prepare)?;
-        System::on(client, cache, repo, settings, remote).await
+        let growth = (!needs_cache).then(|| Growth::of(transports, repo));
+        Ok(System { growth, ..System::on(client, cache, repo, settings, remote).await? })
     }
 
     /// Works in a cache that is ready, or else in the clone.
@@ -204,7 +107,7 @@ impl<'a> System<'a> {
         }
         let has_askpass = urls.iter().any(|url| url.transport == Transport::Http)
             && (client.host.variable("GIT_ASKPASS").is_some() || settings.get("core.askpass").is_some());
-        Ok(System { client, repo, database, online, remote: remote.clone(), has_askpass })
+        Ok(System { client, repo, database, online, remote: remote.clone(), has_askpass, growth: None })
     }
 
     async fn online(&self, arguments: &[&str], patience: Patience) -> Outcome<Vec<u8>> {
@@ -218,14 +121,28 @@ impl<'a> System<'a> {
         })
     }
 
-    /// Moves a ref of the remote from exactly `from` to `to`. `None` stands for no such ref.
-    async fn update(&self, name: &str, from: Option<Oid>, to: Option<Oid>, patience: Patience) -> Outcome {
-        let [from, to] = [from, to].map(|oid| oid.map(|oid| oid.to_string()).unwrap_or_default());
-        // A commit is a child of `from`, so the lease forces nothing. It only stops a push onto a
-        // branch that was rewound meanwhile, which would bring back the commits that were taken out.
-        let (lease, refspec) = (format!("--force-with-lease={name}:{from}"), format!("{to}:{name}"));
-        let mut arguments = vec!["push", "--progress", "--porcelain", "--no-verify", "--no-follow-tags"];
-        arguments.extend(["--recurse-submodules=no", &lease, REMOTE, &refspec]);
+    /// `refspecs` may name several branches, and `own_refs` are where those go.
+    async fn run_fetch(&self, refspecs: &[String], own_refs: &[String], patience: Patience) -> Outcome {
+        let mut arguments = vec!["fetch", "--progress", "--no-tags", "--no-prune", "--no-recurse-submodules"];
+        arguments.extend(["--no-write-fetch-head", "--refmap=", REMOTE]);
+        arguments.extend(refspecs.iter().map(String::as_str));
+        if let Some(cache) = &self.database.cache {
+            arguments.insert(1, "--depth=1");
+            return cache.guard(self.online(&arguments, patience)).await.map(drop);
+        }
+        own_refs.iter().for_each(|own_ref| self.unlock(own_ref));
+        let fault = match self.online(&arguments, patience).await {
+            Ok(_) => return Ok(()),
+            Err(fault) => fault,
+        };
+        if !fault.detail.contains(&format!("bad object {OWN_REFS}/")) {
+            return Err(fault);
+        }
+        // A ref of ours names a commit that the clone has lost.
+        let others = fault.detail.split(' ').filter(|word| word.starts_with(OWN_REFS)).map(String::from);
+        for own_ref in own_refs.iter().cloned().chain(others).chain([self.ref_of("HEAD")]) {
+            self.database.git.read_line(&["update-ref", "-d", &own_ref]).await?;
+        }
         self.online(&arguments, patience).await.map(drop)
     }
 
@@ -238,12 +155,8 @@ impl<'a> System<'a> {
     }
 
     /// A git that was killed leaves its lock on our ref, and nobody else will remove it.
-    fn unlock(&self, branch: &str) {
-        let _ = self.client.host.files.remove_file(&format!(
-            "{}/{}.lock",
-            self.repo.common_dir,
-            self.ref_of(branch)
-        ));
+    fn unlock(&self, own_ref: &str) {
+        let _ = self.client.host.files.remove_file(&format!("{}/{own_ref}.lock", self.repo.common_dir));
     }
 }
 
@@ -252,8 +165,9 @@ pub(super) fn private_ref(remote_key: &str, branch: &str) -> String {
     format!("{OWN_REFS}/{}", short_hash(&format!("{remote_key} {branch}")))
 }
 
-/// Removes each [`private_ref`] that was cut short. One is enough to make every fetch in the clone fail.
+/// Removes each ref of ours that was cut short. One is enough to make every fetch in the clone fail.
 pub(super) fn remove_broken_refs(host: Host, repo: &Repo) {
+    host.prune(&paths::join(&repo.common_dir, FETCHED_WAITING), 0);
     let folder = paths::join(&repo.common_dir, OWN_REFS);
     for name in host.names_in(&folder).iter().filter(|name| u64::from_str_radix(name, 16).is_ok()) {
         let path = paths::join(&folder, name);
@@ -308,36 +222,84 @@ impl Connection for System<'_> {
 
     async fn fetch(&self, branch: &str, patience: Patience) -> Outcome<Oid> {
         let own_ref = self.ref_of(branch);
-        let refspec = format!("+refs/heads/{branch}:{own_ref}");
-        let mut arguments = vec!["fetch", "--progress", "--no-tags", "--no-prune", "--no-recurse-submodules"];
-        arguments.extend(["--no-write-fetch-head", "--refmap=", REMOTE, &refspec]);
-        match &self.database.cache {
-            Some(cache) => {
-                arguments.insert(1, "--depth=1");
-                cache.guard(self.online(&arguments, patience)).await?
-            }
-            None => {
-                self.unlock(branch);
-                match self.online(&arguments, patience).await {
-                    // Our ref names a commit that the clone has lost.
-                    Err(fault) if fault.detail.contains(&format!("bad object {own_ref}")) => {
-                        self.database.git.read_line(&["update-ref", "-d", &own_ref]).await?;
-                        self.online(&arguments, patience).await?
-                    }
-                    fetched => fetched?,
-                }
-            }
-        };
+        self.run_fetch(
+            &[format!("+refs/heads/{branch}:{own_ref}")],
+            std::slice::from_ref(&own_ref),
+            patience,
+        )
+        .await?;
         let commit = self.database.git.read_line(&["rev-parse", "--verify", &own_ref]).await?;
         Oid::parse(&commit).ok_or_else(|| Fault::new(Cause::Other, "the fetch brought no commit"))
     }
 
     async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
-        self.update(&format!("refs/heads/{branch}"), parent, Some(commit), patience).await
+        self.update(
+            &[Update { name: format!("refs/heads/{branch}"), from: parent, to: Some(commit) }],
+            patience,
+        )
+        .await
+    }
+
+    async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>> {
+        let heads =
+            wanted.branches.iter().map(|branch| (format!("refs/heads/{branch}"), self.ref_of(branch)));
+        let heads = heads.chain(wanted.head.then(|| ("HEAD".to_owned(), self.ref_of("HEAD"))));
+        let (mut refspecs, own_refs): (Vec<String>, Vec<String>) =
+            heads.map(|(name, own)| (format!("+{name}:{own}"), own)).unzip();
+        let folder = wanted.waiting_for.map(waiting_folder);
+        refspecs.extend(folder.iter().map(|folder| format!("+{folder}/*:{FETCHED_WAITING}/*")));
+        let fetched = self.run_fetch(&refspecs, &own_refs, patience).await;
+
+        let mut arguments = vec!["for-each-ref", "--format=%(refname) %(objectname)", FETCHED_WAITING];
+        arguments.extend(own_refs.iter().map(String::as_str));
+        let listed = self.database.git.read_line(&arguments).await;
+        let refs = listed.iter().flat_map(|listed| listed.lines()).filter_map(|line| line.split_once(' '));
+        let refs: Vec<(&str, Oid)> =
+            refs.filter_map(|(name, commit)| Some((name, Oid::parse(commit)?))).collect();
+        let waiting: Vec<(&str, Oid)> = refs
+            .iter()
+            .filter_map(|(name, commit)| Some((name.strip_prefix(FETCHED_WAITING)?, *commit)))
+            .collect();
+        if !waiting.is_empty() {
+            let deletions: String =
+                waiting.iter().map(|(name, _)| format!("delete {FETCHED_WAITING}{name}\n")).collect();
+            let _ = self.database.git.read(&["update-ref", "--stdin"], deletions.as_bytes()).await;
+            self.growth.iter().for_each(|growth| growth.note(waiting.iter().map(|(_, commit)| *commit)));
+        }
+        fetched?;
+        let tips =
+            own_refs.iter().map(|own| refs.iter().find(|(name, _)| name == own).map(|(_, commit)| *commit));
+        let Some(mut branches) = tips.collect::<Option<Vec<Oid>>>() else { return Ok(None) };
+        let waiting = folder.iter().flat_map(|folder| {
+            waiting.iter().map(move |(name, commit)| (format!("{folder}{name}"), *commit))
+        });
+        Ok(Some(Tips { head: branches.pop_if(|_| wanted.head), branches, waiting: waiting.collect() }))
+    }
+
+    async fn update(&self, updates: &[Update], patience: Patience) -> Outcome {
+        let text = |oid: Option<Oid>| oid.map(|oid| oid.to_string()).unwrap_or_default();
+        // A commit is a child of `from`, so the lease forces nothing. It only stops a push onto a
+        // branch that was rewound meanwhile, which would bring back the commits that were taken out.
+        let leases =
+            updates.iter().map(|update| format!("--force-with-lease={}:{}", update.name, text(update.from)));
+        let refspecs = updates.iter().map(|update| format!("{}:{}", text(update.to), update.name));
+        let rest: Vec<String> = leases.chain([REMOTE.to_owned()]).chain(refspecs).collect();
+        let mut arguments = vec![
+            "push",
+            "--progress",
+            "--porcelain",
+            "--no-verify",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+        ];
+        arguments.extend((updates.len() > 1).then_some("--atomic"));
+        arguments.extend(rest.iter().map(String::as_str));
+        self.growth.iter().for_each(|growth| growth.note(updates.iter().filter_map(|update| update.to)));
+        self.online(&arguments, patience).await.map(drop)
     }
 
     async fn push_nothing(&self, patience: Patience) -> Outcome {
-        self.update(NO_SUCH_REF, None, None, patience).await
+        self.update(&[Update { name: NO_SUCH_REF.to_owned(), from: None, to: None }], patience).await
     }
 
     fn has_whole(&self, branch: &str, commit: Oid) -> bool {
@@ -356,15 +318,18 @@ impl Connection for System<'_> {
     async fn remember(&self, branch: &str, commit: Oid) {
         let own_ref = self.ref_of(branch);
         match &self.database.cache {
-            Some(cache) => cache.remember(branch, commit),
+            Some(cache) => return cache.remember(branch, commit).await,
             None if self
                 .repo
                 .reference(self.client.host, &own_ref)
                 .is_some_and(|(known, _)| known == commit) => {}
             None => {
-                self.unlock(branch);
+                self.unlock(&own_ref);
                 let _ = self.database.git.read_line(&["update-ref", &own_ref, &commit.to_string()]).await;
             }
+        }
+        if let Some(growth) = &self.growth {
+            growth.tidy(branch, commit).await;
         }
     }
 }

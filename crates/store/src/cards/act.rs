@@ -133,7 +133,16 @@ impl Attempts<'_> {
         }
         let subject = Some(format!("card {} · {} · {about}", request.verb.command(), actor.agent));
         let files = files.into_iter().map(|(path, content)| (path, Some(content))).collect();
-        Ok((Changes { entries, files, subject, renders: false }, (taken, warnings)))
+        Ok((
+            Changes {
+                entries,
+                files,
+                subject,
+                renders: false,
+                contested: (request.verb == Verb::Claim).then_some(asked.overrides),
+            },
+            (taken, warnings),
+        ))
     }
 
     /// For `done`: fills in the commit and the default branch. A task that names no commit is done as of that

@@ -53,7 +53,10 @@ async fn settle(
         let Written { result: entry, entries, mut warnings, .. } = work.start(&whole, overrides)?;
         let actor = Actor::new(&draft.agent, draft.session.as_deref());
         warnings.extend(work.losses(&actor, &[], &entries)?);
-        Ok((Changes::of_entries(entries), (Effects::of(reader, &entry)?, entry, warnings)))
+        Ok((
+            Changes { contested: Some(overrides), ..Changes::of_entries(entries) },
+            (Effects::of(reader, &entry)?, entry, warnings),
+        ))
     };
     let settled = workspace.transact(destination, judge).await;
     workspace.give_notice().await;

@@ -2,16 +2,13 @@
 
 use agent_board_core::cards::{Cards, Verb};
 use agent_board_core::items::{Actor, Overrides};
-use agent_board_core::state::Logged;
-use agent_board_core::{Draft, Entry, Kind, Query};
+
+use agent_board_core::{Draft, Entry, Kind};
 use agent_board_host::Result;
 
 use crate::cards::{self, CardRequest};
 use crate::posting::{self, Delivery, Posted, Status};
 use crate::{Freshness, Reader, Workspace};
-
-/// The work items of so many of an agent's notes count as its own.
-const RECENT_NOTES: usize = 10;
 
 /// [`posting::post`], unless a strict board refuses the note. It then says what is doubtful about the note and
 /// which holds its writer has lost, and takes the card actions that it stands for.
@@ -39,7 +36,12 @@ pub async fn post(
     let actor = Actor::new(&draft.agent, draft.session.as_deref());
     let look_back = async |reader: &Reader| {
         let (before, none) = (reader.without(&posted.entry.id)?, Cards::default());
-        let cards = if is_near_cards(reader, &posted.entry)? { reader.cards().await? } else { &none };
+        let ends_all = draft.kind.is_closing() && draft.packages.is_empty();
+        let cards = if ends_all || reader.is_near_cards(&actor.agent, &draft.packages)? {
+            reader.cards().await?
+        } else {
+            &none
+        };
         let doubts = match before.items_with(cards).check_note(draft, overrides) {
             _ if is_strict => Vec::new(),
             Ok(warnings) => warnings,
@@ -65,19 +67,6 @@ pub fn freshness_before(workspace: &Workspace, delivery: Delivery) -> Result<Fre
         _ if delivery.lands && delivery.timeout_seconds == 0 => Freshness::Offline,
         _ => Freshness::Fetch,
     })
-}
-
-/// Whether a card can bear on a note. Folding the cards of a large board takes longer than all the rest of a post.
-fn is_near_cards(reader: &Reader, note: &Entry) -> Result<bool> {
-    if note.kind.is_closing() && note.packages.is_empty() {
-        return Ok(true);
-    }
-    let (mut own, mut named) = (Query::default(), Query::default());
-    own.agents.push(note.agent.clone());
-    let recent = reader.search(&own, RECENT_NOTES)?.0;
-    named.packages =
-        recent.iter().flat_map(Logged::packages).map(String::from).chain(note.packages.clone()).collect();
-    Ok(!named.packages.is_empty() && reader.search(&named, usize::MAX)?.0.iter().any(Logged::is_action))
 }
 
 /// The entry that [`post`] would write now.

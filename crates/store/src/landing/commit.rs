@@ -7,6 +7,7 @@ use agent_board_git::{Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Object, ObjectKind, Oid, Patience, Result, counted};
 
 use super::batch::Batch;
+use super::waiting::Taken;
 use crate::changes::add_entries;
 use crate::identity::{self, SigningOptions};
 use crate::index::label;
@@ -18,16 +19,17 @@ const FALLBACK_NAME: &str = "agent-board";
 const FALLBACK_ADDRESS: &str = "agent-board@localhost";
 
 /// Writes the commit, and gives it with the ids that it heals. `None` where nothing would change.
-/// `view` already holds the batch.
+/// `reader` already holds the batch and what is taken.
 pub(super) async fn build(
     workspace: &Workspace<'_>,
     tip: &Fetched<'_>,
     reader: Reader<'_>,
     batch: &Batch,
+    taken: &Taken,
     changes: &Changes,
 ) -> Result<Option<(Oid, Vec<String>)>> {
     let mut entries: Vec<&Entry> =
-        batch.fresh.iter().map(|(_, entry)| entry).chain(&changes.entries).collect();
+        batch.fresh.iter().map(|(_, entry)| entry).chain(&taken.entries).chain(&changes.entries).collect();
     entries.sort_by_key(|entry| &entry.id);
     entries.dedup_by_key(|entry| &entry.id);
     if entries.is_empty() && changes.files.is_empty() && !changes.renders {
@@ -43,6 +45,8 @@ pub(super) async fn build(
         identity::signatures(workspace, reader.policy(), &changes.entries, &SigningOptions::now(workspace))
             .await?,
     );
+    files.extend(taken.signatures.iter().cloned());
+
     let mut healed = Vec::new();
     for facts in reader.labelled(&[label::HEALABLE])?.iter().rev() {
         let stored = reader.load(facts)?;
@@ -53,7 +57,9 @@ pub(super) async fn build(
             healed.push(stored.entry.id);
         }
     }
-    let is_new_here = |id: &&str| batch.fresh.iter().all(|(_, entry)| entry.id != *id);
+    let is_new_here = |id: &&str| {
+        batch.fresh.iter().map(|(_, entry)| entry).chain(&taken.entries).all(|entry| entry.id != *id)
+    };
     let written = files.iter().filter_map(|(path, content)| {
         let id =
             id::from_file_name(path.strip_prefix(layout::ENTRIES)?.strip_prefix('/')?).filter(is_new_here)?;
@@ -71,7 +77,12 @@ pub(super) async fn build(
     let mut objects = Vec::new();
     let tree = tip.store.edit(base, &edits, is_sha256, &mut objects).await?;
     let Some(tree) = tree.filter(|tree| Some(*tree) != base) else { return Ok(None) };
-    let message = message(&entries, changes.subject.as_deref(), &healed, tip.config.settings.skip_ci);
+    let message = message(
+        &entries,
+        changes.subject.as_deref().filter(|_| taken.entries.is_empty()),
+        &healed,
+        tip.config.settings.skip_ci,
+    );
     Ok(Some((write(workspace, tip, tree, objects, &message).await?, healed)))
 }
 

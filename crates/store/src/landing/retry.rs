@@ -17,6 +17,7 @@ pub(super) struct Retry {
     /// Races in a row that were lost while the branch stood still.
     stalls: u32,
     is_hopeless: bool,
+    has_lost: bool,
     /// A push had no clear answer, so one more look is owed even when no more tries are.
     must_check: bool,
     /// The fault that led to that last look.
@@ -32,6 +33,7 @@ impl Retry {
             strikes: 0,
             stalls: 0,
             is_hopeless: false,
+            has_lost: false,
             must_check: false,
             before_check: None,
             latest: None,
@@ -58,6 +60,7 @@ impl Retry {
 
     pub fn note(&mut self, error: &Error, has_moved: bool) {
         self.tries += 1;
+        self.has_lost |= error.kind == ErrorKind::Contended;
         match error.kind {
             ErrorKind::Contended if has_moved => self.strikes = 0,
             ErrorKind::Contended | ErrorKind::RemoteBusy | ErrorKind::Git => self.strikes += 1,
@@ -68,7 +71,7 @@ impl Retry {
     }
 
     /// `None` to give up. Pauses grow with the crowd, and scale with how long a try takes here.
-    pub fn pause(&mut self, workspace: &Workspace, duration_ms: i64) -> Option<i64> {
+    pub fn pause(&mut self, workspace: &Workspace, duration_ms: i64, is_waiting: bool) -> Option<i64> {
         let left_ms = self.deadline_ms - workspace.now_ms();
         if self.is_last_check() {
             return None;
@@ -76,6 +79,12 @@ impl Retry {
         if self.is_hopeless || self.strikes >= MOST_STRIKES || left_ms <= 0 {
             self.before_check = self.latest.take().filter(|_| self.must_check);
             return self.is_last_check().then_some(0);
+        }
+        if is_waiting {
+            // The first of a crowd to look again lands them all, so few must look early and most late.
+            let late =
+                (0..3).map(|_| i64::from(workspace.host.clock.random() % 1000)).max().unwrap_or_default();
+            return Some((duration_ms * (300 + 5 * late / 2) / 1000).min(left_ms / 3));
         }
         let longest = (duration_ms.max(1) << (self.tries + 1).min(20)).min(LONGEST_PAUSE_MS);
         // Near the deadline there is room for a few quick tries, which beats one late one.
@@ -85,7 +94,16 @@ impl Retry {
     }
 
     /// The error to report: a last check only confirms the one before it.
-    pub fn verdict(self, last: Error) -> Error {
-        self.before_check.unwrap_or(last)
+    pub fn verdict(self, workspace: &Workspace, last: Error) -> Error {
+        let error = self.before_check.unwrap_or(last);
+        // A request that the deadline cut short says nothing of the network.
+        if error.kind == ErrorKind::Timeout && self.has_lost && workspace.now_ms() >= self.deadline_ms {
+            return Error::failed(
+                ErrorKind::Timeout,
+                "the time ran out while other pushes kept winning",
+                "try again, or raise --timeout",
+            );
+        }
+        error
     }
 }

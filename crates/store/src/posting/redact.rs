@@ -7,7 +7,7 @@ use super::{Effects, deliver};
 use crate::identity::{self, SigningOptions};
 use crate::posting::{Delivery, Posted, Status};
 use crate::queue::Queued;
-use crate::{Changes, Destination, Freshness, Reader, Transaction, Workspace};
+use crate::{Changes, Destination, Freshness, Reader, Transaction, Workspace, landing};
 
 /// `given` is an id, a file name, or the end of an id.
 pub async fn redact(workspace: &Workspace<'_>, given: &str, delivery: Delivery) -> Result<Posted> {
@@ -24,6 +24,11 @@ pub async fn redact(workspace: &Workspace<'_>, given: &str, delivery: Delivery) 
     let entries: Vec<Entry> = stand_in.iter().chain([&entry]).cloned().collect();
     identity::rehearse(workspace, &entries).await?;
     let (queue, queued) = (workspace.queue(), redact_in_queue(workspace, &entry).await?);
+    if landing::is_waiting(workspace)
+        && let Err(error) = landing::withdraw(workspace, workspace.deadline(delivery.timeout_seconds)).await
+    {
+        workspace.messages.warn(&error.message);
+    }
     if delivery.lands {
         stand_in.map(|stand_in| workspace.enqueue(queue.draft(&stand_in, true))).transpose()?;
         let note = queued.map_or_else(|| workspace.enqueue(queue.draft(&entry, true)), Ok)?;

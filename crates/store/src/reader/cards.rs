@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::cards::{ACTION_LABEL, ARTIFACTS, Cards, blob_path, contract_hashes};
-use agent_board_core::{Entry, layout};
-use agent_board_host::{ObjectKind, Oid, Result};
+use agent_board_core::state::Logged;
+use agent_board_core::{Entry, Query, layout};
+use agent_board_host::{Error, ObjectKind, Oid, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::{Freshness, Reader, Tree, Workspace};
+
+/// The work items of so many of an agent's notes count as its own.
+const RECENT_NOTES: usize = 10;
 
 /// Contents by hash. Nothing here checks them against it: the core does.
 pub type Blobs = BTreeMap<String, Vec<u8>>;
@@ -22,6 +26,26 @@ impl Reader<'_> {
     /// Whether the board has any card actions. It reads none of them.
     pub fn has_cards(&self) -> Result<bool> {
         Ok(!self.shared()?.labelled(&[ACTION_LABEL])?.is_empty())
+    }
+
+    /// Whether a card can bear on this agent or these work items. Folding the cards of a large board takes longer than
+    /// all the rest of a post.
+    pub(crate) fn is_near_cards(&self, agent: &str, packages: &[String]) -> Result<bool> {
+        let (mut own, mut named) = (Query::default(), Query::default());
+        own.agents.push(agent.to_owned());
+        let own = self.search(&own, usize::MAX)?.0;
+        named.packages = own
+            .iter()
+            .take(RECENT_NOTES)
+            .flat_map(Logged::packages)
+            .map(String::from)
+            .chain(packages.iter().cloned())
+            .collect();
+        let has_action =
+            |query: &Query| Ok::<_, Error>(self.search(query, usize::MAX)?.0.iter().any(Logged::is_action));
+        Ok(own.iter().any(Logged::is_action)
+            || (!named.packages.is_empty() && has_action(&named)?)
+            || has_action(&Query::words(&format!("implementer: {agent}")))?)
     }
 
     /// The entries that move cards.

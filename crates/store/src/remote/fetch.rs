@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use agent_board_core::config::Config;
-use agent_board_git::{Backend, Cause, ObjectStore, Remote};
+use agent_board_git::{Backend, Cause, ObjectStore, Remote, Wanted};
 use agent_board_host::{Error, Oid, Patience, Refs, Result};
 
 use super::mirror::Mirror;
@@ -17,6 +17,8 @@ use crate::{BoardConfig, Branch, Tree, Workspace};
 pub struct Budget {
     pub idle_ms: i64,
     pub deadline_ms: i64,
+    /// Whether to ask for the waiting refs too, as a writer does.
+    pub with_waiting: bool,
 }
 
 impl Budget {
@@ -44,6 +46,8 @@ pub struct Fetched<'a> {
     pub home: Option<(ObjectStore<'a>, Oid)>,
     /// What the board's own copy of the configuration says. An archive raises it.
     version: u32,
+    /// The refs that wait to land on it. `None` where they were not, or could not be, asked for.
+    pub(crate) waiting: Option<Vec<(String, Oid)>>,
 }
 
 /// The caller holds the [`fetch_lock`].
@@ -73,7 +77,57 @@ pub async fn fetch<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<F
     fetched
 }
 
+/// One fetch of the branches that we know the board by, however many other refs the remote has. `None` where the
+/// remote's refs must be listed, as when one of those is missing or the board has moved.
+async fn fetch_known<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Option<Fetched<'a>>> {
+    let Some((home, board)) = seen::home_branch(workspace).zip(workspace.config().await.board()) else {
+        return Ok(None);
+    };
+    let is_missing = |branch| Seen::load(workspace, branch).is_some_and(|seen| seen.commit.is_none());
+    if home.remote.key != board.remote.key || is_missing(&home) || is_missing(&board) {
+        return Ok(None);
+    }
+    let (store, earlier) =
+        (workspace.transports().open(&home.remote).await?, seen::known_tips(workspace, &board));
+    let is_apart = home.name != board.name;
+    let wanted = Wanted {
+        branches: &[home.name.as_str(), &board.name][..1 + usize::from(is_apart)],
+        head: !workspace.host.exists(&headless_file(workspace, &home.remote)),
+        waiting_for: budget.with_waiting.then_some(&board.name),
+    };
+    let Some(tips) = store.fetch_only(&wanted, budget.patience(workspace)).await? else { return Ok(None) };
+    let (of_home, commit) = (tips.branches[0], tips.branches.last().copied());
+    for earlier in earlier {
+        Lost::of(workspace).keep(&store, &board, earlier, commit).await?;
+    }
+    let on_home = record(workspace, &store, &home, Some(of_home)).await?;
+    let seen = if is_apart { record(workspace, &store, &board, commit).await? } else { on_home.clone() };
+    let config = location::resolve(workspace, on_home.config.map(|text| (home.name.clone(), text)));
+    if tips.head.is_some_and(|head| head != of_home)
+        || config.board().is_none_or(|now| now.key() != board.key())
+    {
+        return Ok(None);
+    }
+    Ok(Some(Fetched {
+        config: workspace.keep_config(config),
+        branch: board,
+        home: is_apart.then(|| (store.clone(), of_home)),
+        store,
+        commit,
+        version: version(&seen),
+        waiting: budget.with_waiting.then_some(tips.waiting),
+    }))
+}
+
+/// It is there while the remote's `HEAD` names no branch, so that a fetch must not ask for that.
+fn headless_file(workspace: &Workspace, remote: &Remote) -> String {
+    workspace.state().cache(&format!("headless-{}", remote.key))
+}
+
 async fn fetch_once<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
+    if let Some(fetched) = fetch_known(workspace, budget).await? {
+        return Ok(fetched);
+    }
     let origin = workspace.home_remote();
     let mut home = None;
     if let Some(origin) = &origin {
@@ -124,6 +178,7 @@ async fn fetch_once<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<
         commit: seen.commit,
         home,
         version: version(&seen),
+        waiting: None,
     })
 }
 
@@ -168,6 +223,10 @@ async fn record(
 
 /// An empty remote names no default branch, and nor does one whose `HEAD` points at nothing.
 async fn default_branch(workspace: &Workspace<'_>, remote: &Remote, refs: &Refs) -> String {
+    match refs.head.as_ref().and_then(|head| refs.tip(head)) {
+        Some(_) => drop(workspace.host.files.remove_file(&headless_file(workspace, remote))),
+        None => workspace.host.cache_json(&headless_file(workspace, remote), &true),
+    }
     let exists = |name: &String| refs.tip(name).is_some();
     let heard = seen::default_branch(workspace, remote);
     let settings =
@@ -195,11 +254,42 @@ async fn default_branch(workspace: &Workspace<'_>, remote: &Remote, refs: &Refs)
 }
 
 impl<'a> Fetched<'a> {
+    /// The board as it was seen within the last minute, with no request. Only a push that succeeds proves it current.
+    pub(crate) async fn lately(workspace: &'a Workspace<'a>) -> Option<Fetched<'a>> {
+        let config = workspace.config().await;
+        let branch = config.board().filter(|_| freshness::is_fresh(workspace, &config))?;
+        let seen = Seen::load(workspace, &branch)?;
+        let store = workspace.transports().open(&branch.remote).await.ok()?;
+        let home = match seen::home_branch(workspace)? {
+            home if home.key() == branch.key() => None,
+            home if home.remote.key == branch.remote.key => {
+                Some((store.clone(), Seen::load(workspace, &home)?.commit?))
+            }
+            _ => return None,
+        };
+        // Another clone on this machine may have fetched it.
+        let is_here = store.has_whole(&branch.name, seen.commit?) && store.has(seen.commit?).await;
+        is_here.then(|| Fetched {
+            config,
+            branch,
+            store,
+            commit: seen.commit,
+            home,
+            version: version(&seen),
+            waiting: None,
+        })
+    }
+
     /// After a lost race: fetches the branch alone, which keeps the next try short.
     pub async fn again(self, workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
-        let commit = match self.store.fetch(&self.branch.name, None, budget.patience(workspace)).await {
-            Err(fault) if fault.cause == Cause::NoBranch => return fetch(workspace, budget).await,
-            fetched => fetched?,
+        let name = self.branch.name.as_str();
+        let wanted = Wanted { branches: &[name], head: false, waiting_for: Some(name) };
+        let (commit, waiting) = match self.store.fetch_only(&wanted, budget.patience(workspace)).await? {
+            Some(tips) => (tips.branches[0], Some(tips.waiting)),
+            None => match self.store.fetch(name, None, budget.patience(workspace)).await {
+                Err(fault) if fault.cause == Cause::NoBranch => return fetch(workspace, budget).await,
+                fetched => (fetched?, None),
+            },
         };
         if let Some(earlier) = self.commit {
             Lost::of(workspace).keep(&self.store, &self.branch, earlier, Some(commit)).await?;
@@ -209,7 +299,7 @@ impl<'a> Fetched<'a> {
         if seen.config != before {
             return fetch(workspace, budget).await;
         }
-        Ok(Fetched { commit: Some(commit), ..self })
+        Ok(Fetched { commit: Some(commit), waiting, ..self })
     }
 
     /// After a push that was accepted. The notes have landed, so a failure here is only a stale cache.

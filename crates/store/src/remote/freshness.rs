@@ -68,6 +68,11 @@ fn recent_try(workspace: &Workspace, config: &BoardConfig) -> Option<Tried> {
     workspace.host.read_json(&file(workspace, config)).filter(|tried: &Tried| tried.at.is_recent(workspace))
 }
 
+/// Whether the board was fetched within the last minute.
+pub(super) fn is_fresh(workspace: &Workspace, config: &BoardConfig) -> bool {
+    recent_try(workspace, config).is_some_and(|tried| tried.failure.is_none())
+}
+
 impl Workspace<'_> {
     /// When a reader with no flags fetches.
     pub fn usual_freshness(&self) -> Result<Freshness> {
@@ -141,11 +146,16 @@ async fn fetch_now(workspace: &Workspace<'_>, config: &BoardConfig, freshness: F
             record_try(workspace, config, Some(&error));
             Err(error)
         }
-        (None, Some(_lock)) => {
-            fetch(workspace, Budget { idle_ms: READER_IDLE_MS, deadline_ms: started_ms + READER_TOTAL_MS })
-                .await
-                .map(drop)
-        }
+        (None, Some(_lock)) => fetch(
+            workspace,
+            Budget {
+                idle_ms: READER_IDLE_MS,
+                deadline_ms: started_ms + READER_TOTAL_MS,
+                with_waiting: false,
+            },
+        )
+        .await
+        .map(drop),
     }
 }
 
