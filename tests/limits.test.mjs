@@ -25,7 +25,7 @@ eachProgram((program) => {
   });
 
   test("a digest over 1 MiB is current once it is rendered", async (t) => {
-    const files = filesOf(times(5000, (number) => entry({ agent: `w${number}`, kind: "blocker", packages: [`A-${number}`], body: "word ".repeat(60).trim() })));
+    const files = filesOf(times(6000, (number) => entry({ agent: `w${number}`, kind: "blocker", packages: [`A-${number}`], body: "word ".repeat(39).trim() })));
     const clone = (await World.create(t, program, { files, now: "2026-10-05T10:00:00Z" })).clone();
     await clone.ok("render");
     assert.ok(clone.read("AGENT-BOARD.md").length > 1 << 20);

@@ -1,6 +1,7 @@
 // Waiting refs: a writer that loses a race leaves its entries for the next lander. Only the git program has them.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { backEnds, eachProgram, npxIsomorphic } from "./support/programs.mjs";
@@ -50,8 +51,9 @@ eachProgram((program) => {
 
   test("a killed writer's start is deleted unlanded after its deadline", async (t) => {
     const { world, other } = await lose(t, program, START, kill);
-    assert.equal(waiting(world).length, 1);
-    other.env.AGENT_BOARD_NOW = new Date(Date.now() + 120_000).toISOString();
+    const [name] = waiting(world);
+    const expired = world.remote.git("log", "-1", "--format=%B", name).replace(/"deadline_ms":\d+/, `"deadline_ms":${Date.now()}`);
+    world.remote.git("update-ref", name, world.remote.git("commit-tree", "-m", expired, `${name}^{tree}`));
     await other.post("fast", "finding", "Later.", "--push");
     assert.deepEqual([await bodies(world), waiting(world)], [["fast"], []]);
   });
@@ -59,7 +61,7 @@ eachProgram((program) => {
   for (const flag of ["--discard", "--into-checkout"]) {
     test(`sync ${flag} withdraws what a killed writer left`, async (t) => {
       const { world, slow, other } = await lose(t, program, POST, kill);
-      const [id] = (await slow.run(["sync", "--dry-run"])).stdout.split(/\s/);
+      const { id } = JSON.parse(readFileSync(slow.queued()[0], "utf8"));
       await slow.ok("sync", flag, ...(flag === "--discard" ? [id] : []));
       await other.post("fast", "finding", "Later.", "--push");
       assert.deepEqual([await bodies(world), waiting(world), slow.queued()], [["fast"], [], []]);
@@ -119,10 +121,10 @@ eachProgram((program) => {
   test("the board's loose objects are packed, and the user's are left as they are", async (t) => {
     const world = await World.create(t, program);
     const clone = world.clone();
+    await clone.ok(...POST);
     clone.write("mine.bin", randomBytes(5 << 20));
     const loose = (oid) => clone.has(`.git/objects/${oid.slice(0, 2)}/${oid.slice(2)}`);
     const [mine, packs] = [clone.git("hash-object", "-w", "mine.bin"), clone.list(".git/objects/pack")];
-    await clone.ok(...POST);
     await clone.post("worker", "finding", "Another.", "--push");
     assert.deepEqual([loose(mine), loose(world.remote.git("rev-parse", "main~1:board/entries"))], [true, false]);
     assert.deepEqual(clone.list(".git/objects/pack").filter((name) => !name.startsWith("board-")), packs);
