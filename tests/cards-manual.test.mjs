@@ -1,4 +1,4 @@
-// Runs the sessions in the manual's pages on cards. In what they print, `…` stands for anything.
+// Runs the sessions in the manual's pages on cards, and in the guide. In what they print, `…` stands for anything.
 import assert from "node:assert/strict";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -17,7 +17,7 @@ function stepsOf(page) {
 const pattern = (printed) => new RegExp(`^${printed.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/^…\n/m, "[^]*").replaceAll("…", ".*")}$`);
 
 eachProgram((program) => {
-  for (const page of ["docs/cards.md", "docs/job-state.md", "docs/work-items.md"]) {
+  for (const page of ["docs/cards.md", "docs/job-state.md", "docs/work-items.md", "docs/guide.md"]) {
     test(`${page} does what it shows`, async (t) => {
       const clone = (await World.create(t, program)).clone();
       for (const name of ["plan", "roles"]) cpSync(join(root, "examples", name), join(clone.path, "examples", name), { recursive: true });
@@ -28,7 +28,7 @@ eachProgram((program) => {
       for (const { command, printed } of steps) {
         const { status, stdout } = await shell(clone, command);
         assert.match(stdout, pattern(printed), `$ ${command}\n${stdout}`);
-        assert.equal(status, /^error:| stops: /.test(printed) ? 1 : 0, command);
+        assert.equal(status, /^error:|^conflict | stops: /.test(printed) ? 1 : 0, command);
       }
     });
   }

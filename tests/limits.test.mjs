@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { contract, withCards } from "./support/cards.mjs";
 import { eachProgram } from "./support/programs.mjs";
 import { World, entry, filesOf } from "./support/world.mjs";
 
@@ -14,6 +15,28 @@ eachProgram((program) => {
     const problems = await folder.problems();
     assert.equal(problems.length, 51);
     assert.match(problems.at(-1).message, /`strict`/);
+  });
+
+  test("among many cards and long globs, the one overlap is found", async (t) => {
+    const clone = withCards((await World.create(t, program)).clone());
+    const long = (end) => `owns: ['long/*${"{a,b}".repeat(6)}${"*a".repeat(70)}${end}']`;
+    const plan = [...times(300, (number) => contract(`C-${number}`, `owns: [src/part-${number}/**]`)), contract("X", long("x")), contract("Y", long("y"))];
+    await clone.add(...plan);
+    const { message } = await clone.refused("lead", "add", clone.draft(contract("Z", "owns: [src/part-17/a.js]")));
+    assert.deepEqual([...new Set(message.match(/C-\d+/g))], ["C-17"]);
+  });
+
+  test("`card show` of one card agrees with the fold of all, through a chain of dependencies", async (t) => {
+    const clone = withCards((await World.create(t, program)).clone());
+    for (const [id, ...after] of [["T-1"], ["T-2", "--after", "t-1"], ["T-3", "--after", "T-2"]]) {
+      await clone.ok("card", "add", "--id", id, "--title", "Work", ...after, "--agent", "lead");
+      await clone.act("worker", "claim", id);
+      if (id !== "T-3") await clone.act("worker", "done", id);
+    }
+    for (const { card, list, version } of (await clone.json("card", "list")).cards) {
+      const shown = await clone.json("card", "show", card.toLowerCase());
+      assert.deepEqual([shown.list, shown.version], [card === "T-3" ? "In Progress" : list, version]);
+    }
   });
 
   test("a sweep prints a bounded list, and its JSON is whole", async (t) => {

@@ -106,3 +106,32 @@ test("what cannot be done gets the cause and the fix", async (t) => {
   for (const out of [".", "-"]) assert.match((await clone.expect(2, ["preview", "--out", out])).stderr, /not a plain file/);
   assert.match((await clone.expect(2, ["preview"], { program: native })).stderr, /npx agent-board preview/);
 });
+
+test("an action needs --agent, the printed secret and the page's own origin, and the secret is never served", async (t) => {
+  const clone = await cloneWith(t, {});
+  const { origin, hash } = new URL((await startPreview(clone, "--agent", "pm")).url);
+  const secret = /^#key=([0-9a-f]{64})$/.exec(hash)[1];
+  const order = { action: null, card: "", options: [["kind", "finding"], ["push", ""]], text: "Seen." };
+  const send = async (to, headers, body = order) => {
+    const [response] = await once(request(`${to}/act`, { method: "POST", headers }).end(JSON.stringify(body)), "response");
+    return response.resume().statusCode;
+  };
+  const good = { origin, authorization: `Bearer ${secret}` };
+  for (const headers of [{}, { origin }, { ...good, authorization: "Bearer " }, { authorization: good.authorization }, { ...good, origin: "http://localhost:9" }]) {
+    assert.equal(await send(origin, headers), 403, JSON.stringify(headers));
+  }
+  for (const wrong of [{ options: [["file", "README.md"]] }, { options: [["agent", "other"]] }, { action: "decide", card: "A-1", options: [] }, { action: "put" }]) {
+    assert.equal(await send(origin, good, { ...order, ...wrong }), 400, JSON.stringify(wrong));
+  }
+  const readOnly = new URL((await startPreview(clone)).url).origin;
+  assert.equal(await send(readOnly, { ...good, origin: readOnly }), 405);
+  assert.deepEqual(clone.remote.ids(), []);
+
+  assert.equal(await send(origin, good), 200);
+  assert.match(clone.remote.ids().join(), /^\w+-pm-\w{4}$/);
+  for (const path of ["/", "/changes"]) {
+    const response = await fetch(origin + path);
+    assert.equal(response.headers.get("content-security-policy"), "frame-ancestors 'none'");
+    assert.ok(!(await response.text()).includes(secret));
+  }
+});

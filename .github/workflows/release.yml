@@ -25,8 +25,10 @@ jobs:
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
       - run: cargo xtask test
-      - run: cargo xtask package
-      - run: cargo publish --workspace --locked --dry-run
+      - name: Name this repository, as npm's trusted publishing requires
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+      - run: for part in npm component vsix; do cargo xtask package "$part"; done
+      - run: cargo publish --workspace --locked --dry-run --allow-dirty
       - uses: actions/upload-artifact@v4
         with:
           name: packages
@@ -47,7 +49,6 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - run: rustup target add "$TARGET"
       - run: cargo xtask package "$TARGET"
       - uses: actions/upload-artifact@v4
         with:
@@ -62,11 +63,13 @@ jobs:
     environment: release
     permissions:
       contents: write
+      # Each registry trusts this workflow by its identity, so no token is stored.
+      id-token: write
     strategy:
       # One job for each place, so that a failed one can be run again alone.
       fail-fast: false
       matrix:
-        to: [github, npm, crates]
+        to: [github, npm, crates, pypi]
     steps:
       - uses: actions/checkout@v5
       - uses: actions/download-artifact@v5
@@ -82,12 +85,25 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
       - if: matrix.to == 'npm'
-        run: |
-          npm config set "$(npm config get registry | sed 's/^https://'):_authToken" "$NPM_TOKEN"
-          npm publish ./target/release-files/*.tgz
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        uses: actions/setup-node@v5
+        with:
+          # Trusted publishing needs npm 11.5.1 or later.
+          node-version: 24
+          package-manager-cache: false
+      - if: matrix.to == 'npm'
+        run: npm publish ./target/release-files/*.tgz
       - if: matrix.to == 'crates'
-        run: cargo publish --workspace --locked
+        id: crates
+        uses: rust-lang/crates-io-auth-action@v1
+      - if: matrix.to == 'crates'
+        run: |
+          sed -i "/^\[package\]$/a repository = \"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY\"" crates/*/Cargo.toml
+          cargo publish --workspace --locked --allow-dirty
         env:
-          CARGO_REGISTRY_TOKEN: ${{ secrets.CARGO_REGISTRY_TOKEN }}
+          CARGO_REGISTRY_TOKEN: ${{ steps.crates.outputs.token }}
+      - if: matrix.to == 'pypi'
+        run: mkdir wheels && cp target/release-files/*.whl wheels
+      - if: matrix.to == 'pypi'
+        uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          packages-dir: wheels

@@ -1,9 +1,8 @@
-// `agent-board/cards`. As in the main entry, the wasm is inside this file.
+// `agent-board/cards`. As in the main entry, the wasm is inside a script.
 
-import base64 from "../generated/cards/optimised.wasm";
 import { fromBase64 } from "../library/base64.js";
 import { source } from "./module.js";
 
-source.embedded = () => fromBase64(base64);
+source.embedded = () => fromBase64(EMBEDDED_WASM);
 
 export * from "./api.js";

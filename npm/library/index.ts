@@ -1,9 +1,8 @@
-// `agent-board`. The wasm is inside this file, so that no bundler, server or runtime has to find it.
+// `agent-board`. The wasm is inside a script that the build has this file load, so that no bundler, server or runtime has to find it.
 
-import base64 from "../generated/library/optimised.wasm";
 import { fromBase64 } from "./base64.js";
 import { embed } from "./module.js";
 
-embed(() => fromBase64(base64));
+embed(() => fromBase64(EMBEDDED_WASM));
 
 export * from "./api.js";

@@ -3,3 +3,6 @@ declare module "*.wasm" {
   const base64: string;
   export default base64;
 }
+
+/** In base64. `crates/xtask/src/build/library.rs` says where it comes from. */
+declare const EMBEDDED_WASM: string;

@@ -1,24 +1,27 @@
-import { useCallback, useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { actor } from "./acting.ts";
 import type { Board } from "./board.ts";
-import { count } from "./notes.tsx";
+import { Text, count } from "./notes.tsx";
 import { type Go, type Route, href, useRoute, withValues } from "./route.ts";
 import { utc } from "./time.tsx";
 import { type Connection, useUpdates } from "./updates.ts";
 import { VIEWS, viewNamed } from "./views/index.ts";
 
 export function App({ board }: { board: Board }) {
-  const main = useRef<HTMLElement>(null);
-  const toTop = useCallback(() => {
-    main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }, []);
-  const [route, go] = useRoute(toTop);
+  const [route, go] = useRoute();
   const connection = useUpdates(board);
   const current = viewNamed(route.view);
-  const { title, skipped, older, warning } = board.snapshot;
+  const { title, skipped, older, warning, agent } = board.snapshot;
+  const heading = [current.subject?.(route.params, board), current.title, title].filter(Boolean).join(" · ");
   useEffect(() => {
-    document.title = `${current.title} · ${title}`;
-  }, [current, title]);
+    document.title = heading;
+  }, [heading]);
+  const notices = [
+    connection === "lost" && `The preview does not answer. This is the board as it was at ${utc(board.now)}.`,
+    warning,
+    ...board.day.caveats,
+    agent !== null && actor(board) === null && `To act as ${agent}, open the whole address that \`preview\` has printed.`,
+  ].filter((notice) => typeof notice === "string");
 
   return (
     <>
@@ -34,17 +37,21 @@ export function App({ board }: { board: Board }) {
           ))}
         </nav>
         <SearchBox route={route} go={go} />
-        <Freshness connection={connection} now={board.now} />
+        <Freshness connection={connection} now={board.now} isStale={warning !== null} />
       </header>
-      <main ref={main} tabIndex={-1}>
+      <main tabIndex={-1}>
         {skipped > 0 && (
           <p class="notice">
             {skipped === 1 ? "1 file has a problem and is" : `${skipped} files have problems and are`} left out.{" "}
             <code>agent-board validate</code> says why.
           </p>
         )}
-        {warning && <p class="notice">{warning}</p>}
-        <current.Component board={board} params={route.params} go={go} />
+        {notices.map((notice) => (
+          <p key={notice} class="notice">
+            <Text text={notice} />
+          </p>
+        ))}
+        <current.Component key={route.visit.id} board={board} params={route.params} go={go} />
         {older > 0 && (
           <p class="soft">
             This page leaves out {count(older, "older note")}. <code>agent-board search</code> covers them, and{" "}
@@ -83,10 +90,10 @@ function SearchBox({ route, go }: { route: Route; go: Go }) {
   );
 }
 
-function Freshness({ connection, now }: { connection: Connection; now: number }) {
-  const text = { live: "Live", lost: "Not connected", saved: `Saved ${utc(now)}` }[connection];
+function Freshness({ connection, now, isStale }: { connection: Connection; now: number; isStale: boolean }) {
+  const text = { live: isStale ? "May be out of date" : "Live", lost: "Not connected", saved: `Saved ${utc(now)}` }[connection];
   return (
-    <span class={`freshness ${connection}`} role="status">
+    <span class={`freshness ${isStale ? "lost" : connection}`} role="status">
       {text}
     </span>
   );

@@ -1,6 +1,6 @@
 // The board in the page: its files, and the wasm core's answers about them.
 
-import type { Detail, List, Question, Row, View } from "../cards/types.ts";
+import type { Amounts, Detail, List, Row, Verb, View } from "../cards/types.ts";
 import { Filters, Page } from "../generated/preview/index.js";
 import type { Entry, Kind, Listing } from "../library/types.ts";
 
@@ -44,10 +44,33 @@ export interface Snapshot {
   allow: string[];
   humans: string[];
   strict: boolean;
+  /** Who may act on the page, given the secret. */
+  agent: string | null;
+  /** `null` where it has not changed. */
+  day: Day | null;
+  conflicts: { pairs: { between: [string, string]; paths: string[] }[]; warnings: string[] };
+}
+
+/** What `status` and each person's `card inbox` say. */
+export interface Day {
+  items: (Summary & { quiet: boolean })[];
+  total: number;
+  waiting: Waiting[];
+  caveats: string[];
 }
 
 /** The part of an item of `status --json` that the page shows. */
 export interface Summary {
+  package: string;
+  agent: string | null;
+  since: string | null;
+  heard: string | null;
+  stopped: boolean;
+  branch: string | null;
+  title: string | null;
+  waits_for: string | null;
+  blocker: Pick<Entry, "id" | "summary"> | null;
+  last: Pick<Entry, "id" | "summary"> | null;
   state: "needs-human" | "blocked" | "in-review" | "held" | "handed-off" | "ready" | "waiting" | "done";
   holders: string[];
 }
@@ -55,6 +78,7 @@ export interface Summary {
 export interface Status {
   latest: Entry;
   state: "quiet" | "blocked" | "working" | "gone" | "finished" | "person";
+  since: string;
 }
 
 export interface Lane {
@@ -62,8 +86,17 @@ export interface Lane {
   marks: { at: number; id: string; kind: Kind; notes: number }[];
 }
 
+/** A `post`, or an action on a card. An option with no value is a flag. */
+export interface Order {
+  action: Verb | null;
+  card: string;
+  options: [name: string, value: string][];
+  text: string;
+}
+
 export interface Composed {
-  command: string | null;
+  order: Order | null;
+  closes: Entry[];
   faults: { field: string; message: string }[];
   rewrapped: string | null;
 }
@@ -71,10 +104,20 @@ export interface Composed {
 export interface Waiting {
   card: string;
   title: string;
-  human: string | null;
+  version: number;
   next: string;
   why: string;
-  question: Question | null;
+  people: string[];
+  choices: Choice[];
+}
+
+/** The core's `Choice` describes the fields. */
+export interface Choice {
+  label: string;
+  action: Verb;
+  to: List;
+  inputs: { name: string; value: string; prompt: string | null }[];
+  text: string | null;
 }
 
 export interface Deliverable {
@@ -86,10 +129,13 @@ export interface JobState {
   detail: Detail;
   view: View | null;
   roles: string[];
+  cost: Amounts;
+  next: string | null;
 }
 
 export class Board {
   snapshot!: Snapshot;
+  day!: Day;
   names!: { kinds: Kind[]; agents: string[]; packages: string[] };
   #page!: Page;
   #standings = new Map<string, Standing>();
@@ -114,6 +160,7 @@ export class Board {
   apply(snapshot: Snapshot): void {
     const files = Object.entries(snapshot.files);
     this.snapshot = { ...snapshot, files: {} };
+    this.day = snapshot.day ?? this.day;
     if (snapshot.complete) {
       this.#page?.free();
       this.#page = new Page(snapshot.allow, snapshot.humans, snapshot.strict);
@@ -164,13 +211,22 @@ export class Board {
     return this.#page.timeline(hours);
   }
 
-  kanban(): { waiting: Waiting[]; deliverables: Deliverable[] } {
-    return this.#page.kanban();
+  deliverables(): Deliverable[] {
+    return this.#page.deliverables();
+  }
+
+  below(id: string): Row[] {
+    return this.#page.below(id);
+  }
+
+  /** The card that this entry is an action on, if it is one. */
+  cardOf(entry: Entry): string | undefined {
+    return this.#page.isAction(entry.id) ? entry.packages[0] : undefined;
   }
 
   /** Where a work item stands, as `status` has it, unless nothing names it. */
   item(id: string): Summary | null {
-    return this.#page.item(id);
+    return this.day.items.find((item) => item.package.toLowerCase() === id.toLowerCase()) ?? this.#page.item(id);
   }
 
   /** The latest version, where this work item is a card. */
@@ -183,6 +239,10 @@ export class Board {
   }
 
   compose(form: Record<string, string | boolean>): Composed {
-    return this.#page.compose({ ...form, program: this.snapshot.program });
+    return this.#page.compose(form);
+  }
+
+  command(order: Order, agent: string): { line: string } | { fault: string } {
+    return this.#page.command(order, this.snapshot.program, agent);
   }
 }

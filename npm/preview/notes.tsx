@@ -32,8 +32,8 @@ export function NoteLink({ id }: { id: string }) {
   );
 }
 
-export function StateLabel({ status: { state, latest }, now }: { status: Status; now: number }) {
-  const silence = duration(now - Date.parse(latest.ts));
+export function StateLabel({ status: { state, latest, since }, now }: { status: Status; now: number }) {
+  const silence = duration(now - Date.parse(since));
   const text = {
     working: "working",
     person: "a person",
@@ -120,15 +120,26 @@ export function Note({ board, entry, isFull, label, children }: NoteProps) {
 /** Whether a blocker still stands. */
 export function Outcome({ board, entry }: { board: Board; entry: Entry }) {
   if (entry.kind !== "blocker") return null;
-  const closer = board.closer(entry);
-  return closer ? (
-    <p class="aside">
-      Closed by <NoteLink id={closer.id} />
-    </p>
-  ) : (
+  const [closer, card] = [board.closer(entry), board.cardOf(entry)];
+  if (closer) {
+    return (
+      <p class="aside">
+        Closed by {closer.agent}:{" "}
+        <a href={href("note", { id: closer.id })}>
+          <Text text={closer.summary} />
+        </a>
+      </p>
+    );
+  }
+  return (
     <p class="aside">
       <strong class="state is-blocked">Still open</strong>{" "}
-      <a href={href("compose", { resolves: entry.id, packages: entry.packages.join(", ") })}>Resolve it</a>
+      {card ? (
+        // A note would close the blocker and leave the card waiting.
+        <a href={href("card", { id: card })}>Answer it on its card</a>
+      ) : (
+        <a href={href("compose", { resolves: entry.id, packages: entry.packages.join(", ") })}>Resolve it</a>
+      )}
     </p>
   );
 }

@@ -1,8 +1,8 @@
-import { useState } from "preact/hooks";
+import { useKept } from "./visit.ts";
 
-/** Draws a long list a part at a time, and starts over when `subject` changes. */
-export function usePaging(subject: string, step: number) {
-  const [raised, setRaised] = useState({ subject, limit: step });
+/** Draws a long list a part at a time, and starts over when `subject` changes. `name` tells a view's lists apart. */
+export function usePaging(name: string, step: number, subject = "") {
+  const [raised, setRaised] = useKept(`paging ${name}`, () => ({ subject, limit: step }));
   const limit = raised.subject === subject ? raised.limit : step;
   const more = (total: number, label = "Show more") =>
     total > limit && (

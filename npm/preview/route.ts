@@ -1,10 +1,13 @@
 // Where the reader is, kept in the URL's fragment so that it also works in a file opened from disk.
 
 import { useLayoutEffect, useState } from "preact/hooks";
+import { takeSecret } from "./acting.ts";
+import { type Visit, enter, leave, restore } from "./visit.ts";
 
 export interface Route {
   view: string;
   params: URLSearchParams;
+  visit: Visit;
 }
 
 type Params = Record<string, string> | URLSearchParams;
@@ -23,9 +26,9 @@ export function withValues(params: URLSearchParams, name: string, values: string
   return new URLSearchParams([...others, ...values.map((value) => [name, value])]);
 }
 
-function parse(hash: string): Route {
+function parse(hash: string, visit: Visit): Route {
   const [, view = "", query = ""] = /^#\/([^?]*)\??(.*)/s.exec(hash) ?? [];
-  return { view, params: new URLSearchParams(query) };
+  return { view, params: new URLSearchParams(query), visit };
 }
 
 /** A change of address costs the browser more than a search does, so it waits for a pause in the typing. */
@@ -41,30 +44,45 @@ function takeUnwritten(): string | undefined {
 
 function writeAddress(): void {
   const hash = takeUnwritten();
-  if (hash) history.replaceState(null, "", hash);
+  if (hash) history.replaceState(history.state, "", hash);
 }
 
-export function useRoute(onFollow: () => void): [Route, Go] {
-  const [route, setRoute] = useState(() => parse(location.hash));
+function arrive(): Route {
+  takeSecret();
+  return parse(location.hash, enter());
+}
+
+export function useRoute(): [Route, Go] {
+  const [route, setRoute] = useState(arrive);
+  const [followed, setFollowed] = useState<Route>();
+  useLayoutEffect(() => followed && restore(followed.visit), [followed]);
   useLayoutEffect(() => {
     const follow = () => {
       takeUnwritten();
-      setRoute(parse(location.hash));
-      onFollow();
+      leave();
+      const next = arrive();
+      setRoute(next);
+      setFollowed(next);
     };
     const listening = new AbortController();
-    addEventListener("hashchange", follow, { signal: listening.signal });
+    history.scrollRestoration = "manual";
+    addEventListener("popstate", follow, { signal: listening.signal });
     // So that Back, after a link, returns to all that was typed.
     addEventListener("click", writeAddress, { signal: listening.signal });
     return () => listening.abort();
-  }, [onFollow]);
+  }, []);
 
   const go: Go = (view, params) => {
     const hash = href(view, params);
-    setRoute(parse(hash));
     takeUnwritten();
-    if (view === route.view) unwritten = { hash, timer: setTimeout(writeAddress, PAUSE_MS) };
-    else history.pushState(null, "", hash);
+    if (view === route.view) {
+      unwritten = { hash, timer: setTimeout(writeAddress, PAUSE_MS) };
+      return setRoute(parse(hash, route.visit));
+    }
+    leave();
+    history.pushState(null, "", hash);
+    setRoute(arrive());
+    return scrollTo(0, 0);
   };
   return [route, go];
 }

@@ -1,7 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
+import { isActing } from "./acting.ts";
 import type { Board } from "./board.ts";
 
 const POLL_MS = 1000;
+/** A server that is suspended refuses nothing: it just never answers. */
+const PATIENCE_MS = 4000;
 
 export type Connection = "saved" | "live" | "lost";
 
@@ -14,14 +17,17 @@ export function useUpdates(board: Board): Connection {
     if (!isServed) return undefined;
     let timer = setTimeout(poll, POLL_MS);
     let drawn = "";
+    function draw(state: Connection): void {
+      // Ages are shown in minutes, so there is nothing new to draw until the minute turns.
+      const { version, skipped, warning, conflicts } = board.snapshot;
+      const shown = JSON.stringify([state, version, skipped, warning, conflicts, Math.floor(board.now / 60_000)]);
+      if (shown !== drawn) redraw({ connection: state });
+      drawn = shown;
+    }
     async function poll(): Promise<void> {
       if (!document.hidden) {
-        const state = (await fetchChanges(board)) ? "live" : "lost";
-        // Ages are shown in minutes, so there is nothing new to draw until the minute turns.
-        const { version, skipped, warning } = board.snapshot;
-        const shown = [state, version, skipped, warning, Math.floor(board.now / 60_000)].join();
-        if (shown !== drawn) redraw({ connection: state });
-        drawn = shown;
+        const watchdog = setInterval(() => isActing() || draw("lost"), PATIENCE_MS);
+        draw((await fetchChanges(board).finally(() => clearInterval(watchdog))) ? "live" : "lost");
       }
       timer = setTimeout(poll, POLL_MS);
     }

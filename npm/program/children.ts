@@ -27,7 +27,9 @@ export function launch(json: string): Promise<void> {
     listeners.push([name, listener]);
     process.on(name, listener);
   }
-  const child = childProcess().spawn(wanted.program, wanted.arguments, { cwd: wanted.folder, env, stdio: "inherit" });
+  // On Windows, Node itself refuses to start a script such as `npm.cmd`.
+  const { spawn }: ReturnType<typeof childProcess> = process.platform === "win32" ? require("cross-spawn") : childProcess();
+  const child = spawn(wanted.program, wanted.arguments, { cwd: wanted.folder, env, stdio: "inherit" });
   child.on("exit", (status, name) => {
     ended = name ? { name, number: os().constants.signals[name] } : (status ?? 1);
     wake?.();

@@ -1,35 +1,16 @@
 // The preview page, in Chromium. Each visit fails on a console error or a request to another origin.
 
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { accessibilityFindings, launchBrowser, visit } from "../support/browser.mjs";
+import { test } from "node:test";
+import { accessibilityFindings } from "../support/browser.mjs";
 import { contract } from "../support/cards.mjs";
 import { runTool } from "../support/installed.mjs";
+import { texts, useBrowser } from "../support/preview-page.mjs";
 import { asFiles, cloneWith, startPreview } from "../support/preview.mjs";
 import { HOSTILE, MARKUP, MORNING, OPEN_BLOCKER, note } from "../support/sample-board.mjs";
 import { cardFiles } from "../support/sample-cards.mjs";
 
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser?.close());
-
-async function openSaved(t, files, { prepare, ...options } = {}) {
-  const clone = await cloneWith(t, files);
-  await prepare?.(clone);
-  await clone.ok("preview", "--out", "page.html");
-  const url = pathToFileURL(join(clone.path, "page.html")).href;
-  const page = await visit(t, browser, url, options);
-  await page.getByText("Saved 2026-10-05 12:00 UTC").waitFor();
-  const go = async (route) => {
-    await page.goto(`${url}#/${route}`);
-    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn))));
-  };
-  return { clone, page, go };
-}
-
-const texts = (page, selector) => page.locator(selector).allTextContents();
+const { open, openSaved } = useBrowser();
 const tally = (page, text) => page.locator(".tally").getByText(text, { exact: true }).waitFor();
 
 test("the overview and the timeline say who is at work, blocked and quiet", async (t) => {
@@ -44,7 +25,7 @@ test("the overview and the timeline say who is at work, blocked and quiet", asyn
 test("an agent whose blocker someone else resolved is not blocked, and a person is never quiet", async (t) => {
   const resolved = note(40, "pm", "finding", "API-7", "The key is rotated.", { resolves: OPEN_BLOCKER.id });
   const { page } = await openSaved(t, { ...asFiles([OPEN_BLOCKER, resolved]), "board/config.toml": "identity.humans = ['pm']\n" });
-  assert.deepEqual(await texts(page, ".state"), ["a person", "quiet for 52 min"]);
+  assert.deepEqual(await texts(page, ".state"), ["quiet for 52 min", "a person"]);
 });
 
 test("search works by keyboard, survives a reload, and leads to a thread and back", async (t) => {
@@ -67,7 +48,7 @@ test("search works by keyboard, survives a reload, and leads to a thread and bac
 
 test("an empty board says what to do, and shows notes as they land", async (t) => {
   const clone = await cloneWith(t, {}, { http: true });
-  const page = await visit(t, browser, (await startPreview(clone, "--every", "1")).url);
+  const page = await open(t, (await startPreview(clone, "--every", "1")).url);
   const suggested = await page.locator(".empty pre").textContent();
   assert.deepEqual(await accessibilityFindings(page), []);
   assert.equal((await runTool(clone, ["sh", "-c", suggested]).done).status, 0);
@@ -90,12 +71,13 @@ test("the composer checks as you type, and its command posts that very text from
   await page.locator("#text-faults").getByText("line 1:").waitFor();
   assert.equal(await page.locator(".command").count(), 0);
 
-  const body = "-it's \"$(echo no)\" `id` $HOME \\n \\' !! * 🎉\nline two";
+  const body = "-it's \"$(echo no)\" `id` $HOME \\n \\' !! * 🎉\n^line^two\tand a tab";
   await page.getByLabel("Text").fill(body);
   for (const shell of ["sh", "bash", "zsh", "fish"]) {
     await page.getByLabel("Agent").fill(shell);
     const command = await page.locator(".command pre", { hasText: `--agent ${shell} ` }).textContent();
-    await runTool(clone, [shell, "-c", command]).done;
+    assert.doesNotMatch(command, /[\n\t]/);
+    await runTool(clone, shell === "bash" ? [shell, "--norc", "-i"] : [shell, "-c", command], { input: `${command}\n`, detached: true }).done;
     const [posted] = (await clone.json("search", "--agent", shell)).entries;
     assert.deepEqual([posted.body, posted.resolves], [body, [OPEN_BLOCKER.id]]);
   }
@@ -116,10 +98,8 @@ test("markup in a note or a card is shown as text in every view", async (t) => {
 test("the kanban has each card in its list, and what waits for a person on top", async (t) => {
   const { clone, page, go } = await openSaved(t, cardFiles());
   await go("cards");
-  assert.match(await page.locator("main section").first().textContent(), /^Waiting for a person@pm to decideBILL-6/);
+  assert.match(await page.locator("main section").first().textContent(), /^Waiting for a person 3@pm to decideBILL-6/);
   assert.equal(await page.locator(".list").count(), 7);
-  const decide = await page.textContent(".waiting pre");
-  assert.notEqual((await runTool(clone, ["sh", "-c", decide]).done).status, 0);
   for (const id of ["BILL", "BILL-1", "BILL-2", "BILL-3", "BILL-4", "BILL-5", "BILL-6", "BILL-7"]) {
     const list = page.locator(".list", { has: page.getByText(id, { exact: true }) });
     assert.equal(await list.getAttribute("aria-label"), (await clone.json("card", "show", id)).list);
@@ -138,7 +118,6 @@ test("the kanban has each card in its list, and what waits for a person on top",
   await page.getByRole("slider").fill("3");
   await page.getByText("--at 3").waitFor();
   assert.deepEqual(await artifacts(), []);
-  assert.equal((await runTool(clone, ["sh", "-c", `${decide} 'At renewal.'`]).done).status, 0);
 });
 
 test("each note shows its signature's verdict, and a revocation shows without a reload", async (t) => {
@@ -147,7 +126,7 @@ test("each note shows its signature's verdict, and a revocation shows without a 
   clone.remote.commit({ "board/signers": `${line}\n` });
   clone.pull();
   await clone.post("worker", "start", "Signed.", "--push");
-  const page = await visit(t, browser, `${(await startPreview(clone, "--every", "1")).url}#/search`);
+  const page = await open(t, `${(await startPreview(clone, "--every", "1")).url}#/search`);
   await tally(page, "2 notes");
   assert.deepEqual(await texts(page, ".flag"), ["signed", "unsigned"]);
   clone.remote.commit({ "board/signers": `${(await clone.json("key", "new", "--agent", "other")).line}\n` });
@@ -160,7 +139,7 @@ for (const [name, options] of Object.entries({
 })) {
   test(`axe finds nothing, and nothing is too wide: ${name}`, async (t) => {
     const { page, go } = await openSaved(t, { ...asFiles(MORNING), ...cardFiles() }, options);
-    for (const route of ["", "timeline", "search", "compose", "thread?package=CI-3", "cards", "card?id=BILL-2", "card?id=BILL-6&as=human"]) {
+    for (const route of ["", "timeline", "search", "compose", "thread?package=CI-3", "cards", "card?id=BILL", "card?id=BILL-2", "card?id=BILL-6&as=human"]) {
       await go(route);
       assert.deepEqual(await accessibilityFindings(page), [], route);
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), 0, route);

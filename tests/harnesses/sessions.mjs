@@ -93,7 +93,7 @@ for (const name of ["claude", "codex"]) {
   });
 
   test(`${name}: in its sandbox the protocol's forms land, and a command that stays inside names the sandbox`, LIMIT, async (t) => {
-    const { world, clone, model, claim, check, done, notes } = await setUp(t, [name], { files: { "inside.sh": 'agent-board post "$@" Inside.', ".claude/settings.json": '{"sandbox": {"enabled": true}}' } });
+    const { world, clone, model, claim, check, done, notes } = await setUp(t, [name], { files: { "inside.sh": 'agent-board post "$@" Inside.', ".claude/settings.json": '{"sandbox": {"enabled": true, "failIfUnavailable": true}, "permissions": {"allow": ["Bash(sh inside.sh *)"]}}' } });
     const inside = (flags) => shell(`sh inside.sh ${flags}`);
     const script = model.script(inside("--package T-2 --kind start --exclusive"), inside("--kind finding"), async () => (await notes(1), shell(claim)), shell(check), shell(done));
     const agent = await finish(run(clone, script.prompt), model, script);

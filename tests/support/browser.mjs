@@ -17,6 +17,7 @@ export function launchBrowser() {
 /** Opens a page for one test, which then fails on any console error or request to another origin. */
 export async function visit(t, browser, url, options = {}) {
   const page = await browser.newPage(options);
+  (t.pages ??= []).push(page);
   const faults = [];
   const isOwn = (address) => /^(data|blob):/.test(address) || new URL(address).host === new URL(url).host;
   page.setDefaultTimeout(20_000);

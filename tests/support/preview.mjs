@@ -14,7 +14,11 @@ export function asFiles(notes) {
 export async function cloneWith(t, files, options) {
   // Before the world's own hook, which removes the folders that they write to.
   const servers = [];
-  t.after(() => Promise.all(servers.map((server) => (server.kill(), server.done))));
+  t.after(async () => {
+    // A page that outlived its server would log a failed request.
+    await Promise.all(t.pages?.map((page) => page.close()) ?? []);
+    await Promise.all(servers.map((server) => (server.kill(), server.done)));
+  });
   const world = await World.create(t, npx, { now: NOW, files: { "README.md": "A project.\n", ...files }, ...options });
   return Object.assign(world.clone(), { servers });
 }

@@ -1,6 +1,6 @@
 // The two programs under test. AGENT_BOARD_TEST_PROGRAMS chooses among them, and AGENT_BOARD_TEST_PROFILE names the
 // native program's cargo profile folder. `cargo xtask test --quick` sets both.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { describe } from "node:test";
@@ -31,6 +31,14 @@ export function installed(prefix, name) {
   const path = join(tools, prefix, "bin", name);
   if (!existsSync(path)) throw new Error(`this test needs ${path}, which .ci/run installs`);
   return path;
+}
+
+/** What `cargo xtask package` has written, by the end of its name. */
+export function releaseFile(ending) {
+  const folder = join(target, "release-files");
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(ending)) : [];
+  if (names.length !== 1) throw new Error(`this test needs exactly one *${ending} in ${folder}, which \`cargo xtask package\` writes`);
+  return join(folder, names[0]);
 }
 
 const CHOICES = { native: [native], npx: [npx, npxSystem, npxIsomorphic], system: [npxSystem], isomorphic: [npxIsomorphic] };

@@ -36,15 +36,32 @@ const ACTIONS = [
   ["drop", "BILL-1", "lead", "The column is already there."],
 ];
 
-const at = (place) => new Date(Date.parse(NOW) - (200 - 11 * place) * 60_000);
+const owned = (id, title, ...keys) => part(id, title, "R1", ...keys).replace("owner: lead", "owner: pm");
+const passing = { criterion: ["1 pass 9 new tests", "2 pass run 415 is green"], spend: "usd=1, tool_calls=50" };
+
+/** The same with every sort of wait for a person: two more decisions, a review, a merge and a dispatch. */
+export function busyCardFiles() {
+  const plan = [...PLAN, part("BILL-8", "Credit notes", "R1"), part("BILL-9", "Payout report", "R2")];
+  const more = [
+    ["add", undefined, "pm", "", {}, { contracts: [10, 11, 12].map((n) => owned(`BILL-${n}`, `Help page ${n - 9}`)) }],
+    ...[8, 9, 10, 11].map((n) => ["claim", `BILL-${n}`, `worker-${n}`, "", {}, { branch: `bill/${n}` }]),
+    ["report-progress", "BILL-8", "worker-8", "The numbering is harder than planned.", { spend: "usd=7, tool_calls=120" }],
+    ...[9, 10, 11].map((n) => ["report-qa", `BILL-${n}`, `worker-${n}`, "It is ready.", passing]),
+    ["review-escalate", "BILL-9", "critic", "The tests move real money.", { reason: "unsafe: it calls the live bank" }],
+    ["review-approve", "BILL-11", "critic", "", { checked: "all" }],
+  ];
+  return cardFiles(plan, [...ACTIONS, ...more], 7);
+}
+
+const at = (place, minutes) => new Date(Date.parse(NOW) - (200 - minutes * place) * 60_000);
 
 /** As the `files` of a commit. */
-export function cardFiles(plan = PLAN, actions = ACTIONS) {
+export function cardFiles(plan = PLAN, actions = ACTIONS, minutesApart = 11) {
   const config = { name: "board/config.toml", text: '[identity]\nhumans = ["pm"]\n' };
   const cards = new Cards([config]);
-  const files = [config, ...cards.act({ action: "add", agent: "lead", contracts: plan, now: at(-1) }).files];
+  const files = [config, ...cards.act({ action: "add", agent: "lead", contracts: plan, now: at(-1, minutesApart) }).files];
   actions.forEach(([action, card, agent, text, fields, more], place) => {
-    files.push(...cards.act({ action, card, agent, text, fields, ...more, now: at(place) }).files);
+    files.push(...cards.act({ action, card, agent, text, fields, ...more, now: at(place, minutesApart) }).files);
   });
   return Object.fromEntries(files.map(({ name, text }) => [name, text]));
 }

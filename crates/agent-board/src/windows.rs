@@ -2,6 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
+use std::os::windows::io::{AsRawHandle, RawHandle};
 use std::os::windows::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command};
@@ -10,6 +11,7 @@ use agent_board_cli::host::Access;
 
 use crate::clock::unix_ms;
 
+const HANDLE_FLAG_INHERIT: u32 = 1;
 const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 pub fn path_text(path: PathBuf) -> String {
@@ -42,7 +44,21 @@ pub fn read_at(mut file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()
     file.read_exact(buffer)
 }
 
+/// A child inherits every handle that allows it, whatever its own streams are. One that outlives us would keep our
+/// caller's pipes open, and a harness waits for those to close.
+#[allow(unsafe_code, reason = "std has no stable way to keep a handle from a child")]
+fn withhold_own_streams() {
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    for handle in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        // SAFETY: it changes only a flag, and fails without harm on a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+}
+
 pub fn in_own_session(command: &mut Command) -> &mut Command {
+    withhold_own_streams();
     command.creation_flags(CREATE_NO_WINDOW)
 }
 

@@ -2,9 +2,13 @@
 
 use std::cell::RefCell;
 use std::io;
+use std::pin::Pin;
 
 use agent_board_host::{Host, Stream, Terminal};
 use async_trait::async_trait;
+
+/// Runs a command line. It is passed in, since the commands are built on the modules that need it.
+pub type Runner = for<'a> fn(Host<'a>, &'a [String]) -> Pin<Box<dyn Future<Output = u8> + 'a>>;
 
 #[derive(Default)]
 pub struct Capture {

@@ -66,3 +66,9 @@ pub(crate) fn draw(stamp: Timestamp, agent: &str, rendered: &str, draw: u32) -> 
     let hash = hasher.finalize();
     format!("{}-{}-{:02x}{:02x}", stamp.compact(), slug(agent), hash[0], hash[1])
 }
+
+/// What a person gave for an id, as the end of one in lower case.
+pub fn typed_end(given: &str) -> String {
+    let name = crate::layout::file_name(given.trim().trim_matches(['[', ']', '`'])).to_ascii_lowercase();
+    name.strip_suffix(".md").unwrap_or(&name).to_owned()
+}

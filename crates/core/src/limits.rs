@@ -24,6 +24,8 @@ pub const DAY: i64 = 24 * HOUR;
 
 /// How long an agent stays active after its latest entry.
 pub const ACTIVE_WINDOW: i64 = DAY;
+/// How long an agent at work may go without a note before it is called quiet.
+pub const QUIET_AFTER: i64 = 30 * MINUTE;
 /// How long the digest lists an open blocker.
 pub const BLOCKER_WINDOW: i64 = 7 * DAY;
 /// How long the same note from the same agent counts as a retry.

@@ -210,7 +210,7 @@ impl<'a> Git<'a> {
             patience: self.patience,
             output_limit: self.output_limit,
         };
-        host.processes.run(&spawn, input).await.map_err(|error| match error.kind() {
+        host.run(spawn, input).await.map_err(|error| match error.kind() {
             ErrorKind::NotFound => Fault::new(Cause::NoGit, ""),
             _ => Fault::new(Cause::Other, explain(&error).0),
         })

@@ -4,12 +4,14 @@
 
 pub mod children;
 pub mod disk;
+mod entropy;
 mod error;
 mod lock;
 mod messages;
 pub mod object;
 pub mod parallel;
 pub mod paths;
+mod programs;
 mod traits;
 mod variables;
 pub mod web;

@@ -13,6 +13,15 @@ pub struct Request {
     pub host: String,
 }
 
+/// The rest of a `POST`. A header that is absent is empty.
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[non_exhaustive]
+pub struct Posted {
+    pub origin: String,
+    pub authorization: String,
+    pub body: String,
+}
+
 #[derive(Debug, Clone, serde::Serialize)]
 pub struct Response {
     pub status: u16,
@@ -28,6 +37,10 @@ pub trait Web {
     async fn listen(&self, port: u16) -> io::Result<u16>;
     /// The oldest request that has no response yet.
     async fn next(&self) -> io::Result<Request>;
+    /// What that request brought along.
+    fn posted(&self) -> Posted {
+        Posted::default()
+    }
     /// Responds to that request.
     fn respond(&self, response: &Response);
 }

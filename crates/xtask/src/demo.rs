@@ -1,40 +1,19 @@
-//! A lead and three workers, each in a clone of its own, on a temporary remote.
+//! Two agents and a lead, each in a clone of its own, on a temporary remote.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, process, thread};
+use std::{env, fs, process};
 
 use crate::shell::{Result, Run, command, target_dir};
 
-/// A worker's name, its work item, and the kind and text of each of its notes.
-type Worker = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
-
-const WORKERS: [Worker; 3] = [
-    (
-        "worker-api",
-        "API-7",
-        &[
-            ("start", "Adding the refund endpoint."),
-            ("blocker", "Stopped at test 9 of 14: the sandbox key has expired."),
-        ],
-    ),
-    (
-        "worker-docs",
-        "DOCS-12",
-        &[
-            ("start", "Checking the manual's links."),
-            ("finding", "decision: check links on every pull request, as it takes 4 s."),
-            ("done", "Mended 17 links; the check is green."),
-        ],
-    ),
-    ("worker-ci", "CI-3", &[("start", "Splitting the test job."), ("progress", "2 of 4 shards pass.")]),
-];
+/// The one file of the project, which both agents will change.
+const FILE: &str = "refunds.js";
 
 struct Stage {
     folder: PathBuf,
 }
 
 pub fn run() -> Result {
-    command("cargo build").run()?;
+    command("cargo build --quiet").run()?;
     let stage = Stage { folder: env::temp_dir().join(format!("agent-board-demo-{}", process::id())) };
     fs::create_dir(&stage.folder)?;
     let played = play(&stage);
@@ -44,28 +23,36 @@ pub fn run() -> Result {
 
 fn play(stage: &Stage) -> Result {
     stage.git("init --quiet --bare --initial-branch=main remote.git")?;
-    stage.make_clone("lead")?;
-    stage.post("lead", "PLAN", "start", "Three work items are ready: API-7, DOCS-12 and CI-3.")?;
+    stage.git("init --quiet --initial-branch=main lead")?;
+    stage.git("-C lead remote add origin ../remote.git")?;
+    stage.push_change("lead", "export const refund = (order) => order.total;\n")?;
+    for (name, branch) in [("worker-1", "partial-refunds"), ("worker-2", "refund-fees")] {
+        stage.git(&format!("clone --quiet remote.git {name}"))?;
+        stage.git(&format!("-C {name} switch --quiet --create {branch}"))?;
+    }
 
-    println!("\nThree workers post at the same time.");
-    let work = |(name, item, notes): Worker| {
-        stage.make_clone(name)?;
-        stage.git(&format!("-C {name} switch --quiet --create work/{item}"))?;
-        notes.iter().try_for_each(|(kind, text)| stage.post(name, item, kind, text))
-    };
-    thread::scope(|scope| {
-        let running =
-            WORKERS.map(|worker| scope.spawn(move || work(worker).map_err(|error| error.to_string())));
-        running.into_iter().try_for_each(|worker| worker.join().unwrap_or(Err("a worker crashed".to_owned())))
-    })?;
+    println!("\n1. Two agents want the same work item. One gets it, and the other is refused.\n");
+    stage.post("worker-1", "API-7 --kind start --exclusive", "Adding partial refunds.", 0)?;
+    stage.post("worker-2", "API-7 --kind start --exclusive", "Adding partial refunds.", 1)?;
+    stage.post("worker-2", "API-8 --kind start --exclusive", "Taking fees off refunds.", 0)?;
 
-    println!();
-    stage.board("lead", &["active", "--fetch"])?;
-    stage.board("lead", &["blockers"])?;
-    stage.board("worker-ci", &["search", "decision:", "--fetch"])?;
-    stage.board("worker-api", &["search", "--package", "DOCS-12", "--kind", "done", "--fetch"])?;
-    println!("\nAGENT-BOARD.md on the remote:\n");
-    stage.git("--no-pager --git-dir=remote.git show main:AGENT-BOARD.md")
+    println!("\n2. One of them makes a decision. The other hears of it with its own next note.\n");
+    stage.post("worker-1", "API-7 --kind finding --push", "decision: amounts are whole cents.", 0)?;
+    stage.post("worker-2", "API-8 --kind progress --push", "The fee table is read.", 0)?;
+
+    println!("\n3. Both change {FILE}. The conflict shows before either has opened a pull request.\n");
+    stage.push_change("worker-1", "export const refund = (order, cents) => cents;\n")?;
+    stage.push_change("worker-2", "export const refund = (order) => order.total - order.fee;\n")?;
+    stage.board("worker-2", "overlap --fetch", None, 1)?;
+
+    println!("\n4. The lead sees the day on one screen.\n");
+    stage.post(
+        "worker-2",
+        "API-8 --kind blocker --push",
+        "Waiting for API-7, which rewrites refund().",
+        0,
+    )?;
+    stage.board("lead", "status --fetch", None, 0)
 }
 
 impl Stage {
@@ -87,24 +74,29 @@ impl Stage {
         self.isolated(Path::new("git")).args(line.split(' ')).run()
     }
 
-    fn make_clone(&self, name: &str) -> Result {
-        self.git(&format!("init --quiet --initial-branch=main {name}"))?;
-        self.git(&format!("-C {name} remote add origin ../remote.git"))
+    fn push_change(&self, name: &str, content: &str) -> Result {
+        fs::write(self.folder.join(name).join(FILE), content)?;
+        self.git(&format!("-C {name} add {FILE}"))?;
+        self.git(&format!(
+            "-C {name} -c user.name={name} -c user.email={name}@localhost commit --quiet --message=Refunds"
+        ))?;
+        self.git(&format!("-C {name} push --quiet origin HEAD"))
     }
 
-    fn post(&self, name: &str, item: &str, kind: &str, text: &str) -> Result {
-        self.board(name, &["post", "--agent", name, "--package", item, "--kind", kind, "--push", text])
+    fn post(&self, name: &str, options: &str, text: &str, exit: i32) -> Result {
+        self.board(name, &format!("post --agent {name} --package {options}"), Some(text), exit)
     }
 
-    fn board(&self, name: &str, arguments: &[&str]) -> Result {
+    /// The demo fails where a command does not exit as the story says.
+    fn board(&self, name: &str, line: &str, text: Option<&str>, exit: i32) -> Result {
+        println!("{name}$ agent-board {line}{}", text.map(|text| format!(" '{text}'")).unwrap_or_default());
         let mut program = self.isolated(&target_dir().join("debug/agent-board"));
         program.env("AGENT_BOARD_HOME", self.folder.join(format!("{name}-state")));
-        let printed = program.args(["-C", name]).args(arguments).read()?;
-        let quoted = |word: &&str| if word.contains(' ') { format!("'{word}'") } else { word.to_string() };
-        print!(
-            "{name}$ agent-board {}\n{printed}",
-            arguments.iter().map(quoted).collect::<Vec<_>>().join(" ")
-        );
-        Ok(())
+        let status = program.args(["-C", name]).args(line.split(' ')).args(text).status()?;
+        if status.code() == Some(exit) {
+            Ok(())
+        } else {
+            Err(format!("that should have exited {exit}").into())
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::tools;
 const TARGETS: [&str; 8] =
     ["entries", "archives", "queue", "index", "globs", "git-config", "urls", "objects"];
 const SECONDS: u32 = 600;
-const CARGO_FUZZ_VERSION: &str = "0.13.1";
+const CARGO_FUZZ_VERSION: &str = "0.13.2";
 
 /// Runs those named, or all of them.
 pub fn run(wanted: &[&str]) -> Result {

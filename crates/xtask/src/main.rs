@@ -8,6 +8,7 @@ mod package;
 mod quick;
 mod released;
 mod shell;
+mod systems;
 mod test;
 mod tools;
 
@@ -18,7 +19,7 @@ use shell::Result;
 const USAGE: &str = "\
 usage: cargo xtask <task>
 
-  demo            run a lead and three workers against a temporary remote
+  demo            show a claim refused, news arriving and a conflict foreseen, on a temporary remote
   build [PART…]   build the npm package into npm/dist, or only the parts named
   test [--full]   run the linters and the tests; --full adds those that need system programs or the release
   test --quick [NAME…]
@@ -26,7 +27,8 @@ usage: cargo xtask <task>
   test --installs install the last commit from source in each way, and run the main job with it
   released        build the released commit into the tools cache, as test --full does
   bench [NAME…]   run the benchmarks in bench/ beside their peers, or only those named
-  package [WHAT]  write the npm tarball and the .vsix to target/release-files; WHAT is vsix, or a Rust target
+  package [WHAT]  write a release's files to target/release-files; WHAT is npm, component, vsix, wheel or a Rust target
+  systems         lint the native program for Windows, macOS and Arm, and build it for two of them
   fuzz [NAME…]    fuzz each parser for ten minutes, or only those named
   lint            run the linters alone";
 
@@ -51,10 +53,14 @@ fn dispatch(arguments: &[&str]) -> Result {
         ["released"] => released::build(),
         ["demo"] => demo::run(),
         ["bench", names @ ..] => bench::run(names),
-        ["package"] => package::portable(),
+        ["package"] => package::all(),
+        ["package", "npm"] => package::npm(),
+        ["package", "component"] => package::component(),
+        ["package", "wheel"] => package::wheel(None),
         ["package", "vsix"] => package::extension(),
         ["package", target] => package::binary(target),
         ["fuzz", names @ ..] => fuzz::run(names),
+        ["systems"] => systems::lint_and_build(),
         ["lint"] => test::lint(),
         _ => Err(USAGE.into()),
     }

@@ -3,17 +3,61 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use crate::build::{self, esbuild};
 use crate::shell::{Result, Run, command, npm_tool, root, target_dir};
+use crate::tools::{self, WASM_TARGET};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The npm tarball and the VS Code extension.
-pub fn portable() -> Result {
+const MATURIN: &str = "maturin==1.17.1";
+
+/// The npm tarball, the component, the VS Code extension, and a wheel for this machine.
+pub fn all() -> Result {
+    npm()?;
+    component()?;
+    extension()?;
+    wheel(None)
+}
+
+pub fn npm() -> Result {
     build::package(&[])?;
-    command("npm pack --ignore-scripts --loglevel=warn --pack-destination").arg(out()?).run()?;
-    extension()
+    tarball()
+}
+
+/// Packs what is in `npm/dist`. A copy is packed, without `prepare`: only an install from git needs that script, and
+/// npm warns of a package that has one.
+pub fn tarball() -> Result {
+    let stage = empty_folder("npm")?;
+    command("npm pack --ignore-scripts --loglevel=error --pack-destination").arg(&stage).read()?;
+    command(&format!("tar -xzf agent-board-{VERSION}.tgz")).current_dir(&stage).run()?;
+    let package = stage.join("package");
+    command("npm pkg delete scripts devDependencies").current_dir(&package).run()?;
+    command("npm pack --loglevel=warn --pack-destination").arg(out()?).current_dir(&package).run()
+}
+
+pub fn component() -> Result {
+    tools::install_target(WASM_TARGET)?;
+    tools::install_npm_packages()?;
+    command("cargo build --locked --profile wasm --package agent-board-component --target")
+        .arg(WASM_TARGET)
+        .run()?;
+    let module = target_dir().join(WASM_TARGET).join("wasm/agent_board_component.wasm");
+    fs::copy(root().join("crates/wasm/component/wit/board.wit"), out()?.join("agent-board.wit"))?;
+    command("node crates/wasm/component/wrap.mjs").arg(module).arg(out()?.join("agent-board.wasm")).run()
+}
+
+/// With no target, it is for this machine.
+pub fn wheel(target: Option<&str>) -> Result {
+    let mut maturin = Command::new(tools::install_python_packages(&[MATURIN])?.join("maturin"));
+    maturin.args(["build", "--release", "--out"]).arg(out()?).current_dir(root());
+    maturin.args(target.iter().flat_map(|target| ["--target", target]));
+    if target.is_some_and(|target| target.ends_with("musl")) {
+        // A static program runs with either C library.
+        maturin.args(["--compatibility", "manylinux_2_17", "--compatibility", "musllinux_1_1"]);
+    }
+    maturin.run()
 }
 
 /// The `.vsix`, around the program that is in `npm/dist`.
@@ -44,9 +88,10 @@ pub fn extension() -> Result {
         .run()
 }
 
-/// The native program for a Rust target, with its completions and man page.
+/// The native program for a Rust target, as a wheel, and as an archive with its completions and man page.
 pub fn binary(target: &str) -> Result {
-    command("cargo build --release --locked --package agent-board --target").arg(target).run()?;
+    tools::install_target(target)?;
+    wheel(Some(target))?;
     let name = format!("agent-board-{VERSION}-{target}");
     let stage = empty_folder(&name)?;
     let program = if target.contains("windows") { "agent-board.exe" } else { "agent-board" };

@@ -21,7 +21,7 @@ pub fn run(wanted: &[&str]) -> Result {
 
     if !rust.is_empty() {
         // The wasm bindings have no Rust tests, and would only add to the build.
-        let bindings = ["cards", "library", "preview", "program"];
+        let bindings = ["cards", "component", "library", "preview", "program"];
         command("cargo test --quiet --workspace")
             .args(bindings.map(|name| format!("--exclude=agent-board-{name}")))
             .run()?;

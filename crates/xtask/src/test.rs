@@ -1,9 +1,10 @@
 //! The linters and the tests.
 
 use crate::shell::{Result, Run, command, files_in, npm_tool};
-use crate::{build, released, tools};
+use crate::{build, demo, package, released, systems, tools};
 
 pub const SUFFIX: &str = ".test.mjs";
+const PYTHON_PACKAGES: &[&str] = &["wasmtime==51.0.0", "uv==0.13.15"];
 
 pub fn all(is_full: bool) -> Result {
     if is_full {
@@ -13,11 +14,17 @@ pub fn all(is_full: bool) -> Result {
     build::package(&[])?;
     lint()?;
     command("cargo test --workspace").run()?;
+    demo::run()?;
     command("cargo build --release").run()?;
     command("cargo run --quiet --release -- validate --check-generated").run()?;
     command("cargo test --release --package agent-board-cli --test simulated").run()?;
+    package::tarball()?;
     let mut files = files_in("tests", SUFFIX)?;
     if is_full {
+        package::component()?;
+        package::wheel(None)?;
+        systems::lint_and_build()?;
+        tools::install_python_packages(PYTHON_PACKAGES)?;
         files.extend(files_in("tests/full", SUFFIX)?);
     }
     command("node --test --test-reporter=spec --test-concurrency=2")
@@ -32,6 +39,11 @@ pub fn lint() -> Result {
     tools::install_npm_packages()?;
     command("cargo fmt --all --check").run()?;
     command("cargo clippy --workspace --all-targets -- --deny warnings").run()?;
+    // The component is empty on any other target.
+    tools::install_target(tools::WASM_TARGET)?;
+    command("cargo clippy --package agent-board-component --target")
+        .args([tools::WASM_TARGET, "--", "--deny", "warnings"])
+        .run()?;
     npm_tool("oxlint --deny-warnings").run()?;
     npm_tool("tsc").run()
 }

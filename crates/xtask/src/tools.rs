@@ -3,11 +3,12 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs};
 
 use crate::shell::{Result, Run, command, root};
 
-const WASM_TARGET: &str = "wasm32-unknown-unknown";
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 const WASM_PACK_VERSION: &str = "0.15.1";
 
 pub fn cache() -> PathBuf {
@@ -23,12 +24,27 @@ pub fn path() -> Result<OsString> {
 }
 
 pub fn install_wasm_tools() -> Result {
-    let libraries = command("rustc --print target-libdir --target").arg(WASM_TARGET).read()?;
-    if !Path::new(libraries.trim()).exists() {
-        command("rustup target add").arg(WASM_TARGET).run()?;
-    }
+    install_target(WASM_TARGET)?;
     install_program("wasm-pack", "wasm-pack", WASM_PACK_VERSION)?;
     install_program("wasm-bindgen-cli", "wasm-bindgen", &locked_version("wasm-bindgen")?)
+}
+
+pub fn install_target(target: &str) -> Result {
+    let libraries = command("rustc --print target-libdir --target").arg(target).read()?;
+    if Path::new(libraries.trim()).exists() { Ok(()) } else { command("rustup target add").arg(target).run() }
+}
+
+/// Gives a virtual environment's folder of programs, with these packages in it. `tests/support/programs.mjs` has
+/// the same path.
+pub fn install_python_packages(packages: &[&str]) -> Result<PathBuf> {
+    let environment = cache().join("python");
+    let programs = environment.join(if cfg!(windows) { "Scripts" } else { "bin" });
+    if !programs.exists() {
+        command(if cfg!(windows) { "python -m venv" } else { "python3 -m venv" }).arg(&environment).run()?;
+    }
+    let mut pip = Command::new(programs.join("python"));
+    pip.args(["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]).args(packages).run()?;
+    Ok(programs)
 }
 
 pub fn install_linters() -> Result {
@@ -66,7 +82,7 @@ pub fn install_program(package: &str, program: &str, version: &str) -> Result {
             .args(flags)
             .args([package, "--version", version, "--bin", program, "--root"])
             .arg(cache())
-            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "1")
+            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
             .run()
     };

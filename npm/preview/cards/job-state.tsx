@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
-import type { Detail, View } from "../../cards/types.ts";
+import type { Amounts, Detail, View } from "../../cards/types.ts";
+import { Markdown } from "../markdown.tsx";
 import { Link, Text, count } from "../notes.tsx";
 import { href } from "../route.ts";
 import { utc } from "../time.tsx";
@@ -8,8 +9,14 @@ import { Options } from "./waiting.tsx";
 
 const STEP_TONES = { todo: "progress", doing: "start", done: "done", skipped: "handoff" };
 
-/** `detail` adds what no role's view holds. */
-export function JobState({ view, detail }: { view: View; detail: Detail | null }) {
+interface StateProps {
+  view: View;
+  /** What no role's view holds. */
+  detail: Detail | null;
+  cost: Amounts;
+}
+
+export function JobState({ view, detail, cost }: StateProps) {
   const notes = detail
     ? Object.entries(detail.human_notes).map(([role, { by, text }]) => ({ label: `@${by} to the ${role}`, text }))
     : view.human_note === null
@@ -29,7 +36,7 @@ export function JobState({ view, detail }: { view: View; detail: Detail | null }
           <Line key={note.label} tone="handoff" {...note} />
         ))}
       </Part>
-      <Contract view={view} detail={detail} />
+      <Contract view={view} detail={detail} cost={cost} />
       <Part title="Acceptance">
         {view.acceptance.map((criterion, place) => {
           const shown = view.evidence.find((evidence) => evidence.criterion === place + 1);
@@ -77,8 +84,8 @@ function cardLinks(ids: (string | null)[]): ComponentChildren {
   return links.length > 0 && links;
 }
 
-function Contract({ view, detail }: { view: View; detail: Detail | null }) {
-  const hasAmounts = [view.spend, view.budget].flatMap(Object.values).some((amount) => amount !== null);
+function Contract({ view, detail, cost }: StateProps) {
+  const hasAmounts = [cost, view.budget].flatMap(Object.values).some((amount) => amount !== null);
   const facts: Record<string, ComponentChildren> = {
     Owner: view.owner,
     Implementer: view.implementer,
@@ -93,15 +100,13 @@ function Contract({ view, detail }: { view: View; detail: Detail | null }) {
     Due: view.due && utc(Date.parse(view.due)),
     Attempt: view.attempt,
     Decision: view.decision,
-    Spend: hasAmounts && <Spend spend={view.spend} budget={view.budget} />,
+    Spend: hasAmounts && <Spend spend={cost} budget={view.budget} />,
   };
   return (
     <section aria-label="Contract">
       <h2>Contract</h2>
       <div class="card">
-        <p class="note text">
-          <Text text={[view.goal, view.details].filter(Boolean).join("\n\n")} />
-        </p>
+        <Markdown text={[view.goal, view.details].filter(Boolean).join("\n\n")} />
         <dl class="note facts">
           {Object.entries(facts)
             .filter(([, value]) => value)

@@ -10,7 +10,7 @@ const UNITS: [unit: keyof Amounts, write: (amount: number) => string, suffix: st
   ["hours", figure, " h"],
 ];
 
-/** A line for each unit that has a cap or has been spent. */
+/** A line for each unit that has a cap or has been spent. A dash stands for a figure that nobody has reported. */
 export function Spend({ spend, budget }: { spend: Amounts; budget: Amounts }) {
   return (
     <>
@@ -19,7 +19,7 @@ export function Spend({ spend, budget }: { spend: Amounts; budget: Amounts }) {
         if (cap === null) return <span class="spend">{write(spent) + suffix}</span>;
         return (
           <span key={unit} class={`spend ${spent > cap ? "is-over" : ""}`}>
-            {`${write(spent)} / ${write(cap)}${suffix}`}
+            {`${spend[unit] === null ? "–" : write(spent)} / ${write(cap)}${suffix}`}
             {spent > cap && " · over"}
             <span class="bar">
               <span style={{ width: `${spent > cap ? 100 : (100 * spent) / (cap || 1)}%` }} />

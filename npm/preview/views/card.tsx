@@ -2,8 +2,11 @@ import type { Detail } from "../../cards/types.ts";
 import type { Board } from "../board.ts";
 import { JobState } from "../cards/job-state.tsx";
 import { TONES } from "../cards/lists.ts";
+import { Tile } from "../cards/tile.tsx";
+import { WaitingForPeople } from "../cards/waiting.tsx";
 import { Command } from "../controls.tsx";
 import { StandingLabels, Text } from "../notes.tsx";
+import { usePaging } from "../paging.tsx";
 import { href, withValues } from "../route.ts";
 import { Ago } from "../time.tsx";
 import type { ViewProps } from "./view.ts";
@@ -12,10 +15,15 @@ import type { ViewProps } from "./view.ts";
 export function OneCard({ board, params, go }: ViewProps) {
   const id = params.get("id") ?? "";
   const latest = board.cardVersion(id) ?? 0;
-  const found = board.card(id, Number(params.get("at") ?? latest), params.get("as"));
-  if ("fault" in found) return <h1>{found.fault}</h1>;
-  const { detail, view, roles } = found;
-  const { card, title, list, version } = detail;
+  const present = board.card(id, latest, null);
+  if ("fault" in present) return <h1>{present.fault}</h1>;
+  const [at, role] = [Number(params.get("at") ?? latest), params.get("as")];
+  const isVersion = Number.isInteger(at) && at >= 1 && at <= latest;
+  const version = isVersion ? at : latest;
+  const found = isVersion ? board.card(id, at, role) : { fault: `There is no such version. The versions are 1 to ${latest}.` };
+  const { detail, roles } = "fault" in found ? present : found;
+  const { card, title, list } = detail;
+  const isWaiting = ["Question", "Blockers", "Human Review"].includes(list) && !board.day.waiting.some((item) => item.card === card);
   const set = (name: string, value: string) => go("card", withValues(params, name, [value]));
   return (
     <>
@@ -28,9 +36,9 @@ export function OneCard({ board, params, go }: ViewProps) {
       </div>
       <div class="heading">
         <div class="choices" role="group" aria-label="Seen as">
-          {["", ...roles].map((role) => (
-            <button key={role} type="button" aria-pressed={role === (view?.role ?? "")} onClick={() => set("as", role)}>
-              {role || "Everything"}
+          {["", ...roles].map((name) => (
+            <button key={name} type="button" aria-pressed={name === (role?.toLowerCase() ?? "")} onClick={() => set("as", name)}>
+              {name || "Everything"}
             </button>
           ))}
         </div>
@@ -46,19 +54,46 @@ export function OneCard({ board, params, go }: ViewProps) {
           />
         </label>
       </div>
-      <div class="columns">
-        <JobState view={view ?? detail} detail={view ? null : detail} />
-        {view ? (
-          <section>
-            <h2>The {view.role}’s view</h2>
-            <p class="soft">It holds what that role needs for its next step, and no trail. An agent gets it from:</p>
-            <Command command={`${board.snapshot.program} card show ${card} --as ${view.role} --at ${version} --json`} />
-          </section>
-        ) : (
-          <Trail board={board} detail={detail} />
-        )}
-      </div>
+      {version === latest && <WaitingForPeople board={board} card={card} />}
+      {version === latest && isWaiting && present.next && (
+        <p class="notice">
+          No person’s inbox has this card. Its next step is <code>{present.next}</code>.
+        </p>
+      )}
+      {version === latest && <Below board={board} card={card} />}
+      {"fault" in found ? (
+        <p class="notice">{isVersion ? `At version ${version}, ${found.fault}.` : found.fault}</p>
+      ) : (
+        <div class="columns">
+          <JobState view={found.view ?? detail} detail={found.view ? null : detail} cost={found.cost} />
+          {found.view ? (
+            <section>
+              <h2>The {found.view.role}’s view</h2>
+              <p class="soft">It holds what that role needs for its next step, and no trail. An agent gets it from:</p>
+              <Command command={`${board.snapshot.program} card show ${card} --as ${found.view.role} --at ${version} --json`} />
+            </section>
+          ) : (
+            <Trail board={board} detail={detail} />
+          )}
+        </div>
+      )}
     </>
+  );
+}
+
+function Below({ board, card }: { board: Board; card: string }) {
+  const { limit, more } = usePaging("below", 24);
+  const rows = board.below(card).toSorted((a, b) => a.card.localeCompare(b.card, "en", { numeric: true }));
+  return rows.length === 0 ? null : (
+    <section aria-labelledby="below">
+      <h2 id="below">Its cards</h2>
+      <div class="tiles">
+        {rows.slice(0, limit).map((row) => (
+          <Tile key={row.card} row={row} namesList />
+        ))}
+      </div>
+      {more(rows.length)}
+    </section>
   );
 }
 

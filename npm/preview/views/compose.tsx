@@ -1,25 +1,41 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { Command, Suggestions } from "../controls.tsx";
+import { type Outcome, act, actor } from "../acting.ts";
+import { Command, Result, Suggestions } from "../controls.tsx";
+import { Note } from "../notes.tsx";
+import { useKept } from "../visit.ts";
 import type { ViewProps } from "./view.ts";
 
 const BLANK = { agent: "", kind: "progress", packages: "", pr: "", links: "", resolves: "", text: "", push: true };
 type Form = typeof BLANK;
 type Field = Exclude<keyof Form, "push">;
 
-/** The draft outlives a look at another view. It stays out of the URL, as it may hold a secret. */
-let kept = BLANK;
-
-function startingForm(params: URLSearchParams): Form {
-  return { ...kept, packages: params.get("packages") ?? kept.packages, resolves: params.get("resolves") ?? kept.resolves };
-}
+/** Of an earlier note, only its writer's name carries over to a new one. */
+let lastAgent = "";
 
 export function Compose({ board, params }: ViewProps) {
-  const [typed, setForm] = useState(() => startingForm(params));
-  const { blockers } = board.overview();
-  const form = { ...typed, resolves: blockers.some(({ id }) => id === typed.resolves) ? typed.resolves : "" };
-  const change = (part: Partial<Form>) => setForm((kept = { ...form, ...part }));
-  const { command, faults, rewrapped } = board.compose(form);
+  const blank = (): Form => ({ ...BLANK, agent: lastAgent, packages: params.get("packages") ?? "", resolves: params.get("resolves") ?? "" });
+  const [typed, setForm] = useKept("draft", blank);
+  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const [isSending, setSending] = useState(false);
+  const self = actor(board);
+  // Only a card's own action ends its wait.
+  const blockers = board.overview().blockers.filter((blocker) => !board.cardOf(blocker));
+  const form = { ...typed, agent: self ?? typed.agent, resolves: blockers.some(({ id }) => id === typed.resolves) ? typed.resolves : "" };
+  const change = (part: Partial<Form>) => {
+    lastAgent = part.agent ?? lastAgent;
+    setForm({ ...form, ...part });
+  };
+  const { order, closes, faults, rewrapped } = board.compose(form);
+  const command = order && board.command(order, form.agent.trim());
+  const post = async () => {
+    if (!order) return;
+    setSending(true);
+    const posted = await act(order);
+    if (posted.isDone) setForm({ ...blank(), resolves: "" });
+    setOutcome(posted);
+    setSending(false);
+  };
   // An empty text is not yet a mistake.
   const faultsOf = (name: Field) => faults.filter((fault) => fault.field === name && form[name] !== "");
 
@@ -45,9 +61,11 @@ export function Compose({ board, params }: ViewProps) {
   return (
     <div class="narrow">
       <h1>Compose</h1>
-      <p class="soft">This page writes nothing. It checks your note as you type, and gives you the command to run.</p>
+      <p class="soft">
+        {self ? `This page checks your note as you type, and posts it as ${self}.` : "This page writes nothing. It checks your note as you type, and gives you the command to run."}
+      </p>
       <div class="card form">
-        {field("agent", "Agent", <input {...bind("agent")} type="text" list="agents" autocapitalize="none" />)}
+        {field("agent", "Agent", <input {...bind("agent")} type="text" list="agents" readOnly={self !== null} autocapitalize="none" />)}
         {field(
           "kind",
           "Kind",
@@ -85,12 +103,33 @@ export function Compose({ board, params }: ViewProps) {
         <Suggestions id="agents" values={board.names.agents} />
         <Suggestions id="items" values={board.names.packages} />
       </div>
-      <h2>Command</h2>
-      {command ? (
-        <Command command={command} />
-      ) : (
-        <p class="card soft">{form.agent && form.text ? "Mend what is marked above." : "Fill in the agent and the text."}</p>
+      {closes.length > 0 && (
+        <section aria-labelledby="closes">
+          <h2 id="closes">This note will close</h2>
+          <ul class="card">
+            {closes.map((blocker) => (
+              <Note key={blocker.id} board={board} entry={blocker}>
+                {board.cardOf(blocker) && <p class="aside fault">Its card will still wait. Answer it on the card instead.</p>}
+              </Note>
+            ))}
+          </ul>
+        </section>
       )}
+      {self ? (
+        <button type="button" class="more" disabled={!order || isSending} onClick={post}>
+          {isSending ? "Posting…" : "Post it"}
+        </button>
+      ) : (
+        <>
+          <h2>Command</h2>
+          {command && "line" in command ? (
+            <Command command={command.line} />
+          ) : (
+            <p class="card soft">{form.agent && form.text ? "Mend what is marked above." : "Fill in the agent and the text."}</p>
+          )}
+        </>
+      )}
+      <Result outcome={outcome} />
     </div>
   );
 }

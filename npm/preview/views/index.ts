@@ -16,11 +16,11 @@ export const VIEWS: View[] = [
   HOME,
   { name: "cards", title: "Cards", hasTab: (board) => board.hasCards, Component: Kanban },
   { name: "timeline", title: "Timeline", hasTab: always, Component: Timeline },
-  { name: "search", title: "Search", hasTab: always, Component: Search },
+  { name: "search", title: "Search", subject: (params) => [...params.values()].join(" "), hasTab: always, Component: Search },
   { name: "compose", title: "Compose", hasTab: always, Component: Compose },
-  { name: "thread", title: "Thread", Component: Thread },
-  { name: "note", title: "Note", Component: OneNote },
-  { name: "card", title: "Card", Component: OneCard },
+  { name: "thread", title: "Thread", subject: (params) => params.get("package"), Component: Thread },
+  { name: "note", title: "Note", subject: (params, board) => board.get(params.get("id") ?? "")?.summary, Component: OneNote },
+  { name: "card", title: "Card", subject: (params) => params.get("id"), Component: OneCard },
 ];
 
 export function viewNamed(name: string): View {

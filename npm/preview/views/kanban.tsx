@@ -1,18 +1,18 @@
-import type { Row } from "../../cards/types.ts";
 import type { Deliverable } from "../board.ts";
 import { TONES } from "../cards/lists.ts";
-import { Spend } from "../cards/spend.tsx";
+import { Tile } from "../cards/tile.tsx";
 import { WaitingForPeople } from "../cards/waiting.tsx";
 import { Command } from "../controls.tsx";
 import { count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
+import { useSteady } from "../visit.ts";
 import type { ViewProps } from "./view.ts";
 
 export function Kanban({ board, params }: ViewProps) {
   const showsArchive = params.has("archived");
-  const { limit, more } = usePaging(String(showsArchive), 5);
-  const { waiting, deliverables } = board.kanban();
+  const { limit, more } = usePaging("deliverables", 5);
+  const deliverables = useSteady("deliverables", board.deliverables(), ({ root }) => root.card).flatMap(({ item, isGone }) => (isGone ? [] : [item]));
   if (deliverables.length === 0) {
     return (
       <div class="card empty">
@@ -27,7 +27,7 @@ export function Kanban({ board, params }: ViewProps) {
   return (
     <div class="kanban">
       <h1 class="unseen">Cards</h1>
-      <WaitingForPeople program={board.snapshot.program} waiting={waiting} />
+      <WaitingForPeople board={board} />
       {shown.slice(0, limit).map((deliverable) => (
         <Lists key={deliverable.root.card} deliverable={deliverable} />
       ))}
@@ -52,55 +52,25 @@ function Lists({ deliverable: { root, lists } }: { deliverable: Deliverable }) {
       </h2>
       <div class="lists">
         {lists.map((column) => (
-          <Column key={column.list} {...column} />
+          <Column key={column.list} deliverable={root.card} {...column} />
         ))}
       </div>
     </section>
   );
 }
 
-function Column({ list, cards }: Deliverable["lists"][number]) {
-  const { limit, more } = usePaging("", 8);
+function Column({ deliverable, list, cards }: Deliverable["lists"][number] & { deliverable: string }) {
+  const { limit, more } = usePaging(`${deliverable} ${list}`, 8);
+  const rows = useSteady(`${deliverable} ${list}`, cards, ({ card }) => card).filter(({ isGone }) => !isGone);
   return (
     <div class={`list ${TONES[list]}`} role="group" aria-label={list}>
       <h3>
         {list} <span class="soft">{cards.length}</span>
       </h3>
-      {cards.slice(0, limit).map((row) => (
-        <Tile key={row.card} row={row} />
+      {rows.slice(0, limit).map(({ key, item }) => (
+        <Tile key={key} row={item} />
       ))}
       {more(cards.length, "More")}
     </div>
-  );
-}
-
-function Tile({ row }: { row: Row }) {
-  const flags = {
-    ready: row.ready,
-    approved: row.approved && row.list === "QA",
-    dropped: row.dropped,
-    [`@${row.human}`]: row.human !== null,
-  };
-  return (
-    <a class="card tile" href={href("card", { id: row.card })}>
-      <span class="tile-head">
-        <code>{row.card}</code> {row.risk && <span class={`risk ${row.risk}`}>{row.risk}</span>}
-      </span>
-      <strong>{row.title}</strong>
-      <span class="soft">
-        {row.owner}
-        {row.implementer && ` → ${row.implementer}`}
-      </span>
-      {Object.entries(flags).map(
-        ([flag, isSet]) =>
-          isSet && (
-            <span key={flag} class={flag === "dropped" ? "flag progress" : "flag"}>
-              {flag}
-            </span>
-          ),
-      )}
-      {row.list === "Backlog" && row.waits_for && <span class="soft">waits for {row.waits_for}</span>}
-      <Spend spend={row.spend} budget={row.budget} />
-    </a>
   );
 }

@@ -4,6 +4,7 @@ import type { ViewProps } from "./view.ts";
 
 export function OneNote({ board, params }: ViewProps) {
   const entry = board.get(params.get("id") ?? "");
+  if (!entry && board.snapshot.older > 0) return <h1>This note is not among those that the page holds</h1>;
   if (!entry) return <h1>This board has no such note</h1>;
   return (
     <div class="narrow">

@@ -2,14 +2,23 @@ import { WaitingForPeople } from "../cards/waiting.tsx";
 import { Note, StateLabel, count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
+import { useSteady } from "../visit.ts";
+import { Conflicts, WorkItem, isStuck } from "../work.tsx";
 import { Empty } from "./empty.tsx";
 import type { ViewProps } from "./view.ts";
 
 export function Overview({ board }: ViewProps) {
-  const [blockerPaging, agentPaging] = [usePaging("", 5), usePaging("", 10)];
+  const [blockerPaging, agentPaging, workPaging] = [usePaging("blockers", 5), usePaging("agents", 10), usePaging("work", 10)];
+  const { items, total, waiting } = board.day;
+  const isInInbox = (item: (typeof items)[number]) => item.state === "needs-human" && waiting.some(({ card }) => card === item.package);
+  const steady = (name: string, list: typeof items) => useSteady(name, list, (item) => item.package).filter(({ isGone }) => !isGone);
+  const stuck = steady("stuck", items.filter((item) => isStuck(item) && !isInInbox(item)));
+  const others = steady("others", items.filter((item) => !isStuck(item)));
   if (board.isEmpty) return <Empty board={board} />;
   const { active, blockers, recent } = board.overview();
   const quiet = active.filter(({ state }) => state === "quiet").length;
+  // The quiet and the blocked come first, and are never behind a button.
+  const troubled = quiet + active.filter(({ state }) => state === "blocked").length;
   return (
     <>
       <h1 class="unseen">Overview</h1>
@@ -19,9 +28,35 @@ export function Overview({ board }: ViewProps) {
         <Figure number={blockers.length} noun="open blocker" tone="blocker" />
         <Figure number={recent.total} noun="note" to={href("search")} />
       </ul>
-      <WaitingForPeople program={board.snapshot.program} waiting={board.kanban().waiting} />
+      <WaitingForPeople board={board} />
+      {stuck.length > 0 && (
+        <section aria-labelledby="stuck">
+          <h2 id="stuck">Blocked or quiet</h2>
+          <ul class="card">
+            {stuck.map(({ key, item }) => (
+              <WorkItem key={key} board={board} item={item} />
+            ))}
+          </ul>
+        </section>
+      )}
+      <Conflicts board={board} />
       <div class="columns">
         <div>
+          <section aria-labelledby="work">
+            <h2 id="work">Other work</h2>
+            <ul class="card">
+              {others.slice(0, workPaging.limit).map(({ key, item }) => (
+                <WorkItem key={key} board={board} item={item} />
+              ))}
+              {others.length === 0 && <li class="note soft">There is none.</li>}
+              {total > items.length && workPaging.limit >= others.length && (
+                <li class="note soft">
+                  <code>agent-board status</code> lists {count(total - items.length, "further item")}.
+                </li>
+              )}
+            </ul>
+            {workPaging.more(others.length)}
+          </section>
           <section aria-labelledby="blockers">
             <h2 id="blockers">Open blockers</h2>
             <ul class="card">
@@ -35,9 +70,9 @@ export function Overview({ board }: ViewProps) {
           <section aria-labelledby="active">
             <h2 id="active">Active agents</h2>
             <ul class="card">
-              {active.slice(0, agentPaging.limit).map((status) => (
+              {active.slice(0, troubled + agentPaging.limit).map((status) => (
                 <Note
-                  key={status.latest.id}
+                  key={status.latest.agent}
                   board={board}
                   entry={status.latest}
                   label={<StateLabel status={status} now={board.now} />}
@@ -45,7 +80,7 @@ export function Overview({ board }: ViewProps) {
               ))}
               {active.length === 0 && <li class="note soft">No agent is at work.</li>}
             </ul>
-            {agentPaging.more(active.length)}
+            {agentPaging.more(active.length - troubled)}
           </section>
         </div>
         <section aria-labelledby="recent">

@@ -1,8 +1,9 @@
-import { useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { Suggestions } from "../controls.tsx";
 import { Note, count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href, withValues } from "../route.ts";
+import { useKept } from "../visit.ts";
 import type { ViewProps } from "./view.ts";
 
 /** The URL's parameters are the names of `search`'s options. */
@@ -16,9 +17,12 @@ const FIELDS = [
 ];
 
 export function Search({ board, params, go }: ViewProps) {
-  const { limit, more } = usePaging(String(params), 20);
+  const { limit, more } = usePaging("matches", 20, String(params));
   // On a phone, empty filters would push the matches off the screen.
-  const [startsOpen] = useState(() => innerWidth > 830 || FIELDS.some(({ name }) => params.has(name)));
+  const [isOpen, setOpen] = useKept("filters", () => innerWidth > 830 || FIELDS.some(({ name }) => params.has(name)));
+  // A keystroke rewrites the rows instead of building new ones, and a note that arrives leaves them alone.
+  const rows = useMemo(() => new Map<string, number>(), [params]);
+  const rowOf = (id: string) => rows.get(id) ?? rows.set(id, rows.size).size - 1;
   const given = [...params].map(([name, value]) => [name, value.trim()] as const);
   const found = board.search(
     given.filter(([, value]) => value !== ""),
@@ -39,7 +43,7 @@ export function Search({ board, params, go }: ViewProps) {
           ))}
         </div>
       </div>
-      <details open={startsOpen}>
+      <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
         <summary>Filters</summary>
         <div class="filters">
           {FIELDS.map(({ name, label, list, placeholder }) => (
@@ -68,9 +72,8 @@ export function Search({ board, params, go }: ViewProps) {
       {"entries" in found && found.total > 0 && (
         <>
           <ul class="card" aria-label="Matches">
-            {found.entries.map((entry, place) => (
-              // Keyed by place, so that a keystroke rewrites the rows instead of building new ones.
-              <Note key={place} board={board} entry={entry} isFull />
+            {found.entries.map((entry) => (
+              <Note key={rowOf(entry.id)} board={board} entry={entry} isFull />
             ))}
           </ul>
           {more(found.total)}

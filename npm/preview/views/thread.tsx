@@ -6,10 +6,10 @@ import type { ViewProps } from "./view.ts";
 /** A work item's story, oldest first. */
 export function Thread({ board, params }: ViewProps) {
   const item = params.get("package") ?? "";
-  const { limit, more } = usePaging(item, 100);
+  const { limit, more } = usePaging("thread", 100);
   const found = board.search([["package", item]], limit);
   const { entries, total } = "fault" in found ? { entries: [], total: 0 } : found;
-  const standing = total > 0 ? board.item(item) : null;
+  const standing = "fault" in found ? null : board.item(item);
   return (
     <div class="narrow">
       <div class="heading">
@@ -24,7 +24,7 @@ export function Thread({ board, params }: ViewProps) {
           <span class="flag">{standing.state}</span> {standing.holders.join(", ")}
         </p>
       )}
-      <p class="soft">{total === 0 ? "No note names this work item." : `${count(total, "note")}, oldest first`}</p>
+      <p class="soft">{total === 0 ? `No note ${board.snapshot.older > 0 ? "in this page " : ""}names this work item.` : `${count(total, "note")}, oldest first`}</p>
       {more(total, "Show earlier notes")}
       <ol class="thread" aria-label="Thread">
         {entries.toReversed().map((entry) => (

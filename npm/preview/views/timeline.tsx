@@ -3,6 +3,7 @@ import { StateLabel, count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
 import { HOUR, duration } from "../time.tsx";
+import { useKept, useSteady } from "../visit.ts";
 import { Empty } from "./empty.tsx";
 import type { ViewProps } from "./view.ts";
 
@@ -16,16 +17,18 @@ function percent(fraction: number): string {
 /** The shortest window that shows every active agent's latest note, or else the board's. */
 function fittingWindow(board: Board): number {
   const { active, recent } = board.overview();
-  const oldest = active.at(-1)?.latest ?? recent.entries[0];
+  const oldest = active.map(({ latest }) => latest).toSorted((a, b) => a.ts.localeCompare(b.ts))[0] ?? recent.entries[0];
   const age = board.now - Date.parse(oldest?.ts ?? "");
   return WINDOWS.find((hours) => age < hours * HOUR) ?? Math.max(...WINDOWS);
 }
 
 export function Timeline({ board, params, go }: ViewProps) {
-  const hours = WINDOWS.find((window) => String(window) === params.get("hours")) ?? fittingWindow(board);
-  const { limit, more } = usePaging(String(hours), 30);
+  const [fitting] = useKept("window", () => fittingWindow(board));
+  const hours = WINDOWS.find((window) => String(window) === params.get("hours")) ?? fitting;
+  const { limit, more } = usePaging("lanes", 30, String(hours));
+  const steady = useSteady(`lanes ${hours}`, board.timeline(hours), ({ status }) => status.latest.agent);
+  const lanes = steady.flatMap(({ item, isGone }) => (isGone ? [] : [item]));
   if (board.isEmpty) return <Empty board={board} />;
-  const lanes = board.timeline(hours);
   return (
     <>
       <div class="heading">

@@ -12,6 +12,8 @@ export interface View {
   /** As in `#/name?params`. */
   name: string;
   title: string;
+  /** What this one page of the view is about, for its title. */
+  subject?: (params: URLSearchParams, board: Board) => string | null | undefined;
   hasTab?: (board: Board) => boolean;
   Component: FunctionComponent<ViewProps>;
 }

@@ -5,6 +5,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches};
 
 use super::{Command, GROUPS};
+use crate::capture::Runner;
 use crate::confinement;
 use crate::console::Console;
 use crate::context::Context;
@@ -12,6 +13,8 @@ use crate::context::Context;
 const FOOTER: &str = "\
 Every command takes -C DIR and --json, and `agent-board COMMAND --help` has an example.
 Exit codes: 0 done, 1 no, 2 could not run, 3 queued, 4 unsettled (run it again).";
+
+pub(super) const RUNNER: Runner = |host, line| Box::pin(run(host, line));
 
 /// Runs one command line, given without the program's name, and gives the exit code.
 pub async fn run(host: Host<'_>, arguments: &[String]) -> u8 {

@@ -16,8 +16,5 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let role = args.role.map(|role| checked("--role", &role, fields::agent)).transpose()?;
-    Server::new(context, role, |host, line| Box::pin(super::dispatch::run(host, line)))
-        .serve()
-        .await
-        .map(|()| Exit::Done)
+    Server::new(context, role, super::dispatch::RUNNER).serve().await.map(|()| Exit::Done)
 }

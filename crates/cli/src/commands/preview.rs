@@ -1,21 +1,27 @@
 use std::io;
 
+use agent_board_core::items::Actor;
 use agent_board_host::web::Web;
 use agent_board_host::{Error, ErrorKind, Exit, Result, explain};
 use agent_board_store::Freshness;
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::options::Reading;
-use crate::preview::{self, Tracker};
+use crate::options::{self, Reading};
+use crate::preview::{self, Person, Tracker};
 
 /// The same port each time lets an open page find the preview again after a restart.
 const USUAL_PORT: u16 = 4870;
 
 /// Show the board in a browser, or save it as one page
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  npx agent-board preview\n  npx agent-board preview --out board.html")]
+#[command(
+    after_help = "Examples:\n  npx agent-board preview\n  npx agent-board preview --agent pm\n  npx agent-board preview --out board.html"
+)]
 pub struct Args {
+    /// Decide, answer, review and post on the page, under this name
+    #[arg(long, value_name = "HANDLE", conflicts_with = "out")]
+    agent: Option<String>,
     /// Write one self-contained page instead of serving
     #[arg(long, value_name = "FILE", conflicts_with_all = ["port", "every"])]
     out: Option<String>,
@@ -52,8 +58,12 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         ));
     };
     let (page, freshness) = (preview::page(web)?, args.reading.freshness(context)?);
-    let mut tracker = Tracker::new(context, args.limit);
+    let agent = args.agent.map(|given| options::agent(context, Some(&given))).transpose()?;
+    let agent = agent.map(|agent| Actor::new(&agent, None).agent);
+    let mut tracker = Tracker::new(context, args.limit, agent.clone());
     tracker.update(freshness).await?;
+    let as_fetched = if freshness == Freshness::Offline { freshness } else { Freshness::Recent };
+    tracker.find_conflicts(as_fetched).await;
     let mut snapshot = tracker.since(None);
     let announce = |location: String, notes| {
         let lines = [location.clone()];
@@ -61,14 +71,23 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     };
     if let Some(out) = args.out {
         snapshot.version = None;
+        snapshot.warning = context.freshen(as_fetched).await?.map(|warning| context.host.mask(&warning));
         crate::confinement::save_output(context, &out, preview::fill(&page, &snapshot).as_bytes())?;
         announce(out, snapshot.about.listed);
         return Ok(Exit::Done);
     }
-    announce(format!("http://127.0.0.1:{}/", listen(web, args.port).await?), snapshot.about.listed);
-    context.console.say("Open that address in a browser. Ctrl-C stops the preview.");
-    let fetch_every_ms = (freshness != Freshness::Offline).then_some(i64::from(args.every) * 1000);
-    preview::serve(context, web, page, tracker, fetch_every_ms).await.map(|()| Exit::Done)
+    if let Some(agent) = agent.as_ref().filter(|agent| !snapshot.about.humans.contains(agent)) {
+        context.console.say(&format!(
+            "warning: {agent} is not under `[identity] humans` in board/config.toml, and so cannot decide"
+        ));
+    }
+    let person = agent.map(|agent| Person::new(context, agent, super::dispatch::RUNNER)).transpose()?;
+    let fragment = person.as_ref().map(|person| format!("#key={}", person.secret)).unwrap_or_default();
+    announce(format!("http://127.0.0.1:{}/{fragment}", listen(web, args.port).await?), snapshot.about.listed);
+    let caution = if person.is_some() { " Keep it to yourself: whoever has it can act as you." } else { "" };
+    context.console.say(&format!("Open that address in a browser.{caution} Ctrl-C stops the preview."));
+    let fetching = (freshness, i64::from(args.every) * 1000);
+    preview::serve(context, web, page, tracker, person, fetching).await.map(|()| Exit::Done)
 }
 
 async fn listen(web: &dyn Web, wanted: Option<u16>) -> Result<u16> {

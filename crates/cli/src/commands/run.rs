@@ -65,7 +65,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     };
     warn_if_queued(context, &posted);
 
-    let (how, code) = match children.launch(&launch(context, &args.command, &start, delivery)).await {
+    let launched = async { children.launch(&launch(context, &args.command, &start, delivery)?).await };
+    let (how, code) = match launched.await {
         Err(error) => {
             context.console.report(&Error::io("run", &args.command[0], &error));
             let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
@@ -108,7 +109,12 @@ async fn start(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Resu
     })
 }
 
-fn launch(context: &Context, command: &[String], start: &Draft, delivery: Delivery) -> Launch {
+fn launch(
+    context: &Context,
+    command: &[String],
+    start: &Draft,
+    delivery: Delivery,
+) -> std::io::Result<Launch> {
     let variables = [
         (options::AGENT, start.agent.clone()),
         (options::SUPERVISED, start.agent.clone()),
@@ -123,14 +129,14 @@ fn launch(context: &Context, command: &[String], start: &Draft, delivery: Delive
         if has_terminal { (&FROM_KEYS[..], &[][..]) } else { (&[][..], &FROM_KEYS[..]) };
     let mut forwarded = [&FROM_ANYWHERE, also_forwarded].concat();
     forwarded.retain(|signal| *signal != "SIGHUP" || !ignores_hangups(context));
-    Launch {
-        program: command[0].clone(),
+    Ok(Launch {
+        program: context.host.program(&command[0])?,
         arguments: command[1..].to_vec(),
         folder: context.folder.clone(),
         variables: variables.map(|(name, value)| (name.to_owned(), value)).into(),
         forwarded,
         ignored: ignored.to_vec(),
-    }
+    })
 }
 
 /// Under `nohup` the program must inherit that. Only Linux tells, and Node has undone it by now.

@@ -132,23 +132,22 @@ async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, finding
         let input = serde_json::to_string(&Wake { finding: same_card[0], also: &same_card[1..] })
             .unwrap_or_default()
             + "\n";
-        let failure =
-            match context.host.processes.run(&shell(context, command, seconds), input.as_bytes()).await {
-                Err(error) => Some(format!("could not be started ({})", explain(&error).0)),
-                Ok(finished) => {
-                    let said = String::from_utf8_lossy(&finished.stdout) + finished.stderr.as_str();
-                    if !said.trim().is_empty() {
-                        context.console.say(text::defuse(said.trim_end()).as_ref());
-                    }
-                    match finished.status {
-                        Some(0) => None,
-                        _ if finished.was_stopped => Some(format!("was stopped at its limit of {seconds} s")),
-                        status => {
-                            Some(status.map_or("was killed".to_owned(), |status| format!("exited {status}")))
-                        }
+        let failure = match context.host.run(shell(context, command, seconds), input.as_bytes()).await {
+            Err(error) => Some(format!("could not be started ({})", explain(&error).0)),
+            Ok(finished) => {
+                let said = String::from_utf8_lossy(&finished.stdout) + finished.stderr.as_str();
+                if !said.trim().is_empty() {
+                    context.console.say(text::defuse(said.trim_end()).as_ref());
+                }
+                match finished.status {
+                    Some(0) => None,
+                    _ if finished.was_stopped => Some(format!("was stopped at its limit of {seconds} s")),
+                    status => {
+                        Some(status.map_or("was killed".to_owned(), |status| format!("exited {status}")))
                     }
                 }
-            };
+            }
+        };
         if let Some(failure) = failure {
             let card = card(same_card[0]).unwrap_or_default();
             context.console.say(&format!("error: the wake command for {card} {failure}\nhint: the finding is posted, and waits in its owner's `card inbox`"));

@@ -3,7 +3,7 @@ use agent_board_host::{Error, ErrorKind, Exit, Result, counted};
 use agent_board_store::import::{Imported, Skipped};
 use agent_board_store::landing::{self, DEFAULT_TIMEOUT_SECONDS, Landed};
 use agent_board_store::queue::{Queue, Queued};
-use agent_board_store::reader::id_end;
+
 use agent_board_store::{Freshness, Reader, moving, posting, restoring};
 use serde::Serialize;
 
@@ -230,7 +230,7 @@ async fn discard(queue: &Queue<'_>, given: &[String]) -> Result<Vec<String>> {
     let waiting = [queue.waiting().await, queue.for_other_remotes().await].concat();
     let mut chosen = Vec::new();
     for given in given {
-        let end = id_end(given);
+        let end = agent_board_core::id::typed_end(given);
         let found: Vec<&Queued> = waiting
             .iter()
             .filter(|note| !end.is_empty() && note.id.to_ascii_lowercase().ends_with(&end))

@@ -65,14 +65,11 @@ fn detect(context: &Context) -> &'static str {
 
 /// Folders that npm adds to the `PATH` for one command do not count.
 pub fn is_on_path(context: &Context, program: &str) -> bool {
-    let is_windows = context.host.environment.system() == "windows";
-    let endings: &[&str] = if is_windows { &[".exe", ".cmd"] } else { &[""] };
-    let holds_it = |folder: &str| {
-        endings.iter().any(|ending| context.host.exists(&paths::join(folder, &[program, ending].concat())))
-    };
-    let path = context.host.variable("PATH").unwrap_or_default();
-    path.split(if is_windows { ';' } else { ':' })
-        .any(|folder| paths::is_absolute(folder) && !folder.ends_with(".bin") && holds_it(folder))
+    context
+        .host
+        .on_path(program)
+        .iter()
+        .any(|file| paths::parent(file).is_some_and(|folder| !folder.ends_with(".bin")))
 }
 
 /// A program and its arguments, for settings that take no shell line.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::session;
 use super::tools::{Argument, Place, Shape, Tool};
-use crate::capture::Capture;
+use crate::capture::{Capture, Runner};
 use crate::harness::Harness;
 
 use crate::frame;
@@ -22,7 +22,7 @@ pub struct Answer {
 pub async fn call(
     host: Host<'_>,
     folder: &str,
-    run: super::Runner,
+    run: Runner,
     tool: &Tool,
     given: &Map<String, Value>,
     fixed: &[String],

@@ -6,7 +6,6 @@ mod session;
 mod tools;
 
 use std::cell::{Cell, RefCell};
-use std::pin::Pin;
 
 use agent_board_core::items::{Actor, Listener};
 use agent_board_host::{Error, Host, Result};
@@ -15,6 +14,7 @@ use serde_json::{Map, Value, json};
 
 use self::tools::Tool;
 use crate::capture::Capture;
+use crate::capture::Runner;
 use crate::console::Console;
 use crate::context::Context;
 use crate::harness::Harness;
@@ -35,9 +35,6 @@ type Reply = Result<Value, Value>;
 fn fault(code: i32, message: &str) -> Value {
     json!({ "code": code, "message": message })
 }
-
-/// Runs a command line. The commands hand it in, since they are what starts this server.
-pub type Runner = for<'a> fn(Host<'a>, &'a [String]) -> Pin<Box<dyn Future<Output = u8> + 'a>>;
 
 pub struct Server<'a> {
     run: Runner,

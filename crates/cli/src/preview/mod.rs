@@ -1,11 +1,14 @@
 //! The board in a browser: one page that holds the core as wasm, and the notes that it reads.
 
+mod act;
+mod day;
 mod reading;
 mod server;
 mod snapshot;
 
 use agent_board_host::{Error, ErrorKind, Result};
 
+pub use act::Person;
 pub use agent_board_host::web::{Request, Response, Web};
 pub use server::serve;
 pub use snapshot::{Snapshot, Tracker};

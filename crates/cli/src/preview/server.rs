@@ -1,4 +1,4 @@
-//! The preview's two addresses: the page, and what has changed since a version.
+//! The preview's three addresses: the page, what has changed since a version, and an action.
 
 use std::cell::{Cell, RefCell};
 
@@ -6,7 +6,8 @@ use agent_board_host::{Error, Result};
 use agent_board_store::Freshness;
 use futures_lite::future;
 
-use super::{Request, Response, Tracker, Web, fill};
+use super::day::Conflicts;
+use super::{Person, Request, Response, Tracker, Web, fill};
 use crate::context::Context;
 
 const HTML: &str = "text/html; charset=utf-8";
@@ -16,27 +17,25 @@ const TEXT: &str = "text/plain; charset=utf-8";
 /// How soon a fetch that is due follows a page's request.
 const LOOK_MS: i64 = 250;
 
-/// Runs until the process is stopped. `fetch_every_ms` is `None` for never.
+/// Runs until the process is stopped. With `Freshness::Offline` it never fetches.
 pub async fn serve<'a>(
     context: &'a Context<'a>,
     web: &dyn Web,
     page: String,
     tracker: Tracker<'a>,
-    fetch_every_ms: Option<i64>,
+    person: Option<Person>,
+    (freshness, every_ms): (Freshness, i64),
 ) -> Result {
     let fetcher = Fetcher::default();
-    let mut server = Server { context, page, tracker, fetcher: &fetcher };
+    let mut server = Server { context, page, tracker, person, fetcher: &fetcher };
     let answering = async {
         loop {
             let request = web.next().await.map_err(|error| Error::io("serve", "the preview", &error))?;
-            web.respond(&server.answer(&request).await);
+            web.respond(&server.answer(web, &request).await);
         }
     };
-    match fetch_every_ms {
-        // Side by side, so that a slow remote never holds up the page.
-        Some(every_ms) => future::or(answering, fetcher.run(context, every_ms)).await,
-        None => answering.await,
-    }
+    // Side by side, so that a slow remote never holds up the page.
+    future::or(answering, fetcher.run(context, freshness == Freshness::Offline, every_ms)).await
 }
 
 #[derive(Default)]
@@ -45,16 +44,20 @@ struct Fetcher {
     is_watched: Cell<bool>,
     /// Why the last fetch failed.
     warning: RefCell<Option<String>>,
+    /// Until the server takes them.
+    conflicts: Cell<Option<Conflicts>>,
 }
 
 impl Fetcher {
-    async fn run(&self, context: &Context<'_>, every_ms: i64) -> Result {
+    async fn run(&self, context: &Context<'_>, is_offline: bool, every_ms: i64) -> Result {
+        let unless_offline = |freshness| if is_offline { Freshness::Offline } else { freshness };
         loop {
             while !self.is_watched.take() {
                 context.host.clock.sleep(LOOK_MS).await;
             }
-            let fetched = context.freshen(Freshness::Fetch).await;
+            let fetched = context.freshen(unless_offline(Freshness::Fetch)).await;
             self.warning.replace(fetched.unwrap_or_else(|error| Some(explain(&error))));
+            self.conflicts.set(Some(Conflicts::find(context, unless_offline(Freshness::Recent)).await));
             context.host.clock.sleep(every_ms).await;
         }
     }
@@ -68,14 +71,31 @@ struct Server<'a, 'f> {
     context: &'a Context<'a>,
     page: String,
     tracker: Tracker<'a>,
+    person: Option<Person>,
     fetcher: &'f Fetcher,
 }
 
 impl Server<'_, '_> {
-    async fn answer(&mut self, request: &Request) -> Response {
+    async fn answer(&mut self, web: &dyn Web, request: &Request) -> Response {
         // Another site can point its own name at this address, but then the browser sends that name.
         if !is_local(&request.host) {
             return respond(403, TEXT, "The preview answers only to localhost and 127.0.0.1.\n".into());
+        }
+        if let Some(person) =
+            self.person.as_ref().filter(|_| request.method == "POST" && request.target == "/act")
+        {
+            let posted = web.posted();
+            if !person.has_sent(&posted, &request.host) {
+                return respond(
+                    403,
+                    TEXT,
+                    "To act, open the whole address that `preview` has printed.\n".into(),
+                );
+            }
+            return match person.act(self.context, &posted.body).await {
+                Some(ran) => respond(200, JSON, serde_json::to_string(&ran).unwrap_or_default()),
+                None => respond(400, TEXT, "The preview takes no such action.\n".into()),
+            };
         }
         if !matches!(request.method.as_str(), "GET" | "HEAD") {
             let mut refusal = respond(405, TEXT, "The preview is read-only.\n".into());
@@ -90,6 +110,9 @@ impl Server<'_, '_> {
         let failure = self.tracker.update(Freshness::Silent).await.err();
         let warning = failure.as_ref().map(explain).or(self.fetcher.warning.borrow().clone());
         self.fetcher.is_watched.set(true);
+        if let Some(conflicts) = self.fetcher.conflicts.take() {
+            self.tracker.conflicts = conflicts;
+        }
         let mut snapshot = self.tracker.since(query.strip_prefix("after=").filter(|_| path != "/"));
         snapshot.warning = warning.map(|warning| self.context.host.mask(&warning));
         match path {
@@ -113,6 +136,7 @@ fn respond(status: u16, content_type: &'static str, body: String) -> Response {
         ("X-Content-Type-Options", "nosniff"),
         ("Cross-Origin-Resource-Policy", "same-origin"),
         ("Content-Security-Policy", "frame-ancestors 'none'"),
+        ("X-Frame-Options", "DENY"),
     ];
     Response { status, headers, body }
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use agent_board_core::limits::MINUTE;
 use agent_board_core::{Timestamp, layout};
 use agent_board_host::Result;
-use agent_board_store::Freshness;
+use agent_board_store::{Freshness, Reader};
 use serde::Serialize;
 
+use super::day::{Conflicts, Day};
 use super::reading::{About, File, Reading};
 use crate::context::Context;
 
@@ -20,6 +22,9 @@ pub struct Snapshot<'a> {
     complete: bool,
     files: BTreeMap<&'a str, Option<&'a File>>,
     pub warning: Option<String>,
+    agent: Option<&'a str>,
+    day: Option<&'a Day>,
+    conflicts: &'a Conflicts,
     #[serde(flatten)]
     pub about: &'a About,
 }
@@ -28,7 +33,13 @@ pub struct Snapshot<'a> {
 pub struct Tracker<'a> {
     context: &'a Context<'a>,
     limit: usize,
+    agent: Option<String>,
     reading: Reading,
+    day: Day,
+    /// Holds lapse and agents fall quiet with no change to the board.
+    day_minute: i64,
+    day_changed: u32,
+    pub(super) conflicts: Conflicts,
     /// Tells this run's versions from those that a page has kept from an earlier run.
     run: u32,
     version: u32,
@@ -39,12 +50,17 @@ pub struct Tracker<'a> {
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(context: &'a Context<'a>, limit: usize) -> Self {
-        let (reading, changed) = Default::default();
+    pub fn new(context: &'a Context<'a>, limit: usize, agent: Option<String>) -> Self {
+        let (reading, day, conflicts, changed) = Default::default();
         Tracker {
             context,
             limit,
+            agent,
             reading,
+            day,
+            day_minute: 0,
+            day_changed: 0,
+            conflicts,
             run: context.host.clock.random(),
             version: 0,
             settings_changed: 0,
@@ -53,7 +69,18 @@ impl<'a> Tracker<'a> {
     }
 
     pub async fn update(&mut self, freshness: Freshness) -> Result {
-        let Some(new) = self.reading.again(self.context, freshness, self.limit).await? else { return Ok(()) };
+        let new = self.reading.again(self.context, freshness, self.limit).await?;
+        let minute = self.context.now().unix() / MINUTE;
+        if new.is_some() || minute != self.day_minute {
+            let ask = async |reader: &Reader| Day::read(self.context, reader, self.agent.as_ref()).await;
+            let day = self.context.read(Freshness::Silent, ask).await?;
+            if day != self.day {
+                self.version += 1;
+                (self.day, self.day_changed) = (day, self.version);
+            }
+            self.day_minute = minute;
+        }
+        let Some(new) = new else { return Ok(()) };
         let old = std::mem::replace(&mut self.reading, new);
         let Reading { files, about, .. } = &self.reading;
         self.version += 1;
@@ -66,6 +93,10 @@ impl<'a> Tracker<'a> {
             old.files.keys().chain(files.keys()).filter(|path| old.files.get(*path) != files.get(*path));
         self.changed.extend(differing.map(|path| (path.clone(), self.version)));
         Ok(())
+    }
+
+    pub async fn find_conflicts(&mut self, freshness: Freshness) {
+        self.conflicts = Conflicts::find(self.context, freshness).await;
     }
 
     /// What has changed after a version. Without one that it knows, the whole board.
@@ -87,6 +118,9 @@ impl<'a> Tracker<'a> {
             complete: known.is_none(),
             files: paths.into_iter().map(|path| (path.as_str(), files.get(path))).collect(),
             warning: None,
+            agent: self.agent.as_deref(),
+            day: Some(&self.day).filter(|_| known.is_none_or(|known| known < self.day_changed)),
+            conflicts: &self.conflicts,
             about,
         }
     }

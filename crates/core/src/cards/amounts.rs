@@ -20,6 +20,11 @@ impl Amount {
         Amount(number as u64 * ONE)
     }
 
+    /// So many seconds, rounded up to a tenth of an hour.
+    pub(super) fn hours(seconds: i64) -> Self {
+        Amount((seconds.max(0) as u64).div_ceil(HOUR as u64 / 10) * (ONE / 10))
+    }
+
     /// This many hours, in seconds.
     pub fn hours_in_seconds(self) -> i64 {
         (u128::from(self.0) * HOUR as u128 / u128::from(ONE)) as i64
@@ -128,6 +133,13 @@ impl Amounts {
             hours: over(self.hours, budget.hours),
         };
         (units != Amounts::default()).then_some(units)
+    }
+
+    /// Caps that leave half as much again, in whole numbers.
+    pub(super) fn with_room(self) -> Amounts {
+        self.merged(self, |spent, _| {
+            Amount(spent.0.saturating_add(spent.0 / 2).div_ceil(ONE).saturating_mul(ONE))
+        })
     }
 
     /// This spend beside its caps, as in `usd 1.5/5, tool_calls 40/300`. Empty where there is neither.

@@ -213,6 +213,17 @@ impl Card {
         branches
     }
 
+    /// The branch that the work was last on, else one named after the card.
+    pub(crate) fn proposed_branch(&self) -> String {
+        let is_work = |verb: Verb| verb.is_report() || matches!(verb, Verb::Claim | Verb::Dispatch);
+        let earlier = self
+            .actions()
+            .rev()
+            .filter(|action| is_work(action.verb))
+            .find_map(|action| action.branch.clone());
+        earlier.unwrap_or_else(|| crate::id::slug(self.id()).trim_end_matches('-').to_owned())
+    }
+
     /// The implementer who last gave it up or lost it, and the action that put it back in the Backlog.
     pub fn predecessor(&self) -> Option<(&str, &Action)> {
         let is_return = |pair: &[Step]| pair[1].list == List::Backlog && pair[0].list != List::Backlog;

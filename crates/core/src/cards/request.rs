@@ -175,7 +175,12 @@ impl Cards {
         Ok((entry, action, contract))
     }
 
-    fn complete(&self, card: Option<&Card>, request: &Request, outside: &Outside) -> Result<Action, Refusal> {
+    pub(super) fn complete(
+        &self,
+        card: Option<&Card>,
+        request: &Request,
+        outside: &Outside,
+    ) -> Result<Action, Refusal> {
         let (agent, verb) = (names::handle(&request.agent)?, request.verb);
         let mut fields = request.fields.clone();
         fields.by_human = verb.transition().has_key("by") && outside.humans.contains(&agent);

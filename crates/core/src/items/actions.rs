@@ -140,7 +140,7 @@ impl<L: Log> WorkItems<'_, L> {
         request: &Request,
     ) -> Result<Acted, L::Error> {
         let card = self.cards.find(&item.package)?;
-        let branch = request.branch.clone().or_else(|| Some(proposed_branch(card)));
+        let branch = request.branch.clone().or_else(|| Some(card.proposed_branch()));
         let acted = writer.act(&Request { branch, ..request.clone() })?;
         if let Some(question) = card.open_questions.last().filter(|_| acted.entry.is_some()) {
             let verb = if card.list == List::Question { Verb::ReportQuestion } else { Verb::ReportBlocked };
@@ -220,12 +220,4 @@ impl<L: Log> WorkItems<'_, L> {
         }
         writer.act(&request)
     }
-}
-
-/// The branch that the work was last on, else one named after the card.
-fn proposed_branch(card: &Card) -> String {
-    let is_work = |verb: Verb| verb.is_report() || matches!(verb, Verb::Claim | Verb::Dispatch);
-    let earlier =
-        card.actions().rev().filter(|action| is_work(action.verb)).find_map(|action| action.branch.clone());
-    earlier.unwrap_or_else(|| crate::id::slug(card.id()).trim_end_matches('-').to_owned())
 }

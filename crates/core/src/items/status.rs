@@ -6,13 +6,11 @@ use super::listing::claim_order;
 use super::log::on_items;
 use super::{Item, Log, State, WorkItems};
 use crate::cards::{List, SWEEP_AGENT};
-use crate::limits::{HOUR, MINUTE};
+use crate::limits::{HOUR, MINUTE, QUIET_AFTER};
 use crate::{Age, Entry, Kind, Query, Timestamp, posting};
 
 /// How far back a work item's notes are searched for its branch.
 const MOST_NOTES: usize = 8;
-/// Agents are asked for a note at least this often.
-const QUIET_AFTER: i64 = 30 * MINUTE;
 
 /// A note in brief.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -157,13 +155,18 @@ impl Summary {
         self.blocker.as_ref().or(self.last.as_ref().filter(|_| !is_untouched))
     }
 
+    /// Whether it is held by an agent that has not posted for too long.
+    pub fn is_quiet(&self, now: Timestamp) -> bool {
+        self.state == State::Held && self.heard.is_some_and(|heard| heard.age_at(now).0 > QUIET_AFTER)
+    }
+
     /// Its line in a listing, with `mark` before the quoted note. Every column is cut, so a line has at most
     /// 300 characters.
     pub fn line(&self, now: Timestamp, mark: &str) -> String {
-        let remark = match (self.state, self.heard, &self.waits_for) {
+        let remark = match (self.heard, &self.waits_for) {
             _ if self.dropped => "(dropped) ".to_owned(),
             _ if self.stopped => "(stopped) ".to_owned(),
-            (State::Held, Some(heard), _) if heard.age_at(now).0 > QUIET_AFTER => {
+            (Some(heard), _) if self.is_quiet(now) => {
                 format!("(quiet {}) ", span(heard.age_at(now)))
             }
             (.., Some(awaited)) => format!("(waits for {}) ", cut(awaited, 36)),

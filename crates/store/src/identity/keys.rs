@@ -105,11 +105,7 @@ pub fn create(workspace: &Workspace, agent: &str) -> Result<(Key, String)> {
         ));
     }
 
-    let mut seed = [0; 32];
-    let filled =
-        host.entropy.map_or(Err(io::ErrorKind::Unsupported.into()), |entropy| entropy.fill(&mut seed));
-    filled.map_err(|error| Error::io("read", "the system's random source", &error))?;
-    let key = Key::from_seed(&seed);
+    let key = Key::from_seed(&host.secure_random()?);
     let file =
         key.file().ok_or_else(|| Error::failed(ErrorKind::Io, "cannot encode the key", "try again"))?;
 

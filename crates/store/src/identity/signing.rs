@@ -129,7 +129,7 @@ async fn sign_with(workspace: &Workspace<'_>, file: &KeyFile, payload: &Payload)
         patience: Patience { idle_ms: SSH_KEYGEN_MS, total_ms: SSH_KEYGEN_MS },
         output_limit: 1 << 16,
     };
-    let cause = match workspace.host.processes.run(&spawn, payload.as_str().as_bytes()).await {
+    let cause = match workspace.host.run(spawn, payload.as_str().as_bytes()).await {
         Ok(finished) if finished.status == Some(0) => return Ok(finished.stdout),
         Ok(finished) if finished.was_stopped => "ssh-keygen did not answer".to_owned(),
         Ok(finished) => finished.stderr.lines().last().unwrap_or("ssh-keygen failed").trim().to_owned(),

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use agent_board_core::cards::{ACTION_LABEL, ARTIFACTS, Cards, blob_path, contract_hashes};
+use agent_board_core::cards::{
+    ACTION_LABEL, ARTIFACTS, Card, Cards, ContractFile, blob_path, contract_hashes,
+};
 use agent_board_core::state::Logged;
-use agent_board_core::{Entry, Query, layout};
+use agent_board_core::{Entry, Query, fields, layout};
 use agent_board_host::{Error, ObjectKind, Oid, Result};
 use serde::{Deserialize, Serialize};
 
@@ -56,6 +58,31 @@ impl Reader<'_> {
 
     pub async fn cards(&self) -> Result<&Cards> {
         Ok(&self.fold_cards().await?.0)
+    }
+
+    /// One card. Where the contracts are at hand, only the cards that it has ever depended on are folded with it.
+    pub async fn card(&self, id: &str) -> Result<Card> {
+        let (shared, saved) = (self.shared()?, Contracts::saved(self.workspace));
+        if self.config.is_local_only() || self.tip.is_some() || saved.version != shared.version() {
+            return Ok(self.cards().await?.find(id)?.clone());
+        }
+        let (mut wanted, mut seen, mut actions) = (vec![id.to_owned()], BTreeSet::new(), Vec::new());
+        while !wanted.is_empty() {
+            let mut query = Query::default();
+            query.packages = wanted.iter().map(|id| fields::package(id).unwrap_or_default()).collect();
+            let found = shared.trusted_entries(
+                shared.search(&query, usize::MAX)?.0.iter().filter(|facts| facts.is_action()),
+            )?;
+            let contracts = contract_hashes(&found).into_iter().filter_map(|hash| {
+                ContractFile::parse(saved.texts.get(&hash)?.as_bytes(), self.leaks()).contract
+            });
+            wanted = contracts
+                .flat_map(|contract| contract.depends_on)
+                .filter(|id| seen.insert(id.to_ascii_lowercase()))
+                .collect();
+            actions.extend(found);
+        }
+        Ok(Cards::fold(&actions, |hash| saved.texts.get(hash), self.leaks()).find(id)?.clone())
     }
 
     /// Also gives whether every contract that the board has could be had.

@@ -22,7 +22,7 @@ use crate::{BoardConfig, Freshness, Listed, Workspace, redaction};
 
 pub use cards::{Blobs, Gathered};
 pub use open::warn_of_skipped;
-pub use questions::id_end;
+
 pub use verdicts::Shown;
 
 /// Where a copy of an entry is. Of several copies a redacted one wins, else the first in this order.

@@ -3,17 +3,11 @@
 use std::collections::BTreeSet;
 
 use agent_board_core::limits::DIGEST_RECENT;
-use agent_board_core::{Digest, Entry, Kind, Query, Timestamp, items, layout, posting, state};
+use agent_board_core::{Digest, Entry, Kind, Query, Timestamp, id, items, posting, state};
 use agent_board_host::{Error, ErrorKind, Result};
 
 use super::{Reader, in_part};
 use crate::index::{Facts, Rows, Segment, label};
-
-/// What a person gave for an id, as the end of one in lower case.
-pub fn id_end(given: &str) -> String {
-    let name = layout::file_name(given.trim().trim_matches(['[', ']', '`'])).to_ascii_lowercase();
-    name.strip_suffix(".md").unwrap_or(&name).to_owned()
-}
 
 impl Reader<'_> {
     /// The newest `limit` of the rows that `pick` picks in each segment, and how many it picks.
@@ -43,7 +37,7 @@ impl Reader<'_> {
 
     /// The entry that a person means by an id, a file name, or the end of an id.
     pub fn identify(&self, given: &str) -> Result<Facts> {
-        let end = &id_end(given);
+        let end = &id::typed_end(given);
         let candidates = match label::id_end(end) {
             Some(label) => self.labelled(&[&label])?,
             None if end.is_empty() => Vec::new(),

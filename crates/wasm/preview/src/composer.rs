@@ -1,13 +1,13 @@
 //! From a form to the `post` command that would write it.
 
-use agent_board_core::{Draft, Invalid, Kind, Leaks, Problem, Timestamp, fields, rewrap_body};
+use agent_board_core::{Draft, Entry, Invalid, Kind, Leaks, Problem, Timestamp, fields, rewrap_body, state};
 use serde::{Deserialize, Serialize};
+
+use crate::order::Order;
 
 /// Each value as it was typed.
 #[derive(Deserialize)]
 pub struct Form {
-    /// How the reader runs the program, such as `npx agent-board`.
-    program: String,
     agent: String,
     kind: String,
     packages: String,
@@ -19,9 +19,11 @@ pub struct Form {
 }
 
 #[derive(Default, Serialize)]
-pub struct Composed {
+pub struct Composed<'a> {
     /// Absent while anything is wrong, so it never holds a secret that a check matched.
-    command: Option<String>,
+    order: Option<Order>,
+    /// The blockers that it will close.
+    closes: Vec<&'a Entry>,
     faults: Vec<Fault>,
     /// The text with its whitespace healed, where that differs.
     rewrapped: Option<String>,
@@ -34,7 +36,7 @@ struct Fault {
 }
 
 impl Form {
-    pub fn compose(&self, now: Timestamp, leaks: &Leaks) -> Composed {
+    pub fn compose<'a>(&self, open_blockers: Vec<&'a Entry>, now: Timestamp, leaks: &Leaks) -> Composed<'a> {
         let mut out = Composed::default();
         let agent = out.values("agent", [self.agent.as_str()], fields::agent).pop();
         let kind = out.values("kind", [self.kind.as_str()], str::parse::<Kind>).pop();
@@ -49,38 +51,31 @@ impl Form {
         draft.links = out.values("links", self.links.split_whitespace(), fields::link);
         draft.resolves = out.values("resolves", [self.resolves.as_str()], fields::entry_id);
 
-        let rendered = draft.stamp(now).render();
+        let entry = draft.stamp(now);
+        let rendered = entry.render();
+        out.closes = open_blockers.into_iter().filter(|blocker| state::closes(&entry, blocker)).collect();
         out.faults.extend(draft.problems(now, leaks).iter().map(|problem| locate(problem, &rendered)));
         out.rewrapped = Some(rewrap_body(&draft.body)).filter(|healed| *healed != draft.body);
         if out.faults.is_empty() && agent.is_some() && kind.is_some() {
-            out.command = Some(self.command(&draft));
+            out.order = Some(self.order(draft));
         }
         out
     }
 
-    fn command(&self, draft: &Draft) -> String {
-        let mut command = format!("{} post", self.program);
-        let mut option = |name: &str, value: &str| {
-            let joint = if value.starts_with('-') { '=' } else { ' ' };
-            command.push_str(&format!(" --{name}{joint}{}", quote(value)));
-        };
-        option("agent", &draft.agent);
+    fn order(&self, draft: Draft) -> Order {
+        let mut options = Vec::new();
+        let mut option = |name: &str, value: &str| options.push((name.to_owned(), value.to_owned()));
         option("kind", draft.kind.as_str());
         draft.packages.iter().for_each(|package| option("package", package));
         draft.pr.iter().for_each(|number| option("pr", &number.to_string()));
         draft.links.iter().for_each(|link| option("link", link));
         draft.resolves.iter().for_each(|id| option("resolves", id));
-        command.push_str(if self.push { " --push" } else { " --no-push" });
-        match draft.body.as_str() {
-            // As an argument, a lone dash means standard input.
-            "-" => format!("printf %s - | {command}"),
-            text if text.starts_with('-') => format!("{command} -- {}", quote(text)),
-            text => format!("{command} {}", quote(text)),
-        }
+        option(if self.push { "push" } else { "no-push" }, "");
+        Order { action: None, card: String::new(), options, text: draft.body }
     }
 }
 
-impl Composed {
+impl Composed<'_> {
     /// The values that are filled in and valid. Each invalid one becomes a fault.
     fn values<'a, T>(
         &mut self,
@@ -106,12 +101,4 @@ fn locate(problem: &Problem, rendered: &str) -> Fault {
         line => format!("line {line}: {}", problem.message),
     };
     Fault { field, message }
-}
-
-/// One word for sh, bash, zsh and fish. Backslashes stay outside the quotes, since fish reads them inside.
-fn quote(value: &str) -> String {
-    if value.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_./:".contains(&b)) {
-        return value.to_owned();
-    }
-    format!("'{}'", value.replace('\\', "\0").replace('\'', r"'\''").replace('\0', r"'\\'"))
 }

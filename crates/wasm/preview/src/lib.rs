@@ -2,15 +2,16 @@
 
 mod composer;
 mod kanban;
+mod order;
 mod timeline;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use agent_board_core::cards::{Cards, Refusal};
+use agent_board_core::cards::{Cards, Filter, Refusal, Row, is_action};
 use agent_board_core::config::Config;
 use agent_board_core::items::{WorkItems, correct_rows, ending, open_blockers_at};
 use agent_board_core::limits::DIGEST_RECENT;
-use agent_board_core::{Board, Entry, Kind, Leaks, Timestamp, layout, parse_entry_with};
+use agent_board_core::{Board, Entry, Kind, Leaks, Timestamp, id, layout, parse_entry_with};
 use agent_board_library::{Filters, Listing, to_js};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -19,6 +20,7 @@ type Answer = Result<JsValue, JsValue>;
 
 /// How many names an input suggests.
 const SUGGESTIONS: usize = 100;
+const SHORTEST_ID_END: usize = 4;
 
 #[wasm_bindgen]
 pub struct Page {
@@ -101,21 +103,43 @@ impl Page {
     }
 
     fn present(&self) -> timeline::Present<'_> {
-        let open_blockers = self.open_blockers().into_iter().map(|blocker| blocker.id.as_str()).collect();
-        timeline::Present { now: self.now, open_blockers, humans: &self.config.humans }
+        let oldest_last = self.open_blockers().into_iter();
+        let blocked =
+            oldest_last.map(|blocker| (id::slug(&blocker.agent).into_owned(), blocker.ts)).collect();
+        timeline::Present { now: self.now, blocked, humans: &self.config.humans }
     }
 
     pub fn overview(&self) -> Answer {
         let present = self.present();
+        let mut active: Vec<_> =
+            self.board.active(self.now).into_iter().map(|latest| present.status(latest)).collect();
+        active.sort_by_key(|status| status.state);
         to_js(&Overview {
-            active: self.board.active(self.now).into_iter().map(|latest| present.status(latest)).collect(),
+            active,
             blockers: self.open_blockers(),
             recent: Listing::new(self.board.entries().iter().rev().collect(), DIGEST_RECENT),
         })
     }
 
+    /// One word also finds the notes whose ids end in it.
     pub fn search(&self, filters: &Filters, limit: usize) -> Answer {
-        to_js(&Listing::new(self.board.search(filters.query()), limit))
+        let mut query = filters.query().clone();
+        let (mut found, end) = (self.board.search(&query), id::typed_end(&query.words.join(" ")));
+        if end.len() >= SHORTEST_ID_END
+            && end.bytes().rev().take(SHORTEST_ID_END).all(|b| b.is_ascii_hexdigit())
+        {
+            query.words.clear();
+            let has_end = |entry: &&Entry| entry.id.to_ascii_lowercase().ends_with(&end);
+            let named: Vec<&Entry> = self.board.search(&query).into_iter().filter(has_end).collect();
+            found.retain(|entry| !has_end(entry));
+            found.splice(..0, named);
+        }
+        to_js(&Listing::new(found, limit))
+    }
+
+    #[wasm_bindgen(js_name = isAction)]
+    pub fn is_action(&self, id: &str) -> bool {
+        self.notes.get(&layout::entry_path(id)).is_some_and(|note| is_action(&note.entry))
     }
 
     pub fn get(&self, id: &str) -> Answer {
@@ -127,10 +151,23 @@ impl Page {
         self.cards.iter().next().is_some()
     }
 
-    pub fn kanban(&self) -> Answer {
-        let mut rows = self.cards.rows();
+    /// Each row's spend is its real cost.
+    fn rows(&self) -> Result<Vec<Row>, JsValue> {
+        let (mut rows, costs) = (self.cards.rows(), self.cards.costs(self.now));
         correct_rows(&self.board, &mut rows, &self.config, self.now).map_err(thrown)?;
-        to_js(&kanban::kanban(&self.cards, &rows, &self.items(), &self.config.humans).map_err(thrown)?)
+        rows.iter_mut().for_each(|row| row.spend = costs[row.card.as_str()]);
+        Ok(rows)
+    }
+
+    pub fn deliverables(&self) -> Answer {
+        to_js(&kanban::deliverables(&self.rows()?))
+    }
+
+    /// The cards below one, at any depth.
+    pub fn below(&self, id: String) -> Answer {
+        let mut filter = Filter::default();
+        filter.parent = Some(id);
+        to_js(&filter.apply(&self.rows()?))
     }
 
     /// Where a work item stands, as in `status`, unless nothing names it.
@@ -151,10 +188,20 @@ impl Page {
     /// A card at a version, or why there is no such thing.
     pub fn card(&self, id: &str, version: u32, role: Option<String>) -> Answer {
         let fault = |refusal: Refusal| to_js(&BTreeMap::from([("fault", refusal.message)]));
-        match self.cards.find(id).and_then(|card| card.at(version)) {
-            Ok(card) => kanban::job_state(&card, role.as_deref()).map_or_else(fault, |state| to_js(&state)),
-            Err(refusal) => fault(refusal),
-        }
+        let card = match self.cards.find(id).and_then(|card| card.at(version)) {
+            Ok(card) => card,
+            Err(refusal) => return fault(refusal),
+        };
+        let cost = match self.card_version(id) == Some(version) && self.cards.family(&card).len() > 1 {
+            true => self.cards.costs(self.now)[card.id()],
+            false => card.cost(
+                self.cards
+                    .get(id)
+                    .and_then(|whole| whole.trail.get(version as usize))
+                    .map_or(self.now, |next| next.action.ts),
+            ),
+        };
+        kanban::job_state(&card, role.as_deref(), cost).map_or_else(fault, |state| to_js(&state))
     }
 
     /// The entry that closed this blocker.
@@ -178,10 +225,20 @@ impl Page {
         to_js(&timeline::lanes(self.board.entries(), &self.present(), hours))
     }
 
-    /// The `post` command for what the composer's form holds, or what is wrong with it.
+    /// The `post` for what the composer's form holds, or what is wrong with it.
     pub fn compose(&self, form: JsValue) -> Answer {
         let form: composer::Form = serde_wasm_bindgen::from_value(form)?;
-        to_js(&form.compose(self.now, &self.leaks))
+        to_js(&form.compose(self.open_blockers(), self.now, &self.leaks))
+    }
+
+    /// An order as a line for a shell, or what is wrong with it.
+    pub fn command(&self, order: JsValue, program: &str, agent: &str) -> Answer {
+        let order: order::Order = serde_wasm_bindgen::from_value(order)?;
+        let leak = self.leaks.problems(&order.text).pop().map(|problem| problem.message);
+        let answer = leak
+            .or(order.fault())
+            .map_or_else(|| ("line", order.shell_line(program, agent)), |fault| ("fault", fault));
+        to_js(&BTreeMap::from([answer]))
     }
 }
 

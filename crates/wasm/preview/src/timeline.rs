@@ -1,20 +1,18 @@
 //! Who wrote when, and who has gone quiet.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use agent_board_core::limits::{HOUR, MINUTE};
+use agent_board_core::limits::{HOUR, QUIET_AFTER};
 use agent_board_core::{Entry, Kind, Timestamp, id, state};
 use serde::Serialize;
 
-/// Agents are asked for a note at least this often.
-const QUIET_AFTER: i64 = 30 * MINUTE;
 /// Notes closer together than one slot of a lane share a mark, so a lane stays cheap to draw.
 const SLOTS: i64 = 120;
 
 /// In the order in which they need a person's attention.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum State {
+pub enum State {
     Quiet,
     Blocked,
     Working,
@@ -28,27 +26,31 @@ enum State {
 #[derive(Serialize)]
 pub struct Status<'a> {
     latest: &'a Entry,
-    state: State,
+    pub state: State,
+    /// When it was last heard, or when its oldest open blocker was posted.
+    since: Timestamp,
 }
 
 /// What an agent's state depends on, beside its latest note.
 pub struct Present<'a> {
     pub now: Timestamp,
-    pub open_blockers: BTreeSet<&'a str>,
+    /// By agent: the time of its oldest open blocker.
+    pub blocked: BTreeMap<String, Timestamp>,
     pub humans: &'a [String],
 }
 
 impl Present<'_> {
     pub fn status<'a>(&self, latest: &'a Entry) -> Status<'a> {
+        let blocked = self.blocked.get(&*id::slug(&latest.agent));
         let state = match latest.kind {
             _ if self.humans.iter().any(|human| *human == id::slug(&latest.agent)) => State::Person,
             kind if kind.is_closing() => State::Finished,
             _ if latest.ts < state::active_since(self.now) => State::Gone,
-            _ if self.open_blockers.contains(latest.id.as_str()) => State::Blocked,
+            _ if blocked.is_some() => State::Blocked,
             _ if latest.ts.age_at(self.now).0 > QUIET_AFTER => State::Quiet,
             _ => State::Working,
         };
-        Status { latest, state }
+        Status { latest, state, since: *blocked.filter(|_| state == State::Blocked).unwrap_or(&latest.ts) }
     }
 }
 

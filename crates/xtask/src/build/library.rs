@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use sha2::{Digest, Sha256};
+
 use super::{esbuild, wasm};
 use crate::shell::{Result, Run, npm_tool, root};
 
@@ -19,19 +22,34 @@ fn bundle(name: &str, public_types: &[&str]) -> Result {
     let module = wasm::build(name, "-Oz --one-caller-inline-max-function-size=0")?;
     let (types, dist) = (format!("npm/generated/{name}/types"), format!("npm/dist/{name}"));
     npm_tool(&format!("tsc --project npm/{name} --rootDir npm --outDir {types}")).run()?;
-    for (format, folder) in [("esm", dist.clone()), ("cjs", format!("{dist}/cjs"))] {
-        esbuild(&format!("npm/{name}/index.ts npm/{name}/slim.ts --target=es2022 --loader:.wasm=base64"))
+    // One script holds the wasm for both formats. A browser cannot import CommonJS and Node 20 cannot require a module,
+    // so it exports nothing, and defines a hidden global that is named after its content.
+    let bytes = fs::read(&module)?;
+    let global = format!("agentBoardWasm{}", u64::from_be_bytes(Sha256::digest(&bytes)[..8].try_into()?));
+    let formats = [
+        ("esm", dist.clone(), "import \"./cjs/wasm.js\";\n"),
+        ("cjs", format!("{dist}/cjs"), "require(\"./wasm.js\");\n"),
+    ];
+    for (format, folder, load) in formats {
+        esbuild(&format!("npm/{name}/index.ts npm/{name}/slim.ts --target=es2022 --define:EMBEDDED_WASM=globalThis.{global}"))
             .args([format!("--format={format}"), format!("--outdir={folder}")])
             // Drops the glue's default address for the wasm, which bundlers would try to resolve.
             .arg("--define:import.meta.url=undefined")
             // Lets Node see a CommonJS file's exports by name.
             .arg("--platform=node")
             .run()?;
+        let index = root().join(&folder).join("index.js");
+        fs::write(&index, fs::read_to_string(&index)? + load)?;
         for file in public_types.iter().map(|file| format!("{file}.d.ts")) {
             fs::copy(root().join(&types).join(name).join(&file), root().join(&folder).join(file))?;
         }
     }
     fs::write(root().join(&dist).join("cjs/package.json"), "{ \"type\": \"commonjs\" }\n")?;
+    let define = format!(
+        "Object.defineProperty(globalThis, \"{global}\", {{ value: \"{}\" }});\n",
+        BASE64_STANDARD.encode(bytes)
+    );
+    fs::write(root().join(&dist).join("cjs/wasm.js"), define)?;
     fs::copy(module, root().join(&dist).join(format!("{name}.wasm")))?;
     Ok(())
 }

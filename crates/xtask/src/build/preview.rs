@@ -13,8 +13,13 @@ pub fn build() -> Result {
     let script = esbuild("npm/preview/main.tsx --minify --target=es2022 --loader:.wasm=base64")
         .arg("--define:import.meta.url=undefined")
         .read()?;
-    let licence = fs::read_to_string(root().join("node_modules/preact/LICENSE"))?;
-    let script = format!("/* Includes Preact.\n{licence}*/\n{script}");
+    let mut licences = String::new();
+    for package in ["preact", "marked"] {
+        let licence = fs::read_to_string(root().join("node_modules").join(package).join("LICENSE"))?;
+        licences += &format!("Includes {package}.\n{licence}\n");
+    }
+    // Inside a script element, the start of an HTML comment changes how its end is found.
+    let script = format!("/* {licences}*/\n{}", script.replace("<!--", r"\x3C!--"));
     let style = esbuild("npm/preview/style/index.css --minify").read()?;
     let page = fs::read_to_string(root().join("npm/preview/page.html"))?
         .replace("{script-hash}", &hash(&script))

@@ -1,7 +1,6 @@
 use agent_board_core::cards::{Detail, View};
 use agent_board_host::{Exit, Result};
 
-use super::read_cards;
 use crate::context::Context;
 use crate::options::Reading;
 
@@ -22,8 +21,8 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let cards = read_cards(context, args.reading.freshness(context)?).await?;
-    let card = cards.find(&args.id)?;
+    let card =
+        context.read(args.reading.freshness(context)?, async |reader| reader.card(&args.id).await).await?;
     let card = card.at(args.at.unwrap_or(card.version))?;
     match args.role {
         Some(role) => {

@@ -1,0 +1,40 @@
+//! Finding programs on the `PATH`.
+
+use std::io;
+
+use crate::{Finished, Host, Spawn, paths};
+
+impl Host<'_> {
+    fn is_windows(&self) -> bool {
+        self.environment.system() == "windows"
+    }
+
+    /// Each file on the `PATH` that a name could start. A folder that is given by a relative path does not count.
+    pub fn on_path(&self, name: &str) -> Vec<String> {
+        let (separator, endings): (_, &[&str]) = match self.is_windows() {
+            true if name.contains('.') => (';', &["", ".exe", ".cmd", ".bat"]),
+            true => (';', &[".exe", ".cmd", ".bat"]),
+            false => (':', &[""]),
+        };
+        let path = self.variable("PATH").unwrap_or_default();
+        let folders = path.split(separator).map(|folder| folder.trim_matches('"'));
+        let files = folders.filter(|folder| paths::is_absolute(folder)).flat_map(|folder| {
+            endings.iter().map(move |ending| paths::join(folder, &[name, ending].concat()))
+        });
+        files.filter(|file| self.files.real_path(file).is_ok()).collect()
+    }
+
+    /// What to start for a program's name. Left to itself, Windows would prefer a file of that name in the
+    /// checkout, and would find no script such as `npm.cmd`.
+    pub fn program(&self, name: &str) -> io::Result<String> {
+        match self.is_windows() && !name.contains(['/', '\\']) {
+            true => self.on_path(name).into_iter().next().ok_or(io::ErrorKind::NotFound.into()),
+            false => Ok(name.to_owned()),
+        }
+    }
+
+    /// Runs a helper, such as `git`, to its end.
+    pub async fn run(&self, spawn: Spawn, input: &[u8]) -> io::Result<Finished> {
+        self.processes.run(&Spawn { program: self.program(&spawn.program)?, ..spawn }, input).await
+    }
+}
