@@ -126,7 +126,7 @@ impl Sides {
         freshness: Freshness,
     ) -> BTreeMap<String, Option<Oid>> {
         let (file, home) = (workspace.state().cache("branch-tips"), workspace.home_name());
-        let saved: Option<(Moment, BTreeMap<String, Option<Oid>>, Option<String>)> =
+        let saved: Option<Fetched> =
             workspace.host.read_json(&file);
         let is_current = saved.as_ref().is_some_and(|(at, tips, _)| {
             at.is_recent(workspace) && branches.iter().all(|name| tips.contains_key(name))
@@ -203,3 +203,6 @@ async fn default_branch(workspace: &Workspace<'_>) -> Option<(String, Oid)> {
     let reference = remote::tracked_default_branch(workspace).await?;
     Some((reference.strip_prefix("refs/heads/")?.to_owned(), workspace.git.reference(&reference)?))
 }
+
+/// When others' branches were last fetched, their tips by name, and why that failed.
+type Fetched = (Moment, BTreeMap<String, Option<Oid>>, Option<String>);

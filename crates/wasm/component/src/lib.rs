@@ -1,5 +1,6 @@
 //! The core behind the world in `wit/board.wit`. It only converts types.
 #![cfg(target_arch = "wasm32")]
+#![allow(unsafe_code, reason = "wit-bindgen generates the exports")]
 
 use agent_board_core::{self as core, Board, Timestamp, fields};
 
