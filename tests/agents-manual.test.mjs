@@ -21,6 +21,6 @@ eachProgram((program) => {
     }
     const notes = (await landed(world)).map((note) => `${note.packages} ${note.kind}`);
     assert.deepEqual(notes.toSorted(), ["API-7 handoff", "API-7 start", "UI-2 handoff", "UI-2 start"]);
-    assert.ok(clone.has(".codex/hooks.json") && clone.has(".mcp.json"));
+    assert.ok(clone.has(".codex/config.toml") && clone.has(".mcp.json"));
   });
 });

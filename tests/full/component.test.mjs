@@ -66,7 +66,7 @@ test("through jco it imports nothing, and answers as the library does", async (t
     try {
       return notes[name](...JSON.parse(JSON.stringify(given), typed));
     } catch (error) {
-      return error.payload ?? assert.fail(error);
+      return error.payload ?? error;
     }
   };
   assert.deepEqual(plain(CASES.map(call)), expected);
