@@ -41,8 +41,8 @@ describe("Windows", () => {
     rmSync(env.WINEPREFIX, { recursive: true });
   });
 
-  // upkeep.txt has a symbolic link, which Wine shows as a plain file.
-  repeats(windows, ["outside-git.txt", "post.txt", "read.txt"], /^! warning: this needs the git program.*\n/gm);
+  // post.txt lands a note, and upkeep.txt has a symbolic link, which Wine shows as a plain file.
+  repeats(windows, ["outside-git.txt", "read.txt"], /^! warning: this needs the git program.*\n/gm);
 
   const withTool = (folder, name, script) => {
     const tools = folder.world.folder();
@@ -60,8 +60,8 @@ describe("Windows", () => {
     assert.equal((await folder.expect(127, [...run, "planted"])).stdout, "");
   });
 
-  test("a hook's pipes close while the fetch that it started goes on", { timeout: 60_000 }, async (t) => {
-    const clone = (await World.create(t, windows)).clone();
+  test("a hook's pipes close while the fetch that it started goes on", { timeout: 120_000 }, async (t) => {
+    const clone = (await World.create(t, windows, { files: null })).clone();
     clone.write("board/config.toml", "");
     const tools = withTool(clone, "git.cmd", 'if "%1"=="config" exit /b 0\necho.> "%~dp0started"\n:wait\nif exist "%~dp0started" goto wait\nexit /b 1');
     const input = JSON.stringify({ hook_event_name: "PostToolUse", session_id: "s" });

@@ -73,6 +73,10 @@ const EVENTS: &[(&str, u32)] = &[
     ("SessionEnd", 3),
 ];
 
+/// A command that exits with an error, as a queued note does, fires an event of its own in Claude Code.
+const CLAUDE_EVENTS: &[(&str, u32)] =
+    &[EVENTS[0], EVENTS[1], EVENTS[2], ("PostToolUseFailure", 10), EVENTS[3], EVENTS[4]];
+
 const ROWS: [Row; 4] = [
     Row {
         name: "claude",
@@ -81,7 +85,7 @@ const ROWS: [Row; 4] = [
         instructions: "CLAUDE.md",
         hooks: Hooks::Settings {
             file: ".claude/settings.json",
-            events: EVENTS,
+            events: CLAUDE_EVENTS,
             gate: ("PreToolUse", 30, "Bash|Agent|Task"),
             project: Some("CLAUDE_PROJECT_DIR"),
         },

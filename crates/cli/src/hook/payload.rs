@@ -15,7 +15,7 @@ pub enum Event {
     SubagentStart,
     #[serde(alias = "BeforeTool")]
     PreToolUse,
-    #[serde(alias = "AfterTool")]
+    #[serde(alias = "AfterTool", alias = "PostToolUseFailure")]
     PostToolUse,
     UserPromptSubmit,
     SubagentStop,

@@ -126,8 +126,7 @@ impl Sides {
         freshness: Freshness,
     ) -> BTreeMap<String, Option<Oid>> {
         let (file, home) = (workspace.state().cache("branch-tips"), workspace.home_name());
-        let saved: Option<Fetched> =
-            workspace.host.read_json(&file);
+        let saved: Option<Fetched> = workspace.host.read_json(&file);
         let is_current = saved.as_ref().is_some_and(|(at, tips, _)| {
             at.is_recent(workspace) && branches.iter().all(|name| tips.contains_key(name))
         });
