@@ -4,6 +4,8 @@ import { readFileSync } from "node:fs";
 
 import { crash, initSync, run } from "../generated/program/index.js";
 
+// A command calls few of the module's functions, so each is checked on its first call. A V8 that lacked the flag would complain.
+if (Number.parseInt(process.versions.node, 10) <= 22) (require("node:v8") as typeof import("node:v8")).setFlagsFromString("--wasm-lazy-validation");
 initSync({ module: readFileSync(`${__dirname}/program.wasm`) });
 
 function giveUp(fault: unknown): void {
