@@ -12,6 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::pages::{self, Pages};
 use super::{Facts, Rows, outdated};
 
+/// Looking at one row costs about as much as scanning this many stamps.
+const ROWS_FOR_EACH_LOOK: usize = 500;
+
 /// A table is two sections: its items one after another, then where each ends.
 #[derive(Clone, Copy)]
 pub(super) enum Table {
@@ -214,7 +217,14 @@ impl Segment {
                 rows.keep_only(&self.containing(&part, &words)?);
             }
         }
-        if query.since.is_some() || query.until.is_some() {
+        let is_timed = query.since.is_some() || query.until.is_some();
+        if is_timed && rows.count() <= self.header.rows / ROWS_FOR_EACH_LOOK {
+            for row in Vec::from_iter(rows.descending()) {
+                if !query.covers(self.facts(row)?.ts) {
+                    rows.remove(row);
+                }
+            }
+        } else if is_timed {
             for (row, stamp) in self.section(Section::Stamps)?.as_chunks().0.iter().enumerate() {
                 if !query.covers(Timestamp::from_unix(i64::from_le_bytes(*stamp))) {
                     rows.remove(row);

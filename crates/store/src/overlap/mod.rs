@@ -5,6 +5,7 @@ mod record;
 mod sides;
 
 use agent_board_core::cards::{ARTIFACTS, CONTRACTS};
+use agent_board_core::items::Intent;
 use agent_board_core::layout;
 use agent_board_core::limits::DAY;
 use agent_board_git::Trials;
@@ -124,8 +125,20 @@ pub async fn find(workspace: &Workspace<'_>, question: &Question, freshness: Fre
         return Err(Error::failed(ErrorKind::NoGit, "this is not a git repository", "run this in a clone"));
     }
     let started_ms = workspace.now_ms();
-    let intents =
-        workspace.read(Freshness::Silent, async |reader: &Reader| reader.items().await?.intents()).await?;
+    compare(workspace, question, freshness, intents(workspace).await?, started_ms).await
+}
+
+async fn intents(workspace: &Workspace<'_>) -> Result<Vec<Intent>> {
+    workspace.read(Freshness::Silent, async |reader: &Reader| reader.items().await?.intents()).await
+}
+
+async fn compare(
+    workspace: &Workspace<'_>,
+    question: &Question,
+    freshness: Freshness,
+    intents: Vec<Intent>,
+    started_ms: i64,
+) -> Result<Found> {
     let trials = trials(workspace).await?;
     let Sides { all, default, mut warnings } =
         Sides::gather(workspace, &trials, intents, question, freshness).await?;
@@ -169,17 +182,19 @@ pub async fn conflicts(
     is_needed: bool,
 ) -> Found {
     let Some(repo) = workspace.repo() else { return Found::default() };
-    let has_branches = async |reader: &Reader| {
-        Ok(reader.items().await?.intents()?.iter().any(|intent| intent.branch.is_some()))
-    };
-    let is_likely = is_needed
-        || repo.has_linked_worktrees(workspace.host)
-        || workspace.work_branch().await.is_some()
-        || (question.all && workspace.read(Freshness::Silent, has_branches).await.unwrap_or_default());
-    if !is_likely {
+    let is_likely =
+        is_needed || repo.has_linked_worktrees(workspace.host) || workspace.work_branch().await.is_some();
+    if !is_likely && !question.all {
         return Found::default();
     }
-    let mut found = find(workspace, question, freshness).await.unwrap_or_else(|error| Found {
+    let compared = async {
+        let (started_ms, intents) = (workspace.now_ms(), intents(workspace).await?);
+        match is_likely || intents.iter().any(|intent| intent.branch.is_some()) {
+            true => compare(workspace, question, freshness, intents, started_ms).await,
+            false => Ok(Found::default()),
+        }
+    };
+    let mut found = compared.await.unwrap_or_else(|error| Found {
         overlaps: Vec::new(),
         warnings: vec![format!("merge conflicts were not looked for: {}", error.message)],
     });
