@@ -30,6 +30,8 @@ async fn agent(world: &World, number: usize, told: &Told, has_power_cuts: bool) 
         let ended = loop {
             let calls = if world.below(3) == 0 { world.below(CALLS) as i64 } else { i64::MAX };
             match run(world, machine, &line, calls).await {
+                // Another process landed it, and the force-push then took it.
+                Some(ended) if !has_power_cuts && ended.stderr.contains("hint: post it again") => {}
                 Some(ended) => break ended,
                 None if has_power_cuts && world.below(4) == 0 => {
                     let mut state = world.state();

@@ -4,14 +4,17 @@ use std::collections::BTreeSet;
 
 use agent_board_core::cards::{Action, Cards};
 use agent_board_core::items::{Holder, Item};
+use agent_board_core::limits::RETRY_WINDOW;
+use agent_board_core::{Query, posting};
 use agent_board_host::Result;
 
-use super::Plan;
+use super::{Candidate, Plan};
 use crate::reader::Source;
 
 impl Plan<'_, '_> {
     /// Leaving one entry out can strand another, so it looks again until nothing changes.
     pub(super) async fn skip_conflicts(&mut self, settled: &BTreeSet<String>) -> Result {
+        self.skip_reposted(settled)?;
         loop {
             let (count, (cards, _)) = (self.entries.len(), self.cards().await?);
             self.skip_outrun_actions(&cards).await?;
@@ -23,6 +26,28 @@ impl Plan<'_, '_> {
                 return Ok(());
             }
         }
+    }
+
+    /// A writer that did not find its note after a rewrite has posted it again.
+    fn skip_reposted(&mut self, settled: &BTreeSet<String>) -> Result {
+        let mut reposted = Vec::new();
+        for (id, Candidate { entry, .. }) in &self.entries {
+            let mut near = Query::default();
+            near.agents.push(entry.agent.clone());
+            (near.since, near.until) =
+                (Some(entry.ts.plus(-RETRY_WINDOW)), Some(entry.ts.plus(RETRY_WINDOW)));
+            let (found, _) = self.reader.search(&near, usize::MAX)?;
+            let later = self
+                .reader
+                .entries(found.iter().filter(|other| other.id() != id && !settled.contains(other.id())))?;
+            let again =
+                later.into_iter().find(|other| !entry.is_redacted() && posting::repeats(entry, other));
+            reposted.extend(again.map(|again| (id.clone(), again.id)));
+        }
+        reposted
+            .iter()
+            .for_each(|(id, again)| self.skip(id, format!("it has been posted again, as {again}")));
+        Ok(())
     }
 
     /// Leaves out the actions on a card from a number on, or with no card named all actions.

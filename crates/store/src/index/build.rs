@@ -1,5 +1,6 @@
 //! Building a segment from notes.
 
+use agent_board_core::text::REDACTED;
 use agent_board_core::{Leaks, id, layout, parse_entry_with, state};
 use agent_board_host::parallel;
 use rustc_hash::FxHashMap;
@@ -88,11 +89,15 @@ impl Run {
         entry.searchable_text().split_whitespace().for_each(|word| self.words.add(word, row));
 
         let is_event = state::bears_on_blockers(entry);
+        // Redaction adds at most a few bytes to the front matter, so a longer text always shrinks.
+        let keeps_size =
+            entry.body.len() <= 2 * REDACTED.len() && entry.redacted().render().len() == input.content.len();
         let marks = [
             (label::EVENT, is_event),
             (label::DECISION, entry.is_decision()),
             (label::RESOLVING, !entry.resolves.is_empty()),
             (label::REDACTED, entry.is_redacted()),
+            (label::KEEPS_SIZE, keeps_size),
             (label::HEALABLE, parsed.is_healable() && !is_archived),
         ];
         marks.iter().filter(|(_, applies)| *applies).for_each(|(mark, _)| self.labels.add(mark, row));

@@ -8,7 +8,7 @@ use agent_board_host::{Result, short_hash};
 use rustc_hash::FxHashMap;
 
 use super::segment::{Header, Origin, Section};
-use super::{Facts, Input, Segment, Trust, outdated};
+use super::{Facts, Input, Segment, Trust, label, outdated};
 use crate::{Workspace, redaction};
 
 /// Raise it when a segment's layout changes, or what an entry means. Versions then keep apart.
@@ -202,17 +202,22 @@ impl<'a> Update<'a> {
         Ok(Segment::build(Header { files: files.len(), ..header }, inputs.collect(), listing, self.leaks))
     }
 
-    /// The size of each entry that the covering segment has, by id, as far as these files may hold it.
+    /// The size of each entry that the covering segment has, by id, as far as these files may hold it. Where
+    /// an equal size would prove nothing, it is one that no file has.
     fn covered_sizes(&self, files: &[&File]) -> Result<FxHashMap<String, usize>> {
         let Some(segment) = self.covering else { return Ok(FxHashMap::default()) };
-        if files.len() > MOST_RECENT_FILES || files.iter().any(|file| layout::is_archived(&file.path)) {
-            return segment.sizes();
-        }
         let mut sizes = FxHashMap::default();
-        for id in files.iter().filter_map(|file| layout::file_name(&file.path).strip_suffix(".md")) {
-            if let Some(facts) = segment.find(id)? {
-                sizes.insert(id.to_owned(), segment.record(facts.row)?.1.len());
+        if files.len() > MOST_RECENT_FILES || files.iter().any(|file| layout::is_archived(&file.path)) {
+            sizes = segment.sizes()?;
+        } else {
+            for id in files.iter().filter_map(|file| layout::file_name(&file.path).strip_suffix(".md")) {
+                if let Some(facts) = segment.find(id)? {
+                    sizes.insert(id.to_owned(), segment.record(facts.row)?.1.len());
+                }
             }
+        }
+        for row in segment.labelled(&[label::KEEPS_SIZE])?.descending() {
+            sizes.get_mut(segment.facts(row)?.id()).into_iter().for_each(|size| *size = usize::MAX);
         }
         Ok(sizes)
     }

@@ -49,6 +49,8 @@ pub mod label {
     pub const DECISION: &str = "!decision";
     pub const RESOLVING: &str = "!resolving";
     pub const REDACTED: &str = "!redacted";
+    /// Its redacted copy has the same size, so a size cannot tell the two apart.
+    pub const KEEPS_SIZE: &str = "!keeps-size";
     pub const HEALABLE: &str = "!healable";
 
     /// Shared by the ids that end alike. `None` for text that is too short to have one.

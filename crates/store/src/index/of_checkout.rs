@@ -90,7 +90,7 @@ impl Layer {
                 .collect(),
             None => parallel::map(&listed, token_of),
         };
-        // Only a redacted copy would matter, and one of just the same size is caught before it is printed.
+        // Only a redacted copy would matter, and the index knows where that would have the same size.
         let may_guess = trust == Trust::Full && listed.len() > FEW_FILES;
         let strays: Vec<String> =
             listed.iter().filter(|listed| !listed.is_file).map(|listed| listed.path.clone()).collect();
