@@ -13,13 +13,13 @@ const env = { CARGO_TARGET_DIR: process.env.CARGO_TARGET_DIR ?? join(root, "targ
 test("npm install from a git URL, and npm ci after it", async (t) => {
   const world = await World.create(t, undefined, { http: true, files: { "package.json": '{ "name": "app" }', ".gitignore": "node_modules\n" } });
   const first = world.clone();
-  await install(first, "npm", ["install", "--save-dev", "--no-audit", `git+${url}`], env);
+  await install(first, "npm", ["install", "--save-dev", "--allow-git=root", "--no-audit", `git+${url}`], env);
   first.commit();
   first.push();
   await assertMainJob(first, ["npx", "--offline", "--no", "--", "agent-board"]);
 
   const second = world.clone();
-  await install(second, "npm", ["ci", "--no-audit"], env);
+  await install(second, "npm", ["ci", "--allow-git=root", "--no-audit"], env);
   await assertMainJob(second, ["npx", "--offline", "--no", "--", "agent-board"]);
 });
 
