@@ -66,21 +66,23 @@ eachProgram((program) => {
     const before = (n) => [n - 7, n - 10].filter((other) => other >= 0).map((other) => `T-${other}`);
     const ids = Array.from({ length: 20 }, (_, n) => `T-${n}`);
     await clone.add(...ids.map((id, n) => contract(id, "review: false", `priority: ${20 - n}`, `depends_on: [${before(n)}]`)));
-    const taken = [];
+    const [taken, entries] = [[], { claim: {}, done: {} }];
     async function drain(folder, n) {
       while (taken.length < ids.length) {
         const { status, stdout, stderr } = await folder.run(folder.line(`w${n}`, "claim", "--next", ...PATIENT));
-        const { card, error } = JSON.parse(stdout);
+        const { card, id, error } = JSON.parse(stdout);
         if (error?.code === "none-ready") continue;
         assert.equal(status, 0, stderr);
         taken.push(card);
-        await folder.act(`w${n}`, "done", card, ...PATIENT);
+        entries.claim[card] = id;
+        entries.done[card] = (await folder.act(`w${n}`, "done", card, ...PATIENT)).id;
       }
     }
     await Promise.all(Array.from({ length: 8 }, () => withItems(world.clone())).map(drain));
     assert.deepEqual(taken.toSorted(), ids.toSorted());
-    const history = world.remote.git("log", "--reverse", "--format=%s").split("\n").map((subject) => subject.replace(/ · w\d · /, " "));
-    const place = (action, id) => history.findIndex((subject) => subject.startsWith(`board: card ${action} ${id}`) && !/\d/.test(subject[`board: card ${action} ${id}`.length] ?? ""));
+    // By the files, since a claim may land in another writer's commit.
+    const history = world.remote.git("log", "--reverse", "--name-only", "--diff-filter=A", "--format=%x00").split("\0");
+    const place = (action, id) => history.findIndex((files) => files.includes(`board/entries/${entries[action][id]}.md`));
     for (const [n, id] of ids.entries()) {
       for (const other of before(n)) assert.ok(place("done", other) > 0 && place("done", other) < place("claim", id), `${id} after ${other}`);
     }
