@@ -46,9 +46,14 @@ export function useKept<Value>(name: string, initial: () => Value): [Value, (val
 }
 
 /** A list whose items stay where the reader first saw them. New ones come last, and one that has gone is marked. */
-export function useSteady<Item>(name: string, items: Item[], keyOf: (item: Item) => string): { key: string; item: Item; isGone: boolean }[] {
+export function useSeen<Item>(name: string, items: Item[], keyOf: (item: Item) => string): { key: string; item: Item; isGone: boolean }[] {
   const [seen] = useKept(name, () => new Map<string, Item>());
   const present = new Map(items.map((item) => [keyOf(item), item]));
   present.forEach((item, key) => seen.set(key, item));
   return [...seen].map(([key, item]) => ({ key, item, isGone: !present.has(key) }));
+}
+
+/** The same list without those that have gone. */
+export function useSteady<Item>(name: string, items: Item[], keyOf: (item: Item) => string): Item[] {
+  return useSeen(name, items, keyOf).flatMap(({ item, isGone }) => (isGone ? [] : [item]));
 }

@@ -4,14 +4,14 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { accessibilityFindings } from "../support/browser.mjs";
 import { runTool } from "../support/installed.mjs";
-import { useBrowser } from "../support/preview-page.mjs";
+import { labels, useBrowser } from "../support/preview-page.mjs";
 import { cloneWith, startPreview } from "../support/preview.mjs";
 import { native } from "../support/programs.mjs";
 import { busyCardFiles, cardFiles } from "../support/sample-cards.mjs";
 
 const { open, openSaved } = useBrowser();
 const row = (page, name) => page.getByRole("listitem", { name, exact: true });
-const rows = (page) => page.locator(".waiting > li").evaluateAll((found) => found.map((item) => item.ariaLabel));
+const rows = (page) => labels(page.locator(".waiting > li"));
 const show = (clone, id) => clone.json("card", "show", id, "--fetch");
 
 async function asPerson(t, files, ...flags) {
@@ -27,7 +27,7 @@ test("the panel is each person's inbox, with enough to decide on", async (t) => 
   await row(page, "BILL-2 answer").getByRole("link", { name: "https://example.com/feeds" }).waitFor();
   for (const person of ["pm", "ops"]) {
     const { cards } = await clone.json("card", "inbox", "--agent", person);
-    const shown = await page.locator(".waiting > li", { hasText: `@${person}` }).evaluateAll((found) => found.map((item) => item.ariaLabel));
+    const shown = await labels(page.locator(".waiting > li", { hasText: `@${person}` }));
     assert.deepEqual(shown.toSorted(), cards.map(({ card, next }) => `${card} ${next}`).toSorted());
   }
   assert.equal((await rows(page)).length, 9);

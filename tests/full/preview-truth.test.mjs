@@ -3,13 +3,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { contract } from "../support/cards.mjs";
-import { drawn, texts, useBrowser } from "../support/preview-page.mjs";
+import { drawn, labels, texts, useBrowser } from "../support/preview-page.mjs";
 import { asFiles, cloneWith, startPreview } from "../support/preview.mjs";
 import { CLOSED_BLOCKER, MORNING, OPEN_BLOCKER, note } from "../support/sample-board.mjs";
 import { cardFiles } from "../support/sample-cards.mjs";
 
 const { open, openSaved } = useBrowser();
-const labels = (page, name) => page.getByRole("region", { name }).locator("li").evaluateAll((found) => found.map((item) => item.ariaLabel));
 const claim = (id) => ["claim", id, `worker-${id}`, "", {}, { branch: id }];
 
 test("on a busy board, blocked and quiet work is first, whole, and what `status` says", async (t) => {
@@ -18,7 +17,7 @@ test("on a busy board, blocked and quiet work is first, whole, and what `status`
   const { clone, page } = await openSaved(t, asFiles([...MORNING, ...starts, afterBlocker]));
   const lines = (await clone.ok("status", "-n", "99")).split("\n").filter((line) => /^blocked|\(quiet/.test(line));
   assert.equal(lines.length, 16);
-  assert.deepEqual(await labels(page, "Blocked or quiet"), lines.map((line) => line.split(/ +/, 2).toReversed().join(" ")));
+  assert.deepEqual(await labels(page.getByRole("region", { name: "Blocked or quiet" }).locator("li")), lines.map((line) => line.split(/ +/, 2).toReversed().join(" ")));
   const states = await texts(page, "[aria-labelledby=active] .state");
   assert.deepEqual([states.filter((state) => state.startsWith("quiet")).length, states[15]], [15, "blocked for 52 min"]);
 });
@@ -88,7 +87,7 @@ test("Back restores the place, the opened lists and the focus, and an update mov
   const ids = Array.from({ length: 7 }, (_, n) => `D-${n}`);
   const clone = await cloneWith(t, cardFiles(ids.map((id) => contract(id)), []));
   const page = await open(t, `${(await startPreview(clone)).url}#/cards`, { viewport: { width: 1200, height: 500 } });
-  const order = () => page.locator(".kanban > section").evaluateAll((found) => found.map((section) => section.ariaLabel));
+  const order = () => labels(page.locator(".kanban > section"));
   await page.getByRole("button", { name: "Show more deliverables" }).click();
   const before = await order();
   const last = page.locator(".tile", { hasText: before[6] });

@@ -7,6 +7,7 @@ import { launchBrowser, visit } from "./browser.mjs";
 import { cloneWith } from "./preview.mjs";
 
 export const texts = (page, selector) => page.locator(selector).allTextContents();
+export const labels = (locator) => locator.evaluateAll((found) => found.map((item) => item.ariaLabel));
 export const drawn = (page) => page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
 
 export function useBrowser() {

@@ -6,7 +6,7 @@ import { Link, Text } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
 import { Ago } from "../time.tsx";
-import { useSteady } from "../visit.ts";
+import { useSeen } from "../visit.ts";
 import { Choices } from "./choices.tsx";
 import { Spend } from "./spend.tsx";
 
@@ -14,7 +14,7 @@ import { Spend } from "./spend.tsx";
 export function WaitingForPeople({ board, card }: { board: Board; card?: string }) {
   const waiting = board.day.waiting.filter((item) => card === undefined || item.card === card);
   // A row that has been dealt with keeps its place, so that a second click cannot fall on the next one.
-  const rows = useSteady("waiting", waiting, (item) => `${item.card} ${item.next}`);
+  const rows = useSeen("waiting", waiting, (item) => `${item.card} ${item.next}`);
   const { limit, more } = usePaging("waiting", 30);
   if (rows.length === 0) return null;
   return (

@@ -12,7 +12,7 @@ import type { ViewProps } from "./view.ts";
 export function Kanban({ board, params }: ViewProps) {
   const showsArchive = params.has("archived");
   const { limit, more } = usePaging("deliverables", 5);
-  const deliverables = useSteady("deliverables", board.deliverables(), ({ root }) => root.card).flatMap(({ item, isGone }) => (isGone ? [] : [item]));
+  const deliverables = useSteady("deliverables", board.deliverables(), ({ root }) => root.card);
   if (deliverables.length === 0) {
     return (
       <div class="card empty">
@@ -61,14 +61,14 @@ function Lists({ deliverable: { root, lists } }: { deliverable: Deliverable }) {
 
 function Column({ deliverable, list, cards }: Deliverable["lists"][number] & { deliverable: string }) {
   const { limit, more } = usePaging(`${deliverable} ${list}`, 8);
-  const rows = useSteady(`${deliverable} ${list}`, cards, ({ card }) => card).filter(({ isGone }) => !isGone);
+  const rows = useSteady(`${deliverable} ${list}`, cards, ({ card }) => card);
   return (
     <div class={`list ${TONES[list]}`} role="group" aria-label={list}>
       <h3>
         {list} <span class="soft">{cards.length}</span>
       </h3>
-      {rows.slice(0, limit).map(({ key, item }) => (
-        <Tile key={key} row={item} />
+      {rows.slice(0, limit).map((row) => (
+        <Tile key={row.card} row={row} />
       ))}
       {more(cards.length, "More")}
     </div>

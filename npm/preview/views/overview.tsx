@@ -11,7 +11,7 @@ export function Overview({ board }: ViewProps) {
   const [blockerPaging, agentPaging, workPaging] = [usePaging("blockers", 5), usePaging("agents", 10), usePaging("work", 10)];
   const { items, total, waiting } = board.day;
   const isInInbox = (item: (typeof items)[number]) => item.state === "needs-human" && waiting.some(({ card }) => card === item.package);
-  const steady = (name: string, list: typeof items) => useSteady(name, list, (item) => item.package).filter(({ isGone }) => !isGone);
+  const steady = (name: string, list: typeof items) => useSteady(name, list, (item) => item.package);
   const stuck = steady("stuck", items.filter((item) => isStuck(item) && !isInInbox(item)));
   const others = steady("others", items.filter((item) => !isStuck(item)));
   if (board.isEmpty) return <Empty board={board} />;
@@ -33,8 +33,8 @@ export function Overview({ board }: ViewProps) {
         <section aria-labelledby="stuck">
           <h2 id="stuck">Blocked or quiet</h2>
           <ul class="card">
-            {stuck.map(({ key, item }) => (
-              <WorkItem key={key} board={board} item={item} />
+            {stuck.map((item) => (
+              <WorkItem key={item.package} board={board} item={item} />
             ))}
           </ul>
         </section>
@@ -45,8 +45,8 @@ export function Overview({ board }: ViewProps) {
           <section aria-labelledby="work">
             <h2 id="work">Other work</h2>
             <ul class="card">
-              {others.slice(0, workPaging.limit).map(({ key, item }) => (
-                <WorkItem key={key} board={board} item={item} />
+              {others.slice(0, workPaging.limit).map((item) => (
+                <WorkItem key={item.package} board={board} item={item} />
               ))}
               {others.length === 0 && <li class="note soft">There is none.</li>}
               {total > items.length && workPaging.limit >= others.length && (

@@ -26,8 +26,7 @@ export function Timeline({ board, params, go }: ViewProps) {
   const [fitting] = useKept("window", () => fittingWindow(board));
   const hours = WINDOWS.find((window) => String(window) === params.get("hours")) ?? fitting;
   const { limit, more } = usePaging("lanes", 30, String(hours));
-  const steady = useSteady(`lanes ${hours}`, board.timeline(hours), ({ status }) => status.latest.agent);
-  const lanes = steady.flatMap(({ item, isGone }) => (isGone ? [] : [item]));
+  const lanes = useSteady(`lanes ${hours}`, board.timeline(hours), ({ status }) => status.latest.agent);
   if (board.isEmpty) return <Empty board={board} />;
   return (
     <>
