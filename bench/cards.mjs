@@ -1,6 +1,4 @@
 // The card commands against `search`, with 1,000 cards among 100,000 entries, and the cost of adding a large plan.
-
-
 import { Cards } from "agent-board/cards";
 import { contract } from "../tests/support/cards.mjs";
 import { native, programs } from "../tests/support/programs.mjs";
@@ -47,6 +45,12 @@ await inWorld(programs[0], { files: boardFiles(), now: NOW }, async (world) => {
     for (const [name, result] of Object.entries(times)) report(`${program.name} \`${name}\``, result, "`search`", search, name === "card list" ? 2 : 3);
   }
   const time = (...words) => timed(clone, [...native.command, ...words]);
+  const before = [[...native.command, "post", "--agent", "bench", "--kind", "finding", "--no-push", "Round {round}."]];
+  for (const line of ["card list", "status"]) {
+    const changed = (words) => timed(clone, [...native.command, ...words.split(" ")], { before, env: { AGENT_BOARD_OFFLINE: "1" } });
+    const { ours } = await measure(5, { ours: changed(line) });
+    report(`native \`${line}\` after a new note`, ours, "`search`", (await measure(5, { search: time("search", "refunds") })).search, Infinity);
+  }
   const { claim, post } = await measure(5, { claim: time("card", "claim", "--next", "--agent", "bench-{round}"), post: time("post", "--agent", "bench", "--kind", "finding", "--push", "{round}") });
   report("native `card claim --next`, which lands", claim, "`post --push`", post, 3);
 });

@@ -45,6 +45,32 @@ eachProgram((program) => {
     assert.match(named.stdout + named.stderr, /^done +OLD .*\nwarning: no note or card names TYPO\n$/);
   });
 
+  test("status and card list follow the clock, the queue and the settings while no note lands", async (t) => {
+    const notes = [
+      entry({ ts: after(0), agent: "w1", kind: "start", packages: ["CARD"] }),
+      entry({ ts: after(-60), agent: "w2", kind: "done", packages: ["OVER"] }),
+      entry({ ts: after(30 * 60), agent: "w3", kind: "start", packages: ["AHEAD"] }),
+      entry({ ts: after(-1), agent: "w4", kind: "blocker", packages: ["ASKS"], body: "May I, @boss?" }),
+      entry({ ts: after(-2), agent: "w5", kind: "blocker", packages: ["WAITS"], body: "May I, @pm?" }),
+    ];
+    const { world, clone } = await team(t, program);
+    await clone.task("CARD");
+    world.remote.commit(filesOf(notes));
+    const ready = async (minutes) => JSON.parse((await clone.expect(0, ["card", "list", "--ready", "--json"], at(minutes))).stdout).total;
+    const stuck = ["WAITS needs-human", "ASKS blocked"];
+
+    assert.deepEqual(await clone.states(4 * 60 - 1), [...stuck, "CARD held w1", "OVER done"]);
+    assert.deepEqual(await clone.states(4 * 60), [...stuck, "CARD held w1", "AHEAD held w3", "OVER done"]);
+    assert.deepEqual([(await clone.states(DAY - 60)).at(-1), await ready(DAY - 1)], ["OVER done", 0]);
+    assert.deepEqual(await clone.states(DAY - 1), [...stuck, "CARD held w1", "AHEAD held w3"]);
+    assert.deepEqual([await clone.states(DAY), await ready(DAY)], [[...stuck, "AHEAD held w3", "CARD ready"], 1]);
+
+    world.remote.commit({ "board/config.toml": "push = true\n[identity]\nhumans = ['boss']\n" });
+    assert.deepEqual((await clone.states(DAY)).slice(0, 2), ["ASKS needs-human", "WAITS blocked"]);
+    await clone.expect(3, note("w6", "blocker", "CARD", "Stuck.", "--timeout", "0"), at(DAY));
+    assert.deepEqual([(await clone.states(DAY))[1], await ready(DAY)], ["CARD blocked", 0]);
+  });
+
   test("status is bounded on any board", async (t) => {
     const long = (_, n) => entry({ ts: after(-n), agent: `w${n}`.padEnd(64, "x"), kind: "start", packages: [`A-${n}`.padEnd(900, "x")], body: "y".repeat(200) });
     const { clone } = await team(t, program, "", { files: filesOf(Array.from({ length: 30 }, long)) });

@@ -5,7 +5,7 @@ use std::io;
 use crate::{Finished, Host, Spawn, paths};
 
 impl Host<'_> {
-    fn is_windows(&self) -> bool {
+    pub fn is_windows(&self) -> bool {
         self.environment.system() == "windows"
     }
 

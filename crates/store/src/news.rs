@@ -57,9 +57,8 @@ impl<'a> Unread<'a> {
         let file = workspace.state().cache(&format!("news/{agent}"));
         let clashes = Clash::concerning(workspace, agent);
         let ids: Vec<String> = clashes.iter().map(Clash::id).collect();
-        let queued: Vec<String> = workspace.queue().waiting().await.into_iter().map(|note| note.id).collect();
         let look = async |reader: &Reader| {
-            let state = format!("{} {queued:?} {ids:?} {:?}", reader.version(), listener.packages);
+            let state = format!("{} {ids:?} {:?}", reader.version_with_queue()?, listener.packages);
             let unread = Unread {
                 workspace,
                 file: file.clone(),

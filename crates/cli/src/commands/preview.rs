@@ -3,7 +3,6 @@ use std::io;
 use agent_board_core::items::Actor;
 use agent_board_host::web::Web;
 use agent_board_host::{Error, ErrorKind, Exit, Result, explain};
-use agent_board_store::Freshness;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -62,7 +61,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let agent = agent.map(|agent| Actor::new(&agent, None).agent);
     let mut tracker = Tracker::new(context, args.limit, agent.clone());
     tracker.update(freshness).await?;
-    let as_fetched = if freshness == Freshness::Offline { freshness } else { Freshness::Recent };
+    let as_fetched = freshness.at_most_recent();
     tracker.find_conflicts(as_fetched).await;
     let mut snapshot = tracker.since(None);
     let announce = |location: String, notes| {

@@ -1,8 +1,8 @@
 use agent_board_core::items::{State, Summary};
 use agent_board_core::{Timestamp, fields};
 use agent_board_host::{Exit, Result};
-use agent_board_store::Reader;
 use agent_board_store::overlap::{self, Overlap, Question};
+use agent_board_store::{Reader, items};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -48,28 +48,18 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let packages = all_checked("--package", &args.package, fields::package)?;
     let states: Vec<State> = all_checked("--state", &args.state, str::parse)?;
     let ask = async |reader: &Reader| {
-        let work = reader.items().await?;
-        let (mut found, mut warnings) = (Vec::new(), Vec::new());
-        for item in work.get(&packages)? {
-            match work.is_known(&item)? {
-                true => found.push(item),
-                false => warnings.push(format!("no note or card names {}", item.package)),
-            }
-        }
-        work.sort_by_urgency(&mut found);
-        if packages.is_empty() {
-            found = work.status(since)?;
-        }
-        found.retain(|item| states.is_empty() || states.contains(&item.state));
-        let items =
-            found.iter().take(args.limit.get()).map(|item| work.summary(item)).collect::<Result<Vec<_>>>()?;
+        let mut warnings = Vec::new();
+        let (items, total) = match packages.is_empty() {
+            true => items::status(reader, since, &states, args.limit.get()).await?,
+            false => items::status_of(reader, &packages, &states, args.limit.get(), &mut warnings).await?,
+        };
         let mut lines = Vec::new();
         for summary in &items {
             let quoted = summary.quoted().map_or(Ok(None), |said| reader.shown_by_id(&said.id))?;
             lines.push(summary.line(now, &quoted.map(|shown| shown.mark()).unwrap_or_default()));
         }
-        lines.extend(more(found.len() - items.len()));
-        Ok((Status { items, total: found.len(), conflicts: Vec::new() }, lines, warnings))
+        lines.extend(more(total - items.len()));
+        Ok((Status { items, total, conflicts: Vec::new() }, lines, warnings))
     };
     let freshness = args.reading.freshness(context)?;
     let (mut status, mut lines, mut warnings) = context.read(freshness, ask).await?;

@@ -158,8 +158,7 @@ async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, finding
 }
 
 fn shell(context: &Context, line: &str, seconds: u32) -> Spawn {
-    let (program, flag) =
-        if context.host.environment.system() == "windows" { ("cmd", "/C") } else { ("sh", "-c") };
+    let (program, flag) = if context.host.is_windows() { ("cmd", "/C") } else { ("sh", "-c") };
     let total_ms = i32::try_from(u64::from(seconds) * 1000).unwrap_or(i32::MAX);
     Spawn {
         program: program.to_owned(),

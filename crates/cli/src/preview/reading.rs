@@ -65,13 +65,11 @@ impl Reading {
         freshness: Freshness,
         limit: usize,
     ) -> Result<Option<Reading>> {
-        // Before the view, so that a note which moves meanwhile is noticed the next time.
-        let queued: Vec<String> = context.queue().waiting().await.into_iter().map(|note| note.text).collect();
         context.forget_config();
         let ask = async |reader: &Reader| {
             let settings = &reader.config.settings;
             let mark =
-                Some(format!("{} {:?} {} {queued:?}", reader.version(), settings.humans, settings.strict));
+                Some(format!("{} {:?} {}", reader.version_with_queue()?, settings.humans, settings.strict));
             if mark == self.mark {
                 return Ok(None);
             }

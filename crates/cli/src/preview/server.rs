@@ -50,14 +50,14 @@ struct Fetcher {
 
 impl Fetcher {
     async fn run(&self, context: &Context<'_>, is_offline: bool, every_ms: i64) -> Result {
-        let unless_offline = |freshness| if is_offline { Freshness::Offline } else { freshness };
+        let freshness = if is_offline { Freshness::Offline } else { Freshness::Fetch };
         loop {
             while !self.is_watched.take() {
                 context.host.clock.sleep(LOOK_MS).await;
             }
-            let fetched = context.freshen(unless_offline(Freshness::Fetch)).await;
+            let fetched = context.freshen(freshness).await;
             self.warning.replace(fetched.unwrap_or_else(|error| Some(explain(&error))));
-            self.conflicts.set(Some(Conflicts::find(context, unless_offline(Freshness::Recent)).await));
+            self.conflicts.set(Some(Conflicts::find(context, freshness.at_most_recent()).await));
             context.host.clock.sleep(every_ms).await;
         }
     }

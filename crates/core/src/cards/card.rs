@@ -205,9 +205,7 @@ impl Card {
     /// The branches that its present implementer has named, the latest first.
     pub fn branches(&self) -> Vec<&str> {
         let since_backlog = self.trail.iter().rev().take_while(|step| step.list != List::Backlog);
-        let of_work = since_backlog
-            .map(|step| &step.action)
-            .filter(|action| action.verb.is_report() || matches!(action.verb, Verb::Claim | Verb::Dispatch));
+        let of_work = since_backlog.map(|step| &step.action).filter(|action| action.verb.names_work());
         let mut branches = Vec::new();
         of_work.filter_map(|action| action.branch.as_deref()).for_each(|name| include(&mut branches, name));
         branches
@@ -215,11 +213,10 @@ impl Card {
 
     /// The branch that the work was last on, else one named after the card.
     pub(crate) fn proposed_branch(&self) -> String {
-        let is_work = |verb: Verb| verb.is_report() || matches!(verb, Verb::Claim | Verb::Dispatch);
         let earlier = self
             .actions()
             .rev()
-            .filter(|action| is_work(action.verb))
+            .filter(|action| action.verb.names_work())
             .find_map(|action| action.branch.clone());
         earlier.unwrap_or_else(|| crate::id::slug(self.id()).trim_end_matches('-').to_owned())
     }

@@ -113,6 +113,11 @@ impl Verb {
     pub fn is_report(self) -> bool {
         matches!(self, Verb::ReportProgress | Verb::ReportQa | Verb::ReportQuestion | Verb::ReportBlocked)
     }
+
+    /// Whether the branch that it names is that of the work.
+    pub(super) fn names_work(self) -> bool {
+        self.is_report() || matches!(self, Verb::Claim | Verb::Dispatch)
+    }
 }
 
 impl Transition {

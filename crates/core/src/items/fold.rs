@@ -18,6 +18,11 @@ pub(super) const TURNS: [Kind; 3] = [Kind::Start, Kind::Handoff, Kind::Done];
 /// An entry has room to resolve only so many.
 const MOST_LAPSED: usize = 3;
 
+/// The times with which a fold at `now` compares stamps. While no stamp passes one, the clock changes no work item.
+pub fn turning_points(now: Timestamp) -> [Timestamp; 3] {
+    [active_since(now).plus(-1), posting::horizon(now), now.plus(HOLD_TOLERANCE)]
+}
+
 /// What the notes say of one work item.
 #[derive(Default)]
 pub(super) struct Story<'n> {
@@ -317,33 +322,32 @@ impl<'a, L: Log> WorkItems<'a, L> {
     /// closing note unbinds it, so that the next session under that name can go on.
     fn implementer(&self, card: &Card, trail: &[&Header]) -> Option<Holder> {
         let (agent, taken) = (card.holder()?, card.taken()?);
-        let mut holder = Holder {
-            actor: Actor::new(agent, None),
-            since: taken.ts,
-            start: None,
-            has_card: true,
-            latest: None,
-            left_with: None,
-        };
+        let (mut session, mut latest, mut left_with) = (None, None, None);
         for &note in trail.iter().filter(|note| note.ts >= taken.ts) {
-            if note.id == taken.id && taken.verb != Verb::Claim {
+            if taken.verb != Verb::Claim && note.id == taken.id {
                 continue;
             }
-            holder.latest = Some(note.clone());
-            if self.config.strict && !holder.actor.is(&actor_of(note)) {
+            latest = Some(note);
+            if self.config.strict && !holds::is_same_session(session, note.session()) {
                 continue;
             }
-            if note.lets_go_of(card.id()) && !note.is_action {
-                holder.left_with = Some(note.clone());
-                holder.actor.session = None;
+            if !note.is_action && note.lets_go_of(card.id()) {
+                (left_with, session) = (Some(note), None);
             } else if note.names(card.id()) && (note.is_action || note.kind != Kind::Finding) {
-                holder.left_with = None;
+                left_with = None;
                 if (note.is_action || note.kind == Kind::Start) && !note.is_on_behalf() {
-                    holder.actor.session = note.session.clone().or(holder.actor.session);
+                    session = note.session().or(session);
                 }
             }
         }
-        Some(holder)
+        Some(Holder {
+            actor: Actor::new(agent, session),
+            since: taken.ts,
+            start: None,
+            has_card: true,
+            latest: latest.cloned(),
+            left_with: left_with.cloned(),
+        })
     }
 
     /// A blocker outranks every state but that of a closed card.

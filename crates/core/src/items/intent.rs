@@ -1,5 +1,7 @@
 //! Where each agent works, and which files it has said that it will touch.
 
+use serde::{Deserialize, Serialize};
+
 use super::log::by_agent;
 use super::{Item, Log, WorkItems};
 use crate::Query;
@@ -9,7 +11,7 @@ use crate::cards::{Glob, List};
 const MOST_NOTES: usize = 8;
 
 /// One agent's unfinished work on one branch.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Intent {
     /// Its slug.

@@ -35,6 +35,7 @@ mod sweep;
 mod writer;
 
 pub use actions::NO_REVIEW_AGENT;
+pub use fold::turning_points;
 pub use gate::{Cause, Obstacle, Purpose, Verdict};
 pub use intent::Intent;
 pub use item::{Actor, Holder, Item, Loss, State};

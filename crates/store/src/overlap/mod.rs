@@ -3,6 +3,7 @@
 mod pair;
 mod record;
 mod sides;
+mod tips;
 
 use agent_board_core::cards::{ARTIFACTS, CONTRACTS};
 use agent_board_core::items::Intent;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use self::pair::Comparison;
 use self::sides::Sides;
+use self::tips::branch_tips;
 use crate::{Freshness, Reader, Workspace};
 
 pub(crate) use self::record::Clash;
@@ -129,7 +131,9 @@ pub async fn find(workspace: &Workspace<'_>, question: &Question, freshness: Fre
 }
 
 async fn intents(workspace: &Workspace<'_>) -> Result<Vec<Intent>> {
-    workspace.read(Freshness::Silent, async |reader: &Reader| reader.items().await?.intents()).await
+    let ask =
+        async |reader: &Reader| reader.saved("intents", "", async { reader.items().await?.intents() }).await;
+    workspace.read(Freshness::Silent, ask).await
 }
 
 async fn compare(
@@ -173,8 +177,8 @@ async fn compare(
     Ok(Found { overlaps, warnings })
 }
 
-/// The conflicts, for a command whose job is another. It starts git only where this clone has other worktrees, is on
-/// a branch of its own, or `is_needed`.
+/// The conflicts, for a command whose job is another. It compares only where `is_needed`, where this clone has other
+/// worktrees or is on a branch of its own, or where the question is about all pairs and an agent's branch exists.
 pub async fn conflicts(
     workspace: &Workspace<'_>,
     question: &Question,
@@ -189,9 +193,14 @@ pub async fn conflicts(
     }
     let compared = async {
         let (started_ms, intents) = (workspace.now_ms(), intents(workspace).await?);
-        match is_likely || intents.iter().any(|intent| intent.branch.is_some()) {
-            true => compare(workspace, question, freshness, intents, started_ms).await,
-            false => Ok(Found::default()),
+        if is_likely {
+            return compare(workspace, question, freshness, intents, started_ms).await;
+        }
+        let branches: Vec<String> = intents.iter().filter_map(|intent| intent.branch.clone()).collect();
+        let (tips, warning) = branch_tips(workspace, &branches, &[], freshness).await;
+        match branches.iter().any(|name| tips.contains_key(name)) {
+            true => compare(workspace, question, freshness.at_most_recent(), intents, started_ms).await,
+            false => Ok(Found { overlaps: Vec::new(), warnings: Vec::from_iter(warning) }),
         }
     };
     let mut found = compared.await.unwrap_or_else(|error| Found {

@@ -1,13 +1,11 @@
 //! The pieces of work that are compared: worktrees, holders' branches, and the default branch.
 
-use std::collections::BTreeMap;
-
 use agent_board_core::items::Intent;
 use agent_board_git::Trials;
 use agent_board_host::{Error, Oid, Result};
 
+use super::tips::{branch_tips, may_fetch};
 use super::{Party, Question, is_board_file};
-use crate::recency::Moment;
 use crate::{Freshness, Workspace, remote};
 
 #[derive(Default)]
@@ -66,21 +64,15 @@ impl Sides {
             });
             sides.all[place].take(intent);
         }
-        let mut tips = BTreeMap::new();
-        let branches: Vec<String> =
-            sides.all[first_pushed..].iter().filter_map(|side| side.party.branch.clone()).collect();
-        if !branches.is_empty() {
-            tips = sides.pushed_tips(workspace, trials, &branches, freshness).await;
+        let branches = |sides: &[Side]| -> Vec<String> {
+            sides.iter().flat_map(|side| &side.intents).filter_map(|intent| intent.branch.clone()).collect()
+        };
+        let (here, pushed) = sides.all.split_at_mut(first_pushed);
+        let (tips, warning) = branch_tips(workspace, &branches(pushed), &branches(here), freshness).await;
+        for side in pushed {
+            side.commits = side.party.branch.as_ref().and_then(|name| tips.get(name)).map(|tip| (*tip, *tip));
         }
-        for side in &mut sides.all[first_pushed..] {
-            let local = |name: &String| workspace.git.reference(&format!("refs/heads/{name}"));
-            let tip = side
-                .party
-                .branch
-                .as_ref()
-                .and_then(|name| tips.get(name).copied().flatten().or_else(|| local(name)));
-            side.commits = tip.map(|tip| (tip, tip));
-        }
+        sides.warnings.extend(warning);
         if let Some((name, tip)) = default_branch(workspace).await {
             sides.all.push(Side { is_default: true, ..Side::of_branch(Some(name), Some(tip)) });
         }
@@ -117,49 +109,6 @@ impl Sides {
         Ok(())
     }
 
-    /// The remote is asked once a minute for the whole machine, and whenever a branch is new to us.
-    async fn pushed_tips(
-        &mut self,
-        workspace: &Workspace<'_>,
-        trials: &Trials<'_>,
-        branches: &[String],
-        freshness: Freshness,
-    ) -> BTreeMap<String, Option<Oid>> {
-        let (file, home) = (workspace.state().cache("branch-tips"), workspace.home_name());
-        let saved: Option<Fetched> = workspace.host.read_json(&file);
-        let is_current = saved.as_ref().is_some_and(|(at, tips, _)| {
-            at.is_recent(workspace) && branches.iter().all(|name| tips.contains_key(name))
-        });
-        let (at, mut tips, mut failure) = saved.unwrap_or((Moment::now(workspace), BTreeMap::new(), None));
-        let tracked = |name: &String| {
-            workspace.repo()?.reference(workspace.host, &format!("refs/remotes/{home}/{name}"))
-        };
-        for name in branches {
-            // The user's own fetch or push may be newer than what we saved.
-            let newer = tracked(name).filter(|(_, at_ms)| *at_ms > at.at_ms || !tips.contains_key(name));
-            let tip = tips.entry(name.clone()).or_default();
-            *tip = newer.map(|(tip, _)| tip).or(*tip);
-        }
-        if may_fetch(workspace, freshness) && !(is_current && freshness == Freshness::Recent) {
-            // Other clones on this machine want the branches that this one has checked out.
-            let known: Vec<String> = self
-                .all
-                .iter()
-                .flat_map(|side| &side.intents)
-                .filter_map(|intent| intent.branch.clone())
-                .collect();
-            let listed = trials.tips(home, &known).await;
-            failure = listed.as_ref().err().map(|fault| Error::from(fault.clone()).message);
-            if let Ok(listed) = listed {
-                tips = known.into_iter().map(|name| (name, None)).collect();
-                tips.extend(listed.into_iter().map(|(name, tip)| (name, Some(tip))));
-            }
-            workspace.host.cache_json(&file, &(Moment::now(workspace), &tips, &failure));
-        }
-        self.warnings.extend(failure.map(|why| format!("others' branches may be out of date: {why}")));
-        tips
-    }
-
     async fn fetch_missing(
         &mut self,
         workspace: &Workspace<'_>,
@@ -191,10 +140,6 @@ impl Sides {
     }
 }
 
-fn may_fetch(workspace: &Workspace, freshness: Freshness) -> bool {
-    workspace.home_remote().is_some() && !matches!(freshness, Freshness::Silent | Freshness::Offline)
-}
-
 async fn default_branch(workspace: &Workspace<'_>) -> Option<(String, Oid)> {
     if let Some(found) = remote::home_tip(workspace).await {
         return Some(found);
@@ -202,6 +147,3 @@ async fn default_branch(workspace: &Workspace<'_>) -> Option<(String, Oid)> {
     let reference = remote::tracked_default_branch(workspace).await?;
     Some((reference.strip_prefix("refs/heads/")?.to_owned(), workspace.git.reference(&reference)?))
 }
-
-/// When others' branches were last fetched, their tips by name, and why that failed.
-type Fetched = (Moment, BTreeMap<String, Option<Oid>>, Option<String>);

@@ -1,5 +1,6 @@
 //! A reader's cards, and the blobs that they name.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::cards::{
@@ -57,19 +58,32 @@ impl Reader<'_> {
     }
 
     pub async fn cards(&self) -> Result<&Cards> {
-        Ok(&self.fold_cards().await?.0)
+        if let Some((cards, _)) = self.cards.get() {
+            return Ok(cards);
+        }
+        let actions = self.card_actions()?;
+        let Gathered { blobs, is_whole } = self.contracts(&contract_hashes(&actions)).await?;
+        let fold = || (Cards::fold(&actions, |hash| blobs.get(hash), self.leaks()), is_whole);
+        Ok(&self.cards.get_or_init(fold).0)
     }
 
-    /// One card. Where the contracts are at hand, only the cards that it has ever depended on are folded with it.
     pub async fn card(&self, id: &str) -> Result<Card> {
-        let (shared, saved) = (self.shared()?, Contracts::saved(self.workspace));
-        if self.config.is_local_only() || self.tip.is_some() || saved.version != shared.version() {
-            return Ok(self.cards().await?.find(id)?.clone());
-        }
-        let (mut wanted, mut seen, mut actions) = (vec![id.to_owned()], BTreeSet::new(), Vec::new());
+        Ok(self.cards_with(&[fields::package(id).unwrap_or_default()]).await?.find(id)?.clone())
+    }
+
+    /// The cards of these work items, and perhaps others. Where the contracts are at hand, only the cards that they
+    /// have ever depended on are folded with them.
+    pub(crate) async fn cards_with(&self, packages: &[String]) -> Result<Cow<'_, Cards>> {
+        let shared = self.shared()?;
+        let may_be_saved = self.cards.get().is_none() && !self.config.is_local_only() && self.tip.is_none();
+        let saved = may_be_saved.then(|| Contracts::saved(self.workspace));
+        let Some(saved) = saved.filter(|saved| saved.version == shared.version()) else {
+            return self.cards().await.map(Cow::Borrowed);
+        };
+        let (mut wanted, mut seen, mut actions) = (packages.to_vec(), BTreeSet::new(), Vec::new());
         while !wanted.is_empty() {
             let mut query = Query::default();
-            query.packages = wanted.iter().map(|id| fields::package(id).unwrap_or_default()).collect();
+            query.packages = wanted;
             let found = shared.trusted_entries(
                 shared.search(&query, usize::MAX)?.0.iter().filter(|facts| facts.is_action()),
             )?;
@@ -82,17 +96,7 @@ impl Reader<'_> {
                 .collect();
             actions.extend(found);
         }
-        Ok(Cards::fold(&actions, |hash| saved.texts.get(hash), self.leaks()).find(id)?.clone())
-    }
-
-    /// Also gives whether every contract that the board has could be had.
-    pub(crate) async fn fold_cards(&self) -> Result<&(Cards, bool)> {
-        if let Some(folded) = self.cards.get() {
-            return Ok(folded);
-        }
-        let actions = self.card_actions()?;
-        let Gathered { blobs, is_whole } = self.contracts(&contract_hashes(&actions)).await?;
-        Ok(self.cards.get_or_init(|| (Cards::fold(&actions, |hash| blobs.get(hash), self.leaks()), is_whole)))
+        Ok(Cow::Owned(Cards::fold(&actions, |hash| saved.texts.get(hash), self.leaks())))
     }
 
     async fn contracts(&self, hashes: &BTreeSet<String>) -> Result<Gathered> {

@@ -30,7 +30,8 @@ pub enum Freshness {
 }
 
 impl Freshness {
-    pub(crate) fn at_most_recent(self) -> Freshness {
+    /// For a step that follows one which has just fetched.
+    pub fn at_most_recent(self) -> Freshness {
         if matches!(self, Freshness::Fetch | Freshness::Required) { Freshness::Recent } else { self }
     }
 }
