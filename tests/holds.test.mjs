@@ -78,7 +78,9 @@ eachProgram((program) => {
     const clone = (await World.create(t, program, { now: NOW })).clone();
     const won = await clone.ok(...take("w1"));
     await clone.expect(0, take("w2", "--push").filter((word) => word !== "--exclusive"), at(1));
-    assert.equal((await clone.expect(0, take("w1"), at(2))).stdout, won);
+    const again = await clone.expect(0, take("w1"), at(2));
+    assert.equal(again.stdout, won);
+    assert.match(again.stderr, /warning: w2 holds A-1/);
     await clone.expect(1, take("w2"), at(2));
   });
 

@@ -4,7 +4,7 @@ import { test } from "node:test";
 
 import { HOSTILE, landed, outsideFrame } from "./support/agents.mjs";
 import { contract } from "./support/cards.mjs";
-import { note, start, team, withItems } from "./support/items.mjs";
+import { check, note, start, team, withItems } from "./support/items.mjs";
 import { eachBackEnd, eachProgram } from "./support/programs.mjs";
 
 const PATIENT = ["--timeout", "600"];
@@ -39,6 +39,73 @@ eachProgram((program) => {
       assert.match((await folder.expect(0, note("w1", "done", "T-1", "Typed."))).stderr, /the card T-1 is now in Done/);
       assert.deepEqual(await folder.states(), ["T-1 done"]);
     }
+  });
+
+  test("a repeated closing note is one note, though card actions came after it", async (t) => {
+    const { world, clone } = await team(t, program);
+    for (const [id, kind] of [["T-1", "done"], ["T-2", "handoff"]]) {
+      await clone.task(id);
+      await clone.act("w1", "claim", id);
+      const first = await clone.ok(...note("w1", kind, id, "Typed."));
+      const ids = world.remote.ids();
+      assert.deepEqual([await clone.ok(...note("w1", kind, id, "Typed.")), world.remote.ids()], [first, ids]);
+    }
+  });
+
+  test("a done that names nothing finishes only the one task that its agent took", async (t) => {
+    const { clone } = await team(t, program);
+    const done = async (text) => (await clone.expect(0, ["post", "--agent", "w1", "--kind", "done", text])).stderr;
+    for (const id of ["T-1", "T-2"]) await clone.task(id);
+    await clone.act("w1", "claim", "T-1");
+    await clone.act("lead", "dispatch", "T-2", "--implementer", "w1", "--due", "2h", "--branch", "t-2");
+    assert.match(await done("One."), /does not finish the card T-1.*does not finish the card T-2/s);
+    await clone.act("w1", "done", "T-1");
+    assert.match(await done("Two."), /does not finish the card T-2/);
+    await clone.act("w1", "report progress", "T-2", "Begun.");
+    assert.match(await done("Three."), /the card T-2 is now in Done/);
+  });
+
+  test("a task with a budget says how to report the spend, and is then finished", async (t) => {
+    const { clone } = await team(t, program);
+    await clone.add(contract("T-1", "review: false", "budget: {usd: 5}"));
+    await clone.act("w1", "claim", "T-1");
+    assert.match(await clone.ok("card", "show", "T-1"), /done by the implementer/);
+    assert.match((await clone.refused("w1", "done", "T-1")).hint, /card report progress T-1 --spend usd=N/);
+    await clone.act("w1", "report progress", "T-1", "--spend", "usd=2", "Typed.");
+    assert.equal((await clone.act("w1", "done", "T-1")).list, "Done");
+  });
+
+  test("a redacted start still holds a card, and a redacted claim hides no branch in silence", async (t) => {
+    const { clone } = await team(t, program);
+    for (const id of ["T-1", "T-2"]) await clone.task(id);
+    const plain = (await clone.json(...note("w1", "start", "T-1", "Mine."))).id;
+    const claim = (await clone.act("w2", "claim", "T-2")).id;
+    for (const id of [plain, claim]) await clone.ok("redact", id, "--push");
+    assert.deepEqual((await clone.states()).toSorted(), ["T-1 held w1", "T-2 held w2"]);
+    assert.match((await clone.expect(0, clone.line("w2", "done", "T-2"))).stderr, /a branch of T-2 was redacted/);
+  });
+
+  test("a card in review is said to be so, and one that has lost its contract may not merge", async (t) => {
+    const { clone } = await team(t, program);
+    await clone.add(contract("A"));
+    await clone.act("worker", "claim", "A");
+    await clone.handBack("A");
+    assert.match(await clone.ok(...check("w2", "A")), /A is handed in/);
+    assert.match((await clone.expect(0, start("w2", "A"))).stderr, /the card A is handed in/);
+    clone.pull();
+    clone.commit(Object.fromEntries(clone.list("board/artifacts").map((name) => [`board/artifacts/${name}`, null])));
+    clone.push();
+    assert.match((await clone.expect(1, check("w2", "A", "--for", "merge"))).stdout, /its contract is missing/);
+    assert.match((await clone.expect(0, check("w2", "A"))).stderr, /its contract is missing/);
+  });
+
+  test("an owner's shares must reach as deep as the other card's", async (t) => {
+    const { clone } = await team(t, program);
+    await clone.add(contract("A", "owns: ['src/**']", "shares: ['src/*']"));
+    for (const deep of ["src/**", "src/"]) {
+      assert.match((await clone.refused("lead", "add", clone.draft(contract("B", `shares: ['${deep}']`)))).message, /does not share/);
+    }
+    await clone.add(contract("B", "shares: ['src/*.ts']"));
   });
 
   test("a wrong task is refused by its option", async (t) => {
@@ -123,6 +190,17 @@ eachBackEnd((program) => {
       assert.equal((await lead.expect(0, lead.line(...done))).stderr, "");
     }
     lead.fsck();
+  });
+
+  test("beside a board branch a claim on main proposes a branch, and work on another one counts too", async (t) => {
+    const { clone } = await team(t, program, "branch = 'board'", { http: true });
+    await clone.task("T-1");
+    assert.equal((await clone.act("w1", "claim", "T-1")).branch, "t-1");
+    clone.git("switch", "--quiet", "-c", "typings");
+    clone.commit({ "a.txt": "work" });
+    assert.match((await clone.refused("w1", "done", "T-1")).message, /lacks the changes of the branch typings/);
+    clone.push("HEAD:main");
+    assert.equal((await clone.act("w1", "done", "T-1")).list, "Done");
   });
 
   test("a task is not finished while its branch is unmerged", async (t) => {

@@ -53,9 +53,12 @@ impl BoardConfig {
         self.remote.as_ref().err().filter(is_unclear).cloned().map_or(Ok(()), Err)
     }
 
-    /// Whether a note written on this branch leaves its `branch` empty.
-    pub fn is_own_branch(&self, name: &str) -> bool {
-        self.branch.as_deref().map_or(USUAL_DEFAULTS.contains(&name), |own| own == name)
+    /// Whether this is the board's branch or the default one, so that no piece of work is known by it.
+    pub fn is_common_branch(&self, name: &str) -> bool {
+        let default = self.source_branch.as_deref();
+        let default = default.or(self.branch.as_deref().filter(|_| self.settings.branch.is_none()));
+        self.branch.as_deref() == Some(name)
+            || default.map_or(USUAL_DEFAULTS.contains(&name), |own| own == name)
     }
 
     fn describe(&self, problem: &Problem) -> String {

@@ -84,6 +84,9 @@ fn yes(checked: &Checked) -> String {
         match item.state {
             None => text += &format!("\n{} is unknown: no note or card names it", item.package),
             Some(State::Done) => text += &format!("\n{} is finished already", item.package),
+            Some(State::InReview) => {
+                text += &format!("\n{} is handed in, and waits for a review or its merge", item.package);
+            }
             Some(_) => {}
         }
     }

@@ -142,13 +142,16 @@ impl Action {
     }
 }
 
+/// What a [`stand_in`] has in place of a branch's name.
+pub const REDACTED_BRANCH: &str = "redacted";
+
 /// The entry to post with the redaction of an action, which would otherwise leave a gap in its card's
 /// history. It is the same action by the same agent at the same time, without the actor's words.
 pub fn stand_in(entry: &Entry) -> Option<Entry> {
     let mut action = Action::read(entry).ok().filter(|action| action.id == entry.id)?;
     action.fields.redact();
     action.text = REDACTED.to_owned();
-    action.branch = action.branch.map(|_| "redacted".to_owned());
+    action.branch = action.branch.map(|_| REDACTED_BRANCH.to_owned());
     action.session = None;
     action.links = vec![layout::entry_path(&entry.id)];
     let stand_in = action.draft(true).stamp(entry.ts);

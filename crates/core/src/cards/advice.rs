@@ -62,7 +62,7 @@ impl Card {
         }
     }
 
-    fn command(&self, verb: Verb) -> String {
+    pub(crate) fn command(&self, verb: Verb) -> String {
         let capped =
             self.budget.by_unit().into_iter().filter(|(unit, cap)| *unit != "hours" && cap.is_some());
         let units = super::names::joined(capped.map(|(unit, _)| format!("{unit}=N")), ",");

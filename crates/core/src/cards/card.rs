@@ -217,7 +217,7 @@ impl Card {
             .actions()
             .rev()
             .filter(|action| action.verb.names_work())
-            .find_map(|action| action.branch.clone());
+            .find_map(|action| action.branch.clone().filter(|name| name != super::REDACTED_BRANCH));
         earlier.unwrap_or_else(|| crate::id::slug(self.id()).trim_end_matches('-').to_owned())
     }
 

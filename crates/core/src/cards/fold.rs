@@ -14,6 +14,8 @@ pub struct Cards {
     /// By id in lower case.
     cards: BTreeMap<String, Card>,
     ignored: Vec<Ignored>,
+    /// The ids, in lower case, of the cards whose latest contract cannot be read.
+    unreadable: BTreeSet<String>,
     /// The ids of all entries that are written as actions.
     pub(super) entry_ids: BTreeSet<String>,
 }
@@ -63,6 +65,14 @@ impl Cards {
                     break;
                 }
                 let new_contract = action.fields.contract.as_deref().map(contract).transpose();
+                let next = cards.get(&action.card).map_or(1, |card| card.version + 1);
+                match &new_contract {
+                    Ok(Some(_)) => drop(cards.unreadable.remove(&action.card.to_ascii_lowercase())),
+                    Err(_) if action.number == next => {
+                        drop(cards.unreadable.insert(action.card.to_ascii_lowercase()))
+                    }
+                    _ => {}
+                }
                 let taken =
                     new_contract.and_then(|new| cards.take(action, new).map_err(|refusal| refusal.message));
                 cards.ignored.extend(taken.err().map(|reason| Ignored { id: entry_id, reason }));
@@ -157,6 +167,11 @@ impl Cards {
     /// The entries that are written as actions and move nothing, by id.
     pub fn ignored(&self) -> &[Ignored] {
         &self.ignored
+    }
+
+    /// Whether the contract of this card's latest `add` or `amend` is missing, so that its state is unknown.
+    pub fn lacks_contract(&self, id: &str) -> bool {
+        self.unreadable.contains(&id.to_ascii_lowercase())
     }
 
     /// A card, its parent, and so on up to its deliverable.

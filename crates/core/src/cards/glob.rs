@@ -63,6 +63,13 @@ impl Glob {
         self.alternatives.iter().find_map(with)
     }
 
+    /// Whether it matches what `other` does: that pattern's own text, and the longer and deeper paths of its wildcards.
+    pub(super) fn covers(&self, other: &Glob) -> bool {
+        let below = if other.source.ends_with('/') { "**" } else { "" };
+        let longer = format!("{}{below}", other.source).replace("**", "*/*/*").replace('*', "***");
+        self == other || (self.matches(&other.source) && self.matches(&longer))
+    }
+
     /// What every path that it matches starts with, in folded case.
     pub(super) fn stem(&self) -> String {
         text::fold(self.source.split(['*', '?', '[', '{']).next().unwrap_or_default())

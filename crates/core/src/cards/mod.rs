@@ -50,7 +50,7 @@ mod table;
 mod values;
 mod view;
 
-pub use action::{ACTION_LABEL, Action, is_action, stand_in};
+pub use action::{ACTION_LABEL, Action, REDACTED_BRANCH, is_action, stand_in};
 pub use amounts::{Amount, Amounts};
 pub use artifacts::{ARTIFACTS, ATTRIBUTES, Artifact, blob_path, blob_problems, sha256};
 pub use card::{Answer, Card, Decision, HumanNote, Question, Stall, Step};

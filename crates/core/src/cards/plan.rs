@@ -185,10 +185,8 @@ fn overlap(own: &Card, other: &Card) -> Option<(&'static str, String)> {
     let both_own = common_path(&own.contract.owns, &other.contract.owns, |_| true)
         .map(|(a, b, path)| ("owns", format!("{own_id} (`{a}`) and {other_id} (`{b}`) both own `{path}`")));
     let owned_and_shared = |key, owner: &Card, sharer: &Card| {
-        // What the owner shares too is not its alone. A pattern that is a plain path matches itself.
-        let is_kept = |shared: &Glob| {
-            !owner.contract.shares.iter().any(|own| own == shared || own.matches(shared.as_str()))
-        };
+        // What the owner shares too is not its alone.
+        let is_kept = |shared: &Glob| !owner.contract.shares.iter().any(|own| own.covers(shared));
         let (a, b, path) = common_path(&owner.contract.owns, &sharer.contract.shares, is_kept)?;
         let (owner, sharer) = (owner.id(), sharer.id());
         Some((

@@ -54,13 +54,13 @@ impl Cards {
         fields.readers.iter().chain(&fields.role).try_for_each(role)?;
         match action.verb {
             Verb::Claim | Verb::Dispatch => self.check_start(card, action),
-            Verb::ReportProgress => card.check_spend(action),
+            Verb::ReportProgress => card.check_spend(action.fields.spend),
             Verb::ReportQa => {
                 card.check_criteria(
                     "pass or fail, with evidence,",
                     fields.criteria.iter().map(|line| line.criterion),
                 )?;
-                card.check_spend(action)?;
+                card.check_spend(action.fields.spend)?;
                 require(fields.cycle == Some(card.fix_cycles), || {
                     format!("the fix cycle is {}", card.fix_cycles)
                 })
@@ -246,6 +246,11 @@ impl Card {
         let groups = groups
             .iter()
             .map(|(who, commands)| format!("{} by {}", commands.join(", "), self.describe(*who)));
+        let finisher = self.holder().filter(|holder| self.may_finish(holder));
+        let groups = finisher
+            .map(|_| format!("done by {}", self.describe(Who::Implementer)))
+            .into_iter()
+            .chain(groups);
         let allowed = Some(joined(groups, "; ")).filter(|allowed| !allowed.is_empty());
         format!(
             "allowed now, in {} at version {}: {}",
@@ -267,8 +272,8 @@ impl Card {
     }
 
     /// A cap means nothing if reports may leave its unit out. The sweep keeps the hours itself.
-    fn check_spend(&self, action: &Action) -> Verdict {
-        let units = self.budget.by_unit().into_iter().zip(action.fields.spend.unwrap_or_default().by_unit());
+    pub(crate) fn check_spend(&self, spend: Option<super::Amounts>) -> Verdict {
+        let units = self.budget.by_unit().into_iter().zip(spend.unwrap_or_default().by_unit());
         let missing =
             units.filter(|((unit, cap), (_, spent))| *unit != "hours" && cap.is_some() && spent.is_none());
         let missing = joined(missing.map(|((unit, _), _)| format!("{unit}=N")), ",");

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Acted, Action, Amount, Card, Cards, List, Outside, Refusal, Request, Verb, is_action, names};
 use crate::limits::{DAY, HOUR};
-use crate::{Entry, Timestamp, id};
+use crate::{Entry, Kind, Timestamp, id};
 
 /// The name under which findings are posted.
 pub const SWEEP_AGENT: &str = "sweep";
@@ -171,11 +171,12 @@ impl Card {
         found.filter(|seen| !self.stalls.iter().any(|stall| stall.rule == rule && stall.key == seen.key))
     }
 
-    /// The implementer's latest entry, if it is a plain `done` or `handoff` that lets go of this card.
+    /// The implementer's latest entry but findings, if it is a plain `done` or `handoff` that lets go of this card.
     fn end_of_run<'a>(&self, notes: &'a [Entry]) -> Option<&'a str> {
         let implementer = self.implementer.as_deref().filter(|_| self.list == List::InProgress)?;
+        let own = notes.iter().filter(|note| id::slug(&note.agent) == implementer);
         let last =
-            notes.iter().filter(|note| id::slug(&note.agent) == implementer).max_by_key(|note| &note.id)?;
+            own.filter(|note| note.kind != Kind::Finding || is_action(note)).max_by_key(|note| &note.id)?;
         let lets_go = last.kind.is_closing() && (last.packages.is_empty() || last.has_package(self.id()));
         (lets_go && !is_action(last) && !last.is_redacted() && last.ts >= self.stay().first()?.action.ts)
             .then_some(&last.id)

@@ -167,6 +167,13 @@ impl<L: Log> WorkItems<'_, L> {
                 |criterion| Evidence { criterion, pass: true, evidence: "says its implementer".to_owned() };
             report.fields.criteria = (1..=card.contract.acceptance.len()).map(evidence).collect();
             report.fields.spend = Some(card.spend_of(&Actor::new(&request.agent, None).agent));
+            card.check_spend(report.fields.spend).map_err(|(code, message)| {
+                Refusal::new(
+                    code,
+                    message,
+                    format!("run `{}`, and then this again", card.command(Verb::ReportProgress)),
+                )
+            })?;
             report.fields.next = Some("done".to_owned());
             report.text = "Finished; it needs no review.".to_owned();
             report.session = done.session.take();

@@ -133,14 +133,17 @@ impl<'n> Story<'n> {
     }
 
     /// A claim is no such hold. A card says itself who has it, as its owner can take it back from an agent
-    /// that never let go. A redacted start may have been a claim.
-    fn plain_spans(&self, has_card: bool) -> impl DoubleEndedIterator<Item = &Span<'n, &'n Header>> {
-        self.spans
-            .iter()
-            .filter(move |span| !(has_card && (span.hold.start.is_action || span.hold.start.is_redacted)))
+    /// that never let go. Only the card knows that a redacted start was a claim.
+    fn plain_spans(&self, card: Option<&Card>) -> impl DoubleEndedIterator<Item = &Span<'n, &'n Header>> {
+        let is_claim = move |start: &Header| {
+            card.is_some_and(|card| {
+                start.is_action || (start.is_redacted && card.actions().any(|action| action.id == start.id))
+            })
+        };
+        self.spans.iter().filter(move |span| !is_claim(span.hold.start))
     }
 
-    pub fn plain_holders(&self, has_card: bool) -> Vec<Holder> {
+    pub fn plain_holders(&self, card: Option<&Card>) -> Vec<Holder> {
         let holder = |span: &Span<&Header>| Holder {
             actor: actor_of(span.hold.start),
             since: span.hold.start.ts,
@@ -149,19 +152,19 @@ impl<'n> Story<'n> {
             latest: Some(span.hold.latest.clone()),
             left_with: None,
         };
-        self.plain_spans(has_card).filter(|span| span.end.is_none()).map(holder).collect()
+        self.plain_spans(card).filter(|span| span.end.is_none()).map(holder).collect()
     }
 
-    fn lapsed(&self, has_card: bool) -> Vec<String> {
+    fn lapsed(&self, card: Option<&Card>) -> Vec<String> {
         let is_unfinished = |start: &Header| self.done.is_none_or(|done| done.id < start.id);
-        let spans = self.plain_spans(has_card).rev().filter(|span| matches!(span.end, Some(End::Lapse)));
+        let spans = self.plain_spans(card).rev().filter(|span| matches!(span.end, Some(End::Lapse)));
         let starts = spans.map(|span| span.hold.start).filter(|start| is_unfinished(start));
         starts.take(MOST_LAPSED).map(|start| start.id.clone()).collect()
     }
 
-    fn losses(&self, has_card: bool) -> Vec<Loss> {
+    fn losses(&self, card: Option<&Card>) -> Vec<Loss> {
         let mut seen = BTreeSet::new();
-        let spans = self.plain_spans(has_card).rev();
+        let spans = self.plain_spans(card).rev();
         let last_of_each =
             spans.filter(|span| seen.insert((&span.hold.start.agent, &span.hold.start.session)));
         let loss = |span: &Span<&Header>| {
@@ -263,7 +266,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
     }
 
     fn of_card(&self, card: &'a Card, story: &Story, trail: &[&Header]) -> Item<'a> {
-        let mut holders = story.plain_holders(true);
+        let mut holders = story.plain_holders(Some(card));
         if let Some(mut implementer) = self.implementer(card, trail) {
             let own = holders.iter().position(|holder| holder.actor.agent == implementer.actor.agent);
             implementer.start = own.and_then(|place| holders.remove(place).start);
@@ -292,7 +295,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
             }
             _ => left_with.filter(|note| note.kind == Kind::Handoff).map(|note| &note.id),
         };
-        let mut losses = story.losses(true);
+        let mut losses = story.losses(Some(card));
         if let Some((agent, action)) = card.predecessor() {
             let is_on_behalf = action.session.as_deref() == Some(ON_BEHALF);
             let taker =
@@ -314,7 +317,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
             last_agent: card.implementer.clone(),
             holders,
             losses,
-            lapsed: story.lapsed(true),
+            lapsed: story.lapsed(Some(card)),
         }
     }
 
@@ -370,7 +373,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
 }
 
 fn of_notes<'a>(story: &Story) -> Item<'a> {
-    let holders = story.plain_holders(false);
+    let holders = story.plain_holders(None);
     let is_last = |note: &&Header| holders.is_empty() && story.start.is_none_or(|start| start.id < note.id);
     let done = story.done.filter(is_last);
     let handoff = story.handoff.filter(is_last).filter(|_| done.is_none());
@@ -390,8 +393,8 @@ fn of_notes<'a>(story: &Story) -> Item<'a> {
         finished_by: done.map(|note| note.id.clone()),
         handoff: handoff.map(|note| note.id.clone()),
         last_agent: turn.map(|note| note.agent.clone()),
-        losses: story.losses(false),
-        lapsed: story.lapsed(false),
+        losses: story.losses(None),
+        lapsed: story.lapsed(None),
         holders,
     }
 }

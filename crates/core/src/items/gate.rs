@@ -28,7 +28,7 @@ pub enum Cause {
     Held,
     /// It has an open blocker.
     Blocked,
-    /// The card is done, waits for an answer, or depends on one that is not done.
+    /// The card is done, waits for an answer, depends on one that is not done, or has lost its contract.
     Card,
     /// The work item is finished.
     Finished,
@@ -97,6 +97,14 @@ impl<L: Log> WorkItems<'_, L> {
                     doubtful.push(obstacle(Cause::Finished, finished(item), agent, done));
                 }
                 None => {}
+            }
+            if self.cards.lacks_contract(&item.package) {
+                let message = format!(
+                    "the card {} cannot be judged, as its contract is missing; see `agent-board validate --remote`",
+                    item.package
+                );
+                let found = if purpose == Purpose::Merge { &mut certain } else { &mut doubtful };
+                found.push(obstacle(Cause::Card, message, None, None));
             }
             certain.extend(item.blockers.iter().take(MOST_BLOCKERS).map(|blocker| {
                 let message = format!("{} has an open blocker, {}", item.package, blocker.id);

@@ -4,7 +4,7 @@
 use super::log::by_agent;
 use super::start::{returns_on_handoff, second_session};
 use super::{Actor, Holder, Item, Log, Overrides, WorkItems};
-use crate::cards::{List, Refusal, Request, Verb};
+use crate::cards::{Card, List, Refusal, Request, Verb};
 use crate::state::{Logged, active_since};
 use crate::{Draft, Entry, Kind, Query};
 
@@ -20,15 +20,24 @@ pub fn handoff(agent: &str, packages: Vec<String>, text: String) -> Draft {
     draft
 }
 
+/// Whether a `done` finishes a task for good. One that names no work item does so only where it can mean no other
+/// card, and the agent has acted on this one, as against being given it.
+fn finishes(card: &Card, actor: &Actor, packages: &[String], turned: &[Item]) -> bool {
+    let is_only = turned.iter().filter(|item| item.card.is_some()).count() == 1;
+    card.may_finish(&actor.agent)
+        && (!packages.is_empty() || (is_only && card.actions().any(|action| action.agent == actor.agent)))
+}
+
 impl<'a, L: Log> WorkItems<'a, L> {
     /// The warnings for a plain note. A strict board refuses one that would end or share another's hold.
     pub fn check_note(&self, draft: &Draft, overrides: Overrides) -> Result<Vec<String>, L::Error> {
         let (actor, mut writer) = (Actor::new(&draft.agent, draft.session.as_deref()), self.writer());
-        for item in self.turned_by(draft.kind, &actor, &draft.packages)? {
+        let items = self.turned_by(draft.kind, &actor, &draft.packages)?;
+        for item in &items {
             let ends_any = draft.kind == Kind::Done && !draft.packages.is_empty();
             let hint = "nothing was posted: end your own part with `--kind handoff`, or add --take-over to close it for everyone";
             for rival in item.rivals(&actor).filter(|_| !overrides.take_over) {
-                let message = self.held(&item, rival, &actor);
+                let message = self.held(item, rival, &actor);
                 if ends_any {
                     let effect = if rival.has_card {
                         "closes its blockers"
@@ -51,10 +60,10 @@ impl<'a, L: Log> WorkItems<'a, L> {
                     format!("the card {} is in {}, and a `done` closes its blockers", card.id(), card.list);
                 writer.doubt(Refusal::new("held", message, hint))?;
             }
-            if !card.may_finish(&actor.agent) {
+            if !finishes(card, &actor, &draft.packages, &items) {
                 let next = card.next_command().unwrap_or_default();
                 writer.warnings.push(format!(
-                    "a note does not finish the card {}; its next step is `{next}`",
+                    "this note does not finish the card {}; its next step is `{next}`",
                     card.id()
                 ));
             }
@@ -66,11 +75,14 @@ impl<'a, L: Log> WorkItems<'a, L> {
     /// review, and a `handoff` gives some cards back.
     pub fn actions_after(&self, note: &Entry) -> Result<Vec<Request>, L::Error> {
         let (actor, mut requests) = (Actor::new(&note.agent, note.session.as_deref()), Vec::new());
-        for item in self.turned_by(note.kind, &actor, &note.packages)? {
+        let items = self.turned_by(note.kind, &actor, &note.packages)?;
+        for item in &items {
             let is_own = item.holders.iter().any(|holder| holder.has_card && holder.actor.is(&actor));
             let Some(card) = item.card.filter(|_| is_own) else { continue };
             let (verb, text) = match note.kind {
-                Kind::Done if card.may_finish(&actor.agent) => (Verb::Done, note.summary().into_owned()),
+                Kind::Done if finishes(card, &actor, &note.packages, &items) => {
+                    (Verb::Done, note.summary().into_owned())
+                }
                 Kind::Handoff if returns_on_handoff(card) => {
                     (Verb::Release, format!("Handed off in {}.", note.id))
                 }

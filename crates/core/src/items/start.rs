@@ -16,6 +16,9 @@ impl<L: Log> WorkItems<'_, L> {
         let (actor, items) = (Actor::new(&note.agent, note.session.as_deref()), self.get(&note.packages)?);
         let mut writer = self.writer();
         if let Some(earlier) = self.won_before(&note, &actor, &items)? {
+            for item in &items {
+                writer.warnings.extend(item.rivals(&actor).map(|rival| self.held(item, rival, &actor)));
+            }
             return Ok(writer.finish(earlier));
         }
         writer.warnings.extend(self.check_clock()?);
@@ -175,7 +178,9 @@ impl<L: Log> WorkItems<'_, L> {
                 false => Ok(()),
             };
         };
-        let Some(state) = self.standstill(card) else { return Ok(()) };
+        let in_review =
+            (card.list == List::Qa).then(|| "is handed in, and waits for a review or its merge".to_owned());
+        let Some(state) = self.standstill(card).or(in_review) else { return Ok(()) };
         let message = format!("the card {} {state}", card.id());
         match card.list {
             List::Done if overrides.reopen => {

@@ -58,9 +58,15 @@ pub struct Taken {
     /// One for each card. One that had been taken before has no entry.
     pub actions: Vec<Acted>,
     pub status: Status,
-    /// For a claim: what is to be done, and on which branch.
     #[serde(skip)]
-    pub claimed: Option<(Contract, Option<String>)>,
+    pub claimed: Option<Claimed>,
+}
+
+/// What a claim has taken on.
+pub struct Claimed {
+    pub contract: Contract,
+    pub branch: Option<String>,
+    pub needs_review: bool,
 }
 
 /// Takes the action once, however often this is called.
@@ -111,7 +117,11 @@ impl Attempts<'_> {
             items.perform(&request, &asked.attachments, |hash| blobs.get(hash), asked.overrides, in_files)?;
         let claimed = card.filter(|_| request.verb == Verb::Claim).map(|card| {
             let branch = actions.first().and_then(|acted| acted.entry.as_ref()?.branch.clone());
-            (Contract::clone(&card.contract), branch.or_else(|| card.branch.clone()))
+            Claimed {
+                contract: Contract::clone(&card.contract),
+                branch: branch.or_else(|| card.branch.clone()),
+                needs_review: card.needs_review(),
+            }
         });
         self.losses.replace(items.losses(&actor, &named, &entries)?);
         let about = match actions.as_slice() {
@@ -127,8 +137,8 @@ impl Attempts<'_> {
             if self.commit.is_some() {
                 default.check_has(workspace, commit).await?;
             }
-            for branch in card.iter().flat_map(|card| card.branches()) {
-                warnings.extend(self.branches.check_in(branch, commit, &default.name).await?);
+            if let Some(card) = card {
+                warnings.extend(self.branches.check(cards, card, commit, &default.name).await?);
             }
         }
         let subject = Some(format!("card {} · {} · {about}", request.verb.command(), actor.agent));
@@ -156,7 +166,7 @@ impl Attempts<'_> {
             return Ok(None);
         }
         let card = reader.cards().await?.find(&request.card)?;
-        if self.commit.is_none() && card.is_approved() && card.contract.review {
+        if self.commit.is_none() && card.is_approved() && card.needs_review() {
             let hint =
                 format!("run `{}`", card.next_command().unwrap_or("agent-board card done --help".to_owned()));
             return Err(Error::usage(format!("{} was reviewed, so `done` needs --commit", card.id()), hint));

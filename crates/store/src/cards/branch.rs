@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use agent_board_core::cards::{Card, Cards, REDACTED_BRANCH};
 use agent_board_git::{Fault, Trials};
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 
@@ -25,9 +26,35 @@ impl<'a> WorkBranches<'a> {
         WorkBranches { workspace, tips: RefCell::default() }
     }
 
+    /// Refuses where `commit` lacks a card's work, and warns where that cannot be told.
+    pub async fn check(&self, cards: &Cards, card: &Card, commit: Oid, default: &str) -> Result<Vec<String>> {
+        let (named, mut warnings) = (card.branches(), Vec::new());
+        for name in &named {
+            warnings.extend(self.check_in(name, commit, default).await?);
+        }
+        if named.contains(&REDACTED_BRANCH) {
+            warnings.push(format!(
+                "a branch of {} was redacted, so it was not compared with the commit",
+                card.id()
+            ));
+        }
+        // A task has had no report, so the only branch that it names may be a proposal that nobody took up.
+        let is_none_found = named.iter().all(|name| !matches!(self.tips.borrow().get(*name), Some(Some(_))));
+        let is_of_a_card = |name: &String| cards.iter().any(|card| card.branches().contains(&name.as_str()));
+        let current = self.workspace.work_branch().await.filter(|name| !is_of_a_card(name));
+        if let Some(name) = current.filter(|_| !card.needs_review() && is_none_found) {
+            let hint = format!(
+                "merge {name} into {default} and push that; or if it is not this task's branch, switch to {default} first"
+            );
+            let checked = self.check_in(&name, commit, default).await;
+            warnings.extend(checked.map_err(|error| Error { hint, ..error })?);
+        }
+        Ok(warnings)
+    }
+
     /// Refuses where the branch can be seen and `commit` lacks its changes. Gives a warning where that
     /// cannot be told. A branch that is nowhere was deleted after its merge, or never made.
-    pub async fn check_in(&self, name: &str, commit: Oid, default: &str) -> Result<Option<String>> {
+    async fn check_in(&self, name: &str, commit: Oid, default: &str) -> Result<Option<String>> {
         let doubt = |why: Error| {
             Ok(Some(format!("the branch {name} was not compared with the commit: {}", why.message)))
         };

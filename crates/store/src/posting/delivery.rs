@@ -55,11 +55,11 @@ impl Workspace<'_> {
         if is_told { self.lands(flag).await } else { Ok(!self.config().await.is_local_only()) }
     }
 
-    /// The branch for a note's `branch`. `None` on the board's own branch, on a detached head, or where an
+    /// The branch for a note's `branch`. `None` on the board's or the default branch, on a detached head, or where an
     /// entry could not hold the name.
     pub async fn work_branch(&self) -> Option<String> {
         let config = self.config().await;
-        let name = self.repo()?.branch(self.host).filter(|name| !config.is_own_branch(name))?;
+        let name = self.repo()?.branch(self.host).filter(|name| !config.is_common_branch(name))?;
         let leaks = &config.settings.leaks;
         fields::branch(&name)
             .ok()

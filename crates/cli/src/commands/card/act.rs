@@ -87,7 +87,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let posted = taken.actions.iter().map(|acted| acted.id.clone()).collect();
     let news = news::after_writing(context, Listener::new(actor, &[]), posted).await;
     report(context, &asked, &taken, news.as_ref());
-    if let Some((_, Some(branch))) = &taken.claimed
+    if let Some(branch) = taken.claimed.as_ref().and_then(|claimed| claimed.branch.as_ref())
         && asked.request.branch.as_ref() != Some(branch)
     {
         propose_branch(context, branch).await;
@@ -235,7 +235,7 @@ fn report(context: &Context, asked: &CardRequest, taken: &Taken, news: Option<&N
     let line = |acted: &Acted| format!("{} v{} {}  [{}]", acted.card, acted.version, acted.list, acted.id);
     let mut lines: Vec<String> = taken.actions.iter().map(line).collect();
     let (contract, branch) =
-        taken.claimed.as_ref().map(|(contract, branch)| (contract, branch.as_deref())).unzip();
+        taken.claimed.as_ref().map(|claimed| (&claimed.contract, claimed.branch.as_deref())).unzip();
     if let Some(contract) = contract.filter(|_| asked.takes_next) {
         let title = Some(format!("title: {}", contract.title)).filter(|_| contract.title != contract.goal);
         lines.push(
@@ -243,7 +243,11 @@ fn report(context: &Context, asked: &CardRequest, taken: &Taken, news: Option<&N
                 .trim_end()
                 .to_owned(),
         );
-        let next = if contract.review { "report qa" } else { "done" };
+        let next = if taken.claimed.as_ref().is_some_and(|claimed| claimed.needs_review) {
+            "report qa"
+        } else {
+            "done"
+        };
         lines.push(format!("Finish it with `agent-board card {next} {}`.", contract.card));
     }
     match taken.actions.first().filter(|_| asked.contract_names.is_empty()) {
