@@ -159,6 +159,28 @@ eachProgram((program) => {
     await clone.expect(2, ["serach", "hook"]);
   });
 
+  test("the gate stops a merge of work that was taken over, also from the main worktree", async (t) => {
+    const { world, clone, fire } = await setUp(t, program, "codex");
+    clone.git("switch", "--quiet", "-c", "work");
+    clone.git("worktree", "add", "--quiet", "../trunk", "main");
+    await clone.post(nameIn(await fire("SessionStart")), "start", "Mine.", "--package", "A-1", "--exclusive");
+    const gate = (command) => fire("PreToolUse", { tool_input: { command } }, { flags: ["--gate"], minutes: 2 });
+    assert.equal(await gate("cd ../trunk && git merge work"), "");
+    const takeOver = ["post", "--agent", "other", "--kind", "start", "--package", "A-1", "--exclusive", "--take-over", "Mine now."];
+    await world.clone().expect(0, takeOver, { env: { AGENT_BOARD_NOW: after(1) } });
+    assert.match(await gate("cd ../trunk && git merge work"), /^deny/);
+  });
+
+  test("a task goes back to the ready list when its session ends, and a further turn is told", async (t) => {
+    const { clone, fire } = await setUp(t, program, "codex");
+    const name = nameIn(await fire("SessionStart"));
+    await clone.ok("card", "add", "--id", "T-1", "--title", "Work", "--agent", "lead");
+    await clone.ok("card", "claim", "T-1", "--agent", name, "--session", HARNESSES.codex.base.session_id);
+    await fire("SessionEnd", {}, { minutes: 1 });
+    await until(async () => JSON.parse(await clone.ok("card", "show", "T-1", "--json", "--fetch")).list === "ready");
+    assert.match(await fire("SessionStart", { source: "resume" }, { minutes: 2 }), /Your work was handed off/);
+  });
+
   test("a nudge comes after 30 minutes without a note, and at most that often", async (t) => {
     const { clone, fire } = await setUp(t, program, "claude");
     const name = nameIn(await fire("SessionStart"));

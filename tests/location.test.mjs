@@ -166,6 +166,26 @@ eachProgram((program) => {
     await clone.ok("sync", "--render");
     assert.equal((await clone.expect(1, check("second", "A-1"))).stderr, "");
   });
+
+  test("the note or the claim that creates such a branch brings the earlier holds along", async (t) => {
+    for (const [exit, first] of [[0, [...POST, "Hello."]], [1, start("second", "A-1")]]) {
+      const { world, clone } = await team(t, program);
+      await clone.expect(0, start("first", "A-1"));
+      world.remote.commit({ "board/config.toml": 'push = true\nbranch = "notes"\n' });
+      await clone.expect(exit, first);
+      assert.equal((await world.clone().expect(1, check("second", "A-1"))).stderr, "");
+    }
+  });
+
+  test("a yes that rests on a note in the queue says so", async (t) => {
+    const { clone } = await team(t, program);
+    const post = (kind, ...flags) => ["post", "--agent", "first", "--kind", kind, "--package", "A-1", ...flags, "Text."];
+    await clone.expect(0, start("first", "A-1"));
+    await clone.expect(3, post("handoff", "--timeout", "0"));
+    assert.match((await clone.expect(0, check("second", "A-1"))).stderr, /rests on notes that have not landed/);
+    await clone.ok("sync");
+    assert.equal((await clone.expect(0, check("second", "A-1"))).stderr, "");
+  });
 });
 
 eachBackEnd((program) => {

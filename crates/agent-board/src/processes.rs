@@ -77,8 +77,9 @@ fn collect(mut child: Child, chunks: &Receiver<Chunk>, spawn: &Spawn) -> io::Res
                 if stream == Stream::Output { &mut stdout } else { &mut stderr }.extend(chunk);
                 heard = Instant::now();
             }
-            Err(RecvTimeoutError::Disconnected) => break,
-
+            Err(RecvTimeoutError::Disconnected) if child.try_wait()?.is_some() => break,
+            // A program can close its output and still hang.
+            Err(RecvTimeoutError::Disconnected) => thread::sleep(Duration::from_micros(200)),
             Err(RecvTimeoutError::Timeout) if has_ended && heard.elapsed() > 5 * LOOK_EVERY => break,
             Err(RecvTimeoutError::Timeout) => {
                 if !has_ended && child.try_wait()?.is_some() {

@@ -25,7 +25,7 @@ fn refusal(message: String, hint: &str) -> Error {
 }
 
 /// A path with its links resolved, as far as it exists.
-fn real(host: Host, path: &str) -> Option<String> {
+pub fn real(host: Host, path: &str) -> Option<String> {
     let existing = paths::ancestors(path).find(|above| host.exists(above))?;
     Some(host.files.real_path(existing).ok()? + &path[existing.len()..])
 }

@@ -1,5 +1,6 @@
 //! Telling an agent its news, in few bytes.
 
+use agent_board_core::id;
 use agent_board_core::items::{Listener, Reason};
 use agent_board_host::{Error, ErrorKind, Result, counted};
 use agent_board_store::news::{Piece, Subject, Unread};
@@ -58,11 +59,13 @@ impl Item {
                     Reason::Decision => String::new(),
                     _ => format!("{}{on}: ", entry.kind),
                 };
-                let mut said = entry.summary().into_owned();
-                if let unseen @ 1.. = entry.body.matches('\n').count() {
-                    said += &format!(" (+{})", counted(unseen, "line", "lines"));
-                }
-                format!("{}{} {what}{said}", shown.mark(), entry.id)
+                format!(
+                    "{}{} {what}{}{}",
+                    shown.mark(),
+                    entry.id,
+                    entry.summary(),
+                    frame::further_lines(&entry.body)
+                )
             }
         };
         Item { reason: piece.reason, id: piece.id.clone(), text }
@@ -166,7 +169,9 @@ pub async fn check_done(
     }
     context.freshen(freshness).await?;
     let mut unread = Unread::open(context, listener).await?;
-    unread.mark(|piece| resolves.iter().any(|end| piece.id.ends_with(end.as_str())));
+    unread.mark(|piece| {
+        resolves.iter().any(|end| piece.id.to_ascii_lowercase().ends_with(&id::typed_end(end)))
+    });
     let blockers = unread.take_refusals(&listener.packages);
     if blockers.is_empty() {
         return Ok(());

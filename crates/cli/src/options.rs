@@ -157,14 +157,14 @@ pub fn all_checked<T>(
 }
 
 /// The name that the environment or the harness's session gives.
-fn own_name(context: &Context) -> Option<String> {
+pub fn own_name(context: &Context) -> Option<String> {
     let (given, caller) = (context.host.variable(AGENT), Caller::find(context));
     let Some(Caller { record, subagent, .. }) = caller else { return given };
     let main = given.unwrap_or(record.agent);
     Some(subagent.map_or(main.clone(), |id| subagent_name(&main, &id)))
 }
 
-/// The work items that `run` or a hook gave this agent, or else the only one that it holds in a hooked session.
+/// Under `run` or in a hooked session: the only work item that this agent holds, or else those that it was given.
 pub async fn items_in_hand(context: &Context<'_>, agent: &str) -> Vec<String> {
     let agent = Actor::new(agent, None).agent;
     let record = Caller::find(context).filter(|caller| caller.is_hooked).map(|caller| caller.record);

@@ -1,4 +1,5 @@
-//! Locks between processes. With a remote they only save work. With none, one decides who wins a claim.
+//! Locks between processes. They guard the queue and the private clones. With no remote, one also decides
+//! who wins a claim.
 
 use std::io::ErrorKind;
 

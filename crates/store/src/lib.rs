@@ -11,7 +11,6 @@ mod config;
 pub mod folder;
 pub mod home;
 pub mod identity;
-pub mod import;
 pub mod index;
 pub mod items;
 pub mod landing;

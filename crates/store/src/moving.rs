@@ -4,16 +4,15 @@ use agent_board_core::config::with_key;
 use agent_board_core::layout;
 use agent_board_host::{Error, ErrorKind, Result, counted};
 
-use crate::import::{self, Imported, Source};
 use crate::landing::Landed;
+use crate::landing::import::{self, Import, Imported, Source};
 use crate::{Changes, Destination, Freshness, Transaction, Workspace, home};
 
 pub const BRANCH_COMMENT: &str = "Notes land on this branch, not on the default one.";
 
 /// Heals and renders the remote's board, and copies onto it the entries that reached the default branch.
 pub async fn render<'a>(workspace: &'a Workspace<'a>, deadline_ms: i64) -> Landed<'a> {
-    let subject = |count| format!("copy {} from the default branch", counted(count, "entry", "entries"));
-    import::land(workspace, Source::DefaultBranch, subject, deadline_ms).await.0
+    import::land(workspace, Import::from_default_branch(), deadline_ms).await.0
 }
 
 /// The branch is filled before the configuration names it, so no reader finds it empty. The same call again
@@ -74,7 +73,7 @@ pub async fn share(workspace: &Workspace<'_>, deadline_ms: i64) -> Result<Import
     let land = async || {
         let source = Source::Folders { roots: roots.clone(), settled: Default::default(), only: None };
         let subject = |count| format!("share {}", counted(count, "entry", "entries"));
-        let (landed, imported) = import::land(&shared, source, subject, deadline_ms).await;
+        let (landed, imported) = import::land(&shared, Import::new(source, subject), deadline_ms).await;
         landed.failure.map_or(Ok(imported), Err)
     };
     let mut ids = land().await?.ids;

@@ -58,7 +58,7 @@ impl<'a> Unread<'a> {
         let clashes = Clash::concerning(workspace, agent);
         let ids: Vec<String> = clashes.iter().map(Clash::id).collect();
         let look = async |reader: &Reader| {
-            let state = format!("{} {ids:?} {:?}", reader.version_with_queue()?, listener.packages);
+            let state = format!("{} {ids:?} {:?}", reader.state().await?, listener.packages);
             let unread = Unread {
                 workspace,
                 file: file.clone(),

@@ -2,13 +2,13 @@
 
 use agent_board_host::{FileKind, Lock, Result, counted};
 
-use crate::import::{self, Imported, Source};
+use crate::landing::import::{self, Import, Imported, Source};
 use crate::landing::{self, Landed};
 use crate::remote::{self, Lost};
 use crate::{Freshness, Workspace};
 
 /// What the caches hold besides copies of notes.
-const KEPT_CACHES: [&str; 5] = ["seen-", "default-", "sessions", "news", "lost"];
+const KEPT_CACHES: [&str; 6] = ["seen-", "default-", "sessions", "news", "lost", "waiting"];
 
 /// Lands what is gone again, in one new commit.
 pub async fn restore<'a>(workspace: &'a Workspace<'a>, deadline_ms: i64) -> Result<(Landed<'a>, Imported)> {
@@ -20,7 +20,7 @@ pub async fn restore<'a>(workspace: &'a Workspace<'a>, deadline_ms: i64) -> Resu
     let source =
         Source::Folders { roots: vec![root, workspace.root().to_owned()], settled: lost.earlier(), only };
     let subject = |count| format!("restore {}", counted(count, "entry", "entries"));
-    let (landed, imported) = import::land(workspace, source, subject, deadline_ms).await;
+    let (landed, imported) = import::land(workspace, Import::new(source, subject), deadline_ms).await;
     let final_ones = imported.skipped.iter().filter(|skipped| !skipped.may_land_later);
     lost.settle(final_ones.map(|skipped| skipped.id.clone()))?;
     Ok((landed, imported))

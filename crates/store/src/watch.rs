@@ -41,10 +41,9 @@ impl<'a> Watch<'a> {
                 self.fetch().await?;
             }
             workspace.forget_config();
-            let queued: Vec<String> =
-                workspace.queue().waiting().await.into_iter().map(|note| note.id).collect();
             let if_changed = async |reader: &Reader<'a>| {
-                let version = Some(format!("{} {queued:?}", reader.version()));
+                workspace.warn_all(&reader.alarms()?);
+                let version = Some(reader.state().await?);
                 if version == self.seen { Ok(None) } else { Ok(Some((version, ask(reader).await?))) }
             };
             match workspace.read(Freshness::Silent, if_changed).await? {

@@ -4,7 +4,7 @@ mod fit;
 mod sections;
 
 use agent_board_core::items::{Actor, Listener};
-use agent_board_host::{Result, counted};
+use agent_board_host::Result;
 use agent_board_store::overlap::{self, Question};
 use agent_board_store::reader::Shown;
 use agent_board_store::{Freshness, Reader};
@@ -88,9 +88,7 @@ impl Line {
             return Line::whole(&entry.id, &about, "");
         }
         let mut line = Line::new(&entry.id, &about, &entry.summary());
-        if let unseen @ 1.. = entry.body.matches('\n').count() {
-            line.text += &format!(" (+{})", counted(unseen, "line", "lines"));
-        }
+        line.text += &frame::further_lines(&entry.body);
         line
     }
 }

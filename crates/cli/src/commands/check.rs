@@ -26,7 +26,7 @@ pub struct Args {
     /// The agent's session [default: $AGENT_BOARD_SESSION]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// What comes next. A merge also needs the card, if there is one, to be approved
+    /// What comes next. A merge also needs an approval, where the card asks for a review
     #[arg(long = "for", value_name = "STEP", default_value = "work", value_parser = ["work", "merge"])]
     step: String,
 }

@@ -59,7 +59,16 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let overrides = args.overrides.get();
     let posted = match args.exclusive || args.overrides.is_any() {
         true => {
-            items::start(context, &start, overrides, args.delivery.flag(), delivery.timeout_seconds).await?
+            let won =
+                items::start(context, &start, overrides, args.delivery.flag(), delivery.timeout_seconds)
+                    .await;
+            won.map_err(|mut error| {
+                // Another `run` would make up another session, and be refused as a rival.
+                if let Some(session) = start.session.as_ref().filter(|_| error.exit == Exit::Unsettled) {
+                    error.hint += &format!(", with --session {session}");
+                }
+                error
+            })?
         }
         false => items::post(context, &start, overrides, delivery).await?,
     };

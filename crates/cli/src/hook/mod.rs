@@ -1,28 +1,29 @@
 //! What happens at each event of a harness. No hook waits for a push: its notes are queued, and
 //! another process lands them.
 
+mod gate;
 mod payload;
 mod session;
 mod step;
 
 use agent_board_core::cards::List;
 use agent_board_core::holds::ON_BEHALF;
-use agent_board_core::items::{Actor, Cause, Listener, Log, Purpose, WorkItems, handoff};
+use agent_board_core::items::{Actor, Cause, Listener, Log, Purpose, WorkItems, handoff, handoff_behind};
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Draft, Entry, Kind, layout};
 use agent_board_host::{Error, Result, short_hash};
-use agent_board_store::posting::{self, Delivery};
-use agent_board_store::{Freshness, Reader, items, landing, overlap, remote};
+use agent_board_store::landing::{self, DEFAULT_TIMEOUT_SECONDS};
+use agent_board_store::posting::{self, Delivery, Status};
+use agent_board_store::{Freshness, Reader, items, overlap};
 
 use self::payload::Event;
 use self::session::Session;
-use self::step::Step;
 use crate::brief::{self, Brief};
 use crate::context::Context;
 use crate::harness::{Harness, Row};
 use crate::init::spelling;
 use crate::options::{self, Subject};
-use crate::{frame, news, obstacles};
+use crate::{frame, news};
 
 pub use self::payload::{Payload, Reply};
 
@@ -70,7 +71,7 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
             Some(hook.greet(payload.source.as_deref()).await?)
         }
         Event::PostToolUse | Event::UserPromptSubmit => hook.update().await?,
-        Event::PreToolUse if options.gates => return hook.gate(Step::of(payload)).await,
+        Event::PreToolUse if options.gates => return hook.gate(payload).await,
         Event::SubagentStop if hook.session.is_subagent() => {
             hook.close(vec![hook.session.agent.clone()]).await.map(|()| None)?
         }
@@ -100,7 +101,10 @@ pub enum Errand {
 pub async fn run_errand(context: &Context<'_>, errand: Errand) -> Result {
     match errand {
         Errand::Land => {
-            drop(landing::land(context, context.deadline(landing::DEFAULT_TIMEOUT_SECONDS), &|| false).await)
+            let landed = landing::land(context, context.deadline(DEFAULT_TIMEOUT_SECONDS), &|| false).await;
+            for (_, note) in landed.notes.iter().filter(|(_, note)| is_own_handoff(note)) {
+                items::follow_up(context, note, Some(DEFAULT_TIMEOUT_SECONDS)).await;
+            }
         }
         Errand::Refresh => {
             context.freshen(context.usual_freshness()?).await?;
@@ -110,13 +114,23 @@ pub async fn run_errand(context: &Context<'_>, errand: Errand) -> Result {
     Ok(())
 }
 
+fn is_own_handoff(note: &Entry) -> bool {
+    note.kind == Kind::Handoff && [ENDED, STOPPED].contains(&&*note.body)
+}
+
 impl Hook<'_> {
     async fn ask<T>(&self, question: impl Fn(&WorkItems<Reader>) -> Result<T>) -> Result<T> {
         self.context.read(Freshness::Silent, async |reader| question(&reader.items().await?)).await
     }
 
+    /// The agent's latest entry, or the handoff for which that released a card.
     async fn latest(&self) -> Result<Option<Entry>> {
-        let ask = async |reader: &Reader| reader.latest_of(&self.session.agent, self.context.now());
+        let ask = async |reader: &Reader| {
+            let latest = reader.latest_of(&self.session.agent, self.context.now())?;
+            let handoff =
+                latest.as_ref().and_then(handoff_behind).map_or(Ok(None), |id| reader.entry(&id))?;
+            Ok(handoff.or(latest))
+        };
         self.context.read(Freshness::Silent, ask).await
     }
 
@@ -125,11 +139,16 @@ impl Hook<'_> {
     }
 
     /// The work items that the session was given, and those that this agent or its parent holds. With
-    /// `handed_in`, also their cards in QA.
+    /// `handed_in`, also their cards in QA, and what was taken from the agent since its latest note.
     async fn work_items(&self, handed_in: bool) -> Result<Vec<String>> {
         let agents = [self.session.agent.clone(), self.session.main.clone()];
+        let actor = self.actor(&self.session.agent);
         let ask = async |reader: &Reader| {
-            let held = reader.items().await?.held_by(&agents)?.into_iter().map(|item| item.package);
+            let work = reader.items().await?;
+            let latest = reader.latest_of(&actor.agent, self.context.now())?.filter(|_| handed_in);
+            let mut lost = work.get(&latest.map(|latest| latest.packages).unwrap_or_default())?;
+            lost.retain(|item| item.losses.iter().any(|loss| loss.actor.is(&actor)));
+            let held = work.held_by(&agents)?.into_iter().chain(lost).map(|item| item.package);
             let in_qa = reader.cards().await?.iter().filter(|card| {
                 handed_in
                     && card.list == List::Qa
@@ -177,11 +196,14 @@ impl Hook<'_> {
     async fn start(&self, source: Option<&str>) -> Result<String> {
         let (context, agent) = (self.context, &self.session.agent);
         let latest = self.latest().await?;
-        let handed_off = latest.as_ref().filter(|latest| {
-            [ENDED, STOPPED].contains(&&*latest.body) || latest.session.as_deref() == Some(ON_BEHALF)
-        });
+        let handed_off = latest
+            .as_ref()
+            .filter(|latest| is_own_handoff(latest) || latest.session.as_deref() == Some(ON_BEHALF));
         // One more turn must not cost a start, and then a handoff.
-        let is_resumed = source == Some("resume") && latest.is_some();
+        let is_resumed = source == Some("resume")
+            && latest.as_ref().is_some_and(|latest| {
+                latest.session == self.session.id || latest.session.as_deref() == Some(ON_BEHALF)
+            });
         if self.packages.is_empty() || self.session.is_subagent() || (is_resumed && handed_off.is_some()) {
             let main = &self.session.main;
             return Ok(match handed_off {
@@ -281,56 +303,6 @@ impl Hook<'_> {
         )))
     }
 
-    async fn gate(&self, steps: Vec<Step>) -> Result<Option<Reply>> {
-        if steps.is_empty() {
-            return Ok(None);
-        }
-        let (branch, default) = (
-            self.context.git.branch(),
-            remote::tracked_default_branch(self.context).await.unwrap_or_default(),
-        );
-        let is_default =
-            |name: &str| remote::USUAL_DEFAULTS.contains(&name) || default.ends_with(&format!("/{name}"));
-        let Some(step) = steps
-            .into_iter()
-            .filter(|step| step.moves_work(branch.as_deref(), self.context.home_name(), is_default))
-            .max()
-        else {
-            return Ok(None);
-        };
-        let packages = self.work_items(step != Step::Launch).await?;
-        if packages.is_empty() {
-            return Ok(None);
-        }
-        let actor = self.actor(&self.session.agent);
-        let ask = async |reader: &Reader| {
-            let all = reader.cards().await?;
-            let cards: Vec<_> = packages.iter().filter_map(|package| all.get(package)).collect();
-
-            let purpose = if step == Step::Launch { Purpose::Work } else { Purpose::Merge };
-            let mut reasons = items::check(reader, &actor, &packages, purpose).await?.reasons;
-            // With several cards, the approved one is meant.
-            if cards.iter().any(|card| card.list == List::Qa && card.is_approved()) {
-                reasons.retain(|reason| reason.cause != Cause::Unapproved);
-            }
-            Ok(reasons)
-        };
-        let Ok(mut obstacles) = self.context.read(Freshness::Required, ask).await else {
-            let text = "Agent board: it could not be fetched, so holds and blockers were not checked before this step.";
-            return Ok(Some(Reply::Tell(text.to_owned())));
-        };
-        // A subagent works for its parent.
-        obstacles.retain(|obstacle| {
-            let is_parents =
-                self.session.is_subagent() && obstacle.agent.as_ref() == Some(&self.session.main);
-            obstacle.cause != Cause::Held || !is_parents
-        });
-        obstacles.truncate(4);
-        let advice =
-            "Agent board: `check` says no to this merge or launch. Clear the cause, or tell the user.\n";
-        Ok((!obstacles.is_empty()).then(|| Reply::Deny(advice.to_owned() + &obstacles::describe(&obstacles))))
-    }
-
     async fn close(&self, agents: Vec<String>) -> Result {
         let mut outcome = Ok(());
         for agent in &agents {
@@ -349,12 +321,16 @@ impl Hook<'_> {
     async fn post(&self, mut draft: Draft) -> Result {
         draft.session = self.session.id.clone();
         draft.branch = self.context.work_branch().await;
-
         let delivery = Delivery {
             lands: self.context.lands_unattended(self.no_push.then_some(false)).await?,
             timeout_seconds: 0,
         };
-        posting::post(self.context, &draft, delivery).await.map(drop)
+        let posted = posting::post(self.context, &draft, delivery).await?;
+        // With a remote, the process that lands the note does this.
+        if matches!(posted.status, Status::Written) && self.context.config().await.is_local_only() {
+            items::follow_up(self.context, &posted.entry, Some(DEFAULT_TIMEOUT_SECONDS)).await;
+        }
+        Ok(())
     }
 
     /// Hooks run outside the sandbox, so this also lands what the agent could only queue.

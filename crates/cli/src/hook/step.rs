@@ -11,6 +11,8 @@ const WRAPPERS: [&str; 18] = [
 ];
 const READ_ONLY_SUBAGENTS: [&str; 3] = ["explore", "explorer", "plan"];
 
+type BranchIn<'a> = &'a dyn Fn(&str) -> Option<String>;
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
     Launch,
@@ -23,7 +25,8 @@ pub enum Step {
 }
 
 impl Step {
-    pub fn of(payload: &Payload) -> Vec<Step> {
+    /// `branch_in` gives the branch of another worktree that a command goes to.
+    pub fn of(payload: &Payload, branch_in: BranchIn) -> Vec<Step> {
         let (tool, input) = (payload.tool_name.as_deref().unwrap_or_default(), &payload.tool_input);
         if ["Agent", "Task", "task"].contains(&tool) || tool.ends_with("spawn_agent") {
             let kind = input["subagent_type"].as_str().or(input["agent_type"].as_str()).unwrap_or_default();
@@ -31,7 +34,17 @@ impl Step {
                 (!READ_ONLY_SUBAGENTS.contains(&&*kind.to_lowercase())).then_some(Step::Launch),
             );
         }
-        input["command"].as_str().map(merges).unwrap_or_default()
+        input["command"].as_str().map(|line| merges(line, branch_in)).unwrap_or_default()
+    }
+
+    /// Whether it merges this branch, where `checked_out` is the one that a pull request would be of.
+    pub fn merges(&self, branch: &str, checked_out: Option<&str>) -> bool {
+        match self {
+            Step::GitMerge { sources, .. } => {
+                sources.iter().any(|source| source == branch || source.ends_with(&format!("/{branch}")))
+            }
+            _ => checked_out == Some(branch),
+        }
     }
 
     /// Whether it takes the work anywhere, as against bringing others' work into it. `branch` is checked out, and
@@ -50,7 +63,7 @@ impl Step {
     }
 }
 
-fn merges(line: &str) -> Vec<Step> {
+fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
     let (mut steps, mut into) = (Vec::new(), None);
     for words in simple_commands(line) {
         let is_wrapping = |word: &&str| {
@@ -60,23 +73,25 @@ fn merges(line: &str) -> Vec<Step> {
         };
         let mut words = words.iter().map(String::as_str).skip_while(is_wrapping);
         let program = layout::file_name(words.next().unwrap_or_default());
-        let (mut plain, mut backs_out) = (Vec::new(), false);
+        let (mut plain, mut backs_out, mut elsewhere) = (Vec::new(), false, None);
         while let Some(word) = words.next() {
             backs_out |= ["--abort", "--quit", "--help"].contains(&word);
             match word {
-                "-C" | "-c" if program == "git" && plain.is_empty() => _ = words.next(),
+                "-C" if program == "git" && plain.is_empty() => elsewhere = words.next().and_then(branch_in),
+                "-c" if program == "git" && plain.is_empty() => _ = words.next(),
                 "-R" | "--repo" | "--git-dir" | "--work-tree" | "-m" | "-X" | "-s" | "-F" => _ = words.next(),
                 _ => plain.extend((!word.starts_with('-') && !word.contains('>')).then_some(word)),
             }
         }
         match (program, &plain[..]) {
             _ if backs_out => {}
-            ("sh" | "bash" | "zsh", [script, ..]) => steps.extend(merges(script)),
+            ("sh" | "bash" | "zsh", [script, ..]) => steps.extend(merges(script, branch_in)),
+            ("cd" | "pushd", [folder]) => into = branch_in(folder).or(into),
             ("git", ["switch" | "checkout", branch]) => into = Some(branch.to_string()),
             ("git", ["merge", sources @ ..]) => {
                 steps.push(Step::GitMerge {
                     sources: sources.iter().map(ToString::to_string).collect(),
-                    into: into.clone(),
+                    into: elsewhere.or(into.clone()),
                 });
             }
             ("gh", ["pr", "merge", ..]) | ("glab", ["mr", "merge", ..]) => steps.push(Step::PullRequestMerge),
@@ -96,9 +111,14 @@ fn simple_commands(line: &str) -> Vec<Vec<String>> {
             document_end = document_end.filter(|end| row.trim() != *end);
             continue;
         }
+        let mut is_comment = false;
         for c in row.chars().chain(['\n']) {
             let Some(words) = commands.last_mut() else { break };
+            is_comment = c != '\n'
+                && (is_comment
+                    || (c == '#' && quote.is_none() && words.last().is_some_and(String::is_empty)));
             match (quote, std::mem::replace(&mut previous, c), c) {
+                _ if is_comment => {}
                 (Some('"'), '\\', _) => words.last_mut().into_iter().for_each(|word| word.push(c)),
                 (Some(open), ..) if open == c => quote = None,
                 (Some('"'), '$', '(') | (Some('"'), _, '`') => {
@@ -124,7 +144,9 @@ fn simple_commands(line: &str) -> Vec<Vec<String>> {
 #[cfg(test)]
 mod tests {
     fn is_gated(branch: &str, line: &str) -> bool {
-        super::merges(line).iter().any(|step| step.moves_work(Some(branch), "origin", |name| name == "main"))
+        super::merges(line, &|folder| (folder == "../main").then(|| "main".to_owned()))
+            .iter()
+            .any(|step| step.moves_work(Some(branch), "origin", |name| name == "main"))
     }
 
     #[test]
@@ -139,6 +161,9 @@ mod tests {
             "bash -lc 'gh pr merge'",
             "git switch main && git -C . merge --no-ff -m 'origin/main' work",
             "cat <<EOF\ntext\nEOF\ngh pr merge",
+            "# Now it's ready\ngh pr merge",
+            "cd ../main && git merge work",
+            "git -C ../main merge work",
         ] {
             assert!(is_gated("work", line), "{line}");
         }
@@ -155,6 +180,8 @@ mod tests {
             "git commit -m \"$(cat <<'EOF'\ngh pr merge\nEOF\n)\"",
             "git switch main && git merge --ff-only origin/main 2>&1",
             "git merge",
+            "true # ; gh pr merge",
+            "cd ../main && git merge origin/main",
         ] {
             assert!(!is_gated("work", line) && !is_gated("main", line), "{line}");
         }

@@ -6,6 +6,7 @@ use agent_board_core::{Code, text};
 use agent_board_host::disk::Keep;
 use agent_board_host::{Error, ErrorKind, FileKind, Host, Result, paths};
 
+use crate::confinement;
 use crate::context::Context;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -99,9 +100,7 @@ pub fn damaged(path: &str, line: usize, cause: &str) -> Error {
 }
 
 fn follow_links(host: Host, root: &str, path: &str) -> Option<String> {
-    let wanted = paths::join(root, path);
-    let existing = paths::ancestors(&wanted).find(|above| host.exists(above))?;
-    let real = host.files.real_path(existing).ok()? + &wanted[existing.len()..];
+    let real = confinement::real(host, &paths::join(root, path))?;
     let inside = paths::inside(&host.files.real_path(root).ok()?, &real)?.to_owned();
     // Where git makes no links, as on Windows, it checks one out as a file that holds its target.
     let is_small = host.files.stat(&real).is_ok_and(|stat| stat.kind == FileKind::File && stat.size < 200);

@@ -82,9 +82,13 @@ pub fn add_to(plan: &mut Plan, path: &str, wanted: &Wanted, harness: Harness) ->
     let (earlier, command) = (spelled(harness, &plan.earlier), spelled(harness, &wanted.command));
     plan.edit_again(path, &mut |file| {
         let there = installed(&file.json()?, harness, &earlier);
-        for hook in there.iter().filter(|_| earlier != command) {
-            let path: Vec<&str> = hook.path.iter().map(String::as_str).chain(["command"]).collect();
-            file.replace_json(&path, &json!([command.as_str(), &hook.arguments].concat()));
+        let now_pushes = wanted.pushes && wanted.hooks.contains(&harness);
+        for hook in &there {
+            let arguments = if now_pushes { hook.arguments.replace(" --no-push", "") } else { hook.arguments.clone() };
+            if earlier != command || arguments != hook.arguments {
+                let path: Vec<&str> = hook.path.iter().map(String::as_str).chain(["command"]).collect();
+                file.replace_json(&path, &json!([command.as_str(), &arguments].concat()));
+            }
         }
         // The first release's matcher missed some of Codex's launches.
         for hook in there.iter().filter(|hook| hook.path[1] == gate) {

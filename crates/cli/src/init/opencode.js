@@ -6,6 +6,7 @@ const [PROGRAM, ...WORDS] = ["{command}"];
 export const AgentBoard = async ({ directory, worktree }) => {
   const briefs = new Map();
   const subagents = new Set();
+  const warnings = new Map();
   const hook = (event, session, fields) =>
     new Promise((resolve) => {
       const child = execFile(PROGRAM, WORDS, { cwd: worktree || directory }, (error, output, errors) => {
@@ -18,7 +19,8 @@ export const AgentBoard = async ({ directory, worktree }) => {
   return {
     event: async ({ event: { type, properties } }) => {
       if (type === "session.created" && properties.info.parentID) subagents.add(properties.info.id);
-      if (type === "session.idle" && subagents.has(properties.sessionID)) await end(properties.sessionID);
+      // Under a fixed name, the end of a subagent would hand off its parent's work.
+      if (type === "session.idle" && subagents.has(properties.sessionID) && !process.env.AGENT_BOARD_AGENT) await end(properties.sessionID);
       if (type === "session.compacted") briefs.set(properties.sessionID, hook("SessionStart", properties.sessionID, { source: "compact" }));
     },
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
@@ -30,14 +32,17 @@ export const AgentBoard = async ({ directory, worktree }) => {
     "shell.env": async ({ sessionID }, { env }) => {
       if (sessionID) env.OPENCODE_SESSION_ID = sessionID;
     },
-    "tool.execute.before": async ({ tool, sessionID }, { args }) => {
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       if (tool.startsWith("agent-board_")) Object.assign(args, { _session: sessionID });
       if (!WORDS.at(-1).endsWith("--gate") || !["bash", "task"].includes(tool)) return;
-      const { permissionDecisionReason } = await hook("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
+      const { permissionDecisionReason, additionalContext } = await hook("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
       if (permissionDecisionReason) throw new Error(permissionDecisionReason);
+      if (additionalContext) warnings.set(callID, additionalContext);
     },
-    "tool.execute.after": async ({ sessionID }, result) => {
-      const { additionalContext: text } = await hook("PostToolUse", sessionID);
+    "tool.execute.after": async ({ sessionID, callID }, result) => {
+      const { additionalContext } = await hook("PostToolUse", sessionID);
+      const text = [warnings.get(callID), additionalContext].filter(Boolean).join("\n");
+      warnings.delete(callID);
       if (text && result.content) result.content.push({ type: "text", text });
       else if (text) result.output += `\n${text}`;
     },

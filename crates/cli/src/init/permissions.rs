@@ -26,7 +26,7 @@ fn card_commands() -> Vec<String> {
 /// For the user, who should know what was allowed.
 pub fn describe() -> String {
     format!(
-        "Agents may run these without asking, and outside a sandbox: {}, `card` except `decide` and `archive`, and the MCP tools.",
+        "Agents may run these without asking, and outside a sandbox: {}, `card` except `archive`, `check`, `decide` and `retro`, and the MCP tools.",
         COMMANDS.join(", ")
     )
 }
@@ -141,7 +141,13 @@ pub fn remove(plan: &mut Plan, harness: Harness) -> Result {
             return file.remove_block(HASH);
         }
         for rule in rules.iter().rev() {
-            find(&file.json()?, rule).inspect(|last| file.remove_json(&[rule.0, &[last.as_str()]].concat()));
+            let settings = file.json()?;
+            // A value that the user has changed is theirs.
+            let is_ours =
+                |key: &String| rule.0.iter().fold(&settings, |value, part| &value[part])[key] == rule.2;
+            find(&settings, rule)
+                .filter(|_| rule.1.as_ref().is_none_or(is_ours))
+                .inspect(|last| file.remove_json(&[rule.0, &[last.as_str()]].concat()));
         }
         Ok(())
     })

@@ -221,7 +221,11 @@ impl<'a> Server<'a> {
         let environment = session::CallEnvironment::new(self.context.host, params);
         let host = Host { environment: &environment, ..self.context.host };
         let mut answer = call::call(host, &self.context.folder, self.run, tool, given, &fixed).await;
-        if let Some(agent) = given.get("agent").and_then(Value::as_str).filter(|_| tool.name != "search") {
+        // In these two tools, `agent` is whom the question is about.
+        let names_caller = !["search", "card_inbox"].contains(&tool.name);
+        if let Some(agent) =
+            given.get("agent").and_then(Value::as_str).filter(|agent| names_caller && !agent.is_empty())
+        {
             self.agent.replace(Some(agent.to_owned()));
         }
         if self.role.is_none() && tool.reads && !["brief", "check"].contains(&tool.name) {

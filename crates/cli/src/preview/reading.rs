@@ -67,9 +67,7 @@ impl Reading {
     ) -> Result<Option<Reading>> {
         context.forget_config();
         let ask = async |reader: &Reader| {
-            let settings = &reader.config.settings;
-            let mark =
-                Some(format!("{} {:?} {}", reader.version_with_queue()?, settings.humans, settings.strict));
+            let mark = Some(reader.state().await?);
             if mark == self.mark {
                 return Ok(None);
             }

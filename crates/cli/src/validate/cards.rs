@@ -123,10 +123,9 @@ pub async fn check_change(
         return Ok(());
     }
     let (before, after) = (CardFiles::of(&base).await?, CardFiles::of(&context.tree()).await?);
-    let is_edit = |found: &Found| matches!(found.problem.code, Code::EntryDeleted | Code::EntryAltered);
     if before.read.is_empty()
         && !scan.board.entries().iter().any(is_action)
-        && !scan.found.iter().any(is_edit)
+        && !scan.found.iter().any(Found::is_edit)
     {
         return Ok(());
     }

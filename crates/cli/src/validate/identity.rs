@@ -91,8 +91,7 @@ async fn excuse_edits(
     base: &Policy,
     scan: &mut Scan,
 ) -> Result {
-    let is_edit = |found: &Found| matches!(found.problem.code, Code::EntryAltered | Code::EntryDeleted);
-    if !scan.found.iter().any(is_edit) {
+    if !scan.found.iter().any(Found::is_edit) {
         return Ok(());
     }
     let mut notes = notes(Scope::whole(&change.base()), &change.leaks).await?;
@@ -100,7 +99,7 @@ async fn excuse_edits(
     let mut untrusted = problems(context, base, &notes, &TrustFiles::of(context, &change.base()).await?)?;
     untrusted.retain(|found| found.problem.is_failure());
     let names: FxHashSet<String> = untrusted.into_iter().map(|found| found.name).collect();
-    scan.found.retain(|found| !(is_edit(found) && names.contains(&found.name)));
+    scan.found.retain(|found| !(found.is_edit() && names.contains(&found.name)));
     Ok(())
 }
 

@@ -31,6 +31,10 @@ pub struct Found {
 }
 
 impl Found {
+    fn is_edit(&self) -> bool {
+        matches!(self.problem.code, Code::EntryAltered | Code::EntryDeleted)
+    }
+
     pub fn new(path: &str, problem: Problem) -> Found {
         Found { path: path.to_owned(), problem, name: layout::file_name(path).to_owned() }
     }

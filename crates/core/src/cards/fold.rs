@@ -69,7 +69,7 @@ impl Cards {
                 match &new_contract {
                     Ok(Some(_)) => drop(cards.unreadable.remove(&action.card.to_ascii_lowercase())),
                     Err(_) if action.number == next => {
-                        drop(cards.unreadable.insert(action.card.to_ascii_lowercase()))
+                        cards.unreadable.insert(action.card.to_ascii_lowercase());
                     }
                     _ => {}
                 }

@@ -22,8 +22,10 @@ pub fn correct_rows<L: Log>(
     for row in rows.iter_mut().filter(|row| row.ready) {
         let card = row.card.clone();
         let Some(story) = stories.get(&WorkItem(&card)) else { continue };
-        let held =
-            story.plain_holders(true).first().map(|holder| format!("{}, who holds it", holder.actor.agent));
+        // A row has no history, so a redacted claim counts as a hold here, which errs towards "not ready".
+        let is_plain = |holder: &super::Holder| holder.start.as_ref().is_some_and(|start| !start.is_action);
+        let holder = story.plain_holders(None).into_iter().find(is_plain);
+        let held = holder.map(|holder| format!("{}, who holds it", holder.actor.agent));
         row.waits_for = story.blockers.first().map(|blocker| format!("the blocker {}", blocker.id)).or(held);
         row.ready = row.waits_for.is_none();
     }

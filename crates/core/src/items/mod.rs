@@ -42,7 +42,7 @@ pub use item::{Actor, Holder, Item, Loss, State};
 pub use listing::correct_rows;
 pub use log::{Header, Log, Mark, open_blockers_at};
 pub use news::{Heard, Listener, Notice, Reason};
-pub use notes::handoff;
+pub use notes::{handoff, handoff_behind};
 pub use stamps::known;
 pub use standing::{Ending, decisions, ending};
 pub use status::{Said, Summary};

@@ -20,6 +20,14 @@ pub fn handoff(agent: &str, packages: Vec<String>, text: String) -> Draft {
     draft
 }
 
+const HANDED_OFF: &str = "Handed off in ";
+
+/// The id of the handoff for which this entry released a card.
+pub fn handoff_behind(entry: &Entry) -> Option<String> {
+    let release = crate::cards::Action::read(entry).ok().filter(|action| action.verb == Verb::Release)?;
+    release.text.strip_prefix(HANDED_OFF)?.strip_suffix('.').map(str::to_owned)
+}
+
 /// Whether a `done` finishes a task for good. One that names no work item does so only where it can mean no other
 /// card, and the agent has acted on this one, as against being given it.
 fn finishes(card: &Card, actor: &Actor, packages: &[String], turned: &[Item]) -> bool {
@@ -84,7 +92,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
                     (Verb::Done, note.summary().into_owned())
                 }
                 Kind::Handoff if returns_on_handoff(card) => {
-                    (Verb::Release, format!("Handed off in {}.", note.id))
+                    (Verb::Release, format!("{HANDED_OFF}{}.", note.id))
                 }
                 _ => continue,
             };

@@ -56,11 +56,26 @@ pub async fn check(
     let standing = |item: &items::Item| {
         Ok(Standing { package: item.package.clone(), state: work.is_known(item)?.then_some(item.state) })
     };
-    let doubts = verdict.doubts.into_iter().map(|doubt| doubt.message);
+    let mut doubts: Vec<String> = verdict.doubts.into_iter().map(|doubt| doubt.message).collect();
+    if reasons.is_empty() && !reader.config.is_local_only() {
+        let shared = reader.shared()?;
+        let seen_by_others = shared.items_with(reader.cards().await?);
+        let verdict = seen_by_others.check(actor, &seen_by_others.get(packages)?, purpose);
+        doubts.extend(verdict.obstacles.into_iter().map(|obstacle| {
+            format!(
+                "this yes rests on notes that have not landed, so others still see that {}",
+                obstacle.message
+            )
+        }));
+    }
     Ok(Checked {
         ok: reasons.is_empty(),
         reasons,
         items: found.iter().map(standing).collect::<Result<_>>()?,
-        warnings: doubts.chain(work.losses(actor, packages, &[])?).chain(reader.caveats()?).collect(),
+        warnings: doubts
+            .into_iter()
+            .chain(work.losses(actor, packages, &[])?)
+            .chain(reader.caveats()?)
+            .collect(),
     })
 }

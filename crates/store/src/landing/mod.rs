@@ -5,13 +5,12 @@
 
 mod batch;
 mod commit;
-
+pub mod import;
 mod retry;
 mod tries;
 mod waiting;
 
 use agent_board_core::{Entry, Leaks, layout};
-
 use agent_board_host::{Error, ErrorKind, Exit, Lock, Result};
 use async_trait::async_trait;
 
@@ -35,6 +34,8 @@ pub struct Landed<'a> {
     pub stuck: Vec<(Queued, Error)>,
     /// What the action changed.
     pub changes: Changes,
+    /// Whether the action was found on the remote, so that a later failure concerns only the queue.
+    has_action: bool,
     pub healed: Vec<String>,
     /// Why it ended early. The exit is `Unsettled` where a push may have gone through.
     pub failure: Option<Error>,
@@ -73,7 +74,7 @@ pub(crate) async fn land_action<'a>(
     deadline_ms: i64,
 ) -> Result<Changes> {
     let landed = land_with(workspace, Some(action), deadline_ms, &|| false).await;
-    match landed.failure {
+    match landed.failure.filter(|_| !landed.has_action) {
         Some(error) if error.exit == Exit::Unsettled => {
             Err(Error { hint: "it may have landed: the same command again settles that".into(), ..error })
         }

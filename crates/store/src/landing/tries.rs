@@ -5,6 +5,7 @@ use agent_board_git::{Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Lock, Oid, Result};
 
 use super::batch::Batch;
+use super::import::Import;
 use super::retry::Retry;
 use super::waiting::{Contested, Offer, Offered, OwnRef, Taken};
 use super::{Action, IDLE_MS, Landed, busy, commit, remove_untracked_copy};
@@ -39,6 +40,8 @@ pub(super) struct Landing<'a, 'b> {
     may_wait: bool,
     /// Until a push with others' refs in it is refused.
     takes_others: bool,
+    /// Until the default branch's notes have been copied onto a new board branch.
+    may_fill: bool,
 }
 
 /// Why a try did not end the landing.
@@ -46,6 +49,8 @@ enum Setback {
     Push(Fault),
     /// Only a fresh fetch can tell.
     Unsure,
+    /// The push would create a board branch without the notes that the default branch has.
+    Unfilled,
     Other(Error),
 }
 
@@ -79,6 +84,7 @@ impl<'a, 'b> Landing<'a, 'b> {
             may_arrive: false,
             may_wait: true,
             takes_others: true,
+            may_fill: action.is_none_or(|action| !action.mends()),
         }
     }
 
@@ -129,6 +135,11 @@ impl<'a, 'b> Landing<'a, 'b> {
                     *tip = None;
                     continue;
                 }
+                (Err(Setback::Unfilled), _) => {
+                    *tip = None;
+                    self.fill().await?;
+                    continue;
+                }
                 (Err(Setback::Other(error)), _) if is_outdated(&error) && trust == Trust::Full => {
                     trust = Trust::None;
                     continue;
@@ -154,6 +165,16 @@ impl<'a, 'b> Landing<'a, 'b> {
         }
     }
 
+    /// Copies the default branch's notes first, or the new branch would free every hold and close every blocker.
+    async fn fill(&mut self) -> Result {
+        self.may_fill = false;
+        let copy = Import::from_default_branch();
+        let mut filling = Landing::new(self.workspace, Some(&copy), self.deadline_ms);
+        let outcome = Box::pin(filling.run()).await;
+        self.landed.notes.extend(filling.landed.notes);
+        outcome
+    }
+
     async fn try_once(
         &mut self,
         kept: &mut Option<Fetched<'a>>,
@@ -175,10 +196,15 @@ impl<'a, 'b> Landing<'a, 'b> {
 
         let reader = Reader::at_tip(workspace, tip, trust).await?;
         self.landed.reader = Some(reader.clone());
+        if self.may_fill && mode != Mode::Checking && workspace.is_half_moved(&reader.config) {
+            return Err(Setback::Unfilled);
+        }
         if self.action.is_none_or(|action| !action.mends()) {
             workspace.warn_all(&reader.alarms()?);
         }
-        let mut batch = Batch::gather(workspace, &reader).await?;
+        // A branch that the configuration does not name yet has no readers, so a note there has not landed.
+        let is_moving = workspace.moving_to.borrow().is_some();
+        let mut batch = if is_moving { Batch::default() } else { Batch::gather(workspace, &reader).await? };
         if mode == Mode::Hurried && !(batch.stuck.is_empty() && batch.held.is_empty()) {
             return Err(Setback::Unsure);
         }
@@ -360,7 +386,7 @@ impl<'a, 'b> Landing<'a, 'b> {
                     || commit::is_in(tip, changes).await?)
             {
                 self.action = None;
-                self.landed.changes = changes.clone();
+                (self.landed.changes, self.landed.has_action) = (changes.clone(), true);
             }
         }
         self.unsettled.retain(|(parent, ..)| *parent == tip.commit);

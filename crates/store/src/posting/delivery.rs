@@ -67,10 +67,11 @@ impl Workspace<'_> {
     }
 }
 
-/// Lands a queued note, or waits while another process does. With no deadline it stays queued.
+/// Lands a queued note, or waits while another process does. With no deadline it stays queued. A note that
+/// cannot land is dropped only where it `is_new`: an earlier command has promised to keep any other.
 pub(super) async fn deliver(
     workspace: &Workspace<'_>,
-    note: &Queued,
+    (note, is_new): (&Queued, bool),
     entry: Entry,
     effects: Effects,
     deadline_ms: Option<i64>,
@@ -96,7 +97,9 @@ pub(super) async fn deliver(
         return Ok(Posted { entry, status: Status::Landed, effects: on_remote });
     }
     if let Some((stuck, refusal)) = landed.stuck.into_iter().find(|(stuck, _)| stuck.file == note.file) {
-        workspace.queue().remove(&stuck)?;
+        if is_new {
+            workspace.queue().remove(&stuck)?;
+        }
         return Err(refusal);
     }
     let why = landed.failure.unwrap_or_else(|| {

@@ -124,9 +124,10 @@ pub async fn post(workspace: &Workspace<'_>, draft: &Draft, delivery: Delivery) 
             workspace.read(Freshness::Silent, async |reader| plan(reader, draft, &waiting, true)).await?;
         let mut new = queue.draft(&planned.entry, planned.is_retry);
         new.follows = planned.follows.clone();
+        let is_new = queued(&planned).is_none();
         let note = queued(&planned).cloned().map_or_else(|| workspace.enqueue(new), Ok)?;
         drop(lock);
-        return deliver(workspace, &note, planned.entry, planned.effects, deadline_ms).await;
+        return deliver(workspace, (&note, is_new), planned.entry, planned.effects, deadline_ms).await;
     }
     let judge = async |transaction: &Transaction| {
         let planned = plan(transaction.reader().await?, draft, &waiting, false)?;

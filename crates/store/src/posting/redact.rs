@@ -31,9 +31,11 @@ pub async fn redact(workspace: &Workspace<'_>, given: &str, delivery: Delivery) 
     }
     if delivery.lands {
         stand_in.map(|stand_in| workspace.enqueue(queue.draft(&stand_in, true))).transpose()?;
+        let is_new = queued.is_none();
         let note = queued.map_or_else(|| workspace.enqueue(queue.draft(&entry, true)), Ok)?;
         let posted =
-            deliver(workspace, &note, entry, Effects::default(), delivery.deadline(workspace)).await?;
+            deliver(workspace, (&note, is_new), entry, Effects::default(), delivery.deadline(workspace))
+                .await?;
         return Ok(Posted { effects: Effects::default(), ..posted });
     }
     workspace
@@ -71,7 +73,7 @@ async fn redact_in_queue(workspace: &Workspace<'_>, redacted: &Entry) -> Result<
     Ok(copies.pop())
 }
 
-/// Moves every queued note into the checkout, and gives their ids there.
+/// Moves every queued note into the checkout, and gives their ids there. One that has landed only leaves the queue.
 pub async fn move_into_checkout(workspace: &Workspace<'_>) -> Result<Vec<String>> {
     let (queue, mut written) = (workspace.queue(), Vec::new());
     for note in queue.waiting().await {
@@ -79,11 +81,16 @@ pub async fn move_into_checkout(workspace: &Workspace<'_>) -> Result<Vec<String>
             let reader = transaction.reader().await?;
             let Some(entry) = note.entry(reader.leaks()) else { return Ok((Changes::default(), None)) };
             let entry = reader.current_copy(entry)?.with_free_id(|entry| reader.holds_another(entry))?;
-            Ok((Changes::of_entries(vec![entry.clone()]), Some(entry.id)))
+            let landed = reader.landed()?.get(&entry.id)?;
+            if landed.is_some_and(|landed| landed.entry.is_redacted() || !entry.is_redacted()) {
+                workspace.messages.say(&format!("{} has landed already", entry.id));
+                return Ok((Changes::default(), Some(None)));
+            }
+            Ok((Changes::of_entries(vec![entry.clone()]), Some(Some(entry.id))))
         };
         if let (Some(id), _) = workspace.transact(Destination::Checkout, judge).await? {
             queue.remove(&note)?;
-            written.push(id);
+            written.extend(id);
         }
     }
     Ok(written)

@@ -8,7 +8,7 @@ use agent_board_host::{Result, short_hash};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Reader;
+use super::{Reader, Source};
 
 const UNUSED_MS: i64 = 7 * DAY * 1000;
 
@@ -21,7 +21,7 @@ impl Reader<'_> {
         question: &str,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let (host, key) = (self.workspace.host, self.answer_key(question)?);
+        let (host, key) = (self.workspace.host, self.answer_key(question).await?);
         let folder = self.workspace.state().cache("answers");
         let file = format!("{folder}/{name}-{}", short_hash(self.workspace.root()));
         if let Some((_, answer)) = host.read_json::<(String, T)>(&file).filter(|(saved, _)| *saved == key) {
@@ -35,20 +35,33 @@ impl Reader<'_> {
         Ok(answer)
     }
 
-    fn answer_key(&self, question: &str) -> Result<String> {
-        let (workspace, settings) = (self.workspace, &self.config.settings);
-        // The index does not cover a checkout's contracts.
-        let contracts = workspace.host.files.stat(&workspace.checkout().full_path(ARTIFACTS)).ok();
-        let contracts = contracts.filter(|_| self.config.is_local_only()).map(|folder| folder.changed_ms);
-        let clock = turning_points(workspace.now()).map(|point| self.count_until(point));
+    async fn answer_key(&self, question: &str) -> Result<String> {
+        let clock = turning_points(self.workspace.now()).map(|point| self.count_until(point));
         let clock = clock.into_iter().collect::<Result<Vec<_>>>()?;
-        Ok(format!(
-            "{} {} {contracts:?} {clock:?} {} {:?} {question}",
-            env!("CARGO_PKG_VERSION"),
-            self.version_with_queue()?,
-            settings.strict,
-            settings.humans
-        ))
+        Ok(format!("{} {} {clock:?} {question}", env!("CARGO_PKG_VERSION"), self.state().await?))
+    }
+
+    /// Changes whenever anything but the clock could change an answer: the notes, queued ones included, the
+    /// settings, or the contracts.
+    pub async fn state(&self) -> Result<String> {
+        let (workspace, settings) = (self.workspace, &self.config.settings);
+        let mut state = format!("{} {} {:?}", self.version(), settings.strict, settings.humans);
+        for part in self.parts.iter().filter(|part| matches!(part.source, Source::Landing | Source::Queue)) {
+            for row in 0..part.segment.header.rows {
+                let facts = part.segment.facts(row)?;
+                state += &format!(" {}:{}", facts.id(), facts.is_redacted());
+            }
+        }
+        if self.config.is_local_only() {
+            // The index does not cover a checkout's contracts.
+            for root in
+                workspace.other_folders().await.iter().map(String::as_str).chain([workspace.checkout().root])
+            {
+                let folder = workspace.host.files.stat(&workspace.folder_at(root).full_path(ARTIFACTS));
+                state += &format!(" {:?}", folder.ok().map(|folder| folder.changed_ms));
+            }
+        }
+        Ok(state)
     }
 
     /// How many entries are stamped at or before this time.

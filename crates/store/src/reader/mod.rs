@@ -261,18 +261,6 @@ impl<'a> Reader<'a> {
         let identity = self.verifier.iter().map(|verifier| verifier.version(self.workspace));
         saved.map(|part| format!("{:x}-", part.segment.header.id)).chain(identity).collect()
     }
-
-    /// The same, for what covers those too.
-    pub fn version_with_queue(&self) -> Result<String> {
-        let mut version = self.version();
-        for part in self.parts.iter().filter(|part| matches!(part.source, Source::Landing | Source::Queue)) {
-            for row in 0..part.segment.header.rows {
-                let facts = part.segment.facts(row)?;
-                version += &format!(" {}:{}", facts.id(), facts.is_redacted());
-            }
-        }
-        Ok(version)
-    }
 }
 
 fn in_part(mut facts: Facts, part: usize) -> Facts {

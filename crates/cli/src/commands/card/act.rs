@@ -1,6 +1,6 @@
 //! Every action's command: from what was typed to a request, and what came of it.
 
-use agent_board_core::cards::{Acted, CONTRACTS, Request, Task, Verb, due};
+use agent_board_core::cards::{Acted, CONTRACTS, Request, Task, Verb, due, sha256};
 use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{fields, layout, text};
 use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
@@ -71,7 +71,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         } else if args.one("url").is_none() {
             asked.attachments.blob = Some(read(context, given).await?);
         } else {
-            let (hash, bytes) = measure(context, given)?;
+            let (hash, bytes) = measure(context, given).await?;
             asked.request.set("sha256", &hash)?;
             asked.request.fields.bytes = bytes.try_into().ok();
         }
@@ -215,7 +215,10 @@ async fn read(context: &Context<'_>, given: &str) -> Result<Vec<u8>> {
 }
 
 /// The hash and the size of a file, however large.
-fn measure(context: &Context, given: &str) -> Result<(String, u64)> {
+async fn measure(context: &Context<'_>, given: &str) -> Result<(String, u64)> {
+    if given == "-" {
+        return read(context, given).await.map(|bytes| (sha256(&bytes), bytes.len() as u64));
+    }
     let (files, path) = (context.host.files, confinement::input(context, given)?);
     let measure = || {
         let path = files.real_path(&path)?;

@@ -7,7 +7,7 @@ use agent_board_store::Reader;
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::options::Reading;
+use crate::options::{AGENT, Reading};
 
 /// Print an artifact, once it is checked against its hash
 #[derive(clap::Args)]
@@ -68,8 +68,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 async fn find(context: &Context<'_>, reader: &Reader<'_>, args: &Args) -> Result<(Artifact, Vec<u8>)> {
     let card = reader.card(&args.id).await?;
     let card = card.at(args.at.unwrap_or(card.version))?;
-    let roles = match (&args.role, args.agent.clone().or_else(|| context.host.variable("AGENT_BOARD_AGENT")))
-    {
+    let roles = match (&args.role, args.agent.clone().or_else(|| context.host.variable(AGENT))) {
         (Some(role), _) => Some(vec![card.role(role)?]),
         (None, Some(agent)) => {
             let agent = handle(&agent).map_err(agent_board_core::cards::Refusal::from)?;

@@ -3,6 +3,7 @@ use agent_board_host::{Exit, Result};
 use serde::Serialize;
 
 use crate::context::Context;
+use crate::options;
 
 /// Print a contract to fill in
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub struct Output {
 }
 
 pub fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let owner = args.agent.or_else(|| context.host.variable("AGENT_BOARD_AGENT"));
+    let owner = args.agent.or_else(|| options::own_name(context));
     let owner = handle(owner.as_deref().unwrap_or("lead")).map_err(Refusal::from)?;
     let parent = args.parent.as_deref().map(card_id).transpose().map_err(Refusal::from)?;
     let card = card_id(&args.id).map_err(Refusal::from)?;

@@ -10,12 +10,12 @@ use agent_board_core::cards::{
     ARTIFACTS, ATTRIBUTES, Action, Cards, blob_path, blob_problems, contract_hashes, contract_path, sha256,
 };
 use agent_board_core::{Class, Entry, archive, id, layout, parse_entry_with, rewrap_with};
-use agent_board_host::{ObjectKind, Oid, Result};
+use agent_board_host::{ObjectKind, Oid, Result, counted};
 use agent_board_identity::signature_path;
 use async_trait::async_trait;
 use serde::Serialize;
 
-use crate::landing::{self, Landed};
+use super::{Landed, land_with};
 use crate::reader::Blobs;
 use crate::{Changes, Reader, Tree, Workspace, redaction};
 
@@ -43,28 +43,38 @@ pub struct Imported {
     pub skipped: Vec<Skipped>,
 }
 
-/// Lands the queue too. `subject` gives the commit's subject for a number of entries.
+/// Lands the queue too.
 pub(crate) async fn land<'a>(
     workspace: &'a Workspace<'a>,
-    source: Source,
-    subject: fn(usize) -> String,
+    import: Import,
     deadline_ms: i64,
 ) -> (Landed<'a>, Imported) {
-    let import = Import { source, subject, latest: RefCell::default() };
-    let landed = landing::land_with(workspace, Some(&import), deadline_ms, &|| false).await;
+    let landed = land_with(workspace, Some(&import), deadline_ms, &|| false).await;
     let imported = if landed.failure.is_some() { Imported::default() } else { import.latest.take() };
     (landed, imported)
 }
 
-struct Import {
+pub(crate) struct Import {
     source: Source,
+    /// The commit's subject for a number of entries.
     subject: fn(usize) -> String,
     /// What the latest try would bring.
     latest: RefCell<Imported>,
 }
 
+impl Import {
+    pub fn from_default_branch() -> Import {
+        let subject = |count| format!("copy {} from the default branch", counted(count, "entry", "entries"));
+        Import::new(Source::DefaultBranch, subject)
+    }
+
+    pub fn new(source: Source, subject: fn(usize) -> String) -> Import {
+        Import { source, subject, latest: RefCell::default() }
+    }
+}
+
 #[async_trait(?Send)]
-impl<'a> landing::Action<'a> for Import {
+impl<'a> super::Action<'a> for Import {
     fn mends(&self) -> bool {
         true
     }
@@ -137,6 +147,9 @@ impl Plan<'_, '_> {
                 for note in archive::notes_in(&listed.path, &content.unwrap_or_default()) {
                     let parsed = parse_entry_with(note.name(), &note.content, leaks);
                     let is_sound = !parsed.has(Class::Content);
+                    if parsed.entry.is_none() && only.is_none() {
+                        self.skip(note.name(), "it does not parse");
+                    }
                     let Some(entry) =
                         parsed.entry.filter(|entry| only.is_none_or(|only| only.contains(&entry.id)))
                     else {
