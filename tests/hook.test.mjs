@@ -171,13 +171,13 @@ eachProgram((program) => {
     assert.match(await gate("cd ../trunk && git merge work"), /^deny/);
   });
 
-  test("a task goes back to the ready list when its session ends, and a further turn is told", async (t) => {
+  test("a task goes back to the backlog when its session ends, and a further turn is told", async (t) => {
     const { clone, fire } = await setUp(t, program, "codex");
     const name = nameIn(await fire("SessionStart"));
     await clone.ok("card", "add", "--id", "T-1", "--title", "Work", "--agent", "lead");
     await clone.ok("card", "claim", "T-1", "--agent", name, "--session", HARNESSES.codex.base.session_id);
     await fire("SessionEnd", {}, { minutes: 1 });
-    await until(async () => JSON.parse(await clone.ok("card", "show", "T-1", "--json", "--fetch")).list === "ready");
+    await until(async () => (await clone.json("card", "show", "T-1", "--fetch")).list === "Backlog");
     assert.match(await fire("SessionStart", { source: "resume" }, { minutes: 2 }), /Your work was handed off/);
   });
 

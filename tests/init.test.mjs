@@ -166,6 +166,17 @@ eachProgram((program) => {
     assert.match(clone.read("board/config.toml"), /^#.*\nskip_ci = true\npush = false # ours\n\[leaks\]/);
     assert.doesNotMatch(clone.read("AGENTS.md"), /--exclusive/);
     assert.match(clone.read(".claude/settings.json"), /hook claude --no-push/);
+    clone.write("board/config.toml", "push = true\n");
+    await clone.ok("init", "--hooks", "claude");
+    assert.doesNotMatch(clone.read(".claude/settings.json"), /--no-push/);
+  });
+
+  test("--remove keeps a permission whose value the user has changed", async (t) => {
+    const clone = await repository(t, program, { "opencode.json": "{}\n" });
+    await clone.ok("init", "--auto");
+    clone.write("opencode.json", clone.read("opencode.json").replace(/( wait \*": ?)"allow"/, '$1"deny"'));
+    await clone.ok("init", "--remove");
+    assert.deepEqual(Object.values(JSON.parse(clone.read("opencode.json")).permission.bash), ["deny"]);
   });
 
   test("an installed package takes the place of npx, and a new spelling reaches every file", async (t) => {

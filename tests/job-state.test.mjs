@@ -122,5 +122,7 @@ eachProgram((program) => {
     const { sha256: hash, bytes, url } = (await clone.show("A-1")).artifacts[1];
     assert.deepEqual([hash, bytes, url], [sha256(larger), larger.length, "https://example.com/data.bin"]);
     assert.equal((await clone.jsonWithExit(1, "card", "get", "A-1", "data")).error.code, "external-artifact");
+    await clone.expect(0, ["card", "put", "A-1", "piped", "-", "--agent", "worker", "--url", "https://example.com/piped"], { input: "piped" });
+    assert.equal((await clone.show("A-1")).artifacts[2].sha256, sha256("piped"));
   });
 });

@@ -142,6 +142,22 @@ eachProgram((program) => {
     await clone.expect(3, ["sync"]);
   });
 
+  test("posting a queued note again does not drop it when it cannot land", async (t) => {
+    const { world, clone } = await team(t, program);
+    await clone.expect(3, [...POST, "--timeout", "0", "About the skunkworks."]);
+    world.remote.commit({ "board/config.toml": "push = true\n[leaks]\ndeny = ['skunk']\n" });
+    await clone.expect(2, [...POST, "About the skunkworks."]);
+    assert.equal(clone.queued().length, 1);
+  });
+
+  test("sync --into-checkout writes no copy of a note that has landed unseen", async (t) => {
+    const { world, clone } = await team(t, program);
+    const id = (await clone.expect(3, [...POST, "--timeout", "0", "Once."])).stdout.trim();
+    world.remote.commit({ [`board/entries/${id}.md`]: JSON.parse(readFileSync(clone.queued()[0], "utf8")).text });
+    assert.match((await clone.expect(0, ["sync", "--into-checkout"])).stderr, /has landed already/);
+    assert.deepEqual([clone.has(`board/entries/${id}.md`), clone.queued()], [false, []]);
+  });
+
   test("sync --move takes notes, holds and cards to a board branch in one step", async (t) => {
     const { world, clone } = await team(t, program);
     const old = world.clone();

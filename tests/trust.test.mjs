@@ -103,7 +103,9 @@ eachProgram((program) => {
     await clone.expect(0, ["redact", claim, "--push"], { env: { AGENT_BOARD_KEY_FILE: keys.lead.path } });
     assert.equal(await listOf(clone), "Backlog");
 
-    await clone.ok("card", "claim", "A-1", "--agent", "other", "--branch", "b");
+    // Without its text, the claim cannot be told from a plain start.
+    await clone.expect(1, ["card", "claim", "A-1", "--agent", "other", "--branch", "b"]);
+    await clone.ok("card", "claim", "A-1", "--agent", "other", "--branch", "b", "--take-over");
     const [second] = await clone.ids("search", "--agent", "other");
     await clone.expect(1, ["redact", second, "--push"], { env: { AGENT_BOARD_AGENT: "worker" } });
     await clone.expect(0, ["redact", second, "--push"], { env: { AGENT_BOARD_AGENT: "lead" } });

@@ -1,5 +1,7 @@
 //! The linters and the tests.
 
+use std::thread;
+
 use crate::shell::{Result, Run, command, files_in, npm_tool};
 use crate::{build, demo, package, released, systems, tools};
 
@@ -7,23 +9,36 @@ pub const SUFFIX: &str = ".test.mjs";
 const PYTHON_PACKAGES: &[&str] = &["wasmtime==51.0.0", "uv==0.13.15"];
 
 pub fn all(is_full: bool) -> Result {
-    if is_full {
-        released::build()?;
-    }
-    // The TypeScript is checked against the types that the wasm build generates.
-    build::package(&[])?;
+    // The TypeScript is checked against the types that the wasm build generates, so the linters come second.
+    side_by_side(
+        || build::package(&[]),
+        || {
+            if is_full {
+                released::build()?;
+            }
+            command("cargo test --workspace").run()
+        },
+    )?;
     lint()?;
-    command("cargo test --workspace").run()?;
     demo::run()?;
-    command("cargo build --release").run()?;
-    command("cargo run --quiet --release -- validate --check-generated").run()?;
-    command("cargo test --release --package agent-board-cli --test simulated").run()?;
-    package::tarball()?;
+    side_by_side(
+        || {
+            command("cargo build --release").run()?;
+            command("cargo run --quiet --release -- validate --check-generated").run()?;
+            command("cargo test --release --package agent-board-cli --test simulated").run()
+        },
+        || {
+            package::tarball()?;
+            if is_full {
+                package::component()?;
+                systems::lint_and_build()?;
+            }
+            Ok(())
+        },
+    )?;
     let mut files = files_in("tests", SUFFIX)?;
     if is_full {
-        package::component()?;
         package::wheel(None)?;
-        systems::lint_and_build()?;
         tools::install_python_packages(PYTHON_PACKAGES)?;
         files.extend(files_in("tests/full", SUFFIX)?);
     }
@@ -32,6 +47,15 @@ pub fn all(is_full: bool) -> Result {
         .env("PATH", tools::path()?)
         .env("AGENT_BOARD_TOOLS", tools::cache())
         .run()
+}
+
+/// Each build spends minutes on one core, in its last crate or its linker. The two must use different profiles.
+fn side_by_side(first: impl FnOnce() -> Result, second: impl FnOnce() -> Result + Send) -> Result {
+    thread::scope(|scope| {
+        let second = scope.spawn(|| second().map_err(|error| error.to_string()));
+        first()?;
+        Ok(second.join().map_err(|_| "a build step panicked")??)
+    })
 }
 
 pub fn lint() -> Result {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use agent_board_core::cards::{Acted, Attachments, Contract, Performed, Refusal, Request, Verb};
+use agent_board_core::cards::{Acted, Attachments, Contract, List, Performed, Refusal, Request, Verb};
 use agent_board_core::items::{Actor, Overrides, Written};
 use agent_board_core::text;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
@@ -166,7 +166,9 @@ impl Attempts<'_> {
             return Ok(None);
         }
         let card = reader.cards().await?.find(&request.card)?;
-        if self.commit.is_none() && card.is_approved() && card.needs_review() {
+        // A finished task has the report and the approval that `done` wrote for it.
+        let is_reviewed = card.contract.review || (card.list != List::Done && card.needs_review());
+        if self.commit.is_none() && card.is_approved() && is_reviewed {
             let hint =
                 format!("run `{}`", card.next_command().unwrap_or("agent-board card done --help".to_owned()));
             return Err(Error::usage(format!("{} was reviewed, so `done` needs --commit", card.id()), hint));

@@ -22,7 +22,6 @@ pub(super) struct Batch {
     /// To land now.
     pub fresh: Vec<(Queued, Entry)>,
     pub stuck: Vec<(Queued, Error)>,
-
     /// By the id of the note.
     pub signatures: BTreeMap<String, Vec<Edit>>,
 }
@@ -105,7 +104,6 @@ impl Batch {
     async fn place(
         &mut self,
         workspace: &Workspace<'_>,
-
         reader: &Reader<'_>,
         mut note: Queued,
         mut entry: Entry,
