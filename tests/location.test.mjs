@@ -146,7 +146,7 @@ eachProgram((program) => {
     const { world, clone } = await team(t, program);
     await clone.expect(3, [...POST, "--timeout", "0", "About the skunkworks."]);
     world.remote.commit({ "board/config.toml": "push = true\n[leaks]\ndeny = ['skunk']\n" });
-    await clone.expect(2, [...POST, "About the skunkworks."]);
+    await clone.expect(1, [...POST, "About the skunkworks."]);
     assert.equal(clone.queued().length, 1);
   });
 

@@ -105,7 +105,8 @@ eachProgram((program) => {
 
     // Without its text, the claim cannot be told from a plain start.
     await clone.expect(1, ["card", "claim", "A-1", "--agent", "other", "--branch", "b"]);
-    await clone.ok("card", "claim", "A-1", "--agent", "other", "--branch", "b", "--take-over");
+    await clone.post("worker", "handoff", "Not mine.", "--package", "A-1", "--push");
+    await clone.ok("card", "claim", "A-1", "--agent", "other", "--branch", "b");
     const [second] = await clone.ids("search", "--agent", "other");
     await clone.expect(1, ["redact", second, "--push"], { env: { AGENT_BOARD_AGENT: "worker" } });
     await clone.expect(0, ["redact", second, "--push"], { env: { AGENT_BOARD_AGENT: "lead" } });
