@@ -8,9 +8,7 @@ import { inWorld } from "./support/boards.mjs";
 import { heading, measure, report, timed } from "./support/measure.mjs";
 
 const peer = join(process.env.AGENT_BOARD_TOOLS, "clash");
-// Its newest dependencies may need a newer compiler.
-const env = { ...process.env, CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS: "fallback" };
-if (!existsSync(join(peer, "bin/clash"))) execFileSync("cargo", ["install", "clash-sh", "--version", "^0.2", "--root", peer], { env, stdio: "inherit" });
+if (!existsSync(join(peer, "bin/clash"))) execFileSync("cargo", ["install", "clash-sh", "--version", "^0.2", "--locked", "--root", peer], { stdio: "inherit" });
 const text = (changed, by) => Array.from({ length: 40 }, (_, line) => (line === changed ? `${by}\n` : `line ${line}\n`)).join("");
 const name = (number) => `src/${number % 100}/${number}.txt`;
 
