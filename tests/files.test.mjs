@@ -31,12 +31,15 @@ eachProgram((program) => {
     const clone = world.clone();
     const left = () => clone.list("board/entries").filter((name) => name.startsWith(".agent-board-tmp-"));
     const post = ["post", "--agent", "worker", "--kind", "finding", "--no-push", "--wrap", "word ".repeat(220)];
-    // The index is written now, so that the note is the first large write.
-    await clone.ok("tail", "--offline");
     // The size limit kills the native program in the middle of its write. Node ignores that signal.
     world.home.write("kill.cjs", 'const fs = require("fs"), { renameSync } = fs; fs.renameSync = (from, to) => to.includes("/entries/") ? process.kill(process.pid, 9) : renameSync(from, to);');
     const killed = program.command.length > 1 ? { env: { NODE_OPTIONS: `--require ${world.home.path}/kill.cjs` } } : { wrapper: ["sh", "-c", 'ulimit -c 0; ulimit -f 1; exec "$@"', "sh"] };
-    assert.notEqual((await clone.run(post, killed)).signal, null);
+    // Until the index has settled, its write comes before the note's, and is the one that gets killed.
+    await until(async () => {
+      await clone.ok("tail", "--offline");
+      assert.notEqual((await clone.run(post, killed)).signal, null);
+      return left().length > 0;
+    });
     assert.equal(left().length, 1);
 
     const ofAnotherMachine = left()[0].replace(/tmp-\w+/, `tmp-${"0".repeat(16)}`);
