@@ -1,14 +1,22 @@
-// What make.mjs and released.test.mjs share: the world that the fixture lives in, and how a step is run and written down.
+// What make.mjs and the tests of the releases share: the world that a fixture lives in, and how a step is run and written down.
+import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 
 import { World } from "../support/world.mjs";
+import { stepBreaks } from "./compare.mjs";
 
 /** Queue folders and key files are named after `origin`, so it needs an address that is the same everywhere. */
 const ORIGIN = "git@board.invalid:remote.git";
 /** Stands in for ssh: it runs the git command that it is asked for, on this disk. */
-const SSH = 'for last; do :; done\ncd "$(dirname "$0")/.." && eval "git ${last#git-}"\n';
+export const SSH = 'for last; do :; done\ncd "$(dirname "$0")/.." && eval "git ${last#git-}"\n';
+
+/** A file below this folder. JSON is parsed. */
+export function fixture(path) {
+  const text = readFileSync(new URL(path, import.meta.url), "utf8");
+  return path.endsWith(".json") ? JSON.parse(text) : text;
+}
 
 /** A world whose remote has this history, a `git fast-export` stream, or else these files. */
 export async function fixtureWorld(t, program, { history, files = null }) {
@@ -32,6 +40,13 @@ export async function runStep(clone, { args, now, edit = {}, input }) {
   clone.edit(edit);
   const { status, stdout } = await clone.run(args, { input, env: { AGENT_BOARD_NOW: now } });
   return args[0] === "--json" && stdout !== "" ? { status, json: JSON.parse(stdout) } : { status, stdout };
+}
+
+/** Runs recorded steps, and fails the test where an answer breaks with the recorded one. */
+export async function replay(clone, steps) {
+  const found = [];
+  for (const step of steps) found.push(...stepBreaks(step, await runStep(clone, step)));
+  assert.deepEqual(found, []);
 }
 
 /** The text of each file below a folder, by path, apart from git's own and the caches. */
