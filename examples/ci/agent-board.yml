@@ -15,4 +15,4 @@ jobs:
       contents: write
     steps:
       - uses: actions/checkout@v5
-      - uses: OWNER/agent-board/.github/actions/board@v0.1.0
+      - uses: OWNER/agent-board/.github/actions/board@v0.2.0

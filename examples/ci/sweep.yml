@@ -17,11 +17,11 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - name: Hand off silent agents' work, and report stalled cards
-        run: npx -y agent-board@0.1.0 sweep --push
+        run: npx -y agent-board@0.2.0 sweep --push
       - name: Close the blockers of closed issues
         shell: bash
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           gh issue list --state closed --search sort:updated-desc --limit 200 --json number --jq '.[].number' |
-            npx -y agent-board@0.1.0 sweep --push --closed
+            npx -y agent-board@0.2.0 sweep --push --closed

@@ -43,7 +43,6 @@ export interface Snapshot {
   warning: string | null;
   allow: string[];
   humans: string[];
-  strict: boolean;
   /** Who may act on the page, given the secret. */
   agent: string | null;
   /** `null` where it has not changed. */
@@ -163,7 +162,7 @@ export class Board {
     this.day = snapshot.day ?? this.day;
     if (snapshot.complete) {
       this.#page?.free();
-      this.#page = new Page(snapshot.allow, snapshot.humans, snapshot.strict);
+      this.#page = new Page(snapshot.allow, snapshot.humans);
       this.#standings.clear();
     }
     this.#page.setNow(this.now / 1000);

@@ -1,5 +1,6 @@
 //! The checks of `doctor`. None of them posts, or changes the checkout.
 
+use agent_board_core::config::NEWEST_VERSION;
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Query, Timestamp, layout};
 use agent_board_git::{Backend, Case, Cause};
@@ -7,6 +8,7 @@ use agent_board_host::{Error, Lock, Result, counted};
 use agent_board_store::Reader;
 use agent_board_store::index::Trust;
 use agent_board_store::remote::{self, Budget, Fetched};
+use bstr::ByteSlice;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -41,6 +43,7 @@ pub async fn examine(context: &Context<'_>) -> Vec<Check> {
     if let Err(error) = doctor.board().await {
         doctor.failed("remote", &error);
     }
+    doctor.version().await;
     context.config().await.notice.iter().for_each(|notice| doctor.pass("remote", notice));
     doctor.queue().await;
     doctor.checks
@@ -77,7 +80,7 @@ impl Doctor<'_> {
         for file in plan.changes().filter(|file| file.path != layout::CONFIG || file.before.is_none()) {
             let state = match &file.before {
                 None => "is missing",
-                Some(text) if text.contains("agent-board") => "is out of date",
+                Some(text) if text.contains_str("agent-board") => "is out of date",
                 Some(_) => "has no agent-board block",
             };
             self.fail(
@@ -198,6 +201,24 @@ impl Doctor<'_> {
         self.clock(newest);
         self.size(tree.list(layout::ENTRIES).await?.len(), " --push");
         Ok(())
+    }
+
+    /// Below the newest version, a program that would misread today's entries can still land. A missing
+    /// configuration is a fault of the set-up already, and a private board needs none.
+    async fn version(&mut self) {
+        let config = self.context.config().await;
+        let has_file =
+            config.source_branch.is_some() || self.context.host.exists(&self.context.path(layout::CONFIG));
+        let version = config.settings.version;
+        if has_file && !self.context.is_private() && version.get() < NEWEST_VERSION {
+            let message =
+                format!("the board's `version` is {version}, and this program writes {NEWEST_VERSION}");
+            self.fail(
+                "config",
+                message,
+                "run `agent-board init`, and bring what it changes to the default branch",
+            );
+        }
     }
 
     fn config(&mut self, tip: &Fetched) {

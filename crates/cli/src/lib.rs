@@ -1,7 +1,7 @@
 //! The `agent-board` program as a library: its arguments and its output. It reaches the world only
 //! through a [`host::Host`], so the native binary and the npm package run the same code.
 //!
-//! Only [`run`] and [`host`] are meant for use from outside.
+//! This crate is internal to agent-board, and any release may change it.
 
 mod audit;
 pub mod brief;
@@ -29,18 +29,6 @@ pub mod validate;
 pub use agent_board_host as host;
 pub use agent_board_host::{Error, Exit, Result};
 pub use commands::dispatch::{definition, run};
-
-/// A released path to a part of [`host`].
-#[doc(hidden)]
-pub mod agents {
-    pub use agent_board_host::children;
-}
-
-/// A released path to a part of [`host`].
-#[doc(hidden)]
-pub mod identity {
-    pub use agent_board_host::Entropy;
-}
 
 /// What a host prints in place of a stack trace.
 pub const CRASH: &str = "error: agent-board met a fault of its own\n\

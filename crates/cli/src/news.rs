@@ -157,14 +157,14 @@ pub async fn mark_shown(context: &Context<'_>, listener: &Listener, is_shown: im
     }
 }
 
-/// On a strict board, refuses a `done` once where it would close blockers that its writer has not seen.
+/// Refuses a `done` once where it would close blockers that its writer has not seen.
 pub async fn check_done(
     context: &Context<'_>,
     listener: &Listener,
     resolves: &[String],
     freshness: Freshness,
 ) -> Result {
-    if !context.config().await.settings.strict || listener.packages.is_empty() {
+    if listener.packages.is_empty() {
         return Ok(());
     }
     context.freshen(freshness).await?;

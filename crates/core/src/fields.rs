@@ -90,7 +90,7 @@ pub fn entry_id(value: &str) -> Result<String, Invalid> {
 }
 
 /// The file or folder that a [`link`] names, without a `#L7` or a `:7` after it. A URL names none.
-pub fn linked_path(link: &str) -> Option<String> {
+pub(crate) fn linked_path(link: &str) -> Option<String> {
     let path = link.split('#').next()?;
     let path = path
         .split_once(':')

@@ -11,8 +11,7 @@ use crate::{Kind, Timestamp, posting};
 /// One agent's hold on one work item. Several agents can hold the same one, unless each started
 /// exclusively.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Hold<'a, T> {
+pub(crate) struct Hold<'a, T> {
     /// The work item, as the `start` spells it.
     pub package: &'a str,
     /// The `start` that took it.
@@ -24,21 +23,8 @@ pub struct Hold<'a, T> {
 /// The session of a handoff that was written for an agent, and not by it.
 pub const ON_BEHALF: &str = "sweep";
 
-/// The holds in force at `now`, oldest first.
-///
-/// A `start` holds its work items until the same agent's `handoff` or `done` that names them or names
-/// none, anyone's `done` on the item, a take-over, or 24 hours without any entry from that agent.
-/// Entries from far ahead count for nothing, or one wrong clock could hold an item for years.
-pub fn holds<'a, T: Logged<'a>>(
-    oldest_first: impl IntoIterator<Item = T>,
-    now: Timestamp,
-) -> Vec<Hold<'a, T>> {
-    let spans = spans(oldest_first, now, false).into_iter();
-    spans.filter(|span| span.end.is_none()).map(|span| span.hold).collect()
-}
-
 /// Whether two notes under one name can be from one session. A note with no session matches any.
-pub fn is_same_session(a: Option<&str>, b: Option<&str>) -> bool {
+pub(crate) fn is_same_session(a: Option<&str>, b: Option<&str>) -> bool {
     a.zip(b).is_none_or(|(a, b)| a == b || a == ON_BEHALF || b == ON_BEHALF)
 }
 
@@ -56,15 +42,17 @@ pub(crate) enum End<T> {
     Lapse,
 }
 
-/// Every hold that there has been, oldest first. With `by_session`, a hold belongs to a name and a session.
+/// Every hold that there has been, oldest first. A hold belongs to a name and a session.
+///
+/// A `start` holds its work items until the same agent's `handoff` or `done` that names them or names
+/// none, anyone's `done` on the item, a take-over, or 24 hours without any entry from that agent.
+/// Entries from far ahead count for nothing, or one wrong clock could hold an item for years.
 pub(crate) fn spans<'a, T: Logged<'a>>(
     oldest_first: impl IntoIterator<Item = T>,
     now: Timestamp,
-    by_session: bool,
 ) -> Vec<Span<'a, T>> {
     let mut fold = Fold {
         horizon: posting::horizon(now),
-        by_session,
         spans: Vec::new(),
         agents: FxHashMap::default(),
         unfinished: FxHashMap::default(),
@@ -105,7 +93,6 @@ struct Agent<'a, T> {
 
 struct Fold<'a, T> {
     horizon: Timestamp,
-    by_session: bool,
     spans: Vec<Span<'a, T>>,
     agents: FxHashMap<Cow<'a, str>, Agent<'a, T>>,
     unfinished: Places<'a>,
@@ -113,10 +100,10 @@ struct Fold<'a, T> {
 
 impl<'a, T: Logged<'a>> Fold<'a, T> {
     fn take(&mut self, entry: T) {
-        let Fold { spans, by_session, .. } = self;
+        let spans = &mut self.spans;
         let agent =
             self.agents.entry(entry.agent_slug()).or_insert(Agent { latest: entry, held: Places::default() });
-        let is_own = |start: T| !*by_session || is_same_session(start.session(), entry.session());
+        let is_own = |start: T| is_same_session(start.session(), entry.session());
         // The time up to a stamp from over a day ahead has not passed, and so is no silence.
         if has_lapsed(agent.latest, entry.ts()) && entry.ts() <= self.horizon {
             agent.held.drain().for_each(|(_, mut places)| end(spans, &mut places, End::Lapse, |_| true));
@@ -137,7 +124,7 @@ impl<'a, T: Logged<'a>> Fold<'a, T> {
                     let hold = Hold { package, start: entry, latest: entry };
                     let is_renewed = |start: T| is_own(start) && entry.resolves().all(|id| id != start.id());
                     match places.iter().find(|place| is_renewed(spans[**place].hold.start)) {
-                        Some(place) if outranks(spans[*place].hold.start, entry, *by_session) => {}
+                        Some(place) if outranks(spans[*place].hold.start, entry) => {}
                         Some(place) => spans[*place].hold = hold,
                         None => {
                             places.push(spans.len());
@@ -171,10 +158,10 @@ fn end<T: Copy>(spans: &mut [Span<T>], places: &mut Vec<usize>, how: End<T>, is_
 
 /// Whether a hold keeps its `start` when its agent starts again. A redacted claim looks like a plain start
 /// beside its stand-in, and a start with no session must not unbind a hold from its session.
-fn outranks<'a, T: Logged<'a>>(start: T, again: T, by_session: bool) -> bool {
+fn outranks<'a, T: Logged<'a>>(start: T, again: T) -> bool {
     !again.is_action()
         && match start.is_action() {
             true => start.ts() == again.ts(),
-            false => by_session && start.session().is_some() && again.session().is_none(),
+            false => start.session().is_some() && again.session().is_none(),
         }
 }

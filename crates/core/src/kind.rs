@@ -1,9 +1,21 @@
-use std::{fmt, str::FromStr};
-
 use crate::Invalid;
 
 /// What an entry reports.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    serde::Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[strum(parse_err_ty = Invalid, parse_err_fn = unknown_kind)]
 pub enum Kind {
     /// Work on an item begins.
     Start,
@@ -26,14 +38,7 @@ impl Kind {
 
     /// The name that an entry stores.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Kind::Start => "start",
-            Kind::Progress => "progress",
-            Kind::Finding => "finding",
-            Kind::Blocker => "blocker",
-            Kind::Handoff => "handoff",
-            Kind::Done => "done",
-        }
+        self.into()
     }
 
     /// Whether an agent whose latest entry has this kind has stopped working.
@@ -42,26 +47,6 @@ impl Kind {
     }
 }
 
-impl FromStr for Kind {
-    type Err = Invalid;
-
-    /// Accepts any letter case.
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        Kind::ALL
-            .into_iter()
-            .find(|kind| kind.as_str().eq_ignore_ascii_case(text))
-            .ok_or(Invalid("a kind is start, progress, finding, blocker, handoff or done"))
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
-impl serde::Serialize for Kind {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
-    }
+fn unknown_kind(_: &str) -> Invalid {
+    Invalid("a kind is start, progress, finding, blocker, handoff or done")
 }

@@ -2,6 +2,9 @@
 //!
 //! Everything here is a pure function. Callers bring the files and the time.
 //!
+//! Releases keep the names that the project's `docs/library.md` and `examples/` show. All else is internal, and any
+//! release may change it.
+//!
 //! ```
 //! use agent_board_core::{Board, Draft, Kind, Query};
 //!
@@ -19,37 +22,52 @@
 
 #![warn(missing_docs)]
 
-pub mod archive;
 mod board;
-pub mod cards;
-pub mod change;
-pub mod config;
 mod digest;
 mod draft;
 mod entry;
-pub mod fields;
-pub mod holds;
+mod holds;
 mod html;
-pub mod id;
 mod invalid;
-pub mod items;
 mod kind;
-pub mod layout;
-pub mod leaks;
-pub mod limits;
 mod line;
 mod markdown;
 mod parse;
-pub mod posting;
 mod problem;
 mod rewrap;
 #[cfg(feature = "schema")]
 mod schema;
 mod search;
-pub mod state;
-pub mod text;
 mod timestamp;
 mod wrap;
+
+pub mod layout;
+
+// Internal: the other crates of agent-board use these modules, and any release may change them.
+#[doc(hidden)]
+pub mod archive;
+#[doc(hidden)]
+pub mod cards;
+#[doc(hidden)]
+pub mod change;
+#[doc(hidden)]
+pub mod config;
+#[doc(hidden)]
+pub mod fields;
+#[doc(hidden)]
+pub mod id;
+#[doc(hidden)]
+pub mod items;
+#[doc(hidden)]
+pub mod leaks;
+#[doc(hidden)]
+pub mod limits;
+#[doc(hidden)]
+pub mod posting;
+#[doc(hidden)]
+pub mod state;
+#[doc(hidden)]
+pub mod text;
 
 pub use board::Board;
 pub use digest::Digest;

@@ -1,13 +1,13 @@
 //! The sizes and time windows that the format fixes.
 
 /// Lines in a body.
-pub const BODY_LINES: usize = 15;
+pub(crate) const BODY_LINES: usize = 15;
 /// Characters in a body line.
-pub const LINE_CHARS: usize = 200;
+pub(crate) const LINE_CHARS: usize = 200;
 /// Bytes in a valid entry, counted with LF line ends and no BOM.
-pub const ENTRY_BYTES: usize = 2048;
+pub(crate) const ENTRY_BYTES: usize = 2048;
 /// Characters in a summary.
-pub const SUMMARY_CHARS: usize = 100;
+pub(crate) const SUMMARY_CHARS: usize = 100;
 /// Bytes above which a file or standard input is refused without being read whole.
 pub const INPUT_BYTES: usize = 1 << 20;
 /// Entries in the digest's recent section.
@@ -23,19 +23,15 @@ pub const HOUR: i64 = 60 * MINUTE;
 pub const DAY: i64 = 24 * HOUR;
 
 /// How long an agent stays active after its latest entry.
-pub const ACTIVE_WINDOW: i64 = DAY;
+pub(crate) const ACTIVE_WINDOW: i64 = DAY;
 /// How long an agent at work may go without a note before it is called quiet.
 pub const QUIET_AFTER: i64 = 30 * MINUTE;
 /// How long the digest lists an open blocker.
-pub const BLOCKER_WINDOW: i64 = 7 * DAY;
+pub(crate) const BLOCKER_WINDOW: i64 = 7 * DAY;
 /// How long the same note from the same agent counts as a retry.
 pub const RETRY_WINDOW: i64 = 10 * MINUTE;
 /// How far ahead of the clock a stamp may be before it is called a mistake.
-pub const FUTURE_TOLERANCE: i64 = DAY;
+pub(crate) const FUTURE_TOLERANCE: i64 = DAY;
 /// How far ahead of the clock a `start` may be and still hold its work items. No two time zones are
 /// further apart, so a clock that is set to the wrong one does not overlook a hold.
-pub const HOLD_TOLERANCE: i64 = 26 * HOUR;
-
-/// The board format from which a take-over, and the end of a task, are written in the actor's name alone.
-/// Before it they need entries in other names, which older programs understand but nobody can sign.
-pub const OWN_NAME_VERSION: u32 = 3;
+pub(crate) const HOLD_TOLERANCE: i64 = 26 * HOUR;

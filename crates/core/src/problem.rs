@@ -6,9 +6,10 @@ use serde::Serialize;
 pub(crate) const MOST_OF_ONE_CODE: usize = 50;
 
 /// How serious a problem is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Class {
     /// Needs a person or a lead to fix it.
     Content,
@@ -21,11 +22,7 @@ pub enum Class {
 impl Class {
     /// Its name in reports.
     pub fn as_str(self) -> &'static str {
-        match self {
-            Class::Content => "content",
-            Class::Format => "format",
-            Class::Warning => "warning",
-        }
+        self.into()
     }
 }
 

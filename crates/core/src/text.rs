@@ -3,29 +3,26 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use encoding_rs::UTF_8;
+
 use crate::limits::INPUT_BYTES;
 use crate::{Code, Problem};
 
 /// What stands in for a redacted body, and for a forbidden match when an entry is shown.
 pub const REDACTED: &str = "[redacted]";
 
+const NOT_UTF_8: &str = "the file is not UTF-8";
+
 /// A file's text with LF line ends and no BOM: those are how a checkout stores it, not what it says.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
-    if bytes.len() > INPUT_BYTES {
-        return Err(Problem::whole_file(Code::FileSize, "the file is over 1 MiB, and was not read"));
-    }
-    if let Some(encoding) = wide_encoding(bytes) {
-        return Err(Problem::whole_file(Code::Encoding, format!("the file is {encoding}, not UTF-8")));
-    }
+    check_size(bytes)?;
     let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
     match std::str::from_utf8(bytes) {
         Ok(text) if memchr::memchr(b'\r', bytes).is_some() => Ok(Cow::Owned(text.replace("\r\n", "\n"))),
         Ok(text) => Ok(Cow::Borrowed(text)),
         Err(error) => {
             let valid = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
-            let message =
-                "the file is not UTF-8: it looks like Windows-1252, Latin-1 or another legacy encoding";
-            Err(Problem::at(&valid, valid.len()..valid.len(), Code::Encoding, message))
+            Err(Problem::at(&valid, valid.len()..valid.len(), Code::Encoding, NOT_UTF_8))
         }
     }
 }
@@ -33,27 +30,24 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
 /// A note's text as it arrives from a pipe or a file: UTF-8, or UTF-16 with a BOM (as PowerShell
 /// writes it), with CRLF and final newlines dropped.
 pub fn decode_input(bytes: &[u8]) -> Result<String, Problem> {
-    let from_utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd_byte) = units.as_chunks::<2>();
-        let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>();
-        text.ok().filter(|text| odd_byte.is_empty() && !text.contains('\0') && bytes.len() <= INPUT_BYTES)
-    };
-    let converted = match bytes {
-        [0xFF, 0xFE, units @ ..] => from_utf16(units, u16::from_le_bytes),
-        [0xFE, 0xFF, units @ ..] => from_utf16(units, u16::from_be_bytes),
-        _ => None,
-    };
-    let text = decode(converted.as_ref().map_or(bytes, String::as_bytes))?;
-    Ok(text.trim_end_matches('\n').to_owned())
+    check_size(bytes)?;
+    let (text, _, is_malformed) = UTF_8.decode(bytes);
+    if is_malformed {
+        return Err(Problem::whole_file(Code::Encoding, NOT_UTF_8));
+    }
+    Ok(text.replace("\r\n", "\n").trim_end_matches('\n').to_owned())
 }
 
-fn wide_encoding(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
-        [0xFF, 0xFE, ..] | [1..=255, 0, 1..=255, 0, ..] => Some("UTF-16LE"),
-        [0xFE, 0xFF, ..] | [0, 1..=255, 0, 1..=255, ..] => Some("UTF-16BE"),
-        _ => None,
+/// As much text as any bytes hold, for the leak check. A BOM chooses UTF-16.
+pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode(bytes).0
+}
+
+fn check_size(bytes: &[u8]) -> Result<(), Problem> {
+    if bytes.len() > INPUT_BYTES {
+        return Err(Problem::whole_file(Code::FileSize, "the file is over 1 MiB, and was not read"));
     }
+    Ok(())
 }
 
 const BLACK_FLAG: char = '\u{1F3F4}';

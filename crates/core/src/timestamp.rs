@@ -48,7 +48,7 @@ impl Timestamp {
     }
 
     /// Reads exactly `YYYY-MM-DDTHH:MM:SSZ`, the one form that an entry may store.
-    pub fn from_canonical(text: &str) -> Option<Self> {
+    pub(crate) fn from_canonical(text: &str) -> Option<Self> {
         if !has_shape(text, "0000-00-00T00:00:00Z") {
             return None;
         }

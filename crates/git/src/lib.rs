@@ -1,5 +1,7 @@
 //! Git: finding the clone, reading and writing objects, and reaching a remote through either the
 //! `git` program or the host's embedded git. It knows nothing of notes or cards.
+//!
+//! This crate is internal to agent-board, and any release may change it.
 
 mod command;
 mod fault;

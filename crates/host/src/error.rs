@@ -38,79 +38,65 @@ impl Exit {
     }
 }
 
-macro_rules! error_kinds {
-    ($($(#[$doc:meta])* $kind:ident = $code:literal,)*) => {
-        /// What kind of thing went wrong. JSON gives it as `code`.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum ErrorKind {
-            $($(#[$doc])* $kind,)*
-            /// A rule of the core or of identity was broken. Those crates name their own rules.
-            Rule(&'static str),
-        }
-
-        impl ErrorKind {
-            pub fn code(self) -> &'static str {
-                match self {
-                    $(ErrorKind::$kind => $code,)*
-                    ErrorKind::Rule(code) => code,
-                }
-            }
-        }
-    };
-}
-
-error_kinds! {
-    AmbiguousId = "ambiguous-id",
-    Archive = "archive",
-    Config = "config",
+/// What kind of thing went wrong. JSON gives it as `code`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum ErrorKind {
+    AmbiguousId,
+    Archive,
+    Config,
     /// An agent's session named a path outside its checkout.
-Confined = "confined",
-/// Another push moved the branch first.
-    Contended = "contended",
-    DamagedFile = "damaged-file",
-    Dequeued = "dequeued",
-    Disk = "disk",
-    Git = "git",
+    Confined,
+    /// Another push moved the branch first.
+    Contended,
+    DamagedFile,
+    Dequeued,
+    Disk,
+    Git,
 
-    Io = "io",
-    KeyInRepository = "key-in-repository",
-    Login = "login",
+    Io,
+    KeyInRepository,
+    Login,
     /// The clone has no board, and lies inside one that has.
-    NestedClone = "nested-clone",
-    NoBase = "no-base",
-    NoGit = "no-git",
-    NoRemote = "no-remote",
-    NotFetched = "not-fetched",
-    NotFound = "not-found",
+    NestedClone,
+    NoBase,
+    NoGit,
+    NoRemote,
+    NotFetched,
+    NotFound,
     /// The last look after a push with no clear answer did not find it.
-    NotLanded = "not-landed",
-    NotMerged = "not-merged",
-    NpmOnly = "npm-only",
+    NotLanded,
+    NotMerged,
+    NpmOnly,
     /// The index no longer matches its files, so the read is tried again.
-    Outdated = "index",
-    Protocol = "protocol",
-    PushRefused = "push-refused",
-    Queued = "queued",
-    RemoteBusy = "remote-busy",
-    Rewritten = "rewritten",
-    Shallow = "shallow",
-    Signing = "signing",
-    Timeout = "timeout",
-    TooOld = "too-old",
+    #[strum(serialize = "index")]
+    Outdated,
+    Protocol,
+    PushRefused,
+    Queued,
+    RemoteBusy,
+    Rewritten,
+    Shallow,
+    Signing,
+    Timeout,
+    TooOld,
     /// The clone has remotes, and none is known to be the board's.
-    UnclearRemote = "unclear-remote",
-    UnknownCommit = "unknown-commit",
-    UnknownResolves = "unknown-resolves",
-    Unreachable = "unreachable",
-/// A `done` would close blockers that its writer has not seen.
-UnreadBlockers = "unread-blockers",
-    Unsupported = "unsupported",
-    Usage = "usage",
+    UnclearRemote,
+    UnknownCommit,
+    UnknownResolves,
+    Unreachable,
+    /// A `done` would close blockers that its writer has not seen.
+    UnreadBlockers,
+    Unsupported,
+    Usage,
+    /// A rule of the core or of identity was broken. Those crates name their own rules.
+    #[strum(transparent)]
+    Rule(&'static str),
 }
 
 impl serde::Serialize for ErrorKind {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.code())
+        serializer.serialize_str(self.into())
     }
 }
 

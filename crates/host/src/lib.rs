@@ -1,6 +1,8 @@
 //! All that the program needs from the world, and the plumbing that is built directly on that.
 //!
 //! A host does what it is told and holds no policy. Paths are absolute, with `/` on every system.
+//!
+//! This crate is internal to agent-board, and any release may change it.
 
 pub mod children;
 pub mod disk;

@@ -29,7 +29,7 @@ impl Oid {
 
     /// The name that this content has.
     pub fn of(kind: Kind, content: &[u8], is_sha256: bool) -> Oid {
-        hash(&[format!("{} {}\0", kind.as_str(), content.len()).as_bytes(), content], is_sha256)
+        hash(&[format!("{kind} {}\0", content.len()).as_bytes(), content], is_sha256)
     }
 
     pub fn as_bytes(&self) -> &[u8] {
@@ -85,21 +85,12 @@ impl<'de> serde::Deserialize<'de> for Oid {
 }
 
 /// The numbers are those of the pack format.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Kind {
     Commit = 1,
     Tree = 2,
     Blob = 3,
-}
-
-impl Kind {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Kind::Commit => "commit",
-            Kind::Tree => "tree",
-            Kind::Blob => "blob",
-        }
-    }
 }
 
 #[derive(Debug, Clone)]

@@ -14,6 +14,8 @@
 //! let proof = Proof::of(&payload, key.sign(&payload).as_deref().map(str::as_bytes));
 //! assert_eq!(signers.judge(&entry, proof).verdict, Verdict::Valid);
 //! ```
+//!
+//! This crate is internal to agent-board, and any release may change it.
 
 #![warn(missing_docs)]
 

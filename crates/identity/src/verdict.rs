@@ -7,9 +7,12 @@ use serde::Serialize;
 use crate::{Proof, SIGNERS, Signers};
 
 /// What is known of who wrote an entry.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display, strum::IntoStaticStr,
+)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Verdict {
     /// Signed by its agent's key.
     Valid,
@@ -32,27 +35,18 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Its name in reports.
-    pub fn as_str(self) -> &'static str {
-        self.words().0
-    }
-
     /// Completes "the entry …".
     pub fn meaning(self) -> &'static str {
-        self.words().1
-    }
-
-    fn words(self) -> (&'static str, &'static str) {
         match self {
-            Verdict::Valid => ("valid", "is signed by its agent"),
-            Verdict::Supervisor => ("supervisor", "is signed by a supervisor"),
-            Verdict::Redacted => ("redacted", "is signed by whoever redacted it"),
-            Verdict::Accepted => ("accepted", "is on the list of entries that stay valid"),
-            Verdict::Unsigned => ("unsigned", "is not signed"),
-            Verdict::UnknownKey => ("unknown-key", "is signed by a key that is not among the signers"),
-            Verdict::WrongKey => ("wrong-key", "is signed by a key that may not sign it"),
-            Verdict::Revoked => ("revoked", "is signed by a revoked key"),
-            Verdict::BadSignature => ("bad-signature", "does not match its signature"),
+            Verdict::Valid => "is signed by its agent",
+            Verdict::Supervisor => "is signed by a supervisor",
+            Verdict::Redacted => "is signed by whoever redacted it",
+            Verdict::Accepted => "is on the list of entries that stay valid",
+            Verdict::Unsigned => "is not signed",
+            Verdict::UnknownKey => "is signed by a key that is not among the signers",
+            Verdict::WrongKey => "is signed by a key that may not sign it",
+            Verdict::Revoked => "is signed by a revoked key",
+            Verdict::BadSignature => "does not match its signature",
         }
     }
 
@@ -91,7 +85,7 @@ impl Judgement {
     /// What `validate` says of it. It fails only where signatures are required.
     pub fn problem(&self, is_required: bool) -> Option<Problem> {
         let key = self.signer.as_ref().map(|signer| format!(" ({signer} in {SIGNERS})")).unwrap_or_default();
-        let message = format!("{}: the entry {}{key}", self.verdict.as_str(), self.verdict.meaning());
+        let message = format!("{}: the entry {}{key}", self.verdict, self.verdict.meaning());
         let mut problem = Problem::whole_file(Code::Signature, message);
         problem.class = if is_required { Class::Content } else { Class::Warning };
         self.verdict.is_alarming(is_required).then_some(problem)

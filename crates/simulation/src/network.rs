@@ -25,7 +25,7 @@ impl Process<'_> {
         self.travel().await.map(|()| tip)
     }
 
-    /// The first machine's git has none, so it lands as the first release does, and takes nobody's ref.
+    /// The first machine's git has none, so it lands as isomorphic-git does, and takes nobody's ref.
     fn has_atomic_push(&self) -> bool {
         self.machine > 0
     }

@@ -1,6 +1,6 @@
 //! Which files change when entries move into the archive, or back out of it.
 
-use agent_board_core::config::Config;
+use agent_board_core::config::{Config, with_key};
 use agent_board_core::{Timestamp, archive, id, layout, parse_entry_with};
 use agent_board_git::Edit;
 use agent_board_host::{Error, ErrorKind, Result, counted, parallel};
@@ -54,25 +54,34 @@ struct Moves {
 impl Moves {
     /// `reader` is the index of `tree`.
     async fn plan(task: Task, tree: &Tree<'_>, reader: &Reader<'_>) -> Result<Moves> {
-        let (mut moves, version) = match task {
-            Task::Archive { before } => (into_archive(before, tree, reader).await?, archive::VERSION),
-            Task::Restore => (out_of_archive(tree, reader).await?, Config::default().version),
+        let mut moves = match task {
+            Task::Archive { before } => into_archive(before, tree, reader).await?,
+            Task::Restore => out_of_archive(tree, reader).await?,
         };
-        // A later format has the archive too, and is not only about that.
-        if !moves.edits.is_empty() && reader.config.settings.version <= archive::VERSION {
-            let config = tree.bytes(layout::CONFIG).await?.unwrap_or_default();
-            let changed = Config::with_version(&config, version).map_err(|problem| {
-                Error::failed(
-                    ErrorKind::Config,
-                    format!("{}:{}: {}", layout::CONFIG, problem.line, problem.message),
-                    problem.fix,
-                )
-            })?;
-            moves.edits.extend((changed != config).then(|| (layout::CONFIG.to_owned(), Some(changed))));
+        if task != Task::Restore
+            && !moves.edits.is_empty()
+            && reader.config.settings.version.get() < archive::VERSION
+        {
+            moves.edits.extend(raised_version(tree).await?);
         }
         moves.edits.sort_by_key(|(_, content)| content.is_none());
         Ok(moves)
     }
+}
+
+/// The configuration with the first `version` that has an archive, unless it has that or a later one.
+async fn raised_version(tree: &Tree<'_>) -> Result<Option<Edit>> {
+    let content = tree.bytes(layout::CONFIG).await?.unwrap_or_default();
+    let config = Config::parse(&content);
+    if let Some(problem) = config.failure() {
+        let message = format!("{}:{}: {}", layout::CONFIG, problem.line, problem.message);
+        return Err(Error::failed(ErrorKind::Config, message, problem.fix));
+    }
+    if config.version.get() >= archive::VERSION {
+        return Ok(None);
+    }
+    let raised = with_key(&String::from_utf8_lossy(&content), "version", &archive::VERSION.to_string(), None);
+    Ok(Some((layout::CONFIG.to_owned(), Some(raised.into_bytes()))))
 }
 
 async fn into_archive(before: Timestamp, tree: &Tree<'_>, reader: &Reader<'_>) -> Result<Moves> {

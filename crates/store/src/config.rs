@@ -81,7 +81,7 @@ impl BoardConfig {
 
     /// A note must not land by a configuration that we cannot read: it could go to the wrong place.
     pub fn check_for_landing(&self, board_version: u32) -> Result {
-        let version = self.settings.version.max(board_version);
+        let version = self.settings.version.get().max(board_version);
         if version > NEWEST_VERSION {
             let message =
                 format!("the board has version {version}, and this program knows up to {NEWEST_VERSION}");

@@ -3,6 +3,8 @@
 //! A command opens one [`Workspace`]. It asks questions of a [`Reader`], through [`Workspace::read`], and
 //! writes through [`Workspace::transact`] or [`Workspace::enqueue`]. Nothing here parses arguments or
 //! prints a result.
+//!
+//! This crate is internal to agent-board, and any release may change it.
 
 pub mod archiving;
 pub mod cards;

@@ -17,7 +17,7 @@ const FORMAT: u32 = 1;
 pub const FALLBACK: &str = ".agent-board";
 const AGENT_LOCK_WAIT_MS: i64 = 30_000;
 
-/// A queue file. Released programs have written these, so a field can be added but never changed.
+/// A queue file. One that any release wrote must still land, so a field can be added but never changed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Queued {
     format: u32,

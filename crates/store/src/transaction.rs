@@ -18,8 +18,7 @@ use crate::landing::{self, Action};
 use crate::remote::Fetched;
 use crate::{Changes, Freshness, Reader, Tree, Workspace};
 
-/// In the clone and in the checkout, since those who share these need not share a state folder. The first release
-/// knows only the checkout's.
+/// It is not in the state folder, since those who share a clone need not share that.
 const LOCK: &str = ".agent-board-cards.lock";
 
 /// Where a transaction's changes go.
@@ -102,10 +101,10 @@ impl<'a> Workspace<'a> {
             }
             Destination::Board { timeout_seconds } => {
                 config.check_for_landing(0)?;
-                (Freshness::Offline, self.lock_board(self.deadline(timeout_seconds)).await?)
+                (Freshness::Offline, Some(self.lock_board(self.deadline(timeout_seconds)).await?))
             }
-            Destination::Checkout => (Freshness::Silent, Vec::new()),
-            Destination::DryRun(freshness) => (freshness, Vec::new()),
+            Destination::Checkout => (Freshness::Silent, None),
+            Destination::DryRun(freshness) => (freshness, None),
         };
         let changes = self.with_fresh_index(freshness, async |trust| {
             let transaction =
@@ -119,31 +118,24 @@ impl<'a> Workspace<'a> {
         self.write(&changes).await.map(|()| (changes, Outcome::Written))
     }
 
-    /// Keeps every other action in the clone waiting.
-    async fn lock_board(&self, deadline_ms: i64) -> Result<Vec<Lock<'a>>> {
-        let (mut paths, mut locks) = (vec![self.checkout().full_path(LOCK)], Vec::new());
-        if let Some(repo) = self.repo().filter(|repo| repo.has_linked_worktrees(self.host)) {
-            if !self.host.files.is_writable(&repo.common_dir) {
-                let message = "the clone's git folder cannot be written, so its worktrees could not agree on one winner";
-                return Err(Error::failed(
-                    ErrorKind::Io,
-                    message,
-                    "run this outside the sandbox, or as the clone's owner",
-                ));
+    /// Keeps every other action in the clone waiting. A lone checkout holds the lock itself, since a sandbox may
+    /// not write the git folder.
+    async fn lock_board(&self, deadline_ms: i64) -> Result<Lock<'a>> {
+        let path = match self.repo().filter(|repo| repo.has_linked_worktrees(self.host)) {
+            None => self.checkout().full_path(LOCK),
+            Some(repo) if self.host.files.is_writable(&repo.common_dir) => {
+                format!("{}/{LOCK}", repo.common_dir)
             }
-            paths.insert(0, format!("{}/{LOCK}", repo.common_dir));
-        }
-        for path in paths {
-            let busy = || {
-                Error::failed(
-                    ErrorKind::Timeout,
-                    "another card action still holds this checkout",
-                    "try again",
-                )
-            };
-            locks.push(Lock::take(self.host, &path, deadline_ms).await.ok_or_else(busy)?);
-        }
-        Ok(locks)
+            Some(_) => {
+                let message = "the clone's git folder cannot be written, so its worktrees could not agree on one winner";
+                let hint = "run this outside the sandbox, or as the clone's owner";
+                return Err(Error::failed(ErrorKind::Io, message, hint));
+            }
+        };
+        let busy = || {
+            Error::failed(ErrorKind::Timeout, "another card action still holds this checkout", "try again")
+        };
+        Lock::take(self.host, &path, deadline_ms).await.ok_or_else(busy)
     }
 
     /// Entries come last, so that a crash leaves none without its blob or its signature.

@@ -110,7 +110,7 @@ function Trail({ board, detail: { card, trail } }: { board: Board; detail: Detai
               </a>
               <span class="kind">{action}</span>
               <span class="agent">{agent}</span>
-              {list !== trail[version - 2]?.list && <span>→ {list}</span>}
+              {list !== trail.findLast((earlier) => earlier.version < version)?.list && <span>→ {list}</span>}
               <StandingLabels board={board} id={id} />
               <a class="when" href={href("note", { id })}>
                 <Ago ts={ts} now={board.now} />

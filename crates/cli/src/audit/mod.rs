@@ -16,9 +16,10 @@ use self::commits::{Diff, Step};
 use crate::context::Context;
 
 /// What a commit did.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum What {
     /// An entry was changed beyond whitespace.
     Altered,
@@ -37,18 +38,6 @@ pub enum What {
 }
 
 impl What {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            What::Altered => "altered",
-            What::Removed => "removed",
-            What::SignatureChanged => "signature-changed",
-            What::Restored => "restored",
-            What::Redacted => "redacted",
-            What::Repaired => "repaired",
-            What::TrustChanged => "trust-changed",
-        }
-    }
-
     pub fn is_tampering(self) -> bool {
         matches!(self, What::Altered | What::Removed | What::SignatureChanged)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use agent_board_core::cards::{Card, Cards, InboxItem, SWEEP_AGENT, is_action};
 use agent_board_core::items::{self, Actor, Header, Item, Log, Predecessor, WorkItems};
-use agent_board_core::{Kind, Query, Timestamp};
+use agent_board_core::{Kind, Timestamp};
 use agent_board_host::Result;
 use agent_board_store::Reader;
 use agent_board_store::overlap::Overlap;
@@ -66,10 +66,8 @@ pub fn gather(
             found.notes(HOLDS, &starts, format!("search {filter} --kind start"))?;
         }
         found.notes(BLOCKERS_HERE, &here, format!("blockers {filter}"))?;
-        let mut on_items = Query::default();
-        on_items.packages = packages.to_vec();
-        let (mut thread, standing) =
-            (reader.all(&on_items)?, BTreeSet::from_iter(decisions.iter().map(|note| &note.id)));
+        let standing = BTreeSet::from_iter(decisions.iter().map(|note| &note.id));
+        let mut thread = work.thread(packages)?;
         thread.retain(|note| !standing.contains(&note.id));
         found.notes(THREAD, &thread, format!("search {filter}"))?;
     }
@@ -100,9 +98,7 @@ pub fn gather(
     let losses = request.actor.map_or(Ok(Vec::new()), |actor| work.losses(actor, packages, &[]))?;
     let warnings = losses.into_iter().take(MOST_WARNINGS).chain(reader.caveats()?);
     let is_own = |actor: &Actor, item: &Item| {
-        let is_this_session =
-            !reader.config.settings.strict || item.holders.iter().any(|holder| holder.actor.is(actor));
-        item.is_started_by(&actor.agent) && is_this_session
+        item.is_started_by(&actor.agent) && item.holders.iter().any(|holder| holder.actor.is(actor))
     };
     Ok(Brief {
         agent: request.actor.map(|actor| actor.agent.clone()),

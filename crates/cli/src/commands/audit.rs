@@ -169,16 +169,18 @@ impl Audit {
             self.entries.iter().map(|shown| line(&shown.entry, shown.signature.as_ref())).collect();
         lines.extend(more(self.total - self.entries.len()));
         for Event { what, id, commit, ts, .. } in &self.history {
-            lines.push(format!("{}: {id} in commit {} of {ts}", what.as_str(), &commit[..12]));
+            lines.push(format!("{what}: {id} in commit {} of {ts}", &commit[..12]));
         }
         lines.extend(
             (!self.lost.is_empty())
                 .then(|| format!("gone in a rewrite: {}", counted(self.lost.len(), "entry", "entries"))),
         );
         for Shown { entry, signature, .. } in &self.failing {
-            lines.extend(signature.iter().map(|failed| {
-                format!("{}: {} {}", failed.verdict.as_str(), entry.id, failed.verdict.meaning())
-            }));
+            lines.extend(
+                signature
+                    .iter()
+                    .map(|failed| format!("{}: {} {}", failed.verdict, entry.id, failed.verdict.meaning())),
+            );
         }
         let checked = [counted(self.total, "entry", "entries"), counted(self.commits, "commit", "commits")]
             .join(" and ");
@@ -191,9 +193,9 @@ impl Audit {
 fn line(entry: &Entry, judgement: Option<&Judgement>) -> String {
     entry.line_with(&match judgement {
         Some(Judgement { verdict, signer: Some(signer), .. }) => {
-            format!("({}, key of {signer}) ", verdict.as_str())
+            format!("({verdict}, key of {signer}) ")
         }
-        Some(Judgement { verdict, .. }) => format!("({}) ", verdict.as_str()),
+        Some(Judgement { verdict, .. }) => format!("({verdict}) "),
         None => "(identity is off) ".to_owned(),
     })
 }

@@ -10,7 +10,7 @@ use crate::harness::Harness;
 use crate::init::{self, DEFAULT_BRANCH_COST, File, Plan, Wanted, permissions, spelling};
 use crate::options::{BOARD_BRANCH, checked};
 
-const OFFER: &str = "Set everything up, as --auto does? That is a branch for the notes, strict rules, and hooks,\nthe MCP server and permissions for each harness in use.";
+const OFFER: &str = "Set everything up, as --auto does? That is a branch for the notes, and hooks,\nthe MCP server and permissions for each harness in use.";
 /// A note may have landed on the default branch since the last pull.
 const PUBLISH: &str = "git add -A && git commit -m 'Add the agent board' && git pull --rebase && git push";
 const PRIVATE: [&str; 2] = [
@@ -26,7 +26,7 @@ const PRIVATE: [&str; 2] = [
     after_help = "Examples:\n  agent-board init --auto\n  agent-board init --branch --hooks claude,codex --mcp claude --ci"
 )]
 pub struct Args {
-    /// Set everything up: a board branch, strict rules, and for each harness in use its hooks, MCP server and permissions
+    /// Set everything up: a board branch, and for each harness in use its hooks, MCP server and permissions
     #[arg(long, conflicts_with_all = ["local", "remove"])]
     auto: bool,
     /// Keep notes on a branch of their own, for when the default one is protected or deploys
@@ -133,7 +133,6 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             gates: args.gate || is_auto,
             servers,
             rules,
-            is_strict: is_auto,
             workflow: args.ci,
             is_local,
             ..usual

@@ -68,5 +68,5 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 
 /// A file's name can hold anything.
 pub(super) fn line(overlap: &Overlap) -> String {
-    format!("{:11} {}", overlap.level.as_str(), text::defuse(&overlap.describe()).replace('\n', "\u{FFFD}"))
+    format!("{:11} {}", overlap.level, text::defuse(&overlap.describe()).replace('\n', "\u{FFFD}"))
 }

@@ -46,7 +46,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let now = context.now();
     let since = checked("--since", &args.since, |when| Timestamp::since(when, now))?;
     let packages = all_checked("--package", &args.package, fields::package)?;
-    let states: Vec<State> = all_checked("--state", &args.state, str::parse)?;
+    let states: Vec<State> = all_checked("--state", &args.state, |name| name.trim().parse())?;
     let ask = async |reader: &Reader| {
         let mut warnings = Vec::new();
         let (items, total) = match packages.is_empty() {

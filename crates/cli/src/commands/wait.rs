@@ -68,7 +68,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     context.console.answer(&waited, &closing);
     let is_dropped = waited.items.iter().any(|item| item.dropped);
     for item in waited.items.iter().filter(|item| !item.is_done() && item.dropped == is_dropped) {
-        let state = item.state.map_or("unknown", State::as_str);
+        let state = item.state.map_or("unknown", Into::into);
         context.console.say(&match item.dropped {
             true => format!("no: the card {} was dropped", item.package),
             false => format!("no: the time ran out, and {} is still {state}", item.package),
@@ -87,10 +87,16 @@ async fn look(reader: &Reader<'_>, packages: &[String]) -> Result<Vec<Awaited>> 
     let (work, mut found) = (reader.items().await?, Vec::new());
     for item in work.get(packages)? {
         let closing = item.finished_by.as_ref().filter(|_| item.state == State::Done);
+        let mut entry = closing.map_or(Ok(None), |id| reader.shown_by_id(id))?;
+        if let Some(shown) = &mut entry
+            && let Some(attributed) = reader.cards().await?.attributed(shown.entry.clone())
+        {
+            shown.entry = attributed;
+        }
         found.push(Awaited {
             state: work.is_known(&item)?.then_some(item.state),
             dropped: item.is_dropped(),
-            entry: closing.map_or(Ok(None), |id| reader.shown_by_id(id))?,
+            entry,
             package: item.package,
         });
     }

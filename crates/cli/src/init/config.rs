@@ -1,6 +1,6 @@
 //! The keys that `init` sets in `board/config.toml`.
 
-use agent_board_core::config::{Config, with_key};
+use agent_board_core::config::{Config, NEWEST_VERSION, with_key, without_key};
 use agent_board_core::layout;
 use agent_board_host::Result;
 use agent_board_store::moving::BRANCH_COMMENT;
@@ -10,9 +10,13 @@ use toml::de::DeTable;
 use super::file::{File, damaged};
 use super::{Plan, Wanted};
 
+const VERSION_COMMENT: &str = "The board's format. A program that is too old for it refuses to land.";
+/// What version 0.1 wrote above `strict`, a key that does nothing now.
+const STRICT_COMMENT: &str = "A doubtful step on a work item is refused, and not only warned of.";
+
 impl File {
     pub fn toml(&self) -> Result<DeTable<'_>> {
-        DeTable::parse(&self.text).map(toml::Spanned::into_inner).map_err(|error| {
+        DeTable::parse(self.utf8()?).map(toml::Spanned::into_inner).map_err(|error| {
             self.damaged_at(
                 error.span().unwrap_or_default().start,
                 &format!("this is not valid TOML: {}", error.message().trim()),
@@ -24,7 +28,7 @@ impl File {
         let table = self.toml()?;
         let there = table.iter().find(|(name, _)| name.get_ref().eq_ignore_ascii_case(key));
         if there.is_none_or(|(_, old)| overwrites && old.get_ref().as_str() != value.as_str()) {
-            self.text = with_key(&self.text, key, &value.to_string(), Some(about));
+            self.text = with_key(self.utf8()?, key, &value.to_string(), Some(about)).into();
         }
         Ok(())
     }
@@ -34,20 +38,14 @@ impl File {
 pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result<Config> {
     let mut config = Config::default();
     plan.edit(layout::CONFIG, &mut |file| {
-        if let Some(problem) = Config::parse(file.text.as_bytes()).failure() {
+        let before = Config::parse(&file.text);
+        if let Some(problem) = before.failure() {
             return Err(damaged(&file.path, problem.line, &problem.message));
         }
         if let Some(branch) = &wanted.branch {
             file.set_toml("branch", json!(branch), BRANCH_COMMENT, true)?;
         }
-        if wanted.is_strict {
-            file.set_toml(
-                "strict",
-                json!(true),
-                "A doubtful step on a work item is refused, and not only warned of.",
-                false,
-            )?;
-        }
+        file.text = without_key(file.utf8()?, "strict", STRICT_COMMENT).into();
         file.set_toml(
             "skip_ci",
             json!(true),
@@ -60,7 +58,11 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result<Config> {
             "`post` lands a note on the remote without being told to.",
             false,
         )?;
-        config = Config::parse(file.text.as_bytes());
+        if before.version.get() < NEWEST_VERSION {
+            file.text =
+                with_key(file.utf8()?, "version", &NEWEST_VERSION.to_string(), Some(VERSION_COMMENT)).into();
+        }
+        config = Config::parse(&file.text);
         Ok(())
     })?;
     Ok(config)

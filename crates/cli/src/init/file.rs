@@ -2,9 +2,10 @@
 
 use std::io;
 
-use agent_board_core::{Code, text};
+use agent_board_core::limits::INPUT_BYTES;
 use agent_board_host::disk::Keep;
 use agent_board_host::{Error, ErrorKind, FileKind, Host, Result, paths};
+use bstr::{BString, ByteSlice};
 
 use crate::confinement;
 use crate::context::Context;
@@ -17,12 +18,11 @@ pub struct File {
     /// With links followed.
     pub path: String,
     /// `None` where there is no such file.
-    pub before: Option<String>,
-    /// Without a BOM. A file that we leave empty is removed.
-    pub text: String,
+    pub before: Option<BString>,
+    /// Without a BOM. It is never decoded, so a user's text stays in whatever encoding it has. A file that we leave
+    /// empty is removed.
+    pub text: BString,
     has_bom: bool,
-    /// It is not UTF-8, so each byte is held as one character. All that we add is ASCII.
-    is_legacy: bool,
 }
 
 impl File {
@@ -39,23 +39,29 @@ impl File {
             read => Some(read.map_err(|error| Error::io("read", &path, &error))?),
         };
         let content = bytes.as_deref().unwrap_or_default();
-        if let Err(problem) = text::decode(content)
-            && (problem.code != Code::Encoding || content.contains(&0))
-        {
-            return Err(damaged(&path, 1, &problem.message));
+        if content.len() > INPUT_BYTES {
+            return Err(damaged(&path, 1, "the file is over 1 MiB, and was not read"));
         }
-        let body = content.strip_prefix(BOM).unwrap_or(content);
-        let (text, is_legacy) = match std::str::from_utf8(body) {
-            Ok(text) => (text.to_owned(), false),
-            Err(_) => (body.iter().copied().map(char::from).collect(), true),
-        };
-        let (before, has_bom) = (bytes.is_some().then(|| text.clone()), content.starts_with(BOM));
-        Ok(Some(File { root: root.to_owned(), path, before, text, has_bom, is_legacy }))
+        if content.contains(&0) {
+            return Err(damaged(&path, 1, "the file has NUL bytes, as UTF-16 does: save it as UTF-8"));
+        }
+        let text = BString::from(content.strip_prefix(BOM).unwrap_or(content));
+        let before = bytes.is_some().then(|| text.clone());
+        Ok(Some(File { root: root.to_owned(), path, before, text, has_bom: content.starts_with(BOM) }))
+    }
+
+    /// For the formats that must be UTF-8.
+    pub fn utf8(&self) -> Result<&str> {
+        self.text.to_str().map_err(|error| self.damaged_at(error.valid_up_to(), "the file is not UTF-8"))
     }
 
     /// The line end that most of its lines have.
     pub fn line_end(&self) -> &'static str {
-        if self.text.matches("\r\n").count() * 2 > self.text.matches('\n').count() { "\r\n" } else { "\n" }
+        if self.text.find_iter("\r\n").count() * 2 > self.text.find_iter("\n").count() {
+            "\r\n"
+        } else {
+            "\n"
+        }
     }
 
     /// An error about the line that holds this byte.
@@ -70,7 +76,7 @@ impl File {
     }
 
     pub fn is_changed(&self) -> bool {
-        self.before.as_deref().unwrap_or_default() != self.text
+        self.before.as_ref().map_or(!self.text.is_empty(), |before| *before != self.text)
     }
 
     pub fn save(&self, context: &Context) -> Result {
@@ -81,12 +87,7 @@ impl File {
             folders.for_each(|folder| drop(host.files.remove_folder(folder)));
             return Ok(());
         }
-        let mut bytes = if self.has_bom { BOM.to_vec() } else { Vec::new() };
-        if self.is_legacy {
-            bytes.extend(self.text.chars().map(|c| u8::try_from(c).unwrap_or(b'?')));
-        } else {
-            bytes.extend(self.text.as_bytes());
-        }
+        let bytes = [if self.has_bom { BOM } else { b"" }, &self.text].concat();
         host.replace(&path, &bytes, Keep::Durable).map_err(|error| Error::io("write", &self.path, &error))
     }
 }

@@ -90,7 +90,7 @@ pub fn add_to(plan: &mut Plan, path: &str, wanted: &Wanted, harness: Harness) ->
                 file.replace_json(&path, &json!([command.as_str(), &arguments].concat()));
             }
         }
-        // The first release's matcher missed some of Codex's launches.
+        // A stored matcher of this form misses some of Codex's launches.
         for hook in there.iter().filter(|hook| hook.path[1] == gate) {
             let path = ["hooks", gate, &hook.path[2], "matcher"];
             if file.json()?.pointer(&format!("/{}", path.join("/"))).is_some_and(|old| old == "Bash|Agent|Task") {

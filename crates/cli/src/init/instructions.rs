@@ -1,6 +1,7 @@
 //! The protocol, in each file that agents take their instructions from.
 
 use agent_board_host::Result;
+use bstr::ByteSlice;
 
 use super::marked::MARKDOWN;
 use super::{Plan, Wanted, spelling};
@@ -75,8 +76,8 @@ pub fn has_claude_file(plan: &Plan) -> bool {
     [CLAUDE, OTHERS[1]].iter().any(|path| plan.has_file(path))
 }
 
-fn imports_agents(text: &str) -> bool {
-    text.split_whitespace().any(|word| {
+fn imports_agents(text: &[u8]) -> bool {
+    text.to_str_lossy().split_whitespace().any(|word| {
         matches!(word.trim_end_matches(['.', ',']), "@AGENTS.md" | "@./AGENTS.md" | "@../AGENTS.md")
     })
 }
@@ -86,7 +87,7 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
     let is_read = |path: &str| wanted.hooks.iter().any(|harness| harness.row().instructions == path);
     let others: Vec<&str> = OTHERS.into_iter().filter(|path| plan.has_file(path) || is_read(path)).collect();
     plan.edit(AGENTS, &mut |file| {
-        has_own_text = !file.users_text(MARKDOWN)?.trim().is_empty();
+        has_own_text = !file.users_text(MARKDOWN)?.trim_ascii().is_empty();
         file.put_block(MARKDOWN, &protocol)
     })?;
     for path in [CLAUDE].into_iter().chain(others) {
@@ -102,7 +103,7 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
         if path.rsplit_once('/').is_some_and(|(folder, _)| plan.has_folder(folder)) {
             plan.edit(path, &mut |file| {
                 if file.text.is_empty() {
-                    file.text = head.to_owned();
+                    file.text = head.into();
                 }
                 file.put_block(MARKDOWN, &protocol)
             })?;
@@ -117,7 +118,7 @@ pub fn remove(plan: &mut Plan) -> Result {
         if plan.has_file(path) {
             plan.edit(path, &mut |file| {
                 file.remove_block(MARKDOWN)?;
-                if file.text.replace("\r\n", "\n") == head {
+                if file.text.replace("\r\n", "\n") == head.as_bytes() {
                     file.text.clear();
                 }
                 Ok(())

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use agent_board_host::Result;
+use bstr::{ByteSlice, ByteVec};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde::Serialize;
@@ -16,7 +17,8 @@ use super::file::{File, damaged};
 impl File {
     /// A file with nothing in it is an empty object.
     pub fn json(&self) -> Result<Value> {
-        match serde_json::from_str(if self.text.trim().is_empty() { "{}" } else { &self.text }) {
+        let text = self.utf8()?;
+        match serde_json::from_str(if text.trim().is_empty() { "{}" } else { text }) {
             Ok(value @ Value::Object(_)) => Ok(value),
             Ok(_) => Err(self.damaged_at(0, "this is not a JSON object")),
             Err(error) => Err(damaged(&self.path, error.line(), &format!("this is not valid JSON: {error}"))),
@@ -27,8 +29,8 @@ impl File {
     /// way is made.
     pub fn add_json(&mut self, path: &[&str], key: Option<&str>, value: Value) -> Result {
         self.json()?;
-        if self.text.trim().is_empty() {
-            self.text = ["{}", self.line_end()].concat();
+        if self.text.trim_ascii().is_empty() {
+            self.text = ["{}", self.line_end()].concat().into();
         }
         let Some(container) = self.span(path) else {
             let (last, above) = path.split_last().unwrap_or((&"", &[]));
@@ -38,7 +40,7 @@ impl File {
                 key.map_or_else(|| json!([value]), |key| json!({ key: value })),
             );
         };
-        if !self.text[container.clone()].starts_with(if key.is_some() { '{' } else { '[' }) {
+        if !self.text[container.clone()].starts_with(if key.is_some() { b"{" } else { b"[" }) {
             let wanted = if key.is_some() { "an object" } else { "a list" };
             return Err(self.damaged_at(container.start, &format!("`{}` is not {wanted}", path.join("."))));
         }
@@ -53,10 +55,10 @@ impl File {
         let member = format!("\n{label}{}", String::from_utf8_lossy(&pretty));
         let member = member.replace('\n', &[end, &unit.repeat(path.len() + 1)].concat());
         match last {
-            Some(after) => self.text.insert_str(after, &format!(",{member}")),
+            Some(after) => self.text.insert_str(after, format!(",{member}")),
             None => self.text.replace_range(
                 container.start + 1..container.end - 1,
-                &[&member, end, &unit.repeat(path.len())].concat(),
+                [&member, end, &unit.repeat(path.len())].concat(),
             ),
         }
         Ok(())
@@ -64,7 +66,7 @@ impl File {
 
     pub fn replace_json(&mut self, path: &[&str], value: &Value) {
         if let Some(span) = self.span(path) {
-            self.text.replace_range(span, &value.to_string());
+            self.text.replace_range(span, value.to_string());
         }
     }
 
@@ -77,7 +79,8 @@ impl File {
             None => {}
             Some(_) if members.len() == 1 => self.remove_json(above),
             Some(0) => {
-                let comma = members[0].1.end + self.text[members[0].1.end..].find(',').unwrap_or_default();
+                let comma =
+                    members[0].1.end + self.text[members[0].1.end..].find_byte(b',').unwrap_or_default();
                 self.text.replace_range(container.start + 1..=comma, "");
             }
             Some(place) => self.text.replace_range(members[place - 1].1.end..members[place].1.end, ""),
@@ -86,7 +89,7 @@ impl File {
 
     /// Where the value at `path` is. A list's keys are its positions.
     fn span(&self, path: &[&str]) -> Option<Range<usize>> {
-        let whole = self.text.len() - self.text.trim_start().len()..self.text.trim_end().len();
+        let whole = self.text.len() - self.text.trim_ascii_start().len()..self.text.trim_ascii_end().len();
         path.iter().try_fold(whole, |above, name| {
             Some(self.members(&above).into_iter().rfind(|(key, _)| key == name)?.1)
         })
@@ -94,7 +97,7 @@ impl File {
 
     /// In the order of the file.
     fn members(&self, container: &Range<usize>) -> Vec<(String, Range<usize>)> {
-        let text = self.text.get(container.clone()).unwrap_or_default();
+        let text = self.utf8().ok().and_then(|text| text.get(container.clone())).unwrap_or_default();
         let span = |value: &ast::Value| container.start + value.start()..container.start + value.end();
         match jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default())
             .ok()
@@ -116,8 +119,9 @@ impl File {
     }
 
     fn indent_unit(&self) -> String {
+        let text = self.utf8().unwrap_or_default();
         let mut indents =
-            self.text.lines().filter_map(|line| Some(&line[..line.find(|c: char| !c.is_whitespace())?]));
+            text.lines().filter_map(|line| Some(&line[..line.find(|c: char| !c.is_whitespace())?]));
         indents.find(|indent| !indent.is_empty()).unwrap_or("  ").to_owned()
     }
 }

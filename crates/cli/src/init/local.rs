@@ -24,7 +24,7 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
         let hidden = format!("/{PERSONAL}\n/{}\n", hooks::PERSONAL_SETTINGS);
         plan.edit(EXCLUDE, &mut |file| file.put_block(HASH, &hidden))?;
         plan.edit(&mark_path(), &mut |file| {
-            file.text = MARK.to_owned();
+            file.text = MARK.into();
             Ok(())
         })
     })?;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use agent_board_host::Result;
+use bstr::{BString, ByteSlice, ByteVec};
 
 use super::file::File;
 
@@ -30,14 +31,15 @@ pub struct Block {
 impl File {
     pub fn block(&self, comment: Comment) -> Result<Option<Block>> {
         let (mut begun, mut found, mut offset, mut is_fenced) = (None, None, 0, false);
-        for line in self.text.split_inclusive('\n') {
+        for line in self.text.lines_with_terminator() {
             let start = offset;
             offset += line.len();
-            let line = line.trim_end();
+            // Markers and fences are ASCII, so nothing that is lost here matters.
+            let line = line.trim_ascii_end().to_str_lossy();
             // A marker in a code block is the user's example, unless that block is never closed.
             is_fenced ^= begun.is_none()
                 && line.starts_with("```")
-                && (is_fenced || self.text[start..].contains("\n```"));
+                && (is_fenced || self.text[start..].contains_str("\n```"));
             let marker = line
                 .strip_prefix(comment.0)
                 .and_then(|rest| rest.strip_suffix(comment.1))
@@ -65,23 +67,26 @@ impl File {
         let block = format!("{open}{BEGIN} v{VERSION}{close}\n{body}{open}{END}{close}");
         match self.block(comment)? {
             Some(old)
-                if old.version > VERSION || self.text[old.bytes.clone()].replace("\r\n", "\n") == block => {}
-            Some(old) => self.text.replace_range(old.bytes, &block.replace('\n', end)),
+                if old.version > VERSION
+                    || self.text[old.bytes.clone()].replace("\r\n", "\n") == block.as_bytes() => {}
+            Some(old) => self.text.replace_range(old.bytes, block.replace('\n', end)),
             None => {
                 let (text, block) = (&self.text, block.replace('\n', end));
                 let open_fence = open_fence(text).filter(|_| !close.is_empty());
-                if let Some(at) = open_fence.filter(|_| text.starts_with("---")) {
+                if let Some(at) = open_fence.filter(|_| text.starts_with(b"---")) {
                     return Err(self.damaged_at(at, "the code block that begins here is never closed"));
                 }
                 let would_be_cut = !close.is_empty()
                     && text.len() + block.len() + 4 > READ_BYTES
-                    && !text.starts_with("---");
-                self.text = match text.chars().next_back() {
-                    None => [&block, end].concat(),
-                    Some(_) if would_be_cut || open_fence.is_some() => [&block, end, end, text].concat(),
-                    Some('\n') => [text, end, &block, end].concat(),
-                    Some(_) => [text, end, end, &block].concat(),
-                };
+                    && !text.starts_with(b"---");
+                match text.last() {
+                    None => self.text.push_str([&block, end].concat()),
+                    Some(_) if would_be_cut || open_fence.is_some() => {
+                        self.text.insert_str(0, [&block, end, end].concat())
+                    }
+                    Some(b'\n') => self.text.push_str([end, &block, end].concat()),
+                    Some(_) => self.text.push_str([end, end, &block].concat()),
+                }
             }
         }
         Ok(())
@@ -89,35 +94,36 @@ impl File {
 
     pub fn remove_block(&mut self, comment: Comment) -> Result {
         let Some(Block { bytes, .. }) = self.block(comment)? else { return Ok(()) };
-        let end = if self.text[bytes.clone()].contains("\r\n") { "\r\n" } else { "\n" };
+        let end: &[u8] = if self.text[bytes.clone()].contains_str("\r\n") { b"\r\n" } else { b"\n" };
         let (before, after) = (&self.text[..bytes.start], &self.text[bytes.end..]);
         let next_line = after.strip_prefix(end).unwrap_or(after);
         let without_blank_line =
-            before.strip_suffix(end).filter(|rest| rest.ends_with('\n')).unwrap_or(before);
+            before.strip_suffix(end).filter(|rest| rest.ends_with(b"\n")).unwrap_or(before);
         self.text = match (before, after) {
-            ("", _) => next_line.strip_prefix(end).unwrap_or(next_line).to_owned(),
-            (_, "") => before.strip_suffix(&end.repeat(2)).unwrap_or(before).to_owned(),
-            _ => [without_blank_line, next_line].concat(),
+            ([], _) => next_line.strip_prefix(end).unwrap_or(next_line).into(),
+            (_, []) => before.strip_suffix(end.repeat(2).as_slice()).unwrap_or(before).into(),
+            _ => [without_blank_line, next_line].concat().into(),
         };
         Ok(())
     }
 
     /// The text that is not ours.
-    pub fn users_text(&self, comment: Comment) -> Result<String> {
+    pub fn users_text(&self, comment: Comment) -> Result<BString> {
         let ours = self.block(comment)?.map_or(0..0, |block| block.bytes);
-        Ok([&self.text[..ours.start], &self.text[ours.end..]].concat())
+        Ok([&self.text[..ours.start], &self.text[ours.end..]].concat().into())
     }
 }
 
 /// Where a code block of Markdown begins that is never closed.
-fn open_fence(text: &str) -> Option<usize> {
-    let (mut open, mut offset): (Option<(usize, &str)>, usize) = (None, 0);
-    for line in text.split_inclusive('\n') {
-        let words = line.trim();
-        let mark = words.chars().next().filter(|mark| matches!(mark, '`' | '~')).unwrap_or('`');
-        let (fence, rest) = words.split_at(words.len() - words.trim_start_matches(mark).len());
+fn open_fence(text: &[u8]) -> Option<usize> {
+    let mut open: Option<(usize, &[u8])> = None;
+    let mut offset = 0;
+    for line in text.lines_with_terminator() {
+        let words = line.trim_ascii();
+        let mark = if words.starts_with(b"~") { b'~' } else { b'`' };
+        let (fence, rest) = words.split_at(words.iter().take_while(|byte| **byte == mark).count());
         match open {
-            None if fence.len() >= 3 && !rest.contains('`') => open = Some((offset, fence)),
+            None if fence.len() >= 3 && !rest.contains(&b'`') => open = Some((offset, fence)),
             Some((_, opening)) if fence.starts_with(opening) && rest.is_empty() => open = None,
             _ => {}
         }

@@ -16,6 +16,7 @@ mod workflow;
 use agent_board_core::config::Config;
 use agent_board_host::{FileKind, Result, paths};
 use agent_board_store::Freshness;
+use bstr::ByteSlice;
 
 use self::marked::{Comment, HASH};
 use crate::context::Context;
@@ -41,7 +42,6 @@ pub struct Wanted {
     pub servers: Vec<Harness>,
     /// The harnesses that may run our commands unasked.
     pub rules: Vec<Harness>,
-    pub is_strict: bool,
     pub workflow: bool,
     /// Whether the board is to be private, and the set-up personal.
     pub is_local: bool,
@@ -72,7 +72,6 @@ impl Wanted {
             pushes: true,
             rules,
             has_cards,
-            is_strict: false,
             is_hooked: false,
             crowds_default_branch: false,
         }
@@ -251,7 +250,7 @@ impl<'a> Plan<'a> {
 
     /// A file that nobody asked us to change, and that has nothing of ours, is not even parsed.
     fn mentions(&self, path: &str, text: &str) -> bool {
-        matches!(File::open_in(self.context, &self.root, path), Ok(Some(file)) if file.text.contains(text))
+        matches!(File::open_in(self.context, &self.root, path), Ok(Some(file)) if file.text.contains_str(text))
     }
 }
 
@@ -260,7 +259,9 @@ pub fn harnesses_in_use(context: &Context) -> Vec<Harness> {
     let (host, home) = (context.host, context.host.environment.home_folder().unwrap_or_default());
     let has_own_text = |path: &str| {
         let file = File::open(context, path).ok().flatten().filter(|file| file.path != instructions::AGENTS);
-        file.is_some_and(|file| file.users_text(marked::MARKDOWN).is_ok_and(|text| !text.trim().is_empty()))
+        file.is_some_and(|file| {
+            file.users_text(marked::MARKDOWN).is_ok_and(|text| !text.trim_ascii().is_empty())
+        })
     };
     let is_in_use = |harness: &Harness| {
         let row = harness.row();

@@ -3,6 +3,7 @@
 use agent_board_core::cards::Verb;
 use agent_board_host::Result;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use super::file::File;
 use super::marked::HASH;
@@ -18,7 +19,8 @@ const CARD_READERS: [&str; 5] = ["get", "inbox", "list", "new", "show"];
 
 /// What follows `card`, in one word.
 fn card_commands() -> Vec<String> {
-    let actions = Verb::ALL.iter().filter(|verb| ![Verb::Archive, Verb::Decide, Verb::Sweep].contains(verb));
+    let actions =
+        Verb::VARIANTS.iter().filter(|verb| ![Verb::Archive, Verb::Decide, Verb::Sweep].contains(verb));
     let words = actions.filter_map(|verb| verb.command().split(' ').next().map(String::from));
     Vec::from_iter(words.chain(CARD_READERS.map(String::from)).collect::<std::collections::BTreeSet<_>>())
 }

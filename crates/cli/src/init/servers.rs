@@ -1,8 +1,8 @@
 //! Our MCP server, in each harness's settings.
 
 use agent_board_host::Result;
+use bstr::ByteSlice;
 use serde_json::{Value, json};
-use toml::de::DeTable;
 
 use super::file::File;
 use super::marked::HASH;
@@ -71,12 +71,12 @@ fn add_toml(file: &mut File, wanted: &Wanted, harness: Harness) -> Result {
         return Ok(());
     }
     let is_approved = wanted.rules.contains(&harness)
-        || block.is_some_and(|block| file.text[block.bytes].contains(APPROVAL.trim()));
+        || block.is_some_and(|block| file.text[block.bytes].contains_str(APPROVAL.trim()));
     let words = words(&wanted.command);
     let (command, arguments, variables) = (json!(words[0]), json!(words[1..]), json!(CODEX_VARIABLES));
     let approval = if is_approved { APPROVAL } else { "" };
     file.put_block(HASH, &format!("[mcp_servers.{SERVER}]\ncommand = {command}\nargs = {arguments}\nenv_vars = {variables}\n{approval}"))?;
-    if DeTable::parse(&file.text).is_err() {
+    if file.toml().is_err() {
         let at = file.text.find("mcp_servers").unwrap_or_default();
         return Err(file.damaged_at(at, "`mcp_servers` is an inline table, which cannot be added to"));
     }

@@ -33,7 +33,7 @@ pub fn parse(text: &str) -> Result<String, Invalid> {
 /// The spelling that the repository's protocol has.
 pub fn recorded(context: &Context) -> Option<String> {
     let file = File::open(context, if context.is_private() { PERSONAL } else { AGENTS }).ok()??;
-    parse(command_in(&file.text[file.block(MARKDOWN).ok()??.bytes])?).ok()
+    parse(command_in(&String::from_utf8_lossy(&file.text[file.block(MARKDOWN).ok()??.bytes]))?).ok()
 }
 
 /// For a command that we suggest.

@@ -4,6 +4,7 @@
 use agent_board_core::Kind;
 use agent_board_core::cards::{List, Verb};
 use serde_json::{Map, Value, json};
+use strum::VariantArray;
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -72,10 +73,11 @@ const fn writer(name: &'static str, about: &'static str, arguments: &'static [Ar
 }
 
 const KINDS: Shape = Shape::OneOf(|| Kind::ALL.map(|kind| kind.to_string()).into());
-const LISTS: Shape =
-    Shape::OneOf(|| List::ALL.iter().map(|list| list.as_str().to_lowercase().replace(' ', "-")).collect());
+const LISTS: Shape = Shape::OneOf(|| {
+    List::VARIANTS.iter().map(|list| list.to_string().to_lowercase().replace(' ', "-")).collect()
+});
 const ACTIONS: Shape = Shape::OneOf(|| {
-    Verb::ALL.iter().filter(|verb| **verb != Verb::Sweep).map(|verb| verb.command()).collect()
+    Verb::VARIANTS.iter().filter(|verb| **verb != Verb::Sweep).map(|verb| verb.command()).collect()
 });
 const STEPS: Shape = Shape::OneOf(|| ["work", "merge"].map(String::from).into());
 const SESSION: Argument = option("session", Shape::Text, "");

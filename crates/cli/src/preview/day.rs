@@ -56,7 +56,7 @@ impl Day {
             items.push(Item { quiet: summary.is_quiet(now), summary });
         }
 
-        let (cards, humans) = (reader.cards().await?, &reader.config.settings.humans);
+        let (cards, humans) = (reader.cards().await?, &reader.config.settings.identity.humans);
         let mut waiting: Vec<Waiting> = Vec::new();
         for person in agent.into_iter().chain(humans.iter().filter(|human| Some(*human) != agent)) {
             for item in work.inbox(person)? {

@@ -45,7 +45,6 @@ pub struct About {
     pub skipped: usize,
     pub allow: Vec<String>,
     pub humans: Vec<String>,
-    pub strict: bool,
 }
 
 #[derive(Default)]
@@ -124,8 +123,7 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
         older: total - files.len(),
         skipped: reader.skipped()?,
         allow: reader.leaks().exceptions().map(str::to_owned).collect(),
-        humans: config.settings.humans.clone(),
-        strict: config.settings.strict,
+        humans: config.settings.identity.humans.clone(),
     };
     Ok(Reading { files, about, mark: None })
 }

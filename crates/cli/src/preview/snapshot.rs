@@ -84,9 +84,7 @@ impl<'a> Tracker<'a> {
         let old = std::mem::replace(&mut self.reading, new);
         let Reading { files, about, .. } = &self.reading;
         self.version += 1;
-        if (&old.about.allow, &old.about.humans, old.about.strict)
-            != (&about.allow, &about.humans, about.strict)
-        {
+        if (&old.about.allow, &old.about.humans) != (&about.allow, &about.humans) {
             self.settings_changed = self.version;
         }
         let differing =

@@ -48,7 +48,7 @@ pub async fn check_change(context: &Context<'_>, change: &PullRequest<'_>, scan:
     let in_force = Policy::in_force(context).await?;
     let (checkout, target) = (context.tree(), change.target());
     let requires = |config: Option<Content>| {
-        Config::parse(&config.and_then(Content::ok).unwrap_or_default()).requires_signatures
+        Config::parse(&config.and_then(Content::ok).unwrap_or_default()).identity.require
     };
     let is_required = in_force.is_required || requires(target.file(layout::CONFIG).await?);
     let mut base = match target.file(SIGNERS).await? {

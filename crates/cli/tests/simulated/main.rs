@@ -28,7 +28,7 @@ fn failures(seeds: u64, check: impl Fn(u64) -> Result<(), String> + Sync) -> Vec
     })
 }
 
-/// `cargo xtask test` runs these optimised, and so in full.
+/// `cargo xtask test --extended` runs these optimised, and so in full.
 fn scaled(seeds: u64) -> u64 {
     if cfg!(debug_assertions) { seeds / 50 } else { seeds }
 }

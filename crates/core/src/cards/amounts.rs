@@ -119,7 +119,7 @@ impl Amounts {
     }
 
     /// Whether this spend is over any cap. Spending exactly the cap is not.
-    pub fn exceeds(self, budget: Amounts) -> bool {
+    pub(crate) fn exceeds(self, budget: Amounts) -> bool {
         self.over(budget).is_some()
     }
 

@@ -32,13 +32,14 @@ pub fn blob_problems(bytes: &[u8], leaks: &Leaks, is_new: bool) -> Vec<Problem> 
     if bytes.len() > INPUT_BYTES {
         return vec![Problem::whole_file(Code::Artifact, "the blob is over 1 MiB")];
     }
-    let text = match text::decode_input(bytes) {
-        Ok(text) => text,
-        Err(_) if bytes.contains(&0) => return Vec::new(),
-        Err(_) => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    let denied = if is_new { leaks.denied(&text) } else { Vec::new() };
-    [leaks.problems(&text), denied].concat()
+    let text = text::decode_lossy(bytes).replace("\r\n", "\n");
+    // Binary data would match a pattern by chance.
+    if text.contains('\0') && text.contains(char::REPLACEMENT_CHARACTER) {
+        return Vec::new();
+    }
+    let text = text.trim_end_matches('\n');
+    let denied = if is_new { leaks.denied(text) } else { Vec::new() };
+    [leaks.problems(text), denied].concat()
 }
 
 /// A name that a card has given to a blob, for good.
@@ -93,7 +94,11 @@ impl Artifact {
 
 impl Request {
     /// Makes a `put` one of these bytes. Gives the paths and contents that land with it.
-    pub fn attach(&mut self, bytes: Vec<u8>, leaks: &Leaks) -> Result<Vec<(String, Vec<u8>)>, Refusal> {
+    pub(crate) fn attach(
+        &mut self,
+        bytes: Vec<u8>,
+        leaks: &Leaks,
+    ) -> Result<Vec<(String, Vec<u8>)>, Refusal> {
         if let Some(problem) = blob_problems(&bytes, leaks, true).first() {
             let (place, hint) = match problem.code {
                 Code::Forbidden => (format!("line {}: ", problem.line), "leave it out; nothing was written"),
@@ -110,7 +115,7 @@ impl Request {
 
 impl Card {
     /// The artifacts that must pass [`Artifact::verify`] when an approval lands.
-    pub fn cited_blobs(&self) -> Vec<&Artifact> {
+    pub(crate) fn cited_blobs(&self) -> Vec<&Artifact> {
         let cited = self.cited();
         self.artifacts
             .iter()
@@ -144,7 +149,7 @@ impl Card {
     }
 
     /// The names that the latest QA report cites as `artifact:NAME`.
-    pub fn cited(&self) -> Vec<String> {
+    pub(crate) fn cited(&self) -> Vec<String> {
         let mut cited = Vec::new();
         let Some(report) = self.qa_report() else { return cited };
         for text in report.fields.criteria.iter().map(|line| &line.evidence).chain([&report.text]) {

@@ -9,9 +9,17 @@ use super::names::{BUILT_IN_ROLES, include};
 use super::{Action, Amounts, Artifact, Contract, Evidence, List, PlanStep, Reason, Refusal, Rule, Verb};
 use crate::Timestamp;
 
-words! {
-    /// What the latest review came to.
-    Decision, "a decision is accept, reject or block", { Accept = "accept", Reject = "reject", Block = "block" }
+/// What the latest review came to.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize, strum::Display,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Decision {
+    Accept,
+    Reject,
+    Block,
 }
 
 /// An action that counts.
@@ -159,7 +167,7 @@ impl Card {
     }
 
     /// What one implementer has reported.
-    pub fn spend_of(&self, agent: &str) -> Amounts {
+    pub(crate) fn spend_of(&self, agent: &str) -> Amounts {
         self.spent.get(agent).copied().unwrap_or_default()
     }
 
@@ -198,7 +206,7 @@ impl Card {
     }
 
     /// The action that put it in its list.
-    pub fn entered(&self) -> Option<&Action> {
+    pub(crate) fn entered(&self) -> Option<&Action> {
         self.stay().first().map(|step| &step.action)
     }
 
@@ -231,7 +239,7 @@ impl Card {
     }
 
     /// The latest answer to this agent, unless the agent has acted on the card since.
-    pub fn answer_for(&self, agent: &str) -> Option<&Answer> {
+    pub(crate) fn answer_for(&self, agent: &str) -> Option<&Answer> {
         let acted = self.actions().rfind(|action| action.agent == agent).map_or(0, |action| action.number);
         let is_for = |answer: &&Answer| answer.asker == agent || self.holder() == Some(agent);
         self.answers.iter().rfind(is_for).filter(|answer| answer.version > acted)
@@ -243,7 +251,7 @@ impl Card {
     }
 
     /// The latest hand-back, with its evidence.
-    pub fn qa_report(&self) -> Option<&Action> {
+    pub(crate) fn qa_report(&self) -> Option<&Action> {
         self.latest(Verb::ReportQa)
     }
 
@@ -259,7 +267,7 @@ impl Card {
     }
 
     /// The human whom it waits for, if one was named.
-    pub fn human_asked(&self) -> Option<&str> {
+    pub(crate) fn human_asked(&self) -> Option<&str> {
         self.open_questions.last()?.human.as_deref()
     }
 
@@ -298,13 +306,19 @@ impl Card {
 
     /// The card as it was at an earlier version.
     pub fn at(&self, version: u32) -> Result<Card, Refusal> {
-        let steps = self.trail.get(..version as usize).and_then(<[Step]>::split_first);
-        let (first, later) = steps.ok_or_else(|| {
+        let steps = &self.trail[..self.trail.partition_point(|step| step.action.number <= version)];
+        let Some((first, later)) = steps.split_first().filter(|_| version <= self.version) else {
             let hint = format!("its versions are 1 to {}", self.version);
-            Refusal::new("unknown-version", format!("{} has no version {version}", self.id()), hint)
-        })?;
+            return Err(Refusal::new(
+                "unknown-version",
+                format!("{} has no version {version}", self.id()),
+                hint,
+            ));
+        };
         let mut card = Card::added(first.action.clone(), first.contract.clone());
         later.iter().for_each(|step| card.apply(step.action.clone(), step.contract.clone()));
+        // The end of a task may have been stored as three actions, of which the trail has the last.
+        card.version = version;
         Ok(card)
     }
 }

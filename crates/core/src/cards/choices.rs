@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use strum::VariantArray;
+
 use super::names::joined;
 use super::{Card, Cards, InboxItem, List, Outside, Request, Tag, Verb};
 
@@ -58,7 +60,7 @@ impl Cards {
             "decide" => return decisions(card, outside, choice),
             "answer" => vec![choice("Answer", Verb::Answer, None, vec![])],
             "review" => {
-                let prompt = format!("What must change, after one of: {}", joined(Tag::ALL, ", "));
+                let prompt = format!("What must change, after one of: {}", joined(Tag::VARIANTS, ", "));
                 let reason = asked("reason", &prompt, &format!("{}: ", Tag::VerifyFail));
                 vec![
                     choice("Approve every criterion", Verb::ReviewApprove, Some(""), vec![all_checked()]),
@@ -106,7 +108,7 @@ fn decisions(
 ) -> Vec<Choice> {
     let over = card.cost(outside.now).over(card.budget);
     let decide = |label: &str, text: &str, to: List| {
-        let mut inputs = vec![fixed("to", &to.as_str().to_ascii_lowercase().replace(' ', "-"))];
+        let mut inputs = vec![fixed("to", &to.to_string().to_ascii_lowercase().replace(' ', "-"))];
         let budget = over.filter(|_| to != List::Qa).map(|over| over.with_room().to_string());
         inputs.extend(budget.map(|budget| asked("budget", "A new budget, as it is over a cap", &budget)));
         choice(label, Verb::Decide, Some(text), inputs)

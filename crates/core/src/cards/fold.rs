@@ -52,7 +52,7 @@ impl Cards {
         let mut queues = cards.sort(entries);
         let contract = |hash: &str| {
             let file = blob(hash).map(|bytes| ContractFile::parse(bytes.as_ref(), leaks));
-            let contract = file.filter(|file| file.has_hash(hash)).and_then(|file| file.contract);
+            let contract = file.filter(|file| file.hash() == hash).and_then(|file| file.contract);
             contract.ok_or_else(|| format!("{} is missing, altered or not a contract", blob_path(hash)))
         };
         // A card is set aside while its dependencies are folded. A stack, since chains can be long.
@@ -143,7 +143,10 @@ impl Cards {
     pub(super) fn apply(&mut self, action: Action, contract: Arc<Contract>) {
         let key = action.card.to_ascii_lowercase();
         match self.cards.get_mut(&key) {
-            Some(card) => card.apply(action, contract),
+            Some(card) => {
+                card.apply(action, contract);
+                card.simplify_task_end();
+            }
             None => drop(self.cards.insert(key, Card::added(action, contract))),
         }
     }

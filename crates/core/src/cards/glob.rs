@@ -3,7 +3,6 @@
 
 use std::str::FromStr;
 
-use super::names::joined;
 use crate::{Invalid, text};
 
 const MOST_CHARS: usize = 200;
@@ -73,16 +72,6 @@ impl Glob {
     /// What every path that it matches starts with, in folded case.
     pub(super) fn stem(&self) -> String {
         text::fold(self.source.split(['*', '?', '[', '{']).next().unwrap_or_default())
-    }
-
-    /// Patterns for the same paths in which no name can be read as a class, if it has such a name.
-    pub(super) fn with_escaped_names(&self) -> Option<Vec<String>> {
-        let patterns = without_braces(text::fold(&self.source)).ok()?;
-        let escape =
-            |part: &str| if is_route_name(part) { part.replace('[', "[[]") } else { part.to_owned() };
-        let escaped: Vec<String> =
-            patterns.iter().map(|pattern| joined(pattern.split('/').map(escape), "/")).collect();
-        (escaped != patterns).then_some(escaped)
     }
 }
 

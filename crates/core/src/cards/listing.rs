@@ -59,7 +59,7 @@ impl Row {
             "{:12} {list:16} v{:<3} {:2} {:12} {:16} {}{}",
             self.card,
             self.version,
-            self.risk.map_or("-", Risk::as_str),
+            self.risk.map_or("-", Into::into),
             self.owner,
             self.implementer.as_deref().unwrap_or("-"),
             self.title,
@@ -112,7 +112,7 @@ impl Cards {
     }
 
     /// Whether a card is in the Backlog with all its dependencies done.
-    pub fn is_ready(&self, card: &Card) -> bool {
+    pub(crate) fn is_ready(&self, card: &Card) -> bool {
         card.list == List::Backlog && self.unmet(card).next().is_none()
     }
 

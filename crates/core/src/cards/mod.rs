@@ -21,9 +21,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[macro_use]
-mod names;
-
 mod action;
 mod advice;
 mod amounts;
@@ -39,6 +36,7 @@ mod fold;
 mod glob;
 mod inbox;
 mod listing;
+mod names;
 mod perform;
 mod plan;
 mod refusal;
@@ -47,6 +45,7 @@ mod retro;
 mod rules;
 mod sweep;
 mod table;
+mod task_end;
 mod values;
 mod view;
 

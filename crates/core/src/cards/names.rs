@@ -1,44 +1,15 @@
 //! The names that cards use, each checked as a person would type it.
 
+use strum::VariantArray;
+
 use crate::{Invalid, fields, id};
 
-/// An enum of fixed words, which are read in any letter case and with `_` or a space for `-`.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident, $rule:literal, { $($variant:ident = $word:literal),* $(,)? }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
-        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-        pub enum $name {
-            $(#[doc = concat!("`", $word, "`")] #[serde(rename = $word)] $variant,)*
-        }
-
-        impl $name {
-            /// Every value, in order.
-            pub const ALL: &[$name] = &[$($name::$variant),*];
-
-            /// The word that is stored and shown.
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $($name::$variant => $word,)*
-                }
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = $crate::Invalid;
-
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
-                let is_meant = |word: &$name| $crate::cards::names::same_word(word.as_str(), text.trim());
-                Self::ALL.iter().copied().find(is_meant).ok_or($crate::Invalid($rule))
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-    };
+/// The value that a typed word names. It may be in any letter case, and have `_` or a space for `-`.
+pub(super) fn word<T: VariantArray + Copy + Into<&'static str>>(
+    text: &str,
+    rule: &'static str,
+) -> Result<T, Invalid> {
+    T::VARIANTS.iter().copied().find(|&value| same_word(value.into(), text.trim())).ok_or(Invalid(rule))
 }
 
 /// The roles that every card has.

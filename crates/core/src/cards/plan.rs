@@ -53,7 +53,7 @@ impl Cards {
     /// Whether this file is the contract that its card has now.
     pub(super) fn has_in_force(&self, file: &ContractFile) -> bool {
         let card = file.contract.as_ref().and_then(|contract| self.get(&contract.card));
-        card.is_some_and(|card| file.has_hash(&card.contract_hash))
+        card.is_some_and(|card| file.hash() == card.contract_hash)
     }
 
     fn land_contract(
@@ -70,9 +70,11 @@ impl Cards {
         };
         if let Some(card) = card {
             let in_force = card.actions().rfind(|action| action.fields.contract.is_some());
-            let repeated = in_force.filter(|action| {
-                file.has_hash(&card.contract_hash) && handle(&request.agent).as_ref() == Ok(&action.agent)
-            });
+            // An `add` repeats whatever the spelling, as a task's contract may have been stored with marked lines.
+            let is_same =
+                hash == card.contract_hash || (request.verb == Verb::Add && contract == *card.contract);
+            let repeated =
+                in_force.filter(|action| is_same && handle(&request.agent).as_ref() == Ok(&action.agent));
             if let Some(earlier) = repeated.and_then(|action| card.acted(action.number)) {
                 return Ok(earlier);
             }

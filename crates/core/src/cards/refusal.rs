@@ -2,7 +2,6 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::limits::OWN_NAME_VERSION;
 use crate::{Invalid, Problem};
 
 /// Why an action is not taken, or a question about a card has no answer.
@@ -28,14 +27,6 @@ impl Refusal {
     pub fn unknown_card(id: &str) -> Self {
         let hint = "`card list` shows the cards, and `card add FILE` lands a new one";
         Refusal::new("unknown-card", format!("there is no card {id}"), hint)
-    }
-
-    /// For what only a board of a newer format can hold.
-    pub(crate) fn needs_version(why: &str) -> Self {
-        let hint = format!(
-            "once everyone has upgraded agent-board, set `version = {OWN_NAME_VERSION}` in board/config.toml"
-        );
-        Refusal::new("needs-version", why, hint)
     }
 
     /// For the value of a named field or option.

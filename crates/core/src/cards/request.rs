@@ -2,7 +2,7 @@
 
 use super::names::{self, joined};
 use super::{Action, Card, Cards, Contract, Fields, List, Refusal, Verb};
-use crate::limits::{OWN_NAME_VERSION, RETRY_WINDOW};
+use crate::limits::RETRY_WINDOW;
 use crate::posting::{self, Known, Plan};
 use crate::{Code, Entry, Leaks, Problem, Timestamp};
 
@@ -83,14 +83,12 @@ pub struct Outside {
     pub leaks: Leaks,
     /// The entries that the action's stamp must follow, as for any note.
     pub known: Known,
-    /// The board's format.
-    pub version: u32,
 }
 
 impl Outside {
     /// No humans, the built-in leak check, and no other entries.
     pub fn at(now: Timestamp) -> Self {
-        Outside { now, humans: Vec::new(), leaks: Leaks::default(), known: Known::default(), version: 1 }
+        Outside { now, humans: Vec::new(), leaks: Leaks::default(), known: Known::default() }
     }
 }
 
@@ -117,7 +115,7 @@ pub struct Acted {
 impl Card {
     /// The action that made this version.
     pub fn acted(&self, version: u32) -> Option<Acted> {
-        let step = self.trail.get((version as usize).checked_sub(1)?)?;
+        let step = self.trail.iter().find(|step| step.action.number == version)?;
         let (id, card) = (step.action.id.clone(), self.id().to_owned());
         Some(Acted { id, card, action: step.action.verb, version, list: step.list, entry: None })
     }
@@ -259,9 +257,6 @@ impl Cards {
             let hint = format!("add --budget with caps above {over}, or drop it with --to dropped");
             return Err(Refusal::new("incomplete", message, hint));
         }
-        if card.is_by_newer_rule(action) && outside.version < OWN_NAME_VERSION {
-            return Err(Refusal::needs_version("older programs would not count this action"));
-        }
         if action.verb == Verb::Archive
             && let Some(open) = self.family(card).into_iter().find(|below| below.list != List::Done)
         {
@@ -300,7 +295,7 @@ impl Cards {
     fn repeated(&self, card: &Card, request: &Request, outside: &Outside, is_legal: bool) -> Option<Acted> {
         let agent = names::handle(&request.agent).ok()?;
         let own = match request.if_version {
-            Some(version) => card.actions().nth(version as usize)?,
+            Some(version) => card.actions().find(|action| action.number > version)?,
             None => card.actions().rfind(|action| action.agent == agent)?,
         };
         let is_last = card.actions().rfind(|action| action.verb != Verb::Sweep) == Some(own);

@@ -1,5 +1,7 @@
 //! Whether an action is legal: its row of the table, and what its values must satisfy.
 
+use strum::VariantArray;
+
 use super::names::joined;
 use super::{Action, Card, Cards, Contract, List, Refusal, SWEEP_AGENT, Verb, Who, sha256};
 
@@ -35,7 +37,7 @@ impl Cards {
     }
 
     /// The dependencies that keep a card from being started. One that was dropped does so for good.
-    pub fn unmet<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a String> {
+    pub(crate) fn unmet<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a String> {
         card.contract.depends_on.iter().filter(|id| self.get(id).is_none_or(|other| other.commit.is_none()))
     }
 
@@ -80,8 +82,9 @@ impl Cards {
                 let resumed = card.implementer.as_ref().map(|_| List::InProgress);
                 let choices = [Some(card.came_from), resumed, Some(List::Backlog), Some(List::Done)];
                 require(choices.contains(&fields.to), || {
-                    let open =
-                        List::ALL.iter().filter(|&&list| list != List::Done && choices.contains(&Some(list)));
+                    let open = List::VARIANTS
+                        .iter()
+                        .filter(|&&list| list != List::Done && choices.contains(&Some(list)));
                     format!("{id} can go to {}, or be dropped", joined(open, " or "))
                 })
             }
@@ -110,7 +113,7 @@ impl Cards {
                     format!("the note has {length} characters; the limit is {NOTE_CHARS}")
                 })
             }
-            Verb::Release => require(fields.implementer.is_none() || card.is_by_newer_rule(action), || {
+            Verb::Release => require(fields.implementer.is_none() || card.is_taken_away_by(action), || {
                 format!("{id} has another implementer")
             }),
             Verb::Sweep => require(card.stall_reported_by(action).is_some(), || {
@@ -147,7 +150,7 @@ impl Card {
     /// Whether it is this actor's turn for this verb, whatever the values.
     pub(super) fn check_turn(&self, action: &Action) -> Verdict {
         let (id, verb, agent) = (self.id(), action.verb, &action.agent);
-        if self.is_by_newer_rule(action) {
+        if self.is_taken_away_by(action) || (verb == Verb::Done && self.may_finish(agent)) {
             return Ok(());
         }
         require(self.is_open_to(verb), || match (verb, &self.implementer) {
@@ -167,22 +170,17 @@ impl Card {
         })
     }
 
-    /// The two turns that older programs do not know: the implementer finishes a card that needs no review,
-    /// and anyone releases a card from the implementer that the action names.
-    pub(super) fn is_by_newer_rule(&self, action: &Action) -> bool {
-        match action.verb {
-            Verb::Done => self.may_finish(&action.agent),
-            Verb::Release => {
-                self.is_open_to(Verb::Release)
-                    && action.fields.implementer.is_some()
-                    && action.fields.implementer == self.implementer
-            }
-            _ => false,
-        }
+    /// Whether this is a release that names the implementer, as that of a take-over or a sweep does. Anyone may
+    /// take such a one.
+    fn is_taken_away_by(&self, action: &Action) -> bool {
+        action.verb == Verb::Release
+            && self.is_open_to(Verb::Release)
+            && action.fields.implementer.is_some()
+            && action.fields.implementer == self.implementer
     }
 
     /// Whether this agent can finish it now, with no review.
-    pub fn may_finish(&self, agent: &str) -> bool {
+    pub(crate) fn may_finish(&self, agent: &str) -> bool {
         self.list == List::InProgress && self.holder() == Some(agent) && !self.needs_review()
     }
 
@@ -236,7 +234,7 @@ impl Card {
     /// What can be done to the card as it stands, and by whom.
     pub fn allowed_now(&self) -> String {
         let mut groups: Vec<(Who, Vec<String>)> = Vec::new();
-        for &verb in Verb::ALL.iter().filter(|&&verb| verb != Verb::Sweep && self.is_open_to(verb)) {
+        for &verb in Verb::VARIANTS.iter().filter(|&&verb| verb != Verb::Sweep && self.is_open_to(verb)) {
             let who = verb.transition().who;
             match groups.iter_mut().find(|(known, _)| *known == who) {
                 Some((_, commands)) => commands.push(verb.command()),

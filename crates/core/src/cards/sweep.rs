@@ -1,33 +1,75 @@
 //! The rules that find stalled cards. A finding is an action, so the fold knows what has been reported.
 
+use std::str::FromStr;
+
 use serde::Serialize;
 
+use strum::VariantArray;
+
+use super::names::word;
 use super::{Acted, Action, Amount, Card, Cards, List, Outside, Refusal, Request, Verb, is_action, names};
 use crate::limits::{DAY, HOUR};
-use crate::{Entry, Kind, Timestamp, id};
+use crate::{Entry, Invalid, Kind, Timestamp, id};
 
 /// The name under which findings are posted.
 pub const SWEEP_AGENT: &str = "sweep";
 
-words! {
-    /// A way in which a card stalls. `over-cap` comes first, since it moves the card.
-    Rule, "there is no such sweep rule", {
-        OverCap = "over-cap", RunnerDied = "runner-died", NoReport = "no-report", NoReview = "no-review",
-        MisplacedMention = "misplaced-mention", Reminder = "reminder",
+/// A way in which a card stalls. `over-cap` comes first, since it moves the card.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    OverCap,
+    RunnerDied,
+    NoReport,
+    NoReview,
+    MisplacedMention,
+    Reminder,
+}
+
+impl FromStr for Rule {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        word(text, "there is no such sweep rule")
     }
 }
 
 /// How long an agent or a card may be quiet.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
 #[non_exhaustive]
 pub struct SweepLimits {
-    /// Holding a work item without a note.
+    /// How long an agent may hold a work item without a note.
+    #[serde(deserialize_with = "above_zero")]
+    #[cfg_attr(feature = "schema", schemars(extend("exclusiveMinimum" = 0)))]
     pub silent_agent_hours: Amount,
-    /// In Progress without a report.
+    /// How long a card may be In Progress without a report.
+    #[serde(deserialize_with = "above_zero")]
+    #[cfg_attr(feature = "schema", schemars(extend("exclusiveMinimum" = 0)))]
     pub no_report_hours: Amount,
-    /// In QA without a review.
+    /// How long a card may be in QA without a review.
+    #[serde(deserialize_with = "above_zero")]
+    #[cfg_attr(feature = "schema", schemars(extend("exclusiveMinimum" = 0)))]
     pub no_review_hours: Amount,
-    /// In Human Review without a decision. Saturdays and Sundays, in UTC, do not count.
+    /// How long a card may be in Human Review before the one reminder. Saturdays and Sundays, in UTC, do not count.
+    #[serde(deserialize_with = "above_zero")]
+    #[cfg_attr(feature = "schema", schemars(extend("exclusiveMinimum" = 0)))]
     pub reminder_business_days: Amount,
 }
 
@@ -37,6 +79,13 @@ impl Default for SweepLimits {
             [2, 6, 6, 2].map(Amount::whole);
         SweepLimits { silent_agent_hours, no_report_hours, no_review_hours, reminder_business_days }
     }
+}
+
+fn above_zero<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Amount, D::Error> {
+    let amount = <f64 as serde::Deserialize>::deserialize(value)?.to_string().parse().ok();
+    amount
+        .filter(|amount| *amount > Amount::default())
+        .ok_or_else(|| serde::de::Error::custom("write a number above 0, and below a billion"))
 }
 
 /// A stall that has not been reported before.
@@ -78,7 +127,7 @@ impl Cards {
         let open: Vec<String> =
             self.iter().filter(|card| card.list != List::Done).map(|card| card.id().to_owned()).collect();
         let mut findings = Vec::new();
-        for (id, &rule) in open.iter().flat_map(|id| Rule::ALL.iter().map(move |rule| (id, rule))) {
+        for (id, &rule) in open.iter().flat_map(|id| Rule::VARIANTS.iter().map(move |rule| (id, rule))) {
             let card = self.find(id)?;
             let (cause, limit) = match rule {
                 Rule::RunnerDied => (card.end_of_run(notes), Amount::default()),
@@ -199,7 +248,7 @@ impl Card {
     }
 
     /// The stalls that have been reported since anyone last acted on the card.
-    pub fn unanswered_stalls(&self) -> &[super::Stall] {
+    pub(crate) fn unanswered_stalls(&self) -> &[super::Stall] {
         let acted =
             self.actions().rfind(|action| action.verb != Verb::Sweep).map_or(0, |action| action.number);
         &self.stalls[self.stalls.partition_point(|stall| stall.version < acted)..]

@@ -1,12 +1,47 @@
 //! The one transition table. Commands, the fold and `validate` all go by it.
 
-use crate::Kind;
+use std::str::FromStr;
 
-words! {
-    /// Where a card stands.
-    List, "the lists are backlog, in-progress, qa, question, blockers, human-review and done", {
-        Backlog = "Backlog", InProgress = "In Progress", Qa = "QA", Question = "Question",
-        Blockers = "Blockers", HumanReview = "Human Review", Done = "Done",
+use super::names::word;
+use crate::{Invalid, Kind};
+
+/// Where a card stands.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub enum List {
+    Backlog,
+    #[serde(rename = "In Progress")]
+    #[strum(serialize = "In Progress")]
+    InProgress,
+    #[serde(rename = "QA")]
+    #[strum(serialize = "QA")]
+    Qa,
+    Question,
+    Blockers,
+    #[serde(rename = "Human Review")]
+    #[strum(serialize = "Human Review")]
+    HumanReview,
+    Done,
+}
+
+impl FromStr for List {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        word(text, "the lists are backlog, in-progress, qa, question, blockers, human-review and done")
     }
 }
 
@@ -17,15 +52,55 @@ impl List {
     }
 }
 
-words! {
-    /// What an action does. It is the last word of the action's entry.
-    Verb, "there is no such card action; a newer agent-board may know it", {
-        Add = "add", Amend = "amend", Claim = "claim", Dispatch = "dispatch",
-        ReportProgress = "report-progress", ReportQa = "report-qa", ReportQuestion = "report-question",
-        ReportBlocked = "report-blocked", Answer = "answer", ReviewApprove = "review-approve",
-        ReviewChanges = "review-changes", ReviewEscalate = "review-escalate", Ask = "ask",
-        Decide = "decide", Release = "release", Done = "done", Drop = "drop", Plan = "plan", Put = "put",
-        Note = "note", Idle = "idle", Archive = "archive", Sweep = "sweep",
+/// What an action does. It is the last word of the action's entry.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verb {
+    Add,
+    Amend,
+    Claim,
+    Dispatch,
+    ReportProgress,
+    ReportQa,
+    ReportQuestion,
+    ReportBlocked,
+    Answer,
+    ReviewApprove,
+    ReviewChanges,
+    ReviewEscalate,
+    Ask,
+    Decide,
+    Release,
+    Done,
+    Drop,
+    Plan,
+    Put,
+    Note,
+    Idle,
+    Archive,
+    Sweep,
+}
+
+impl FromStr for Verb {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        word(text, "there is no such card action; a newer agent-board may know it")
     }
 }
 
@@ -69,7 +144,7 @@ pub struct Transition {
 impl Verb {
     /// Its row of the table.
     #[rustfmt::skip]
-    pub fn transition(self) -> Transition {
+    pub(crate) fn transition(self) -> Transition {
         use List::{Backlog, Blockers, Done, HumanReview, InProgress, Qa, Question};
         use Kind::{Blocker, Finding, Handoff, Progress, Start};
         use Who::*;
@@ -106,7 +181,7 @@ impl Verb {
 
     /// As it is typed after `card`.
     pub fn command(self) -> String {
-        self.as_str().replace('-', " ")
+        self.to_string().replace('-', " ")
     }
 
     /// Whether it is one of the implementer's four reports.

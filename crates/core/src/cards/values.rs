@@ -5,19 +5,76 @@ use std::{fmt, str::FromStr};
 use serde::Serialize;
 
 use super::names;
+use super::names::word;
 use crate::{Invalid, Timestamp};
 
-words! {
-    /// Why a review sends work back.
-    Tag, "a reason starts with verify-fail, missing-evidence, constraint-breach, unsafe or scope-creep", {
-        VerifyFail = "verify-fail", MissingEvidence = "missing-evidence",
-        ConstraintBreach = "constraint-breach", Unsafe = "unsafe", ScopeCreep = "scope-creep",
+/// Why a review sends work back.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Tag {
+    VerifyFail,
+    MissingEvidence,
+    ConstraintBreach,
+    Unsafe,
+    ScopeCreep,
+}
+
+impl FromStr for Tag {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        word(
+            text,
+            "a reason starts with verify-fail, missing-evidence, constraint-breach, unsafe or scope-creep",
+        )
     }
 }
-words! {
-    /// How far a step of a plan has come.
-    Status, "a step is ID:ACTOR:STATUS, and its status is todo, doing, done or skipped", {
-        Todo = "todo", Doing = "doing", Done = "done", Skipped = "skipped",
+
+/// How far a step of a plan has come.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Status {
+    Todo,
+    Doing,
+    Done,
+    Skipped,
+}
+
+impl FromStr for Status {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        word(text, "a step is ID:ACTOR:STATUS, and its status is todo, doing, done or skipped")
     }
 }
 

@@ -4,10 +4,7 @@ use super::log::by_agent;
 use super::start::second_session;
 use super::writer::Writer;
 use super::{Actor, Holder, Item, Log, Overrides, WorkItems, Written};
-use crate::cards::{Acted, Attachments, Card, Evidence, List, Performed, Refusal, Request, Verb};
-
-/// The name under which a card that needs no review is approved and finished for older programs.
-pub const NO_REVIEW_AGENT: &str = "no-review";
+use crate::cards::{Acted, Attachments, Card, List, Performed, Refusal, Request, Verb};
 
 impl<L: Log> WorkItems<'_, L> {
     /// Takes any action, as [`Cards::perform`](crate::cards::Cards::perform) does. `in_files` words the refusal
@@ -28,13 +25,6 @@ impl<L: Log> WorkItems<'_, L> {
         // These change nobody's hold.
         let (mut cards, outside) = (self.cards.clone(), self.outside(request)?);
         let result = cards.perform(request, attachments, blob, &outside).map_err(&in_files)?;
-        let is_task = |acted: &Acted| cards.get(&acted.card).is_some_and(|card| !card.contract.review);
-        if !attachments.contracts.is_empty() && result.actions.iter().any(is_task) {
-            self.require_version("a card without a review").map_err(|refusal| Refusal {
-                hint: format!("give --review; or {}", refusal.hint),
-                ..refusal
-            })?;
-        }
         let entries = result.actions.iter().filter_map(|acted| acted.entry.clone()).collect();
         Ok(Written { result, entries, warnings: Vec::new() })
     }
@@ -50,16 +40,17 @@ impl<L: Log> WorkItems<'_, L> {
             item.rivals(&actor).find(|rival| rival.has_card && rival.actor.agent == actor.agent)
             && is_as_implementer
         {
-            writer.doubt(second_session(self.held(&item, rival, &actor)))?;
+            return Err(second_session(self.held(&item, rival, &actor)).into());
         }
         let acted = match request.verb {
             Verb::Claim => self.claim(&mut writer, card, &item, request, overrides)?,
             Verb::Done if !card.contract.review && card.implementer.as_ref() == Some(&actor.agent) => {
-                self.finish_task(&mut writer, card, request)?
+                finish_task(&mut writer, card, request)?
             }
             _ => self.move_card(&mut writer, card, &item, request)?,
         };
-        if acted.list == List::HumanReview && acted.entry.is_some() && self.config.humans.is_empty() {
+        if acted.list == List::HumanReview && acted.entry.is_some() && self.config.identity.humans.is_empty()
+        {
             let fix = "name one under `[identity] humans` in board/config.toml";
             writer
                 .warnings
@@ -109,7 +100,7 @@ impl<L: Log> WorkItems<'_, L> {
             card.implementer.as_ref().is_some_and(|implementer| *implementer != actor.agent);
         // The card's own refusal says more than that it is held.
         if overrides.take_over || !is_with_another {
-            self.check_rivals(writer, &actor, std::slice::from_ref(item), overrides)?;
+            self.check_rivals(&actor, std::slice::from_ref(item), overrides)?;
         }
         let mut request = request.clone();
         if let Some(wanted) = request.if_version.filter(|_| overrides.take_over && is_with_another) {
@@ -153,42 +144,6 @@ impl<L: Log> WorkItems<'_, L> {
         Ok(acted)
     }
 
-    /// Older programs know only one way to Done, so for them it is taken step by step.
-    fn finish_task(&self, writer: &mut Writer<L>, card: &Card, request: &Request) -> Result<Acted, L::Error> {
-        if let Some(acted) = card.latest(Verb::Done).and_then(|done| card.acted(done.number)) {
-            return Ok(acted);
-        }
-        let mut done = request.clone();
-        done.checks_all |= done.fields.checked.is_empty();
-        if self.is_for_older_programs() && card.may_finish(card.implementer.as_deref().unwrap_or_default()) {
-            self.require_version("the end of a card without a review")?;
-            let mut report = Request::new(Verb::ReportQa, card.id(), &request.agent);
-            let evidence =
-                |criterion| Evidence { criterion, pass: true, evidence: "says its implementer".to_owned() };
-            report.fields.criteria = (1..=card.contract.acceptance.len()).map(evidence).collect();
-            report.fields.spend = Some(card.spend_of(&Actor::new(&request.agent, None).agent));
-            card.check_spend(report.fields.spend).map_err(|(code, message)| {
-                Refusal::new(
-                    code,
-                    message,
-                    format!("run `{}`, and then this again", card.command(Verb::ReportProgress)),
-                )
-            })?;
-            report.fields.next = Some("done".to_owned());
-            report.text = "Finished; it needs no review.".to_owned();
-            report.session = done.session.take();
-            report.if_version = done.if_version.take();
-            writer.act(&report)?;
-
-            let mut approval = Request::new(Verb::ReviewApprove, card.id(), NO_REVIEW_AGENT);
-            approval.text = "Its contract asks for no review.".to_owned();
-            approval.checks_all = true;
-            writer.act(&approval)?;
-            NO_REVIEW_AGENT.clone_into(&mut done.agent);
-        }
-        writer.act(&done)
-    }
-
     /// Any other action. One that changes who has the card also ends the plain holds that would contradict it.
     fn move_card(
         &self,
@@ -221,10 +176,26 @@ impl<L: Log> WorkItems<'_, L> {
                     );
                     return Err(Refusal::new("held", self.held(item, holder, &actor), hint).into());
                 }
-                let why = format!("the card has moved to {}.", after.list);
-                request.resolves.extend(writer.end_hold(item, holder, &actor, &why)?);
+                request.resolves.extend(holder.start_id());
             }
         }
         writer.act(&request)
     }
+}
+
+/// Ends a card that needs no review. Its implementer's word stands for every criterion.
+fn finish_task<L: Log>(writer: &mut Writer<L>, card: &Card, request: &Request) -> Result<Acted, L::Error> {
+    if let Some(acted) = card.latest(Verb::Done).and_then(|done| card.acted(done.number)) {
+        return Ok(acted);
+    }
+    let agent = Actor::new(&request.agent, None).agent;
+    if card.may_finish(&agent)
+        && let Err((code, message)) = card.check_spend(Some(card.spend_of(&agent)))
+    {
+        let hint = format!("run `{}`, and then this again", card.command(Verb::ReportProgress));
+        return Err(Refusal::new(code, message, hint).into());
+    }
+    let mut done = request.clone();
+    done.checks_all |= done.fields.checked.is_empty();
+    writer.act(&done)
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::log::on_items;
 use super::{Actor, Header, Holder, Item, Log, Loss, State, WorkItems};
-use crate::cards::{Card, List, Verb, mentions};
+use crate::cards::{Card, List, SWEEP_AGENT, Verb, mentions};
 use crate::holds::{self, End, ON_BEHALF, Span};
 use crate::limits::HOLD_TOLERANCE;
 use crate::state::{Logged, WorkItem, active_since};
@@ -57,7 +57,7 @@ impl Notes {
         let mut notes = log.all(&on_items(packages, &[]))?;
         let wanted: BTreeSet<String> = packages.iter().map(|package| package.to_ascii_lowercase()).collect();
         // Without the agents' other notes a hold seems to lapse, so only an ending note rules one out.
-        let spans = holds::spans(notes.iter().rev(), now, true);
+        let spans = holds::spans(notes.iter().rev(), now);
         let unended = spans.iter().filter(|span| {
             !matches!(span.end, Some(End::Note(_)))
                 && wanted.contains(&span.hold.package.to_ascii_lowercase())
@@ -82,7 +82,7 @@ impl Notes {
         Ok(Notes { oldest_first: notes, blockers: log.blockers(now)?, now })
     }
 
-    pub fn stories(&self, by_session: bool) -> FxHashMap<WorkItem<'_>, Story<'_>> {
+    pub fn stories(&self) -> FxHashMap<WorkItem<'_>, Story<'_>> {
         let mut stories: FxHashMap<WorkItem, Story> = FxHashMap::default();
         let horizon = posting::horizon(self.now);
         for note in self.oldest_first.iter().filter(|note| TURNS.contains(&note.kind)) {
@@ -95,7 +95,7 @@ impl Notes {
                 }
             }
         }
-        for span in holds::spans(&self.oldest_first, self.now, by_session) {
+        for span in holds::spans(&self.oldest_first, self.now) {
             let story = stories.entry(WorkItem(span.hold.package)).or_default();
             story.package = span.hold.package;
             if let Some(End::Note(note)) = span.end.filter(|_| span.hold.start.ts <= horizon) {
@@ -200,14 +200,14 @@ impl<'a, L: Log> WorkItems<'a, L> {
         let cards = packages.iter().filter_map(|package| self.cards.get(package));
         let implementers = cards.filter_map(|card| Some((card.holder()?, card.taken()?.ts))).collect();
         let notes = Notes::on(self.log, &packages, implementers, self.now)?;
-        self.fold(&notes, &notes.stories(self.config.strict), &packages)
+        self.fold(&notes, &notes.stories(), &packages)
     }
 
     /// Every card, and every other work item that has been started, handed off, finished or blocked, or that
     /// has a `progress` note from `since` on.
     pub fn all(&self, since: Timestamp) -> Result<Vec<Item<'a>>, L::Error> {
         let notes = Notes::new(self.log, self.log.all(&Query::default())?, self.now)?;
-        let stories = notes.stories(self.config.strict);
+        let stories = notes.stories();
         let lately = notes.oldest_first.iter().filter(|note| note.ts >= since && note.kind == Kind::Progress);
         let named = stories.keys().map(|key| key.0).chain(lately.flat_map(Logged::packages));
         let packages = distinct(named.chain(self.cards.iter().map(Card::id)));
@@ -223,7 +223,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
                 kinds: TURNS.to_vec(),
                 ..Query::default()
             })?;
-            let spans = holds::spans(own.iter().rev(), self.now, true);
+            let spans = holds::spans(own.iter().rev(), self.now);
             let unended = spans.iter().filter(|span| !matches!(span.end, Some(End::Note(_))));
             starts.extend(unended.map(|span| span.hold.package.to_owned()));
         }
@@ -275,7 +275,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
         let state = match card.list {
             List::Done => State::Done,
             List::HumanReview => State::NeedsHuman,
-            List::Question | List::Blockers if self.config.humans.contains(&card.contract.owner) => {
+            List::Question | List::Blockers if self.config.identity.humans.contains(&card.contract.owner) => {
                 State::NeedsHuman
             }
             List::Question | List::Blockers => State::Blocked,
@@ -297,7 +297,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
         };
         let mut losses = story.losses(Some(card));
         if let Some((agent, action)) = card.predecessor() {
-            let is_on_behalf = action.session.as_deref() == Some(ON_BEHALF);
+            let is_on_behalf = action.agent == SWEEP_AGENT || action.session.as_deref() == Some(ON_BEHALF);
             let taker =
                 card.taken().filter(|claim| claim.number == action.number + 1 && !claim.resolves.is_empty());
             let by = taker.or((!is_on_behalf).then_some(action)).map(|action| action.agent.clone());
@@ -331,7 +331,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
                 continue;
             }
             latest = Some(note);
-            if self.config.strict && !holds::is_same_session(session, note.session()) {
+            if !holds::is_same_session(session, note.session()) {
                 continue;
             }
             if !note.is_action && note.lets_go_of(card.id()) {
@@ -363,7 +363,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
         if item.state != State::Blocked {
             item.since = Some(oldest.ts);
         }
-        let humans = &self.config.humans;
+        let humans = &self.config.identity.humans;
         let texts = if humans.is_empty() { Vec::new() } else { self.log.whole(&item.blockers)? };
         let is_for_human =
             texts.iter().flat_map(|entry| mentions(&entry.body)).any(|name| humans.contains(&name));

@@ -52,20 +52,10 @@ pub struct Obstacle {
     pub entry: Option<String>,
 }
 
-/// The answer to `check`.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Verdict {
-    /// Holds come first. With none, the answer is yes.
-    pub obstacles: Vec<Obstacle>,
-    /// What a strict board would count among the obstacles.
-    pub doubts: Vec<Obstacle>,
-}
-
 impl<L: Log> WorkItems<'_, L> {
-    /// Whether an actor may go on with these work items.
-    pub fn check(&self, actor: &Actor, items: &[Item], purpose: Purpose) -> Verdict {
-        let mut verdict = Verdict::default();
+    /// What keeps an actor from going on with these work items, holds first. With nothing, the answer is yes.
+    pub fn check(&self, actor: &Actor, items: &[Item], purpose: Purpose) -> Vec<Obstacle> {
+        let mut found = Vec::new();
         for item in items {
             let obstacle = |cause, message, agent: Option<&String>, entry: Option<&String>| Obstacle {
                 cause,
@@ -74,14 +64,17 @@ impl<L: Log> WorkItems<'_, L> {
                 agent: agent.cloned(),
                 entry: entry.cloned(),
             };
-            let (mut certain, mut doubtful) = (Vec::new(), Vec::new());
             for rival in item.rivals(actor) {
                 let start = rival.start.as_ref().map(|start| &start.id);
-                let held =
-                    obstacle(Cause::Held, self.held(item, rival, actor), Some(&rival.actor.agent), start);
-                if rival.actor.agent == actor.agent { &mut doubtful } else { &mut certain }.push(held);
+                found.push(obstacle(
+                    Cause::Held,
+                    self.held(item, rival, actor),
+                    Some(&rival.actor.agent),
+                    start,
+                ));
             }
-            let is_with_another = certain.iter().any(|held| held.agent == item.last_agent);
+            let is_with_another = (item.last_agent.as_ref())
+                .is_some_and(|agent| *agent != actor.agent && item.held_by(agent).is_some());
             match item.card {
                 Some(card) => {
                     let state =
@@ -89,12 +82,12 @@ impl<L: Log> WorkItems<'_, L> {
                     let unapproved = unapproved(card).filter(|_| purpose == Purpose::Merge);
                     for (cause, state) in [(Cause::Card, state), (Cause::Unapproved, unapproved)] {
                         let message = state.map(|state| format!("the card {} {state}", card.id()));
-                        certain.extend(message.map(|message| obstacle(cause, message, None, None)));
+                        found.extend(message.map(|message| obstacle(cause, message, None, None)));
                     }
                 }
                 None if item.state == State::Done && purpose == Purpose::Work => {
                     let (agent, done) = (item.last_agent.as_ref(), item.finished_by.as_ref());
-                    doubtful.push(obstacle(Cause::Finished, finished(item), agent, done));
+                    found.push(obstacle(Cause::Finished, finished(item), agent, done));
                 }
                 None => {}
             }
@@ -103,18 +96,15 @@ impl<L: Log> WorkItems<'_, L> {
                     "the card {} cannot be judged, as its contract is missing; see `agent-board validate --remote`",
                     item.package
                 );
-                let found = if purpose == Purpose::Merge { &mut certain } else { &mut doubtful };
                 found.push(obstacle(Cause::Card, message, None, None));
             }
-            certain.extend(item.blockers.iter().take(MOST_BLOCKERS).map(|blocker| {
+            found.extend(item.blockers.iter().take(MOST_BLOCKERS).map(|blocker| {
                 let message = format!("{} has an open blocker, {}", item.package, blocker.id);
                 obstacle(Cause::Blocked, message, Some(&blocker.agent), Some(&blocker.id))
             }));
-            verdict.obstacles.extend(certain);
-            if self.config.strict { &mut verdict.obstacles } else { &mut verdict.doubts }.extend(doubtful);
         }
-        verdict.obstacles.sort_by_key(|obstacle| obstacle.cause != Cause::Held);
-        verdict
+        found.sort_by_key(|obstacle| obstacle.cause != Cause::Held);
+        found
     }
 
     /// Says that `holder` has the item, to an actor who is not that holder.

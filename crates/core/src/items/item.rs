@@ -1,8 +1,5 @@
 //! One work item's state.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::Serialize;
 
 use super::Header;
@@ -11,9 +8,23 @@ use crate::holds::is_same_session;
 use crate::{Invalid, Timestamp, id};
 
 /// Where a work item stands, from the most urgent to the least.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    strum::Display,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+#[strum(parse_err_ty = Invalid, parse_err_fn = unknown_state)]
 pub enum State {
     /// It waits for a decision, or its blocker is one for a human.
     NeedsHuman,
@@ -33,37 +44,8 @@ pub enum State {
     Done,
 }
 
-impl State {
-    /// Every state, in order.
-    pub const ALL: [State; 8] = {
-        use State::*;
-        [NeedsHuman, Blocked, InReview, Held, HandedOff, Ready, Waiting, Done]
-    };
-
-    /// The word that is shown.
-    pub fn as_str(self) -> &'static str {
-        ["needs-human", "blocked", "in-review", "held", "handed-off", "ready", "waiting", "done"]
-            [self as usize]
-    }
-}
-
-impl FromStr for State {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<State, Invalid> {
-        let rule =
-            "the states are needs-human, blocked, in-review, held, handed-off, ready, waiting and done";
-        State::ALL
-            .into_iter()
-            .find(|state| state.as_str().eq_ignore_ascii_case(text.trim()))
-            .ok_or(Invalid(rule))
-    }
-}
-
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
+fn unknown_state(_: &str) -> Invalid {
+    Invalid("the states are needs-human, blocked, in-review, held, handed-off, ready, waiting and done")
 }
 
 /// Who asks or acts.
@@ -105,6 +87,13 @@ pub struct Holder {
     pub latest: Option<Header>,
     /// The plain `handoff` or `done` with which an implementer left, the card still in hand.
     pub left_with: Option<Header>,
+}
+
+impl Holder {
+    /// The id of the plain `start` that the hold rests on. A start or a card action that resolves it ends the hold.
+    pub(super) fn start_id(&self) -> Option<String> {
+        self.start.as_ref().map(|start| start.id.clone())
+    }
 }
 
 /// A hold that its agent did not end itself.

@@ -4,21 +4,15 @@ use super::fold::Notes;
 use super::{Actor, Item, Log, State, WorkItems};
 use crate::Timestamp;
 use crate::cards::{Card, InboxItem, List, Row, Verb, Wanted};
-use crate::config::Config;
 use crate::limits::ACTIVE_WINDOW;
 use crate::state::WorkItem;
 
 /// A card that an agent holds by a `start`, or that has an open blocker, is not ready. Rows may come from a
 /// cache, so this needs no fold of the cards.
-pub fn correct_rows<L: Log>(
-    log: &L,
-    rows: &mut [Row],
-    config: &Config,
-    now: Timestamp,
-) -> Result<(), L::Error> {
+pub fn correct_rows<L: Log>(log: &L, rows: &mut [Row], now: Timestamp) -> Result<(), L::Error> {
     let ready: Vec<&str> = rows.iter().filter(|row| row.ready).map(|row| row.card.as_str()).collect();
     let notes = Notes::on(log, &ready, Vec::new(), now)?;
-    let stories = notes.stories(config.strict);
+    let stories = notes.stories();
     for row in rows.iter_mut().filter(|row| row.ready) {
         let card = row.card.clone();
         let Some(story) = stories.get(&WorkItem(&card)) else { continue };
@@ -71,7 +65,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
                 (None, wanted) => wanted.or_else(|| self.dropped_by_answer(card, &agent)),
             }
         };
-        Ok(self.cards.inbox_with(&agent, &self.config.humans, correct))
+        Ok(self.cards.inbox_with(&agent, &self.config.identity.humans, correct))
     }
 
     /// A closed card is in no inbox, but for a day its asker is told that the answer closed it.

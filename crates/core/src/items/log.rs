@@ -58,7 +58,7 @@ impl Header {
         self.kind.is_closing() && (self.packages.is_empty() || self.names(package))
     }
 
-    /// Whether a sweep or a take-over wrote it in its agent's name.
+    /// Whether it was written in its agent's name: by a sweep, or on a board below version 3 by a take-over.
     pub(super) fn is_on_behalf(&self) -> bool {
         self.session.as_deref() == Some(ON_BEHALF)
     }

@@ -34,9 +34,9 @@ mod succession;
 mod sweep;
 mod writer;
 
-pub use actions::NO_REVIEW_AGENT;
+pub use crate::holds::ON_BEHALF;
 pub use fold::turning_points;
-pub use gate::{Cause, Obstacle, Purpose, Verdict};
+pub use gate::{Cause, Obstacle, Purpose};
 pub use intent::Intent;
 pub use item::{Actor, Holder, Item, Loss, State};
 pub use listing::correct_rows;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fold::distinct;
 use super::log::{by_agent, on_items};
-use super::{Actor, Header, Item, Log, Mark, NO_REVIEW_AGENT, State, WorkItems, decisions, ending};
+use super::{Actor, Header, Item, Log, Mark, State, WorkItems, decisions, ending};
 use crate::cards::{List, mentions};
 use crate::limits::DAY;
 use crate::state::Logged;
@@ -275,9 +275,7 @@ impl<L: Log> Gathering<'_, '_, L> {
     /// `closing` is the `done` that the agent has just posted on the item.
     fn thread(&mut self, item: &Item, is_followed: bool, closing: Option<&Header>) -> Result<(), L::Error> {
         let (log, agent) = (self.work.log, &self.listener.actor.agent);
-        let mut notes = log.all(&on_items(&[&item.package], &[]))?;
-        // The end of a task is written in another name, for older programs.
-        notes.retain(|note| note.agent != NO_REVIEW_AGENT || item.last_agent.as_ref() != Some(agent));
+        let notes = self.work.thread(&[&item.package])?;
         // The past of an item that is new to the agent is the brief's to tell.
         let last_own =
             notes.iter().find(|note| note.agent == *agent && Some(&note.id) != closing.map(|done| &done.id));

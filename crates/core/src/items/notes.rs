@@ -1,4 +1,4 @@
-//! The notes that are not judged as they land, since they may wait in the queue: what is doubtful about one,
+//! The notes that are not judged as they land, since they may wait in the queue: which of them are refused,
 //! and what follows from it.
 
 use super::log::by_agent;
@@ -37,46 +37,57 @@ fn finishes(card: &Card, actor: &Actor, packages: &[String], turned: &[Item]) ->
 }
 
 impl<'a, L: Log> WorkItems<'a, L> {
-    /// The warnings for a plain note. A strict board refuses one that would end or share another's hold.
+    /// Refuses a plain note that would end or share another's hold, and otherwise gives its warnings.
     pub fn check_note(&self, draft: &Draft, overrides: Overrides) -> Result<Vec<String>, L::Error> {
-        let (actor, mut writer) = (Actor::new(&draft.agent, draft.session.as_deref()), self.writer());
+        let actor = Actor::new(&draft.agent, draft.session.as_deref());
         let items = self.turned_by(draft.kind, &actor, &draft.packages)?;
+        let mut warnings = Vec::new();
         for item in &items {
-            let ends_any = draft.kind == Kind::Done && !draft.packages.is_empty();
-            let hint = "nothing was posted: end your own part with `--kind handoff`, or add --take-over to close it for everyone";
-            for rival in item.rivals(&actor).filter(|_| !overrides.take_over) {
-                let message = self.held(item, rival, &actor);
-                if ends_any {
-                    let effect = if rival.has_card {
-                        "closes its blockers"
-                    } else {
-                        "ends that hold and closes its blockers"
-                    };
-                    writer.doubt(Refusal::new("held", format!("{message}, and a `done` {effect}"), hint))?;
-                } else if rival.actor.agent == actor.agent {
-                    writer.doubt(second_session(message))?;
-                }
+            if !overrides.take_over {
+                self.check_others_work(item, &actor, draft)?;
             }
             let Some(card) = item.card.filter(|card| draft.kind == Kind::Done && card.list != List::Done)
             else {
                 continue;
             };
-            let is_anothers =
-                card.implementer.as_ref().is_some_and(|implementer| *implementer != actor.agent);
-            if is_anothers && card.holder().is_none() && !item.blockers.is_empty() && !overrides.take_over {
-                let message =
-                    format!("the card {} is in {}, and a `done` closes its blockers", card.id(), card.list);
-                writer.doubt(Refusal::new("held", message, hint))?;
-            }
             if !finishes(card, &actor, &draft.packages, &items) {
                 let next = card.next_command().unwrap_or_default();
-                writer.warnings.push(format!(
+                warnings.push(format!(
                     "this note does not finish the card {}; its next step is `{next}`",
                     card.id()
                 ));
             }
         }
-        Ok(writer.warnings)
+        Ok(warnings)
+    }
+
+    /// Refuses a `done` on another agent's work, and a turn by a second session under the holder's name.
+    fn check_others_work(&self, item: &Item, actor: &Actor, draft: &Draft) -> Result<(), Refusal> {
+        let hint = "nothing was posted: end your own part with `--kind handoff`, or add --take-over to close it for everyone";
+        let is_done = draft.kind == Kind::Done;
+        for rival in item.rivals(actor) {
+            let message = self.held(item, rival, actor);
+            if is_done && !draft.packages.is_empty() {
+                let effect = if rival.has_card {
+                    "closes its blockers"
+                } else {
+                    "ends that hold and closes its blockers"
+                };
+                return Err(Refusal::new("held", format!("{message}, and a `done` {effect}"), hint));
+            }
+            if rival.actor.agent == actor.agent {
+                return Err(second_session(message));
+            }
+        }
+        let Some(card) = item.card else { return Ok(()) };
+        let is_anothers = card.implementer.as_ref().is_some_and(|implementer| *implementer != actor.agent);
+        let is_handed_in = card.holder().is_none() && card.list != List::Done;
+        if is_done && is_anothers && is_handed_in && !item.blockers.is_empty() {
+            let message =
+                format!("the card {} is in {}, and a `done` closes its blockers", card.id(), card.list);
+            return Err(Refusal::new("held", message, hint));
+        }
+        Ok(())
     }
 
     /// The card actions that a plain note stands for: its implementer's `done` finishes a card that needs no
@@ -112,11 +123,10 @@ impl<'a, L: Log> WorkItems<'a, L> {
     }
 
     /// The work items that an actor has not closed, or `None` where it has closed its work. A finding after its
-    /// last closing note reopens nothing. On a strict board, another session's work is not this one's to close.
+    /// last closing note reopens nothing. Another session's work is not this one's to close.
     pub fn left_open(&self, actor: &Actor) -> Result<Option<Vec<String>>, L::Error> {
-        let is_own = |other: &Actor| other.agent == actor.agent && (!self.config.strict || other.is(actor));
         let is_at_work =
-            |holder: &Holder| is_own(&holder.actor) && holder.latest.is_some() && holder.left_with.is_none();
+            |holder: &Holder| holder.actor.is(actor) && holder.latest.is_some() && holder.left_with.is_none();
         let (own, others): (Vec<Item>, Vec<Item>) = (self.held_by(std::slice::from_ref(&actor.agent))?)
             .into_iter()
             .partition(|item| item.holders.iter().any(is_at_work));
@@ -126,7 +136,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
         if others
             .iter()
             .flat_map(|item| &item.holders)
-            .any(|holder| holder.actor.agent == actor.agent && !is_own(&holder.actor))
+            .any(|holder| holder.actor.agent == actor.agent && !holder.actor.is(actor))
         {
             return Ok(None);
         }

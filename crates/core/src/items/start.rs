@@ -22,7 +22,7 @@ impl<L: Log> WorkItems<'_, L> {
             return Ok(writer.finish(earlier));
         }
         writer.warnings.extend(self.check_clock()?);
-        self.check_rivals(&mut writer, &actor, &items, overrides)?;
+        self.check_rivals(&actor, &items, overrides)?;
 
         let (mut plain, mut claims) = (draft.clone(), Vec::new());
         for item in &items {
@@ -136,7 +136,6 @@ impl<L: Log> WorkItems<'_, L> {
     /// Refuses what others hold, unless the actor takes it over.
     pub(super) fn check_rivals(
         &self,
-        writer: &mut Writer<L>,
         actor: &Actor,
         items: &[Item],
         overrides: Overrides,
@@ -162,7 +161,7 @@ impl<L: Log> WorkItems<'_, L> {
                 "nothing was posted: take other work, or if that agent has stopped for good, add --take-over";
             return Err(Refusal::new("held", held.join("; "), hint));
         }
-        by_own_name.into_iter().try_for_each(|message| writer.doubt(second_session(message)))
+        by_own_name.into_iter().next().map_or(Ok(()), |message| Err(second_session(message)))
     }
 
     fn check_unfinished(
@@ -173,10 +172,10 @@ impl<L: Log> WorkItems<'_, L> {
     ) -> Result<(), Refusal> {
         let Some(card) = item.card else {
             let hint = "nothing was posted: take other work, or add --reopen if there is more to do";
-            return match item.state == State::Done && !overrides.reopen {
-                true => writer.doubt(Refusal::new("finished", finished(item), hint)),
-                false => Ok(()),
-            };
+            if item.state == State::Done && !overrides.reopen {
+                return Err(Refusal::new("finished", finished(item), hint));
+            }
+            return Ok(());
         };
         let in_review =
             (card.list == List::Qa).then(|| "is handed in, and waits for a review or its merge".to_owned());
@@ -190,12 +189,12 @@ impl<L: Log> WorkItems<'_, L> {
             List::Done => {
                 let hint =
                     "nothing was posted: add a new card for further work, or add --reopen to hold this id";
-                writer.doubt(Refusal::new("finished", message, hint))
+                Err(Refusal::new("finished", message, hint))
             }
             List::Backlog => {
                 let first = self.cards.unmet(card).next().cloned().unwrap_or_default();
                 let hint = format!("wait for it: `agent-board wait {first}`");
-                writer.doubt(Refusal::new("not-ready", message + ", so it cannot be claimed yet", hint))
+                Err(Refusal::new("not-ready", message + ", so it cannot be claimed yet", hint))
             }
             _ => {
                 writer.warnings.push(message);
@@ -214,15 +213,9 @@ impl<L: Log> WorkItems<'_, L> {
     ) -> Result<Vec<String>, L::Error> {
         let mut ended = item.lapsed.clone();
         for rival in item.rivals(actor).filter(|_| overrides.take_over) {
-            let why = format!("take-over: {} has taken over {}.", actor.agent, item.package);
-            if rival.actor.agent == actor.agent {
-                // To older programs a name has one hold, which the new start replaces.
-                ended.extend(rival.start.as_ref().map(|start| start.id.clone()));
-            } else {
-                self.require_version("a take-over")?;
-                ended.extend(writer.end_hold(item, rival, actor, &why)?);
-            }
+            ended.extend(rival.start_id());
             if let Some(card) = item.card.filter(|_| rival.has_card) {
+                let why = format!("take-over: {} has taken over {}.", actor.agent, item.package);
                 writer.release(card.id(), actor, &why)?;
                 ended.extend(card.taken().map(|taken| taken.id.clone()));
             }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::listing::claim_order;
 use super::log::on_items;
-use super::{Item, Log, State, WorkItems};
+use super::{Header, Item, Log, State, WorkItems};
 use crate::cards::{List, SWEEP_AGENT};
 use crate::limits::{HOUR, MINUTE, QUIET_AFTER};
 use crate::{Age, Entry, Kind, Query, Timestamp, posting};
@@ -110,10 +110,20 @@ impl<'a, L: Log> WorkItems<'a, L> {
         Ok(item.since.is_some() || !self.log.newest(&on_items(&[&item.package], &[]), 1)?.is_empty())
     }
 
+    /// The notes on these work items as views show them, newest first.
+    pub fn thread(&self, packages: &[impl ToString]) -> Result<Vec<Header>, L::Error> {
+        let with_author = |mut note: Header| {
+            note.agent = self.cards.author_of(&note)?;
+            Some(note)
+        };
+        Ok(self.log.all(&on_items(packages, &[]))?.into_iter().filter_map(with_author).collect())
+    }
+
     /// Reads the few notes that an item's line needs.
     pub fn summary(&self, item: &Item) -> Result<Summary, L::Error> {
         let on_it = Query { until: Some(posting::horizon(self.now)), ..on_items(&[&item.package], &[]) };
         let notes = self.log.whole(&self.log.newest(&on_it, MOST_NOTES)?)?;
+        let notes: Vec<Entry> = notes.into_iter().filter_map(|note| self.cards.attributed(note)).collect();
         let (card, holder) = (item.card, item.holders.first());
         let blocker = self.log.whole(item.blockers.first())?.pop();
         let start = self.log.whole(holder.and_then(|holder| holder.start.as_ref()))?.pop();

@@ -85,9 +85,7 @@ impl<L: Log> WorkItems<'_, L> {
         own.truncate(last.map_or(own.len(), |place| place + 1));
         let swept: Vec<&Header> = own.iter().filter(|note| note.is_on_behalf() && !note.is_action).collect();
 
-        // Only in the newer format can a take-over leave no entry in the loser's name.
-        let mut take_overs =
-            if self.is_for_older_programs() { Vec::new() } else { self.log.marked(Mark::Resolving)? };
+        let mut take_overs = self.log.marked(Mark::Resolving)?;
         take_overs.retain(|note| note.kind == Kind::Start && Some(note.ts) >= heard);
         let had_cards = self.cards.iter().filter(|card| {
             card.predecessor().is_some_and(|(agent, action)| agent == actor.agent && Some(action.ts) > heard)

@@ -154,7 +154,7 @@ impl<L: Log> WorkItems<'_, L> {
         let evidence = format!("{} has posted nothing since {}", latest.agent, latest.ts);
         let because =
             limit.as_ref().map_or("it was reported dead".to_owned(), |limit| format!("limit {limit}"));
-        let stays = |card: &Card| card.holder().is_some() && !self.is_given_back(card);
+        let stays = |card: &Card| card.holder().is_some() && !returns_on_handoff(card);
         let fate = match packages.iter().filter_map(|package| self.cards.get(package)).any(stays) {
             true => "its cards wait for their owners",
             false => "its work is free",
@@ -169,14 +169,10 @@ impl<L: Log> WorkItems<'_, L> {
         })
     }
 
-    fn is_given_back(&self, card: &Card) -> bool {
-        returns_on_handoff(card) && !self.lacks_version()
-    }
-
     /// Puts back in the Backlog the cards that a handoff gives back, where that is still to be done.
     fn give_back(&self, writer: &mut Writer<L>, only: Option<&str>) -> Result<Vec<Finding>, L::Error> {
         let is_wanted =
-            |card: &&Card| self.is_given_back(card) && only.is_none_or(|agent| card.holder() == Some(agent));
+            |card: &&Card| returns_on_handoff(card) && only.is_none_or(|agent| card.holder() == Some(agent));
         let ids: Vec<&str> = self.cards.iter().filter(is_wanted).map(Card::id).collect();
         let (handoffs, mut found) = (writer.entries.iter().map(Header::of).collect::<Vec<_>>(), Vec::new());
         for item in self.get(&ids)? {
@@ -212,7 +208,7 @@ impl<L: Log> WorkItems<'_, L> {
         let cards = writer.cards.to_mut();
         let stalls = cards.sweep(&notes, &self.config.sweep, &self.settings())?;
         let finding = |cards::Finding { rule, evidence, limit, acted, .. }| {
-            Finding::of_card(rule.as_str(), evidence, Some(limit), cards.get(&acted.card)?, acted)
+            Finding::of_card(rule.into(), evidence, Some(limit), cards.get(&acted.card)?, acted)
         };
         Ok(stalls.into_iter().filter_map(finding).collect())
     }

@@ -2,15 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::{Actor, Holder, Item, Log, WorkItems, handoff, known};
-use crate::cards::{Acted, Cards, Outside, Refusal, Request, Verb};
+use super::{Actor, Log, WorkItems, handoff, known};
+use crate::cards::{Acted, Cards, Outside, Request, Verb};
 use crate::holds::ON_BEHALF;
-use crate::limits::OWN_NAME_VERSION;
 use crate::posting::{self, Known, Plan};
 use crate::{Draft, Entry};
-
-/// How the text of a note that was written for an agent begins. Older programs know it by this.
-pub(super) const MARK: &str = "sweep: ";
 
 /// The refusals that an actor has chosen to overrule.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -56,40 +52,14 @@ impl<L: Log> WorkItems<'_, L> {
     }
 
     pub(super) fn settings(&self) -> Outside {
-        let (humans, leaks) = (self.config.humans.clone(), self.config.leaks.clone());
-        Outside { humans, leaks, version: self.config.version, ..Outside::at(self.now) }
-    }
-
-    /// Whether older programs may be reading, so that a step needs entries in other names than the actor's.
-    pub(super) fn is_for_older_programs(&self) -> bool {
-        self.config.version < OWN_NAME_VERSION
-    }
-
-    /// Whether a step that needs such entries cannot be taken, as nobody could sign them.
-    pub(super) fn lacks_version(&self) -> bool {
-        self.is_for_older_programs() && self.config.requires_signatures
-    }
-
-    pub(super) fn require_version(&self, step: &str) -> Result<(), Refusal> {
-        let why = format!(
-            "this board requires signatures, so {step} cannot be written in a form that older programs read"
-        );
-        if self.lacks_version() { Err(Refusal::needs_version(&why)) } else { Ok(()) }
+        let (humans, leaks) = (self.config.identity.humans.clone(), self.config.leaks.clone());
+        Outside { humans, leaks, ..Outside::at(self.now) }
     }
 }
 
 impl<L: Log> Writer<'_, L> {
     pub fn finish<T>(self, result: T) -> Written<T> {
         Written { result, entries: self.entries, warnings: self.warnings }
-    }
-
-    /// A refusal on a strict board, and a warning on any other.
-    pub fn doubt(&mut self, refusal: Refusal) -> Result<(), Refusal> {
-        if self.items.config.strict {
-            return Err(refusal);
-        }
-        self.warnings.push(refusal.message);
-        Ok(())
     }
 
     pub fn act(&mut self, request: &Request) -> Result<Acted, L::Error> {
@@ -130,7 +100,7 @@ impl<L: Log> Writer<'_, L> {
         Ok(entry)
     }
 
-    /// A handoff in the name of the agent whose latest entry is `latest`. It is stamped just after that
+    /// A sweep's handoff in the name of the agent whose latest entry is `latest`. It is stamped just after that
     /// entry, so that a note of the agent's own that lands late outranks it.
     pub fn hand_off_for(
         &mut self,
@@ -138,7 +108,7 @@ impl<L: Log> Writer<'_, L> {
         packages: Vec<String>,
         text: &str,
     ) -> Result<Entry, L::Error> {
-        let text = format!("{MARK}{text}\nLast note: {}\nIts blockers stay open.", latest.id);
+        let text = format!("sweep: {text}\nLast note: {}\nIts blockers stay open.", latest.id);
         let (mut draft, ts) = (handoff(&latest.agent, packages, text), latest.ts.plus(1));
         draft.session = Some(ON_BEHALF.to_owned());
         // Where the work is, for whoever takes it over.
@@ -147,46 +117,14 @@ impl<L: Log> Writer<'_, L> {
         self.push(if is_fit { placed } else { draft }.stamp(ts))
     }
 
-    /// Ends a hold that rests on a plain `start`, and gives the id that the actor's own entry must resolve.
-    /// Older programs do not take that for the end of a hold, so they are also given a handoff.
-    pub fn end_hold(
-        &mut self,
-        item: &Item,
-        holder: &Holder,
-        actor: &Actor,
-        why: &str,
-    ) -> Result<Option<String>, L::Error> {
-        let Some(start) = &holder.start else { return Ok(None) };
-        let (items, packages) = (self.items, vec![item.package.clone()]);
-        if !items.is_for_older_programs() {
-            return Ok(Some(start.id.clone()));
-        }
-        if holder.actor.agent == actor.agent {
-            let draft = handoff(&actor.agent, packages, format!("{}: {why}", item.package));
-            self.post(&Draft { session: holder.actor.session.clone(), ..draft })?;
-        } else if !items.lacks_version()
-            && let Some(latest) = items.log.entry(&holder.latest.as_ref().unwrap_or(start).id)?
-        {
-            self.hand_off_for(&latest, packages, why)?;
-        }
-        Ok(Some(start.id.clone()))
-    }
-
     /// Puts a card back in the Backlog for an actor who need be neither its owner nor its implementer.
     pub fn release(&mut self, id: &str, actor: &Actor, why: &str) -> Result<Acted, L::Error> {
         let card = self.cards.find(id)?;
         let implementer = card.implementer.clone().unwrap_or_default();
         let mut request = Request::new(Verb::Release, id, &actor.agent);
         request.text = why.to_owned();
-        if actor.agent == card.contract.owner || actor.agent == implementer {
-            request.session.clone_from(&actor.session);
-        } else if self.items.is_for_older_programs() {
-            self.items.require_version("a take-over")?;
-            request.agent = implementer;
-            request.session = Some(ON_BEHALF.to_owned());
-            request.text = format!("{MARK}{why}");
-        } else {
-            request.session.clone_from(&actor.session);
+        request.session.clone_from(&actor.session);
+        if actor.agent != card.contract.owner && actor.agent != implementer {
             request.fields.implementer = Some(implementer);
         }
         self.act(&request)

@@ -33,14 +33,15 @@ type Pattern = std::sync::Arc<dyn Fn(&str) -> Option<Range<usize>> + Send + Sync
 /// ```
 #[derive(Clone, Default)]
 pub struct Leaks {
-    deny: Vec<Pattern>,
+    /// Each pattern is beside its source.
+    deny: Vec<(String, Pattern)>,
     allow: Vec<(String, Pattern)>,
 }
 
 impl Leaks {
     /// Also refuses new notes that match this regular expression. The error says what is wrong with it.
     pub fn deny(&mut self, pattern: &str) -> Result<(), String> {
-        self.deny.push(compile(pattern)?);
+        self.deny.push((pattern.to_owned(), compile(pattern)?));
         Ok(())
     }
 
@@ -54,6 +55,11 @@ impl Leaks {
     pub fn allow_where(&mut self, test: impl Fn(&str) -> bool + Send + Sync + 'static) {
         self.allow
             .push((String::new(), std::sync::Arc::new(move |text| test(text).then_some(0..text.len()))));
+    }
+
+    /// The repository's own patterns, as they were written.
+    pub(crate) fn additions(&self) -> impl Iterator<Item = &str> {
+        self.deny.iter().map(|(source, _)| source.as_str())
     }
 
     /// The exceptions, as they were written. They are all that changes how a stored entry reads.
@@ -86,7 +92,7 @@ impl Leaks {
             let message = format!("this matches pattern {} of [leaks] deny", number + 1);
             Some(Problem::at(text, first_match(pattern)?, Code::Forbidden, message))
         };
-        self.deny.iter().enumerate().filter_map(report).collect()
+        self.deny.iter().map(|(_, pattern)| pattern).enumerate().filter_map(report).collect()
     }
 
     /// The text made safe to show: each match as `[redacted]`, and each unsafe character as U+FFFD.

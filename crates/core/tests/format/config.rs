@@ -1,12 +1,12 @@
 //! `board/config.toml`.
 
-use agent_board_core::config::Config;
+use agent_board_core::config::{Config, without_key};
 use agent_board_core::{Class, Code, Draft, Kind, parse_entry_with};
 
 use crate::support::{NAME, at, file};
 
 fn settings(config: &Config) -> (u32, Option<&str>, Option<&str>, bool, bool) {
-    (config.version, config.remote.as_deref(), config.branch.as_deref(), config.push, config.skip_ci)
+    (config.version.get(), config.remote.as_deref(), config.branch.as_deref(), config.push, config.skip_ci)
 }
 
 #[test]
@@ -43,6 +43,12 @@ fn a_bad_value_fails_at_its_line() {
         "branch = '--upload-pack=x'",
         "leaks.deny = ['(']",
         "leaks = 1",
+        "remote = ''",
+        "sweep.no_report_hours = 0",
+        "sweep.no_report_hours = -1",
+        "sweep.no_report_hours = inf",
+        "identity.humans = ['a b']",
+        "identity.humans = 'pm'",
         "push =",
     ] {
         let config = Config::parse(format!("skip_ci = true\n{line}\n").as_bytes());
@@ -53,6 +59,31 @@ fn a_bad_value_fails_at_its_line() {
         );
     }
     assert_eq!(Config::parse(&vec![b'#'; (1 << 20) + 1]).failure().unwrap().code, Code::FileSize);
+}
+
+#[test]
+fn a_bad_value_is_not_repeated_and_costs_no_other_setting() {
+    let text =
+        "PUSH = 'hunter2'\nSkip_CI = true\n[Leaks]\ndeny = ['(', 'CUST', 7]\n[sweep]\nno_report_hours = 1.5";
+    let config = Config::parse(text.as_bytes());
+    let places: Vec<_> = config.problems.iter().map(|problem| (problem.line, problem.column)).collect();
+    assert_eq!(places, [(1, 8), (4, 9), (4, 22)]);
+    assert_eq!(config.problems[0].message, "`push`: write true or false, without quotes");
+    assert_eq!((config.push, config.skip_ci, config.leaks.denied("CUST").len()), (false, true, 1));
+    assert_eq!(config.sweep.no_report_hours.hours_in_seconds(), 5400);
+}
+
+#[test]
+fn strict_is_read_in_silence_where_it_is_true_and_can_be_taken_out() {
+    assert_eq!(Config::parse(b"Strict = true").problems, []);
+    let config = Config::parse(b"strict = false");
+    assert_eq!(config.failure(), None);
+    assert!(config.problems[0].message.contains("does nothing"));
+
+    let without = |file| without_key(file, "strict", "Ours.");
+    assert_eq!(without("\u{FEFF}# Ours.\r\nstrict = true\r\npush = true\r\n"), "\u{FEFF}push = true\r\n");
+    assert_eq!(without("# Mine.\n  STRICT = false # why"), "# Mine.\n");
+    assert_eq!(without("[leaks]\nstrict = true\n"), "[leaks]\nstrict = true\n");
 }
 
 #[test]

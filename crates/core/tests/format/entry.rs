@@ -114,14 +114,16 @@ fn a_bom_and_crlf_read_as_the_clean_file_and_other_encodings_are_named() {
     );
     let utf16: Vec<u8> = format!("\u{FEFF}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let latin1: Vec<u8> = clean.chars().map(|c| c as u8).collect();
-    for (content, name) in [(&utf16[..], "UTF-16LE"), (&utf16[2..], "UTF-16LE"), (&latin1, "Latin-1")] {
+    for content in [&utf16, &latin1] {
         let problems = validate_entry(NAME, content);
         assert_eq!(
             (problems.len(), problems[0].code, problems[0].class),
             (1, Code::Encoding, Class::Content)
         );
-        assert!(problems[0].message.contains(name));
+        assert_eq!(problems[0].fix, "save the file as UTF-8");
     }
+    assert!(parse_entry(NAME, &utf16[2..]).entry.is_none());
+    assert_eq!(text::decode_input(&latin1).unwrap_err().code, Code::Encoding);
     assert_eq!(text::decode_input(&utf16).unwrap(), clean.trim_end());
     assert_eq!(text::decode_input(b"`a` $b\r\nc\r\n\r\n").unwrap(), "`a` $b\nc");
 }

@@ -8,20 +8,14 @@ use crate::fault::Outcome;
 
 pub(crate) const NO_SUCH_REF: &str = "refs/agent-board/no-such-ref";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Backend {
     System,
     Isomorphic,
 }
 
 impl Backend {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Backend::System => "system",
-            Backend::Isomorphic => "isomorphic",
-        }
-    }
-
     /// The one that `AGENT_BOARD_GIT` demands, if any.
     pub fn demanded(host: Host) -> Result<Option<Backend>> {
         let refuse = |message| Err(Error::usage(message, "set it to auto or system, or unset it"));

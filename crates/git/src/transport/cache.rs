@@ -38,7 +38,7 @@ pub(super) struct Cache<'a> {
 
 impl<'a> Cache<'a> {
     pub fn new(transports: &Transports<'a>, remote: &Remote, backend: Backend) -> Self {
-        let git_dir = format!("{}/{}-{}.git", transports.caches, backend.as_str(), remote.key);
+        let git_dir = format!("{}/{backend}-{}.git", transports.caches, remote.key);
         Cache { client: transports.client, git_dir }
     }
 

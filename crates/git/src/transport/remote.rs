@@ -11,7 +11,7 @@ pub struct Remote {
     pub push_url: Option<String>,
     /// Names the repository, however its URL is spelled.
     pub key: String,
-    /// What `key` was in the first release, where that differs. It left out an SSH user.
+    /// The key without the SSH user, where that differs. Stored queues may still be named after it.
     pub former_key: Option<String>,
     /// The sites of the home remote, which the user's general credentials are meant for.
     pub(super) home_sites: Vec<String>,

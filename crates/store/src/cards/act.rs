@@ -195,9 +195,7 @@ fn refuse_own_secrets(workspace: &Workspace, request: &Request, files: &BTreeMap
             .chain(&request.links)
             .cloned(),
     );
-    let decode =
-        |file: &Vec<u8>| text::decode_input(file).unwrap_or_else(|_| String::from_utf8_lossy(file).into());
-    texts.extend(files.values().map(decode));
+    texts.extend(files.values().map(|file| text::decode_lossy(file).replace("\r\n", "\n")));
     let is_told = |(_, value): &(String, String)| texts.iter().any(|text| text.contains(value.trim()));
     let Some((name, _)) = workspace.host.secret_variables().into_iter().find(is_told) else {
         return Ok(());

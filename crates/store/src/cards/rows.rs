@@ -10,7 +10,7 @@ use crate::Reader;
 pub async fn rows(reader: &Reader<'_>) -> Result<Vec<Row>> {
     let work = async {
         let mut rows = reader.cards().await?.rows();
-        correct_rows(reader, &mut rows, &reader.config.settings, reader.workspace.now())?;
+        correct_rows(reader, &mut rows, reader.workspace.now())?;
         Ok(rows)
     };
     reader.saved("cards", "", work).await

@@ -70,7 +70,7 @@ impl Policy {
         } else {
             TrustFiles::Folder(workspace.folder_with_settings(SIGNERS).root.to_owned())
         };
-        Policy::new(workspace, files, workspace.config().await.settings.requires_signatures)
+        Policy::new(workspace, files, workspace.config().await.settings.identity.require)
     }
 
     /// For callers that are not asked again when a cache is damaged.

@@ -36,7 +36,7 @@ pub async fn signatures(
 
 /// Refuses what [`signatures`] would refuse by the signers last fetched, and writes nothing.
 pub async fn rehearse(workspace: &Workspace<'_>, entries: &[Entry]) -> Result {
-    if workspace.config().await.settings.requires_signatures {
+    if workspace.config().await.settings.identity.require {
         let policy = Policy::in_force(workspace).await?;
         signatures(workspace, Some(&policy), entries, &SigningOptions::now(workspace)).await?;
     }
@@ -46,7 +46,7 @@ pub async fn rehearse(workspace: &Workspace<'_>, entries: &[Entry]) -> Result {
 /// Refuses at once a note that no fetch could make acceptable, so that it is not queued in vain.
 pub fn check(workspace: &Workspace, config: &BoardConfig, entry: &Entry) -> Result {
     match SigningOptions::now(workspace).candidates(workspace, entry).first() {
-        None if config.settings.requires_signatures => Err(refusal(entry, Verdict::Unsigned)),
+        None if config.settings.identity.require => Err(refusal(entry, Verdict::Unsigned)),
         Some(file) if file.is_own => file.load(workspace).map(drop),
         _ => Ok(()),
     }
@@ -113,7 +113,7 @@ fn refusal(entry: &Entry, verdict: Verdict) -> Error {
         ),
     };
     let message = format!("this board requires signatures, and the note of {agent} {}", verdict.meaning());
-    Error::refused(ErrorKind::Rule(verdict.as_str()), message, hint)
+    Error::refused(ErrorKind::Rule(verdict.into()), message, hint)
 }
 
 /// `ssh-keygen` signs with what we cannot: another type of key, or one that an agent or a device holds.

@@ -35,7 +35,7 @@ pub struct Checked {
     /// Holds come first.
     pub reasons: Vec<Obstacle>,
     pub items: Vec<Standing>,
-    /// What a strict board would say no to, the holds that the agent has lost, and what this board may lack.
+    /// The holds that the agent has lost, and what this board may lack.
     pub warnings: Vec<String>,
 }
 
@@ -47,21 +47,21 @@ pub async fn check(
 ) -> Result<Checked> {
     let work = reader.items().await?;
     let found = work.get(packages)?;
-    let verdict = work.check(actor, &found, purpose);
     let with_note = |items::Obstacle { cause, package, message, agent, entry, .. }| {
         let entry = entry.map_or(Ok(None), |id: String| reader.shown_by_id(&id))?;
         Ok(Obstacle { cause, package, message, agent, entry })
     };
-    let reasons: Vec<Obstacle> = verdict.obstacles.into_iter().map(with_note).collect::<Result<_>>()?;
+    let reasons: Vec<Obstacle> =
+        work.check(actor, &found, purpose).into_iter().map(with_note).collect::<Result<_>>()?;
     let standing = |item: &items::Item| {
         Ok(Standing { package: item.package.clone(), state: work.is_known(item)?.then_some(item.state) })
     };
-    let mut doubts: Vec<String> = verdict.doubts.into_iter().map(|doubt| doubt.message).collect();
+    let mut doubts = Vec::new();
     if reasons.is_empty() && !reader.config.is_local_only() {
         let shared = reader.shared()?;
         let seen_by_others = shared.items_with(reader.cards().await?);
-        let verdict = seen_by_others.check(actor, &seen_by_others.get(packages)?, purpose);
-        doubts.extend(verdict.obstacles.into_iter().map(|obstacle| {
+        let obstacles = seen_by_others.check(actor, &seen_by_others.get(packages)?, purpose);
+        doubts.extend(obstacles.into_iter().map(|obstacle| {
             format!(
                 "this yes rests on notes that have not landed, so others still see that {}",
                 obstacle.message

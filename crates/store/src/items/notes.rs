@@ -1,8 +1,9 @@
 //! Posting a plain note with an eye on its work items.
 
+use std::borrow::Cow;
+
 use agent_board_core::cards::{Cards, Verb};
 use agent_board_core::items::{Actor, Overrides};
-
 use agent_board_core::{Draft, Entry, Kind};
 use agent_board_host::Result;
 
@@ -10,16 +11,15 @@ use crate::cards::{self, CardRequest};
 use crate::posting::{self, Delivery, Posted, Status};
 use crate::{Freshness, Reader, Workspace};
 
-/// [`posting::post`], unless a strict board refuses the note. It then says what is doubtful about the note and
-/// which holds its writer has lost, and takes the card actions that it stands for.
+/// [`posting::post`], unless the note would end or share another's hold. It then says which holds its writer has
+/// lost, and takes the card actions that the note stands for.
 pub async fn post(
     workspace: &Workspace<'_>,
     draft: &Draft,
     overrides: Overrides,
     delivery: Delivery,
 ) -> Result<Posted> {
-    let is_strict = workspace.config().await.settings.strict;
-    if is_strict && (draft.kind == Kind::Start || draft.kind.is_closing()) {
+    if draft.kind == Kind::Start || draft.kind.is_closing() {
         posting::check_alone(workspace, draft).await?;
         // A `done` has just fetched, to look for blockers that its writer has not seen.
         let freshness = freshness_before(workspace, delivery)?;
@@ -35,21 +35,10 @@ pub async fn post(
     // Only the landing has fetched the board. The note is safe by now, so a failure to read changes nothing.
     let actor = Actor::new(&draft.agent, draft.session.as_deref());
     let look_back = async |reader: &Reader| {
-        let (before, none) = (reader.without(&posted.entry.id)?, Cards::default());
-        let ends_all = draft.kind.is_closing() && draft.packages.is_empty();
-        let cards = if ends_all || reader.is_near_cards(&actor.agent, &draft.packages)? {
-            reader.cards().await?
-        } else {
-            &none
-        };
-        let doubts = match before.items_with(cards).check_note(draft, overrides) {
-            _ if is_strict => Vec::new(),
-            Ok(warnings) => warnings,
-            Err(refusal) => vec![refusal.message],
-        };
-        let items = reader.items_with(cards);
+        let cards = cards_for(reader, draft).await?;
+        let items = reader.items_with(&cards);
         let losses = items.losses(&actor, &draft.packages, std::slice::from_ref(&posted.entry))?;
-        Ok(([doubts, losses].concat(), !items.actions_after(&posted.entry)?.is_empty()))
+        Ok((losses, !items.actions_after(&posted.entry)?.is_empty()))
     };
     let (warnings, moves_cards) = workspace.read(Freshness::Silent, look_back).await.unwrap_or_default();
     workspace.warn_all(&warnings);
@@ -60,7 +49,7 @@ pub async fn post(
     Ok(posted)
 }
 
-/// How to fetch before a strict board judges a note.
+/// How to fetch before a plain note is judged.
 pub fn freshness_before(workspace: &Workspace, delivery: Delivery) -> Result<Freshness> {
     Ok(match workspace.usual_freshness()? {
         Freshness::Offline => Freshness::Offline,
@@ -76,8 +65,22 @@ pub async fn post_dry_run(workspace: &Workspace<'_>, draft: &Draft, overrides: O
 }
 
 async fn check_note(workspace: &Workspace<'_>, draft: &Draft, overrides: Overrides) -> Result {
-    let check = async |reader: &Reader| reader.items().await?.check_note(draft, overrides);
+    let check = async |reader: &Reader| {
+        let cards = cards_for(reader, draft).await?;
+        reader.items_with(&cards).check_note(draft, overrides)
+    };
     workspace.read(Freshness::Silent, check).await.map(|warnings| workspace.warn_all(&warnings))
+}
+
+/// The board's cards, or none where no card can bear on this note.
+async fn cards_for<'r>(reader: &'r Reader<'_>, draft: &Draft) -> Result<Cow<'r, Cards>> {
+    let ends_all = draft.kind.is_closing() && draft.packages.is_empty();
+    let agent = Actor::new(&draft.agent, None).agent;
+    if ends_all || reader.is_near_cards(&agent, &draft.packages)? {
+        reader.cards().await.map(Cow::Borrowed)
+    } else {
+        Ok(Cow::Owned(Cards::default()))
+    }
 }
 
 /// Takes the card actions that a posted note stands for, and says how each went. With no time to land, as for

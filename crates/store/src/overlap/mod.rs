@@ -21,9 +21,10 @@ use crate::{Freshness, Reader, Workspace};
 
 pub(crate) use self::record::Clash;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Level {
     /// A three-way merge fails.
     Conflict,
@@ -31,12 +32,6 @@ pub enum Level {
     SameFile,
     /// A card's `owns` or a start's link names it.
     Declared,
-}
-
-impl Level {
-    pub fn as_str(self) -> &'static str {
-        ["conflict", "same-file", "declared"][self as usize]
-    }
 }
 
 /// Whose work it is.

@@ -45,7 +45,7 @@ impl Reader<'_> {
     /// settings, or the contracts.
     pub async fn state(&self) -> Result<String> {
         let (workspace, settings) = (self.workspace, &self.config.settings);
-        let mut state = format!("{} {} {:?}", self.version(), settings.strict, settings.humans);
+        let mut state = format!("{} {:?}", self.version(), settings.identity.humans);
         for part in self.parts.iter().filter(|part| matches!(part.source, Source::Landing | Source::Queue)) {
             for row in 0..part.segment.header.rows {
                 let facts = part.segment.facts(row)?;

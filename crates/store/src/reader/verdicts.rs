@@ -42,7 +42,7 @@ impl Shown {
     /// Starts the line of an entry that is not to be trusted, where no text of a note can stand.
     pub fn mark(&self) -> String {
         let alarming = self.signature.as_ref().filter(|_| self.is_alarming);
-        alarming.map(|judgement| format!("[{}] ", judgement.verdict.as_str())).unwrap_or_default()
+        alarming.map(|judgement| format!("[{}] ", judgement.verdict)).unwrap_or_default()
     }
 }
 

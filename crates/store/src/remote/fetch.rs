@@ -183,7 +183,7 @@ async fn fetch_once<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<
 }
 
 fn version(seen: &Seen) -> u32 {
-    seen.config.as_ref().map_or(1, |text| Config::parse(text.as_bytes()).version)
+    seen.config.as_ref().map_or(1, |text| Config::parse(text.as_bytes()).version.get())
 }
 
 /// Brings a branch's objects here, and records its tip.

@@ -47,7 +47,7 @@ impl Folded {
     }
 
     pub fn inbox(&self, agent: &str) -> String {
-        json(&self.cards.inbox(agent, &self.config.humans))
+        json(&self.cards.inbox(agent, &self.config.identity.humans))
     }
 
     pub fn retro(&self, id: &str, is_markdown: bool) -> Answer {

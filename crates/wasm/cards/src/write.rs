@@ -55,9 +55,8 @@ impl Folded {
     pub fn act(&mut self, request: &str, contents: Vec<JsValue>, unix_now: f64) -> Answer<Array> {
         let mut outside = Outside::at(Timestamp::from_unix(unix_now as i64));
         let request = options::<RequestOptions>(request)?.into_request(outside.now)?;
-        outside.humans.clone_from(&self.config.humans);
+        outside.humans.clone_from(&self.config.identity.humans);
         outside.leaks = self.config.leaks.clone();
-        outside.version = self.config.version;
         let mut attachments = Attachments::default();
         match (request.verb, contents.as_slice()) {
             (Verb::Add | Verb::Amend, _) | (_, []) => {

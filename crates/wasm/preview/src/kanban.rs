@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use agent_board_core::cards::{Amounts, Card, Detail, List, Refusal, Row, View};
 use serde::Serialize;
+use strum::VariantArray;
 
 #[derive(Serialize)]
 pub struct Deliverable {
@@ -29,7 +30,7 @@ pub fn deliverables(rows: &[Row]) -> Vec<Deliverable> {
         let in_list = |list| family.iter().filter(|row| row.list == list).map(|row| (*row).clone()).collect();
         Deliverable {
             root: (*family.iter().find(|row| row.card == row.deliverable).unwrap_or(&family[0])).clone(),
-            lists: List::ALL.iter().map(|&list| Column { list, cards: in_list(list) }).collect(),
+            lists: List::VARIANTS.iter().map(|&list| Column { list, cards: in_list(list) }).collect(),
         }
     };
     families.into_iter().map(deliverable).collect()

@@ -59,12 +59,11 @@ struct Names<'a> {
 #[wasm_bindgen]
 impl Page {
     #[wasm_bindgen(constructor)]
-    pub fn new(allow: Vec<String>, humans: Vec<String>, strict: bool) -> Result<Page, JsValue> {
+    pub fn new(allow: Vec<String>, humans: Vec<String>) -> Result<Page, JsValue> {
         let (mut leaks, notes, contracts, board, cards): (Leaks, _, _, _, _) = Default::default();
         allow.iter().try_for_each(|pattern| leaks.allow(pattern))?;
         let mut config = Config::default();
-        config.humans = humans;
-        config.strict = strict;
+        config.identity.humans = humans;
         Ok(Page { leaks, now: Timestamp::from_unix(0), config, notes, contracts, board, cards })
     }
 
@@ -87,9 +86,10 @@ impl Page {
 
     pub fn commit(&mut self) {
         let entries = |wanted: fn(&&Note) -> bool| self.notes.values().filter(wanted).map(|note| &note.entry);
-        self.board = Board::new(entries(|note| note.is_listed).cloned().collect());
         self.cards =
             Cards::fold(entries(|note| note.moves_cards), |hash| self.contracts.get(hash), &self.leaks);
+        let listed = entries(|note| note.is_listed).filter_map(|entry| self.cards.attributed(entry.clone()));
+        self.board = Board::new(listed.collect());
         // The first search prepares the text, and a keystroke should not wait for that.
         self.board.search(&Default::default());
     }
@@ -106,7 +106,7 @@ impl Page {
         let oldest_last = self.open_blockers().into_iter();
         let blocked =
             oldest_last.map(|blocker| (id::slug(&blocker.agent).into_owned(), blocker.ts)).collect();
-        timeline::Present { now: self.now, blocked, humans: &self.config.humans }
+        timeline::Present { now: self.now, blocked, humans: &self.config.identity.humans }
     }
 
     pub fn overview(&self) -> Answer {
@@ -143,7 +143,8 @@ impl Page {
     }
 
     pub fn get(&self, id: &str) -> Answer {
-        to_js(&self.notes.get(&layout::entry_path(id)).map(|note| &note.entry))
+        let stored = self.notes.get(&layout::entry_path(id)).map(|note| &note.entry);
+        to_js(&self.board.get(id).or(stored))
     }
 
     #[wasm_bindgen(js_name = hasCards)]
@@ -154,7 +155,7 @@ impl Page {
     /// Each row's spend is its real cost.
     fn rows(&self) -> Result<Vec<Row>, JsValue> {
         let (mut rows, costs) = (self.cards.rows(), self.cards.costs(self.now));
-        correct_rows(&self.board, &mut rows, &self.config, self.now).map_err(thrown)?;
+        correct_rows(&self.board, &mut rows, self.now).map_err(thrown)?;
         rows.iter_mut().for_each(|row| row.spend = costs[row.card.as_str()]);
         Ok(rows)
     }
@@ -197,8 +198,8 @@ impl Page {
             false => card.cost(
                 self.cards
                     .get(id)
-                    .and_then(|whole| whole.trail.get(version as usize))
-                    .map_or(self.now, |next| next.action.ts),
+                    .and_then(|whole| whole.actions().find(|action| action.number > version))
+                    .map_or(self.now, |next| next.ts),
             ),
         };
         kanban::job_state(&card, role.as_deref(), cost).map_or_else(fault, |state| to_js(&state))

@@ -67,7 +67,7 @@ impl EmbeddedGit for Node {
     async fn write(&self, git_dir: &str, objects: &[Object]) -> Result<(), String> {
         let git = git().await?;
         for object in objects {
-            git.write(git_dir, object.kind.as_str(), object.content.as_slice().into())
+            git.write(git_dir, object.kind.into(), object.content.as_slice().into())
                 .await
                 .map_err(describe)?;
         }

@@ -72,7 +72,7 @@ async fn find(context: &Context<'_>, reader: &Reader<'_>, args: &Args) -> Result
         (Some(role), _) => Some(vec![card.role(role)?]),
         (None, Some(agent)) => {
             let agent = handle(&agent).map_err(agent_board_core::cards::Refusal::from)?;
-            Some(card.roles_of(&agent, reader.config.settings.humans.contains(&agent)))
+            Some(card.roles_of(&agent, reader.config.settings.identity.humans.contains(&agent)))
         }
         (None, None) => None,
     };

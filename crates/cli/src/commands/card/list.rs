@@ -89,12 +89,7 @@ fn board(rows: &[&Row], limit: usize) -> Vec<String> {
         let spend = Some(row.spend.against(row.budget)).filter(|spend| !spend.is_empty());
         let notes: String =
             [flag, awaited, priority, spend].iter().flatten().map(|note| format!("  · {note}")).collect();
-        columns(
-            &row.card,
-            row.risk.map_or("-", |risk| risk.as_str()),
-            &holder(row),
-            &format!("{}{notes}", row.title),
-        )
+        columns(&row.card, row.risk.map_or("-", Into::into), &holder(row), &format!("{}{notes}", row.title))
     };
     let mut lines =
         Vec::from_iter((!rows.is_empty()).then(|| columns("CARD", "RISK", "WHO (OWNER)", "TITLE")));

@@ -3,6 +3,7 @@
 use agent_board_core::cards::Verb;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use strum::VariantArray;
 
 use super::usage::{self, GROUPS, TASK, Usage};
 
@@ -33,11 +34,12 @@ impl Args {
 
 /// `report-qa` is `qa` in the group `report`.
 fn words(verb: Verb) -> (Option<&'static str>, &'static str) {
-    verb.as_str().split_once('-').map_or((None, verb.as_str()), |(group, name)| (Some(group), name))
+    let word: &'static str = verb.into();
+    word.split_once('-').map_or((None, word), |(group, name)| (Some(group), name))
 }
 
 fn usages() -> impl Iterator<Item = (Verb, Usage)> {
-    Verb::ALL.iter().filter_map(|&verb| Some((verb, usage::of(verb)?)))
+    Verb::VARIANTS.iter().filter_map(|&verb| Some((verb, usage::of(verb)?)))
 }
 
 fn named(name: &str) -> Option<(Verb, Usage)> {

@@ -2,37 +2,121 @@
 
 mod body;
 mod header;
-mod stored;
+mod marked;
 mod task;
 mod template;
 mod yaml;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::str::FromStr;
 
 use serde::Serialize;
 
 pub use task::Task;
 pub use template::template;
 
+use super::names::word;
 use super::{ATTRIBUTES, Amounts, Glob, artifacts};
 use crate::parse::MOST_OF_ONE_CODE;
-use crate::{Code, Leaks, Problem, text};
+use crate::{Code, Invalid, Leaks, Problem, text};
 
 /// The folder that holds each card's current contract.
 pub const CONTRACTS: &str = "board/cards";
 
-words! {
-    /// What kind of actor owns a card.
-    OwnerType, "write agent, runner or human", { Agent = "agent", Runner = "runner", Human = "human" }
+/// What kind of actor owns a card.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum OwnerType {
+    Agent,
+    Runner,
+    Human,
 }
-words! {
-    /// How much can go wrong, from least to most.
-    Risk, "write R0, R1, R2 or R3", { R0 = "R0", R1 = "R1", R2 = "R2", R3 = "R3" }
+
+impl FromStr for OwnerType {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        word(text, "write agent, runner or human")
+    }
 }
-words! {
-    /// How capable a model the work needs.
-    Tier, "write budget, standard or premium", { Budget = "budget", Standard = "standard", Premium = "premium" }
+
+/// How much can go wrong, from least to most.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub enum Risk {
+    R0,
+    R1,
+    R2,
+    R3,
+}
+
+impl FromStr for Risk {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        word(text, "write R0, R1, R2 or R3")
+    }
+}
+
+/// How capable a model the work needs.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Tier {
+    Budget,
+    Standard,
+    Premium,
+}
+
+impl FromStr for Tier {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        word(text, "write budget, standard or premium")
+    }
 }
 
 /// What a contract says. Its text is safe to show.
@@ -87,8 +171,6 @@ pub struct ContractFile {
     pub problems: Vec<Problem>,
     /// With LF line ends and no BOM.
     text: String,
-    /// The form that is hashed and stored, where that is not `text`.
-    stored: Option<String>,
     keys: Vec<(&'static str, Range<usize>)>,
     /// Each key whose value a `#` cuts short, and where that is.
     cut_values: Vec<(&'static str, usize)>,
@@ -117,20 +199,11 @@ impl ContractFile {
 
     /// The hash that an `add` or an `amend` records.
     pub fn hash(&self) -> String {
-        artifacts::sha256(self.stored().as_bytes())
-    }
-
-    /// Whether this is the contract that was stored under a hash, by this program or an older one.
-    pub(super) fn has_hash(&self, hash: &str) -> bool {
-        self.hash() == hash || (self.stored.is_some() && artifacts::sha256(self.text.as_bytes()) == hash)
-    }
-
-    fn stored(&self) -> &str {
-        self.stored.as_deref().unwrap_or(&self.text)
+        artifacts::sha256(self.text.as_bytes())
     }
 
     /// What keeps a readable contract from being added or amended. One that is in force may have these.
-    pub fn draft_problems(&self) -> Vec<Problem> {
+    pub(crate) fn draft_problems(&self) -> Vec<Problem> {
         let Some(contract) = &self.contract else { return Vec::new() };
         let at = |bytes, message: String| Problem::at(&self.text, bytes, Code::Contract, message);
         let mut problems = Vec::new();
@@ -154,38 +227,21 @@ impl ContractFile {
                 format!("the {what} is still the template's: write your own"),
             ));
         }
-        if !self.can_be_stored() {
-            let message =
-                "write `owns`, `shares`, `priority` and `review` on lines of their own, without anchors";
-            problems.push(at(0..0, message.to_owned()));
-        }
         problems
-    }
-
-    /// Whether the stored form says the same to this program, and is a contract to an older one.
-    fn can_be_stored(&self) -> bool {
-        let Some(stored) = &self.stored else { return true };
-        let (mut again, mut older) = (ContractFile::default(), ContractFile::default());
-        let mut first = ContractFile::default();
-        older.read_parts(stored);
-        let is_known = |(key, _): &(&str, _)| !stored::NEWER_KEYS.contains(key);
-        older.problems.is_empty()
-            && older.keys.iter().all(is_known)
-            && again.read_parts(&opened(stored)) == first.read_parts(&opened(&self.text))
     }
 
     /// The paths and contents that land with its `add` or `amend`.
     pub fn files(&self) -> Vec<(String, Vec<u8>)> {
         let Some(contract) = &self.contract else { return Vec::new() };
         vec![
-            (contract_path(&contract.card), self.stored().into()),
-            (artifacts::blob_path(&self.hash()), self.stored().into()),
+            (contract_path(&contract.card), self.text.as_str().into()),
+            (artifacts::blob_path(&self.hash()), self.text.as_str().into()),
             (ATTRIBUTES.0.to_owned(), ATTRIBUTES.1.into()),
         ]
     }
 
     /// A problem at a key of the front matter.
-    pub fn problem_at(&self, key: &str, code: Code, message: String) -> Problem {
+    pub(crate) fn problem_at(&self, key: &str, code: Code, message: String) -> Problem {
         let bytes = self.keys.iter().find(|(name, _)| *name == key).map(|(_, bytes)| bytes.clone());
         Problem::at(&self.text, bytes.unwrap_or_default(), code, message)
     }
@@ -196,12 +252,8 @@ impl ContractFile {
 
     fn read(&mut self, text: &str, leaks: &Leaks) {
         self.text = text.to_owned();
-        let mut contract = self.read_parts(&opened(text));
+        let mut contract = self.read_parts(text);
         let is_sound = self.problems.is_empty();
-        let yaml = front_matter(text).filter(|_| is_sound);
-        let stored = yaml.map(|(yaml, _)| stored::stored(text, yaml, &self.keys, &contract));
-        self.stored = stored.filter(|stored| stored != text);
-
         self.problems.extend(leaks.problems(text));
         for (bytes, what) in text::unsafe_chars(text).into_iter().take(MOST_OF_ONE_CODE) {
             self.problems.push(Problem::at(text, bytes, Code::UnsafeCharacter, format!("this is {what}")));
@@ -219,7 +271,7 @@ impl ContractFile {
         let mut contract = Contract::default();
         match front_matter(text) {
             Some((yaml, body_start)) => {
-                header::read(text, yaml, &mut contract, self);
+                header::read(&marked::unmarked(text, yaml.clone()), yaml, &mut contract, self);
                 body::read(text, body_start, &mut contract, self);
             }
             None => self.reject(0..0, "a contract starts with its keys between two --- lines"),
@@ -232,10 +284,6 @@ impl ContractFile {
             self.problems.push(Problem::at(&self.text, bytes, Code::Contract, message));
         }
     }
-}
-
-fn opened(text: &str) -> String {
-    front_matter(text).map_or_else(|| text.to_owned(), |(yaml, _)| stored::opened(text, yaml))
 }
 
 /// Where the YAML is, and where the Markdown starts.

@@ -1,22 +1,15 @@
 //! The rules of work items, one by one.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod cards_support;
-mod items_support;
-
-use agent_board_core::cards::{List, Verb};
+use agent_board_core::cards::{List, Refusal, Verb};
 use agent_board_core::items::Purpose::{Merge, Work};
 use agent_board_core::items::{Cause, Log, Scope, ending};
 use agent_board_core::{Board, Entry, Kind};
-use cards_support::{ASK, DONE, HOUR, PASSES, contract};
-use items_support::{REOPEN, TAKE_OVER, Team, actor, draft};
 
-const STRICT: &str = "strict = true";
-const FORMATS: [&str; 2] = ["", "version = 3"];
+use crate::cards_support::{ASK, DONE, HOUR, PASSES, contract};
+use crate::items_support::{REOPEN, TAKE_OVER, Team, actor, draft};
 
-fn with_card(settings: &str) -> Team {
-    Team::new(settings, &[contract("A", "")])
+fn with_card() -> Team {
+    Team::new("", &[contract("A", "")])
 }
 
 fn with_task(settings: &str) -> Team {
@@ -25,7 +18,7 @@ fn with_task(settings: &str) -> Team {
 
 #[test]
 fn an_exclusive_start_on_a_card_is_its_claim() {
-    let mut team = with_card("");
+    let mut team = with_card();
     let start = team.start("w1", "a").unwrap();
     assert_eq!(start.body, "Mine.\ncard: A #2 claim");
     assert_eq!((team.table.a().list, team.table.a().branch.as_deref()), (List::InProgress, Some("a")));
@@ -43,7 +36,7 @@ fn an_exclusive_start_on_a_card_is_its_claim() {
 
 #[test]
 fn a_plain_hold_keeps_a_card_from_everyone_else() {
-    let mut team = with_card("");
+    let mut team = with_card();
     team.post("w1", Kind::Start, "A", "Mine.").unwrap();
     assert_eq!(team.act("w2 claim A", &[]).unwrap_err().code, "held");
     assert_eq!(team.act("w2 claim next", &[]).unwrap_err().code, "none-ready");
@@ -55,20 +48,18 @@ fn a_plain_hold_keeps_a_card_from_everyone_else() {
 
 #[test]
 fn a_reviewers_hold_ends_when_the_card_goes_back() {
-    for format in FORMATS {
-        let mut team = with_card(format);
-        team.act("dev claim A", &[]).unwrap();
-        team.act("dev report-qa A", PASSES).unwrap();
-        team.start("critic", "A").unwrap();
-        assert_eq!(team.state("A"), "in-review critic");
-        team.act("critic review-changes A", &["reason: unsafe no"]).unwrap();
-        assert_eq!((team.state("A"), team.losses("critic")), ("held dev".to_owned(), String::new()));
-    }
+    let mut team = with_card();
+    team.act("dev claim A", &[]).unwrap();
+    team.act("dev report-qa A", PASSES).unwrap();
+    team.start("critic", "A").unwrap();
+    assert_eq!(team.state("A"), "in-review critic");
+    team.act("critic review-changes A", &["reason: unsafe no"]).unwrap();
+    assert_eq!((team.state("A"), team.losses("critic")), ("held dev".to_owned(), String::new()));
 }
 
 #[test]
 fn a_merge_needs_an_approval() {
-    let mut team = with_card("");
+    let mut team = with_card();
     team.act("dev claim A", &[]).unwrap();
     team.act("dev report-qa A", PASSES).unwrap();
     assert_eq!(
@@ -83,34 +74,28 @@ fn a_merge_needs_an_approval() {
 }
 
 #[test]
-fn strict_refuses_what_otherwise_warns() {
-    type Step = fn(&mut Team) -> Result<(), &'static str>;
+fn a_step_on_anothers_work_or_on_finished_work_is_refused() {
+    type Step = fn(&mut Team) -> Option<Refusal>;
     let steps: [(&str, Step); 6] = [
-        ("w1 holds P", |team| team.post("critic", Kind::Done, "P", "Bye.").map(drop).map_err(|no| no.code)),
-        ("F was finished", |team| team.start("w2", "F").map(drop).map_err(|no| no.code)),
-        ("another session of w1", |team| team.start("w1/two", "P").map(drop).map_err(|no| no.code)),
-        ("another session of w1", |team| {
-            team.post("w1/two", Kind::Handoff, "", "Bye.").map(drop).map_err(|no| no.code)
-        }),
-        ("another session of w1", |team| team.act("w1/two claim A", &[]).map(drop).map_err(|no| no.code)),
-        ("another session of w1", |team| {
-            team.act("w1/two report-qa A", PASSES).map(drop).map_err(|no| no.code)
-        }),
+        ("w1 holds P", |team| team.post("critic", Kind::Done, "P", "Bye.").err()),
+        ("F was finished", |team| team.start("w2", "F").err()),
+        ("another session of w1", |team| team.start("w1/two", "P").err()),
+        ("another session of w1", |team| team.post("w1/two", Kind::Handoff, "", "Bye.").err()),
+        ("another session of w1", |team| team.act("w1/two claim A", &[]).err()),
+        ("another session of w1", |team| team.act("w1/two report-qa A", PASSES).err()),
     ];
-    for (warning, step) in steps {
-        for settings in ["", STRICT] {
-            let mut team = with_card(settings);
-            team.start("w1/one", "P A").unwrap();
-            team.post("w3", Kind::Done, "F", "Finished.").unwrap();
-            assert_eq!(step(&mut team).is_ok(), settings.is_empty(), "{warning}");
-            assert_eq!(team.warnings.concat().contains(warning), settings.is_empty(), "{:?}", team.warnings);
-        }
+    for (cause, step) in steps {
+        let mut team = with_card();
+        team.start("w1/one", "P A").unwrap();
+        team.post("w3", Kind::Done, "F", "Finished.").unwrap();
+        let refusal = step(&mut team).expect(cause);
+        assert!(refusal.message.contains(cause), "{refusal}");
     }
 }
 
 #[test]
-fn strict_lets_the_overrides_through() {
-    let mut team = with_card(STRICT);
+fn the_overrides_let_such_a_step_through() {
+    let mut team = with_card();
     team.start("w1/one", "P").unwrap();
     assert_eq!([team.check("w1", "P", Work), team.check("w1/two", "P", Work)], [vec![], vec![Cause::Held]]);
     assert_eq!(team.ask(|items| items.left_open(&actor("w1/two"))), Ok(None));
@@ -126,7 +111,7 @@ fn strict_lets_the_overrides_through() {
 
 #[test]
 fn a_second_sessions_exit_that_lands_all_the_same_frees_nothing() {
-    let mut team = with_card(STRICT);
+    let mut team = with_card();
     team.start("w1/one", "P").unwrap();
     team.table.entries.push(draft("w1/two", Kind::Handoff, "", "Bye.").stamp(team.table.now.plus(5)));
     assert_eq!(team.state("P"), "held w1");
@@ -136,8 +121,8 @@ fn a_second_sessions_exit_that_lands_all_the_same_frees_nothing() {
 
 #[test]
 fn a_take_over_is_one_step_and_both_agents_hear_of_it() {
-    for (format, item) in FORMATS.into_iter().flat_map(|format| [(format, "A"), (format, "P")]) {
-        let mut team = with_card(format);
+    for item in ["A", "P"] {
+        let mut team = with_card();
         let mut start = draft("w1", Kind::Start, item, "Mine.");
         start.branch = Some("first-try".to_owned());
         team.start_with(&start).unwrap();
@@ -149,17 +134,17 @@ fn a_take_over_is_one_step_and_both_agents_hear_of_it() {
             (taken, count)
         );
         assert_eq!(team.state(item), "held w2");
-        assert_eq!(
-            team.table.entries.iter().filter(|entry| entry.agent == "w1").count(),
-            if format.is_empty() { 3 } else { 2 }
-        );
+        // Nothing is written in the name of w1, which is still at work.
+        assert_eq!(team.table.entries.iter().filter(|entry| entry.agent == "w1").count(), 2);
+        let board = Board::new(team.table.entries.clone());
+        assert!(board.active(team.table.now).iter().any(|latest| latest.agent == "w1"));
 
         let before = team.ask(|items| items.predecessor(&items.one(item).unwrap())).unwrap().unwrap();
         assert_eq!(
             (&*before.agent, before.branch.as_deref(), before.note),
             ("w1", Some("first-try"), Some(last))
         );
-        assert!(team.losses("w1").starts_with(&format!("w1 has lost {item} to w2")), "{format} {item}");
+        assert!(team.losses("w1").starts_with(&format!("w1 has lost {item} to w2")), "{item}");
         assert_eq!(team.losses("w1").lines().count(), 1);
         team.table.wait(60);
         team.post("w1", Kind::Finding, "", "Noted.").unwrap();
@@ -169,7 +154,7 @@ fn a_take_over_is_one_step_and_both_agents_hear_of_it() {
 
 #[test]
 fn a_card_that_is_taken_over_keeps_its_question() {
-    let mut team = with_card("");
+    let mut team = with_card();
     team.act("w1 claim A", &[]).unwrap();
     team.act("w1 report-question A Which API?", &[]).unwrap();
     team.with(TAKE_OVER).act("w2 claim A", &[]).unwrap();
@@ -180,38 +165,64 @@ fn a_card_that_is_taken_over_keeps_its_question() {
 }
 
 #[test]
-fn where_signatures_are_required_nobody_writes_in_anothers_name() {
-    for format in FORMATS {
-        let mut team = with_task(&format!("identity.require = true\n{format}"));
+fn a_take_over_and_the_end_of_a_task_are_in_the_actors_name_on_every_board() {
+    for settings in ["", "version = 3", "identity.require = true"] {
+        let mut team = with_task(settings);
         team.start("w1", "A P").unwrap();
-        let results =
-            [team.with(TAKE_OVER).start("w2", "P").map(drop), team.act("w1 done A", DONE).map(drop)];
-        let expected = if format.is_empty() { Err("needs-version") } else { Ok(()) };
-        assert_eq!(results.map(|result| result.map_err(|no| no.code)), [expected; 2]);
+        let before = team.table.entries.len();
+        team.with(TAKE_OVER).start("w2", "A P").unwrap();
+        team.act("w2 done A", DONE).unwrap();
+        assert!(team.table.entries[before..].iter().all(|entry| entry.agent == "w2"), "{settings}");
     }
 }
 
 #[test]
 fn its_implementer_finishes_a_task() {
-    for (format, version) in FORMATS.into_iter().zip([5, 3]) {
-        let mut team = with_task(format);
-        team.act("w1 claim A", &[]).unwrap();
-        assert_eq!((team.inbox("w1"), team.check("w1", "A", Merge)), (vec!["A done".to_owned()], vec![]));
-        assert!(team.act("w2 done A", DONE).unwrap_err().hint.contains("for the implementer (w1)"));
-        let done = team.act("w1 done A", &DONE[..2]).unwrap();
-        assert_eq!((done.version, team.act("w1 done A", DONE).unwrap().id), (version, done.id));
-        assert_eq!([team.state("A"), team.state("B")], ["done", "ready"]);
+    let mut team = with_task("");
+    team.act("w1 claim A", &[]).unwrap();
+    assert_eq!((team.inbox("w1"), team.check("w1", "A", Merge)), (vec!["A done".to_owned()], vec![]));
+    assert!(team.act("w2 done A", DONE).unwrap_err().hint.contains("for the implementer (w1)"));
+    let done = team.act("w1 done A", &DONE[..2]).unwrap();
+    assert_eq!((done.version, team.act("w1 done A", DONE).unwrap().id), (3, done.id));
+    assert_eq!([team.state("A"), team.state("B")], ["done", "ready"]);
+    assert_eq!(team.table.cards.retro(team.table.a()).review_rounds, 0);
 
-        let mut by_note = with_task(format);
-        by_note.start("w1", "A").unwrap();
-        by_note.post("w1", Kind::Done, "A", "Typed.").unwrap();
-        assert_eq!((by_note.state("A"), by_note.warnings), ("done".to_owned(), vec![]));
+    let mut by_note = with_task("");
+    by_note.start("w1", "A").unwrap();
+    by_note.post("w1", Kind::Done, "A", "Typed.").unwrap();
+    assert_eq!((by_note.state("A"), by_note.warnings), ("done".to_owned(), vec![]));
+}
+
+#[test]
+fn a_tasks_end_that_was_stored_as_three_actions_reads_as_one_done() {
+    for (review, trail, authors) in [
+        ("false", "w1 claim, w1 done", "w1 w1 w1 lead"),
+        // On a card that needs a review, an agent of that name is a reviewer like any other.
+        (
+            "true",
+            "w1 claim, w1 report-qa, no-review review-approve, no-review done",
+            "no-review no-review w1 w1 lead",
+        ),
+    ] {
+        let mut team = Team::new("", &[contract("A", &format!("review: {review}"))]);
+        team.act("w1 claim A", &[]).unwrap();
+        team.act("w1 report-qa A", PASSES).unwrap();
+        team.act("no-review review-approve A", &["checked: all"]).unwrap();
+        team.act("no-review done A", DONE).unwrap();
+        let card = team.table.a();
+        let steps: Vec<String> =
+            card.actions().skip(1).map(|action| format!("{} {}", action.agent, action.verb)).collect();
+        assert_eq!((steps.join(", ").as_str(), card.version), (trail, 5));
+        assert!((1..=5).all(|version| card.at(version).unwrap().version == version));
+        let thread = team.ask(|items| items.thread(&["A"])).unwrap();
+        assert_eq!(Vec::from_iter(thread.into_iter().map(|note| note.agent)).join(" "), authors);
+        assert_eq!(team.act("lead archive A", &[]).unwrap().version, 6);
     }
 }
 
 #[test]
 fn a_task_that_was_handed_in_cannot_skip_its_review() {
-    let mut team = with_task("version = 3");
+    let mut team = with_task("");
     team.act("w1 claim A", &[]).unwrap();
     team.act("w1 report-qa A", PASSES).unwrap();
     team.act("critic review-changes A", &["reason: unsafe no"]).unwrap();
@@ -255,7 +266,7 @@ fn a_swept_implementers_card_is_free_or_in_its_owners_inbox() {
 
 #[test]
 fn the_sweep_waits_for_an_agent_that_waits() {
-    let mut team = with_card("");
+    let mut team = with_card();
     team.start("w1", "P").unwrap();
     let blocker = team.post("w1", Kind::Blocker, "P", "@pm must rotate the token.").unwrap();
     team.act("w2 claim A", &[]).unwrap();
@@ -277,9 +288,9 @@ fn the_sweep_waits_for_an_agent_that_waits() {
 
 #[test]
 fn a_stamp_follows_what_it_ends() {
-    let mut team = with_card("");
+    let mut team = with_card();
     team.skewed(60).start("w1", "P").unwrap();
-    team.post("lead", Kind::Done, "P", "Closed.").unwrap();
+    team.with(TAKE_OVER).post("lead", Kind::Done, "P", "Closed.").unwrap();
     assert_eq!(team.state("P"), "done");
     team.skewed(600).post("w2", Kind::Handoff, "Q", "Leaving.").unwrap();
     team.post("w3", Kind::Start, "Q", "Mine.").unwrap();
@@ -289,7 +300,7 @@ fn a_stamp_follows_what_it_ends() {
 
 #[test]
 fn a_done_from_over_a_day_ahead_closes_nothing() {
-    let mut team = with_card("");
+    let mut team = with_card();
     team.skewed(30 * HOUR).post("fast", Kind::Done, "P", "Finished.").unwrap();
     team.post("w1", Kind::Blocker, "P", "Stuck.").unwrap();
     let board = Board::new(team.table.entries.clone());
@@ -300,7 +311,7 @@ fn a_done_from_over_a_day_ahead_closes_nothing() {
 #[test]
 fn a_slow_clock_is_refused_on_the_word_of_two_agents() {
     for slow in [-3 * HOUR, -25 * HOUR] {
-        let mut team = with_card("");
+        let mut team = with_card();
         team.start("w1", "P").unwrap();
         assert_eq!(team.skewed(slow).start("slow", "Q").unwrap_err().code, "slow-clock");
         assert_eq!(team.skewed(slow).act("slow claim A", &[]).unwrap_err().code, "slow-clock");
@@ -314,9 +325,9 @@ fn a_slow_clock_is_refused_on_the_word_of_two_agents() {
 
 #[test]
 fn one_fast_clock_refuses_nobody_though_others_follow_its_stamps() {
-    let mut team = with_card("");
+    let mut team = with_card();
     team.skewed(20 * HOUR).start("fast", "P").unwrap();
-    team.post("lead", Kind::Done, "P", "Closed.").unwrap();
+    team.with(TAKE_OVER).post("lead", Kind::Done, "P", "Closed.").unwrap();
     team.post("lead", Kind::Progress, "", "Next.").unwrap();
     team.start("w1", "Q").unwrap();
     assert!(team.warnings[0].starts_with("a note of fast is 20h ahead"));
@@ -324,7 +335,7 @@ fn one_fast_clock_refuses_nobody_though_others_follow_its_stamps() {
 
 #[test]
 fn a_late_note_does_not_bring_back_a_hold_that_another_has_taken() {
-    let mut team = with_card("");
+    let mut team = with_card();
     team.start("w1", "P").unwrap();
     team.table.wait(25 * HOUR);
     team.start("w2", "P").unwrap();
@@ -334,7 +345,7 @@ fn a_late_note_does_not_bring_back_a_hold_that_another_has_taken() {
 
 #[test]
 fn an_asker_is_told_of_the_answer() {
-    let mut team = with_card("");
+    let mut team = with_card();
     let why = |team: &Team, agent| team.ask(|items| items.inbox(agent).unwrap().pop().map(|item| item.why));
     team.act("dev claim A", &[]).unwrap();
     team.act("dev report-question A Which API?", &[]).unwrap();

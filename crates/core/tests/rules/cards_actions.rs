@@ -1,10 +1,9 @@
 //! The rules of each action.
 
-mod cards_support;
-
 use agent_board_core::Board;
 use agent_board_core::cards::{Decision, List, Verb};
-use cards_support::{ASK, DONE, PASSES, Table, contract};
+
+use crate::cards_support::{ASK, DONE, PASSES, Table, contract};
 
 const CHANGES: &[&str] = &["reason: verify-fail: route 3 returns 500"];
 

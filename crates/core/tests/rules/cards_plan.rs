@@ -1,11 +1,10 @@
 //! Plans, and who owns which path.
 
-mod cards_support;
-
 use std::sync::LazyLock;
 
 use agent_board_core::cards::{Glob, Verb};
-use cards_support::{Table, contract, seeded};
+
+use crate::cards_support::{Table, contract, seeded};
 use globset::GlobBuilder;
 use proptest::prelude::*;
 

@@ -1,8 +1,10 @@
 //! Who holds a work item.
 
-use agent_board_core::holds::holds;
+use agent_board_core::cards::Cards;
+use agent_board_core::config::Config;
+use agent_board_core::items::{Item, WorkItems};
 use agent_board_core::limits::{DAY, HOUR};
-use agent_board_core::{Draft, Entry, Kind, Timestamp};
+use agent_board_core::{Board, Draft, Entry, Kind, Timestamp};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -17,7 +19,14 @@ fn note(seconds: i64, agent: &str, kind: Kind, packages: &[&str]) -> Entry {
 }
 
 fn held(entries: &[Entry], seconds: i64) -> Vec<String> {
-    holds(entries, at(seconds)).iter().map(|hold| format!("{} {}", hold.start.agent, hold.package)).collect()
+    let (board, cards, config) = (Board::new(entries.to_vec()), Cards::default(), Config::default());
+    let items = WorkItems::new(&board, &cards, &config, at(seconds)).get(&["X", "Y", "Z"]).unwrap();
+    let holds_on = |item: &Item| {
+        Vec::from_iter(item.holders.iter().map(|holder| format!("{} {}", holder.actor.agent, item.package)))
+    };
+    let mut holds: Vec<String> = items.iter().flat_map(holds_on).collect();
+    holds.sort();
+    holds
 }
 
 #[test]
@@ -83,8 +92,6 @@ proptest! {
             let standing = start.packages.iter().filter(|item| stands(start, item, &entries[place + 1..], at(72 * HOUR)));
             expected.extend(standing.map(|item| format!("{} {item}", start.agent)));
         }
-        let mut found = held(&entries, 72 * HOUR);
-        found.sort();
-        prop_assert_eq!(found, Vec::from_iter(expected));
+        prop_assert_eq!(held(&entries, 72 * HOUR), Vec::from_iter(expected));
     }
 }

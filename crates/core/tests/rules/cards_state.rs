@@ -1,10 +1,9 @@
 //! Job state, and the ways of reading cards.
 
-mod cards_support;
-
 use agent_board_core::Leaks;
 use agent_board_core::cards::{Filter, List, Row, SweepLimits, blob_problems, sha256};
-use cards_support::{ASK, DONE, HOUR, PASSES, Table, contract};
+
+use crate::cards_support::{ASK, DONE, HOUR, PASSES, Table, contract};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 

@@ -1,10 +1,9 @@
 //! Each sweep rule: when it just does not fire, when it fires, and that it fires once.
 
-mod cards_support;
-
 use agent_board_core::cards::{Amount, List, Rule, SweepLimits};
 use agent_board_core::{Board, Kind};
-use cards_support::{ASK, HOUR, PASSES, Table};
+
+use crate::cards_support::{ASK, HOUR, PASSES, Table};
 
 /// What a sweep finds. A second one must find nothing.
 #[track_caller]

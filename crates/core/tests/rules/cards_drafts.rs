@@ -1,12 +1,9 @@
-//! What a contract may say, how it is stored for older programs, and what follows an amendment or a decision.
-
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod cards_support;
+//! What a contract may say, how it is stored, and what follows an amendment or a decision.
 
 use agent_board_core::Leaks;
 use agent_board_core::cards::{ContractFile, Glob, List, Task, Verb, contract_path, template};
-use cards_support::{ASK, PASSES, Table, contract};
+
+use crate::cards_support::{ASK, PASSES, Table, contract};
 
 fn parse(text: &str) -> ContractFile {
     ContractFile::parse(text.as_bytes(), &Leaks::default())
@@ -17,24 +14,23 @@ fn refusal(text: String) -> String {
 }
 
 #[test]
-fn newer_keys_are_stored_as_comments_and_read_back() {
-    let keys = "Priority: P1 # soon\nshares:\n  - package.json\n  - '*.lock'\nrisk: R1\nowns: ['app/[id]/**', b]\nreview: no";
+fn a_contract_is_stored_as_it_was_written() {
+    let keys =
+        "Priority: P1 # soon\nshares: &paths\n  - package.json\n  - '*.lock'\nowns: *paths\nreview: no";
     let table = Table::with_card(keys);
-    let stored = &table.files[&contract_path("A")];
-    let expected = "#+ Priority: P1 # soon\n#+ shares:\n#+   - package.json\n#+   - '*.lock'\nrisk: R1\n\
-                    #+ owns: ['app/[id]/**', b]\n#+ review: no\nowns: ['app/[[]id]/**', 'b'] #- for older programs";
-    assert_eq!(*stored, contract("A", expected));
+    assert_eq!(table.files[&contract_path("A")], contract("A", keys));
     let read = &table.a().contract;
     assert_eq!((read.priority, read.shares.len(), read.review), (Some(1), 2, false));
-    assert_eq!(
-        (parse(stored).contract.as_ref(), parse(stored).hash()),
-        (Some(&**read), table.a().contract_hash.clone())
-    );
+}
 
-    let edited = parse(&stored.replace("'app/[id]/**', b", "c")).files().remove(0).1;
-    assert!(String::from_utf8(edited).unwrap().contains("\nowns: [c]\n#+ review: no\n---"));
-    assert_eq!(parse(&contract("A", "#+ a comment\n# priority: 1")).contract.unwrap().priority, None);
-    assert!(refusal(contract("A", "shares: &paths [a]\nowns: *paths")).contains("on lines of their own"));
+#[test]
+fn marked_lines_read_as_plain_keys() {
+    let plain = "Priority: P1 # soon\nshares:\n  - package.json\n  - '*.lock'\nrisk: R1\nowns: ['app/[id]/**', b]\nreview: no";
+    let marked = "#+ Priority: P1 # soon\n#+ shares:\n#+   - package.json\n#+   - '*.lock'\nrisk: R1\n\
+                  #+ owns: ['app/[id]/**', b]\n#+ review: no\nowns: ['app/[[]id]/**', 'b'] #- for older programs";
+    let read = |keys| parse(&contract("A", keys)).contract.unwrap();
+    assert_eq!(read(marked), read(plain));
+    assert_eq!(read("#+ a comment\n# priority: 1").priority, None);
 }
 
 #[test]
@@ -52,7 +48,7 @@ fn a_hash_sign_that_would_cut_a_value_is_refused() {
         table.add(&[titled(title)]).unwrap();
         assert_eq!(table.a().contract.title, read);
     }
-    // One that an older program stored still opens.
+    // One that is stored already still opens.
     assert_eq!(parse(&titled("Fix issue #12")).problems, []);
 }
 

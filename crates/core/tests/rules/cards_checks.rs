@@ -1,11 +1,10 @@
 //! What `validate` finds in cards, and what a pull request may do to them.
 
-mod cards_support;
-
 use agent_board_core::cards::checks::{self, Change, Found};
 use agent_board_core::cards::{blob_path, contract_path, sha256, stand_in};
 use agent_board_core::{Entry, Kind, Leaks, layout};
-use cards_support::{Table, contract};
+
+use crate::cards_support::{Table, contract};
 
 fn codes(found: Vec<Found>) -> Vec<&'static str> {
     found.iter().map(|(_, problem)| problem.code.as_str()).collect()

@@ -1,19 +1,15 @@
 //! Notes, card actions, sweeps and skewed clocks in any order: one holder at most, and one answer everywhere.
 
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod cards_support;
-mod items_support;
-
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use agent_board_core::Kind;
 use agent_board_core::cards::List;
 use agent_board_core::items::{Cause, Overrides, Purpose, Scope, State};
-use cards_support::{ASK, DONE, HOUR, PASSES, contract, seeded};
-use items_support::{Team, actor};
 use proptest::prelude::*;
 use proptest::test_runner::TestRunner;
+
+use crate::cards_support::{ASK, DONE, HOUR, PASSES, contract, seeded};
+use crate::items_support::{Team, actor};
 
 /// Three cards, of which `T` is a task and `B` comes after it, and a work item with no card.
 const ITEMS: [&str; 4] = ["A", "T", "B", "P"];
@@ -71,16 +67,15 @@ fn check_agreement(team: &Team) -> Result<(), TestCaseError> {
             prop_assert_eq!(shown, (item.state, &item.holders[..]), "{}", id);
 
             let one = std::slice::from_ref(&item);
-            let verdict = items.check(&actor("stranger"), one, Purpose::Work);
-            let held = verdict.obstacles.iter().filter(|obstacle| obstacle.cause == Cause::Held);
+            let obstacles = items.check(&actor("stranger"), one, Purpose::Work);
+            let held = obstacles.iter().filter(|obstacle| obstacle.cause == Cause::Held);
             prop_assert_eq!(held.filter_map(|held| held.agent.as_deref()).collect::<Vec<_>>(), names.clone());
             let is_free = match item.state {
                 State::Ready | State::HandedOff => true,
                 State::InReview => names.is_empty(),
-                State::Done => item.card.is_none() && !team.config.strict,
                 _ => false,
             };
-            prop_assert_eq!(verdict.obstacles.is_empty(), is_free, "{} is {}", id, item.state);
+            prop_assert_eq!(obstacles.is_empty(), is_free, "{} is {}", id, item.state);
 
             let Some(row) = rows.iter().find(|row| row.card == id) else { continue };
             prop_assert_eq!((row.ready, ready.contains(&id)), (item.state == State::Ready, row.ready));
@@ -97,12 +92,12 @@ fn check_agreement(team: &Team) -> Result<(), TestCaseError> {
 fn no_two_exclusive_holders_and_no_disagreement() {
     let step = (0..STEPS, 0..WHO.len(), 0..ITEMS.len(), 0..WAITS.len(), 0..6);
     let skews = prop::collection::vec(prop::sample::select(SKEWS.to_vec()), WHO.len());
-    let cases = (any::<bool>(), prop::sample::select(vec![1, 3]), skews, prop::collection::vec(step, 10..40));
+    let cases = (skews, prop::collection::vec(step, 10..40));
     let (wins, take_overs) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let count = std::env::var("PROPTEST_CASES").map_or(60, |count| count.parse().unwrap());
-    let run = TestRunner::new(seeded(count)).run(&cases, |(strict, version, skews, steps)| {
+    let run = TestRunner::new(seeded(count)).run(&cases, |(skews, steps)| {
         let plan = [contract("A", ""), contract("T", "review: false"), contract("B", "depends_on: [T]")];
-        let mut team = Team::new(&format!("strict = {strict}\nversion = {version}"), &plan);
+        let mut team = Team::new("", &plan);
         for (step, who, item, wait, daring) in steps {
             team.table.wait(WAITS[wait]);
             let (item, name) = (ITEMS[item], actor(WHO[who]).agent);

@@ -1,15 +1,14 @@
 //! Random histories, with skewed clocks, forged entries and shuffled files.
 
-mod cards_support;
-
 use std::collections::BTreeSet;
 
 use agent_board_core::Board;
 use agent_board_core::cards::{Card, Cards, List, SweepLimits, Verb};
-use cards_support::{ASK, DONE, HOUR, PASSES, Table, contract, seeded};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::TestRunner;
+
+use crate::cards_support::{ASK, DONE, HOUR, PASSES, Table, contract, seeded};
 
 const AGENTS: [&str; 5] = ["lead", "dev", "other", "pm", "cfo"];
 /// How far each agent's clock is off.

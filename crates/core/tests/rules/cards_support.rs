@@ -1,8 +1,5 @@
 //! A board in memory. After every action, a fresh fold of its files must give the cards that it has.
 
-#![allow(dead_code, reason = "each test file uses a part")]
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
 use std::collections::BTreeMap;
 
 use agent_board_core::cards::{

@@ -1,11 +1,10 @@
 //! Actions as entries: they stay valid, their text stays text, and a hand-written one gets no further.
 
-mod cards_support;
-
 use agent_board_core::cards::{ACTION_LABEL, Action, List, blob_path, stand_in};
 use agent_board_core::{Board, Entry, Kind, validate_entry};
-use cards_support::{ASK, DONE, PASSES, Table, contract, seeded};
 use proptest::prelude::*;
+
+use crate::cards_support::{ASK, DONE, PASSES, Table, contract, seeded};
 
 #[test]
 fn ten_criteria_fit_into_one_entry() {

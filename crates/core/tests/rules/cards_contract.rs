@@ -1,11 +1,10 @@
 //! Contracts as people write them.
 
-mod cards_support;
-
 use agent_board_core::Leaks;
 use agent_board_core::cards::{ContractFile, Risk, Tier, template};
-use cards_support::{contract, seeded};
 use proptest::prelude::*;
+
+use crate::cards_support::{contract, seeded};
 
 const CLEAN: &str = "\
 ---
@@ -135,8 +134,8 @@ fn a_mistake_is_reported_at_its_place_with_its_cause() {
         let problem = first_problem(CLEAN.replace(clean, written));
         assert!(problem.starts_with(expected), "{written:?} gave {problem}");
     }
-    let utf16: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(first_problem(utf16), "1:1 the file is UTF-16LE, not UTF-8");
+    let utf16: Vec<u8> = format!("\u{FEFF}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(first_problem(utf16), "1:1 the file is not UTF-8");
 }
 
 #[test]

@@ -1,8 +1,5 @@
 //! A board in memory on which agents post and act as the program lets them, each by a clock of its own.
 
-#![allow(dead_code, reason = "each test file uses a part")]
-#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
-
 use agent_board_core::cards::{Acted, Refusal, Row, Verb};
 use agent_board_core::config::Config;
 use agent_board_core::items::{
@@ -158,13 +155,13 @@ impl Team {
 
     /// Why `check` says no.
     pub fn check(&self, who: &str, package: &str, purpose: Purpose) -> Vec<Cause> {
-        let verdict = self.ask(|items| items.check(&actor(who), &items.get(&[package]).unwrap(), purpose));
-        verdict.obstacles.iter().map(|obstacle| obstacle.cause).collect()
+        let obstacles = self.ask(|items| items.check(&actor(who), &items.get(&[package]).unwrap(), purpose));
+        obstacles.iter().map(|obstacle| obstacle.cause).collect()
     }
 
     pub fn rows(&self) -> Vec<Row> {
         let (board, mut rows) = (Board::new(self.table.entries.clone()), self.table.cards.rows());
-        correct_rows(&board, &mut rows, &self.config, self.table.now).unwrap();
+        correct_rows(&board, &mut rows, self.table.now).unwrap();
         rows
     }
 
