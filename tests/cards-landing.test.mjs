@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { HUMANS, NOW, board, contract, withCards } from "./support/cards.mjs";
-import { eachBackEnd, eachProgram } from "./support/programs.mjs";
+import { eachBackEnd, eachProgram, native } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 const PATIENT = ["--timeout", "600"];
@@ -33,44 +33,53 @@ async function claimAtOnce(folders) {
 
 const putAtVersion2 = ([agent, clone]) => clone.run(clone.line(agent, "put", "A-1", agent, "-", "--if-version", "2", ...PATIENT), { input: `by ${agent}` });
 
+test("of sixteen clones that claim one card at once, one wins", async (t) => {
+  const { world } = await board(t, native, { http: true, claimed: false });
+  raceOf(world, 2);
+  await claimAtOnce(Array.from({ length: 16 }, () => withCards(world.clone())));
+  assert.equal(world.remote.ids().length, 2);
+});
+
+test("of two plans that own one path, one lands, and none of the other", async (t) => {
+  const world = await World.create(t, native, { http: true, now: NOW });
+  const plans = { A: "src/billing/**", B: "**/*.test.ts" };
+  raceOf(world, 2);
+  const add = ([name, owns]) => {
+    const clone = withCards(world.clone());
+    const files = [contract(`${name}-1`), contract(`${name}-2`, `owns: ['${owns}']`)].map(clone.draft);
+    return clone.run(clone.line("lead", "add", ...files, ...PATIENT));
+  };
+  const results = await Promise.all(Object.entries(plans).map(add));
+  assert.deepEqual(statuses(results), [0, 1]);
+  assert.match(results.find((result) => result.status).stderr, /2\.md:5:1: content\[card-plan\]: .* both own/);
+  const winner = results[0].status === 0 ? "A" : "B";
+  assert.deepEqual(world.remote.files().filter((path) => path.includes("/cards/")), [1, 2].map((n) => `board/cards/${winner}-${n}.md`));
+  assert.deepEqual([world.remote.ids().length, blobs(world).length], [2, 2]);
+});
+
+test("of two puts at one version, one wins, and the other leaves nothing behind", async (t) => {
+  const { world } = await board(t, native, { http: true });
+  const clones = ["lead", "worker"].map((agent) => [agent, withCards(world.clone())]);
+  const before = clones.map(([, clone]) => clone.fingerprint());
+  raceOf(world, 2);
+  const results = await Promise.all(clones.map(putAtVersion2));
+  assert.deepEqual(statuses(results), [0, 1]);
+  assert.equal(JSON.parse(results.find((result) => result.status).stdout).error.code, "stale-version");
+  for (const [, clone] of clones) await clone.ok("sync");
+  assert.deepEqual([world.remote.ids().length, blobs(world).length], [3, 2]);
+  assert.deepEqual(clones.map(([, clone]) => clone.fingerprint()), before);
+});
+
+test("a claim with the remote down fails, and is not queued", async (t) => {
+  const { world, clone } = await board(t, native, { http: true, claimed: false });
+  await world.server.stop();
+  await clone.expect(2, clone.line("worker", "claim", "A-1", "--branch", "a-1"));
+  await world.server.resume();
+  await clone.ok("sync");
+  assert.equal((await clone.show("A-1")).list, "Backlog");
+});
+
 eachBackEnd((program) => {
-  test("of sixteen clones that claim one card at once, one wins", async (t) => {
-    const { world } = await board(t, program, { http: true, claimed: false });
-    raceOf(world, 2);
-    await claimAtOnce(Array.from({ length: 16 }, () => withCards(world.clone())));
-    assert.equal(world.remote.ids().length, 2);
-  });
-
-  test("of two plans that own one path, one lands, and none of the other", async (t) => {
-    const world = await World.create(t, program, { http: true, now: NOW });
-    const plans = { A: "src/billing/**", B: "**/*.test.ts" };
-    raceOf(world, 2);
-    const add = ([name, owns]) => {
-      const clone = withCards(world.clone());
-      const files = [contract(`${name}-1`), contract(`${name}-2`, `owns: ['${owns}']`)].map(clone.draft);
-      return clone.run(clone.line("lead", "add", ...files, ...PATIENT));
-    };
-    const results = await Promise.all(Object.entries(plans).map(add));
-    assert.deepEqual(statuses(results), [0, 1]);
-    assert.match(results.find((result) => result.status).stderr, /2\.md:5:1: content\[card-plan\]: .* both own/);
-    const winner = results[0].status === 0 ? "A" : "B";
-    assert.deepEqual(world.remote.files().filter((path) => path.includes("/cards/")), [1, 2].map((n) => `board/cards/${winner}-${n}.md`));
-    assert.deepEqual([world.remote.ids().length, blobs(world).length], [2, 2]);
-  });
-
-  test("of two puts at one version, one wins, and the other leaves nothing behind", async (t) => {
-    const { world } = await board(t, program, { http: true });
-    const clones = ["lead", "worker"].map((agent) => [agent, withCards(world.clone())]);
-    const before = clones.map(([, clone]) => clone.fingerprint());
-    raceOf(world, 2);
-    const results = await Promise.all(clones.map(putAtVersion2));
-    assert.deepEqual(statuses(results), [0, 1]);
-    assert.equal(JSON.parse(results.find((result) => result.status).stdout).error.code, "stale-version");
-    for (const [, clone] of clones) await clone.ok("sync");
-    assert.deepEqual([world.remote.ids().length, blobs(world).length], [3, 2]);
-    assert.deepEqual(clones.map(([, clone]) => clone.fingerprint()), before);
-  });
-
   test("a lost push reply doubles no action", async (t) => {
     const { world, clone } = await board(t, program, { http: true });
     world.server.intercept = ({ isPush }) => (isPush ? "lose-reply" : undefined);
@@ -88,15 +97,6 @@ eachBackEnd((program) => {
     const again = await clone.expect(0, claim, { env: { AGENT_BOARD_NOW: "2026-10-05T12:00:00Z" } });
     assert.match(again.stderr, /had been done before/);
     assert.deepEqual([JSON.parse(again.stdout).version, world.remote.ids().length], [2, 2]);
-  });
-
-  test("a claim with the remote down fails, and is not queued", async (t) => {
-    const { world, clone } = await board(t, program, { http: true, claimed: false });
-    await world.server.stop();
-    await clone.expect(2, clone.line("worker", "claim", "A-1", "--branch", "a-1"));
-    await world.server.resume();
-    await clone.ok("sync");
-    assert.equal((await clone.show("A-1")).list, "Backlog");
   });
 
   test("a clone reads the cards that another on its machine landed", async (t) => {
@@ -136,17 +136,40 @@ eachBackEnd((program) => {
   });
 });
 
-eachProgram((program) => {
-  test("with the board on a branch of its own, done still goes by the default branch", async (t) => {
-    const files = { "board/config.toml": "branch = 'board'\n" };
-    const { world, clone } = await board(t, program, { files });
-    await clone.handBack("A-1");
-    await clone.act("critic", "review approve", "A-1", "--checked", "all");
-    const done = (branch) => ["lead", "done", "A-1", "--commit", world.remote.git("rev-parse", branch), "--checked", "all"];
-    assert.match((await clone.refused(...done("board"))).message, /is not on main/);
-    assert.equal((await clone.act(...done("main"))).list, "Done");
-  });
+test("with the board on a branch of its own, done still goes by the default branch", async (t) => {
+  const files = { "board/config.toml": "branch = 'board'\n" };
+  const { world, clone } = await board(t, native, { files });
+  await clone.handBack("A-1");
+  await clone.act("critic", "review approve", "A-1", "--checked", "all");
+  const done = (branch) => ["lead", "done", "A-1", "--commit", world.remote.git("rev-parse", branch), "--checked", "all"];
+  assert.match((await clone.refused(...done("board"))).message, /is not on main/);
+  assert.equal((await clone.act(...done("main"))).list, "Done");
+});
 
+test("with no remote, done goes by the local default branch", async (t) => {
+  const folder = withCards((await World.create(t, native, { now: NOW })).folder());
+  folder.git("init", "--quiet");
+  folder.commit();
+  folder.git("switch", "--quiet", "-c", "a-1");
+  await folder.add(contract("A-1"));
+  await folder.act("worker", "claim", "A-1");
+  await folder.handBack("A-1");
+  await folder.act("critic", "review approve", "A-1", "--checked", "all");
+  folder.commit({ "a.txt": "work" });
+  const done = ["lead", "done", "A-1", "--commit", "HEAD", "--checked", "all"];
+  assert.equal((await folder.refused(...done)).code, "not-merged");
+  folder.git("branch", "--force", "main");
+  assert.equal((await folder.act(...done)).list, "Done");
+});
+
+test("with no remote, a plan that cannot be written whole is taken back", async (t) => {
+  const folder = withCards((await World.create(t, native, { now: NOW })).folder());
+  folder.write("board/entries", "in the way");
+  await folder.expect(2, folder.line("lead", "add", folder.draft(contract("A-1"))));
+  assert.deepEqual([folder.list("board/cards"), folder.list("board/artifacts")], [[], []]);
+});
+
+eachProgram((program) => {
   test("with no remote, a lock lets one of many claims into the checkout", async (t) => {
     const world = await World.create(t, program, { now: NOW });
     const folder = withCards(world.folder());
@@ -156,28 +179,5 @@ eachProgram((program) => {
     await claimAtOnce(Array.from({ length: 8 }, (_, n) => withCards(Object.assign(folder.at("."), { state: `${folder.state}-${n}` }))));
     assert.deepEqual([folder.list("."), folder.list("board/entries").length], [[".git", "board"], 2]);
     await folder.ok("validate");
-  });
-
-  test("with no remote, done goes by the local default branch", async (t) => {
-    const folder = withCards((await World.create(t, program, { now: NOW })).folder());
-    folder.git("init", "--quiet");
-    folder.commit();
-    folder.git("switch", "--quiet", "-c", "a-1");
-    await folder.add(contract("A-1"));
-    await folder.act("worker", "claim", "A-1");
-    await folder.handBack("A-1");
-    await folder.act("critic", "review approve", "A-1", "--checked", "all");
-    folder.commit({ "a.txt": "work" });
-    const done = ["lead", "done", "A-1", "--commit", "HEAD", "--checked", "all"];
-    assert.equal((await folder.refused(...done)).code, "not-merged");
-    folder.git("branch", "--force", "main");
-    assert.equal((await folder.act(...done)).list, "Done");
-  });
-
-  test("with no remote, a plan that cannot be written whole is taken back", async (t) => {
-    const folder = withCards((await World.create(t, program, { now: NOW })).folder());
-    folder.write("board/entries", "in the way");
-    await folder.expect(2, folder.line("lead", "add", folder.draft(contract("A-1"))));
-    assert.deepEqual([folder.list("board/cards"), folder.list("board/artifacts")], [[], []]);
   });
 });

@@ -4,7 +4,7 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { eachProgram, root } from "./support/programs.mjs";
+import { native, root } from "./support/programs.mjs";
 import { shell } from "./support/installed.mjs";
 import { World } from "./support/world.mjs";
 
@@ -16,20 +16,18 @@ function stepsOf(page) {
 
 const pattern = (printed) => new RegExp(`^${printed.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/^…\n/m, "[^]*").replaceAll("…", ".*")}$`);
 
-eachProgram((program) => {
-  for (const page of ["docs/cards.md", "docs/job-state.md", "docs/work-items.md", "docs/guide.md"]) {
-    test(`${page} does what it shows`, async (t) => {
-      const clone = (await World.create(t, program)).clone();
-      for (const name of ["plan", "roles"]) cpSync(join(root, "examples", name), join(clone.path, "examples", name), { recursive: true });
-      clone.commit();
-      clone.push();
-      const steps = stepsOf(page);
-      assert.ok(steps.length > 5);
-      for (const { command, printed } of steps) {
-        const { status, stdout } = await shell(clone, command);
-        assert.match(stdout, pattern(printed), `$ ${command}\n${stdout}`);
-        assert.equal(status, /^error:|^conflict | stops: /.test(printed) ? 1 : 0, command);
-      }
-    });
-  }
-});
+for (const page of ["docs/cards.md", "docs/job-state.md", "docs/work-items.md", "docs/guide.md"]) {
+  test(`${page} does what it shows`, async (t) => {
+    const clone = (await World.create(t, native)).clone();
+    for (const name of ["plan", "roles"]) cpSync(join(root, "examples", name), join(clone.path, "examples", name), { recursive: true });
+    clone.commit();
+    clone.push();
+    const steps = stepsOf(page);
+    assert.ok(steps.length > 5);
+    for (const { command, printed } of steps) {
+      const { status, stdout } = await shell(clone, command);
+      assert.match(stdout, pattern(printed), `$ ${command}\n${stdout}`);
+      assert.equal(status, /^error:|^conflict | stops: /.test(printed) ? 1 : 0, command);
+    }
+  });
+}

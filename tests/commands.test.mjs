@@ -5,11 +5,44 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { runTool } from "./support/installed.mjs";
-import { eachProgram, root } from "./support/programs.mjs";
+import { eachProgram, native, root } from "./support/programs.mjs";
 import { World, entry, filesOf } from "./support/world.mjs";
 
 const POST = ["post", "--agent", "worker", "--kind", "finding"];
 const leaks = JSON.parse(readFileSync(join(root, "crates/core/tests/cases/leaks.json"), "utf8"));
+
+test("no command repeats a secret that a check matched", async (t) => {
+  const folder = (await World.create(t, native)).folder();
+  const texts = leaks.refuse.map(({ parts }) => parts.join(""));
+  const token = `ghp_${"a1B2".repeat(9)}`;
+  let printed = "";
+  const run = async (status, ...args) => (printed += Object.values(await folder.expect(status, args)).join());
+  for (const [number, body] of [...texts, token].entries()) {
+    const { path, text } = entry({ suffix: String(1000 + number), body });
+    folder.write(path, text);
+  }
+  folder.write(`board/entries/${token}.md`, "");
+  for (const format of ["text", "json", "github"]) await run(1, "validate", "--format", format);
+  for (const args of [["tail", "-n", "99", "--json"], ["search", "--full", "-n", "99"], ["render", "--stdout"], ["render", "--format", "html"]]) await run(0, ...args);
+  await run(0, "show", ...(await folder.ids("tail", "-n", "99")));
+  await run(1, ...POST, texts.join("\n"));
+  await run(1, "show", token);
+  await run(2, "tail", token);
+  await run(2, ...POST, "--file", token);
+  assert.deepEqual([...texts, token.slice(4)].filter((text) => printed.includes(text)), []);
+});
+
+test("every command has an example in its help, and a place in the docs", async (t) => {
+  const folder = (await World.create(t, native)).folder();
+  const names = [...(await folder.ok("--help")).matchAll(/^ {2}(\w+)/gm)].map(([, name]) => name);
+  const manual = readFileSync(join(root, "docs/commands.md"), "utf8");
+  assert.deepEqual(names.slice(0, 9).toSorted(), ["active", "blockers", "post", "render", "rewrap", "search", "show", "tail", "validate"]);
+  for (const name of names) {
+    assert.match(await folder.ok(name, "--help"), /Example[^]*agent-board/, name);
+    assert.ok(manual.includes(`\`${name}`), name);
+  }
+  assert.equal(await folder.ok("--version"), `agent-board ${JSON.parse(readFileSync(join(root, "package.json"))).version}\n`);
+});
 
 eachProgram((program) => {
   test("search prints 20 lines and counts the rest, and a reader that leaves early ends it quietly", async (t) => {
@@ -27,39 +60,6 @@ eachProgram((program) => {
     const drawn = (await folder.ok(...POST, "Ours.")).trim();
     assert.equal((await folder.ok(...POST, "Ours.")).trim(), drawn);
     assert.deepEqual([folder.list("board/entries").length, folder.read(`board/entries/${id}.md`)], [2, "Someone else's."]);
-  });
-
-  test("no command repeats a secret that a check matched", async (t) => {
-    const folder = (await World.create(t, program)).folder();
-    const texts = leaks.refuse.map(({ parts }) => parts.join(""));
-    const token = `ghp_${"a1B2".repeat(9)}`;
-    let printed = "";
-    const run = async (status, ...args) => (printed += Object.values(await folder.expect(status, args)).join());
-    for (const [number, body] of [...texts, token].entries()) {
-      const { path, text } = entry({ suffix: String(1000 + number), body });
-      folder.write(path, text);
-    }
-    folder.write(`board/entries/${token}.md`, "");
-    for (const format of ["text", "json", "github"]) await run(1, "validate", "--format", format);
-    for (const args of [["tail", "-n", "99", "--json"], ["search", "--full", "-n", "99"], ["render", "--stdout"], ["render", "--format", "html"]]) await run(0, ...args);
-    await run(0, "show", ...(await folder.ids("tail", "-n", "99")));
-    await run(1, ...POST, texts.join("\n"));
-    await run(1, "show", token);
-    await run(2, "tail", token);
-    await run(2, ...POST, "--file", token);
-    assert.deepEqual([...texts, token.slice(4)].filter((text) => printed.includes(text)), []);
-  });
-
-  test("every command has an example in its help, and a place in the docs", async (t) => {
-    const folder = (await World.create(t, program)).folder();
-    const names = [...(await folder.ok("--help")).matchAll(/^ {2}(\w+)/gm)].map(([, name]) => name);
-    const manual = readFileSync(join(root, "docs/commands.md"), "utf8");
-    assert.deepEqual(names.slice(0, 9).toSorted(), ["active", "blockers", "post", "render", "rewrap", "search", "show", "tail", "validate"]);
-    for (const name of names) {
-      assert.match(await folder.ok(name, "--help"), /Example[^]*agent-board/, name);
-      assert.ok(manual.includes(`\`${name}`), name);
-    }
-    assert.equal(await folder.ok("--version"), `agent-board ${JSON.parse(readFileSync(join(root, "package.json"))).version}\n`);
   });
 
   test("a wait shows progress on a terminal, and nowhere else", { skip: process.platform !== "linux" }, async (t) => {

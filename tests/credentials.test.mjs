@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { GitServer } from "./support/git-server.mjs";
-import { eachBackEnd, npxIsomorphic } from "./support/programs.mjs";
+import { backEndsOnEachHost, eachBackEnd, eachProgram, npxIsomorphic } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 const POST = ["post", "--agent", "worker", "--kind", "finding", "--push"];
@@ -86,7 +86,9 @@ eachBackEnd((program) => {
     await clone.ok(...POST, "Three.");
     assert.equal(world.remote.ids().length, 3);
   });
+});
 
+eachProgram((program) => {
   test("an askpass program that fails or never answers leaves the note in the queue", async (t) => {
     const world = await privateWorld(t, program);
     const clone = world.clone();
@@ -96,4 +98,4 @@ eachBackEnd((program) => {
     assert.match(stderr, program === npxIsomorphic ? /refused the login|did not answer/ : /askpass program/);
     assert.equal(clone.queued().length, 1);
   });
-});
+}, backEndsOnEachHost);

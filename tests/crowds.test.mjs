@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { backEnds, eachBackEnd } from "./support/programs.mjs";
+import { backEndsOnEachHost, eachBackEnd, native } from "./support/programs.mjs";
+import { until } from "./support/until.mjs";
 import { World } from "./support/world.mjs";
 
 const CROWD = 32;
@@ -21,26 +22,26 @@ async function allLandOnce(world, folders, programOf = () => world.program) {
   for (const repository of [folders[0], world.remote]) repository.fsck();
 }
 
+test("32 clones post at once", async (t) => {
+  const world = await World.create(t, native, { http: true });
+  await allLandOnce(world, Array.from({ length: CROWD }, () => world.clone()));
+});
+
+test("32 processes in one clone and its worktree share pushes", async (t) => {
+  const world = await World.create(t, native, { http: true });
+  const clone = world.clone();
+  clone.git("worktree", "add", "--quiet", "../linked");
+  const folders = Array.from({ length: CROWD }, (_, number) => (number % 2 ? clone : clone.at("../linked")));
+  // The first push waits until every note is queued, so the second takes all the rest.
+  world.server.intercept = async ({ isPush }) => {
+    if (!isPush || world.server.pushes.length > 1) return;
+    await until(() => clone.queued().length >= CROWD);
+  };
+  await allLandOnce(world, folders);
+  assert.ok(world.remote.commits() <= 4);
+});
+
 eachBackEnd((program) => {
-  test("32 clones post at once", async (t) => {
-    const world = await World.create(t, program, { http: true });
-    await allLandOnce(world, Array.from({ length: CROWD }, () => world.clone()));
-  });
-
-  test("32 processes in one clone and its worktree share pushes", async (t) => {
-    const world = await World.create(t, program, { http: true });
-    const clone = world.clone();
-    clone.git("worktree", "add", "--quiet", "../linked");
-    const folders = Array.from({ length: CROWD }, (_, number) => (number % 2 ? clone : clone.at("../linked")));
-    // The first push waits until every note is queued, so the second takes all the rest.
-    world.server.intercept = async ({ isPush }) => {
-      if (!isPush || world.server.pushes.length > 1) return;
-      while (clone.queued().length < CROWD) await new Promise((done) => setTimeout(done, 50));
-    };
-    await allLandOnce(world, folders);
-    assert.ok(world.remote.commits() <= 4);
-  });
-
   test("the same note from eight processes at once is one note", async (t) => {
     const world = await World.create(t, program, { http: true });
     const clone = world.clone();
@@ -51,7 +52,7 @@ eachBackEnd((program) => {
 });
 
 test("native and npx mixed, on four machines", async (t) => {
-  const world = await World.create(t, backEnds[0], { http: true });
+  const world = await World.create(t, backEndsOnEachHost[0], { http: true });
   const clones = Array.from({ length: 4 }, () => world.clone());
-  await allLandOnce(world, Array.from({ length: CROWD }, (_, number) => clones[number % 4]), (number) => backEnds[number % backEnds.length]);
+  await allLandOnce(world, Array.from({ length: CROWD }, (_, number) => clones[number % 4]), (number) => backEndsOnEachHost[number % backEndsOnEachHost.length]);
 });

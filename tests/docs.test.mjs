@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 
 import { runTool } from "./support/installed.mjs";
-import { eachProgram, root } from "./support/programs.mjs";
+import { native, root } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
@@ -29,14 +29,12 @@ test("each conformance point names a test that exists", () => {
   for (const [, , file, name] of rows) assert.ok(read(join(file.endsWith(".rs") ? "crates/core/tests/format" : "tests", file)).includes(name), name);
 });
 
-eachProgram((program) => {
-  for (const page of ["README.md", "docs/commands.md"]) {
-    test(`the commands in ${page} run`, async (t) => {
-      const world = await World.create(t, program);
-      const script = [...read(page).matchAll(/^```sh\n(agent-board [^]*?)^```/gm)].map(([, block]) => block).join("");
-      const { status, stdout, stderr } = await runTool(world.clone(), ["bash", "-ec", script]).done;
-      assert.equal(status, 0, stderr);
-      assert.ok(stdout.includes(`[${world.remote.ids()[0]}]`));
-    });
-  }
-});
+for (const page of ["README.md", "docs/commands.md"]) {
+  test(`the commands in ${page} run`, async (t) => {
+    const world = await World.create(t, native);
+    const script = [...read(page).matchAll(/^```sh\n(agent-board [^]*?)^```/gm)].map(([, block]) => block).join("");
+    const { status, stdout, stderr } = await runTool(world.clone(), ["bash", "-ec", script]).done;
+    assert.equal(status, 0, stderr);
+    assert.ok(stdout.includes(`[${world.remote.ids()[0]}]`));
+  });
+}

@@ -1,12 +1,11 @@
 // `examples/browser` is run by `full/library.test.mjs`, and `examples/ci` by `action.test.mjs`.
 
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { runTool } from "./support/installed.mjs";
-import { npx, root } from "./support/programs.mjs";
+import { native, npx, root, target } from "./support/programs.mjs";
 import { World, entry, filesOf } from "./support/world.mjs";
 
 test("the JavaScript repository posts, validates and reads its board through npm scripts", async (t) => {
@@ -26,11 +25,11 @@ test("the JavaScript repository posts, validates and reads its board through npm
 
 test("the Rust program fails while its work item is blocked", async (t) => {
   const blocker = entry({ kind: "blocker", packages: ["API-7"], body: "The key has expired." });
-  const project = (await World.create(t, npx, { files: filesOf(blocker) })).clone();
-  const cargo = ["run", "--quiet", "--manifest-path", join(root, "examples/rust/Cargo.toml"), "--"];
-  const gate = (item) => spawnSync("cargo", [...cargo, item], { cwd: project.path, encoding: "utf8" });
+  const project = (await World.create(t, native, { files: filesOf(blocker) })).clone();
+  // It is built with the Rust tests.
+  const gate = (item) => project.run([item], { program: { command: [join(target, "debug/release-gate")] } });
 
-  const blocked = gate("api-7");
+  const blocked = await gate("api-7");
   assert.deepEqual([blocked.status, blocked.stdout], [1, await project.ok("tail")]);
-  assert.equal(gate("CI-3").status, 0);
+  assert.equal((await gate("CI-3")).status, 0);
 });

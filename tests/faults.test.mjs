@@ -4,7 +4,7 @@ import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { eachBackEnd, eachProgram } from "./support/programs.mjs";
+import { backEndsOnEachHost, eachBackEnd, eachProgram } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 const POST = ["post", "--agent", "worker", "--kind", "finding", "--push"];
@@ -84,20 +84,6 @@ eachBackEnd((program) => {
     });
   }
 
-  test("a remote that says nothing holds a reader up once, which then answers from what it has", async (t) => {
-    const world = await World.create(t, program, { http: true });
-    const id = await world.clone().post("worker", "finding", "Known.", "--push");
-    const clone = world.clone({ flags: ["--no-checkout"] });
-    world.server.intercept = () => "hang";
-    const before = world.server.requests.length;
-    for (let reads = 0; reads < 2; reads++) {
-      const { stdout, stderr } = await clone.expect(0, ["tail"]);
-      assert.ok(stdout.includes(id));
-      assert.match(stderr, /did not answer.*fetched/);
-    }
-    assert.equal(world.server.requests.length, before + 1);
-  });
-
   test("a damaged or deleted cache costs nothing", async (t) => {
     const world = await World.create(t, program, { http: true });
     const clone = world.clone({ flags: ["--depth=1"] });
@@ -171,3 +157,19 @@ eachProgram((program) => {
     clone.fsck();
   });
 });
+
+eachProgram((program) => {
+  test("a remote that says nothing holds a reader up once, which then answers from what it has", async (t) => {
+    const world = await World.create(t, program, { http: true });
+    const id = await world.clone().post("worker", "finding", "Known.", "--push");
+    const clone = world.clone({ flags: ["--no-checkout"] });
+    world.server.intercept = () => "hang";
+    const before = world.server.requests.length;
+    for (let reads = 0; reads < 2; reads++) {
+      const { stdout, stderr } = await clone.expect(0, ["tail"]);
+      assert.ok(stdout.includes(id));
+      assert.match(stderr, /did not answer.*fetched/);
+    }
+    assert.equal(world.server.requests.length, before + 1);
+  });
+}, backEndsOnEachHost);

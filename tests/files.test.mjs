@@ -34,12 +34,10 @@ eachProgram((program) => {
     // The size limit kills the native program in the middle of its write. Node ignores that signal.
     world.home.write("kill.cjs", 'const fs = require("fs"), { renameSync } = fs; fs.renameSync = (from, to) => to.includes("/entries/") ? process.kill(process.pid, 9) : renameSync(from, to);');
     const killed = program.command.length > 1 ? { env: { NODE_OPTIONS: `--require ${world.home.path}/kill.cjs` } } : { wrapper: ["sh", "-c", 'ulimit -c 0; ulimit -f 1; exec "$@"', "sh"] };
-    // Until the index has settled, its write comes before the note's, and is the one that gets killed.
-    await until(async () => {
-      await clone.ok("tail", "--offline");
-      assert.notEqual((await clone.run(post, killed)).signal, null);
-      return left().length > 0;
-    });
+    // That limit would hit a cache's write first whenever the index is out of date, so this post has nowhere to keep one.
+    const nowhere = join(clone.path, "README.md/none");
+    const env = { ...killed.env, AGENT_BOARD_HOME: nowhere, TMPDIR: nowhere };
+    assert.notEqual((await clone.run(post, { ...killed, env })).signal, null);
     assert.equal(left().length, 1);
 
     const ofAnotherMachine = left()[0].replace(/tmp-\w+/, `tmp-${"0".repeat(16)}`);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { HOSTILE, NOW, after, landed, outsideFrame, putOnPath } from "./support/agents.mjs";
-import { eachProgram } from "./support/programs.mjs";
+import { eachProgram, native } from "./support/programs.mjs";
 import { until } from "./support/until.mjs";
 import { World } from "./support/world.mjs";
 
@@ -62,68 +62,129 @@ async function setUp(t, program, harness, options) {
   return { world, clone, payload, fire, notes };
 }
 
+for (const harness of Object.keys(HARNESSES)) {
+  test(`${harness}: the brief at each start, one start note, and a handoff at the end`, async (t) => {
+    const { world, clone, fire, notes } = await setUp(t, native, harness);
+    await world.clone().post("other", "blocker", HOSTILE, "--package", "B-1");
+    clone.env.AGENT_BOARD_PACKAGE = "A-1";
+    const first = await fire("SessionStart");
+    const name = nameIn(first);
+    assert.match(first, /INJECTED/);
+    assert.doesNotMatch(outsideFrame(first), /INJECTED/);
+    for (const source of ["compact", "resume"]) {
+      const again = await fire("SessionStart", { source }, { minutes: 20 });
+      assert.equal(nameIn(again), name);
+      assert.match(again, /post no second one.*INJECTED/s);
+    }
+    assert.equal(await fire("Stop"), "");
+    for (const _ of ["once", "twice"]) assert.equal(await fire("SessionEnd", {}, { minutes: 21 }), "");
+    assert.match(await fire("SessionStart", { source: "resume" }, { minutes: 22 }), /Your work was handed off/);
+    await fire("SessionEnd", {}, { minutes: 23 });
+    assert.deepEqual((await notes()).filter((note) => note.startsWith(name)), ["start", "handoff"].map((kind) => `${name} ${kind} A-1`));
+    assert.equal(clone.git("status", "--short"), "");
+  });
+
+  test(`${harness}: no note until a work item is named, and each session and subagent has a name`, async (t) => {
+    const { clone, fire, notes } = await setUp(t, native, harness);
+    const otherSession = { session_id: HARNESSES[harness].base.session_id.replace(/9$/, "0") };
+    const starts = [["SessionStart"], ["SessionStart", otherSession], ["SubagentStart"], ["SubagentStart", { agent_id: "killed" }]];
+    const names = [];
+    for (const start of starts) names.push(nameIn(await fire(...start)));
+    assert.equal(new Set(names).size, 4);
+    await fire("SessionEnd", otherSession);
+    assert.deepEqual(await notes(), []);
+
+    const [main, , stopped, killed] = names;
+    for (const [n, agent] of [main, stopped, killed].entries()) await clone.post(agent, "start", "Mine.", "--package", `A-${n}`);
+    await clone.post(main, "done", "Done.", "--package", "A-0");
+    await fire("SubagentStop", {}, { minutes: 1 });
+    await fire("SessionEnd", {}, { minutes: 2 });
+    assert.deepEqual((await notes()).slice(3), [`${main} done A-0`, `${stopped} handoff A-1`, `${killed} handoff A-2`]);
+
+    assert.match(await fire("SubagentStart", {}, { minutes: 3 }), /Your work was handed off when you stopped/);
+
+    clone.env.AGENT_BOARD_AGENT = "Given";
+    assert.equal(nameIn(await fire("SessionStart")), "given");
+    assert.equal(nameIn(await fire("SessionStart", {}, { flags: ["--agent", "flag"] })), "flag");
+    assert.match(nameIn(await fire("SubagentStart")), /^given-./);
+  });
+
+  test(`${harness}: with --gate, check comes before a merge or a launch`, async (t) => {
+    const { world, clone, fire } = await setUp(t, native, harness, { http: true });
+    const [merge, gate] = [{ tool_input: { command: "gh pr merge 4" } }, { flags: ["--gate"] }];
+    await clone.post(nameIn(await fire("SessionStart")), "start", "Mine.", "--package", "A-1");
+    for (const fields of [merge, { ...merge, ...SUBAGENT }]) assert.equal(await fire("PreToolUse", fields, gate), "");
+
+    await world.clone().post("other", "blocker", "Main is red.", "--package", "A-1");
+    for (const fields of [merge, HARNESSES[harness].launch]) assert.match(await fire("PreToolUse", fields, gate), /^deny: .*Main is red/s);
+    assert.equal((await fire("PreToolUse", {}, gate)) + (await fire("PreToolUse", merge)), "");
+    await world.server.stop();
+    assert.match(await fire("PreToolUse", merge, gate), /^Agent board: it could not be fetched/);
+  });
+}
+
+test("a session that wanders into a nested clone stays with its board", async (t) => {
+  const { clone, fire, notes } = await setUp(t, native, "codex");
+  const name = nameIn(await fire("SessionStart", {}, { flags: ["--package", "A-1"] }));
+  clone.git("init", "--quiet", "vendor");
+  const cwd = clone.at("vendor").path;
+  assert.match(await fire("SessionStart", { cwd, source: "compact" }), /start A-1/);
+  await fire("SessionEnd", { cwd });
+  assert.deepEqual(await notes(), [`${name} start A-1`, `${name} handoff A-1`]);
+});
+
+test("the gate lets an agent catch up, and launch a subagent that only reads", async (t) => {
+  const { world, clone, fire } = await setUp(t, native, "codex");
+  await fire("SessionStart", {}, { flags: ["--package", "A-1"] });
+  await world.clone().post("other", "blocker", "Main is red.", "--package", "A-1");
+  clone.git("switch", "--quiet", "-c", "work");
+  const gate = (tool_name, tool_input) => fire("PreToolUse", { tool_name, tool_input }, { flags: ["--gate"] });
+  assert.equal((await gate("Bash", { command: "git merge origin/main" })) + (await gate("Agent", { subagent_type: "Explore" })), "");
+  assert.match(await gate("Bash", { command: "git switch main && git merge work" }), /^deny/);
+  assert.match(await gate("collaborationspawn_agent", {}), /^deny/);
+  await clone.expect(2, ["serach", "hook"]);
+});
+
+test("the gate stops a merge of work that was taken over, also from the main worktree", async (t) => {
+  const { world, clone, fire } = await setUp(t, native, "codex");
+  clone.git("switch", "--quiet", "-c", "work");
+  clone.git("worktree", "add", "--quiet", "../trunk", "main");
+  await clone.post(nameIn(await fire("SessionStart")), "start", "Mine.", "--package", "A-1", "--exclusive");
+  const gate = (command) => fire("PreToolUse", { tool_input: { command } }, { flags: ["--gate"], minutes: 2 });
+  assert.equal(await gate("cd ../trunk && git merge work"), "");
+  const takeOver = ["post", "--agent", "other", "--kind", "start", "--package", "A-1", "--exclusive", "--take-over", "Mine now."];
+  await world.clone().expect(0, takeOver, { env: { AGENT_BOARD_NOW: after(1) } });
+  assert.match(await gate("cd ../trunk && git merge work"), /^deny/);
+});
+
+test("a nudge comes after 30 minutes without a note, and at most that often", async (t) => {
+  const { clone, fire } = await setUp(t, native, "claude");
+  const name = nameIn(await fire("SessionStart"));
+  const post = (minutes, kind) => clone.expect(0, ["post", "--agent", name, "--kind", kind, "--package", "A-1", "Text."], { env: { AGENT_BOARD_NOW: after(minutes) } });
+  const nudges = async (...times) => {
+    const found = [];
+    for (const minutes of times) found.push(...((await fire("PostToolUse", {}, { minutes })) ? [minutes] : []));
+    return found;
+  };
+  await post(10, "start");
+  assert.deepEqual(await nudges(29, 39, 40, 41, 69), [40]);
+  assert.match(await fire("PostToolUse", { tool_response: "x".repeat(3 << 20) }, { minutes: 70 }), new RegExp(`--agent ${name} --package A-1 --kind progress`));
+  await post(80, "done");
+  assert.deepEqual(await nudges(111, 200), []);
+});
+
+test("it posts no start on another agent's item, and no note under run", async (t) => {
+  const { world, clone, payload, fire, notes } = await setUp(t, native, "claude");
+  putOnPath(world);
+  await world.clone().post("holder", "start", "Mine.", "--package", "A-1");
+  assert.match(await fire("SessionStart", {}, { flags: ["--package", "A-1"] }), /Do not work on this item: holder holds A-1/);
+  const script = `for payload; do echo "$payload" | agent-board hook claude; done`;
+  await clone.ok("run", "--agent", "w1", "--package", "A-2", "--", "sh", "-c", script, "sh", payload("SessionStart"), payload("SessionEnd"));
+  assert.deepEqual(await notes(), ["holder start A-1", "w1 start A-2", "w1 handoff A-2"]);
+  assert.match((await landed(world)).at(-1).body, /exit status 0/);
+});
+
 eachProgram((program) => {
-  for (const harness of Object.keys(HARNESSES)) {
-    test(`${harness}: the brief at each start, one start note, and a handoff at the end`, async (t) => {
-      const { world, clone, fire, notes } = await setUp(t, program, harness);
-      await world.clone().post("other", "blocker", HOSTILE, "--package", "B-1");
-      clone.env.AGENT_BOARD_PACKAGE = "A-1";
-      const first = await fire("SessionStart");
-      const name = nameIn(first);
-      assert.match(first, /INJECTED/);
-      assert.doesNotMatch(outsideFrame(first), /INJECTED/);
-      for (const source of ["compact", "resume"]) {
-        const again = await fire("SessionStart", { source }, { minutes: 20 });
-        assert.equal(nameIn(again), name);
-        assert.match(again, /post no second one.*INJECTED/s);
-      }
-      assert.equal(await fire("Stop"), "");
-      for (const _ of ["once", "twice"]) assert.equal(await fire("SessionEnd", {}, { minutes: 21 }), "");
-      assert.match(await fire("SessionStart", { source: "resume" }, { minutes: 22 }), /Your work was handed off/);
-      await fire("SessionEnd", {}, { minutes: 23 });
-      assert.deepEqual((await notes()).filter((note) => note.startsWith(name)), ["start", "handoff"].map((kind) => `${name} ${kind} A-1`));
-      assert.equal(clone.git("status", "--short"), "");
-    });
-
-    test(`${harness}: no note until a work item is named, and each session and subagent has a name`, async (t) => {
-      const { clone, fire, notes } = await setUp(t, program, harness);
-      const otherSession = { session_id: HARNESSES[harness].base.session_id.replace(/9$/, "0") };
-      const starts = [["SessionStart"], ["SessionStart", otherSession], ["SubagentStart"], ["SubagentStart", { agent_id: "killed" }]];
-      const names = [];
-      for (const start of starts) names.push(nameIn(await fire(...start)));
-      assert.equal(new Set(names).size, 4);
-      await fire("SessionEnd", otherSession);
-      assert.deepEqual(await notes(), []);
-
-      const [main, , stopped, killed] = names;
-      for (const [n, agent] of [main, stopped, killed].entries()) await clone.post(agent, "start", "Mine.", "--package", `A-${n}`);
-      await clone.post(main, "done", "Done.", "--package", "A-0");
-      await fire("SubagentStop", {}, { minutes: 1 });
-      await fire("SessionEnd", {}, { minutes: 2 });
-      assert.deepEqual((await notes()).slice(3), [`${main} done A-0`, `${stopped} handoff A-1`, `${killed} handoff A-2`]);
-
-      assert.match(await fire("SubagentStart", {}, { minutes: 3 }), /Your work was handed off when you stopped/);
-
-      clone.env.AGENT_BOARD_AGENT = "Given";
-      assert.equal(nameIn(await fire("SessionStart")), "given");
-      assert.equal(nameIn(await fire("SessionStart", {}, { flags: ["--agent", "flag"] })), "flag");
-      assert.match(nameIn(await fire("SubagentStart")), /^given-./);
-    });
-
-    test(`${harness}: with --gate, check comes before a merge or a launch`, async (t) => {
-      const { world, clone, fire } = await setUp(t, program, harness, { http: true });
-      const [merge, gate] = [{ tool_input: { command: "gh pr merge 4" } }, { flags: ["--gate"] }];
-      await clone.post(nameIn(await fire("SessionStart")), "start", "Mine.", "--package", "A-1");
-      for (const fields of [merge, { ...merge, ...SUBAGENT }]) assert.equal(await fire("PreToolUse", fields, gate), "");
-
-      await world.clone().post("other", "blocker", "Main is red.", "--package", "A-1");
-      for (const fields of [merge, HARNESSES[harness].launch]) assert.match(await fire("PreToolUse", fields, gate), /^deny: .*Main is red/s);
-      assert.equal((await fire("PreToolUse", {}, gate)) + (await fire("PreToolUse", merge)), "");
-      await world.server.stop();
-      assert.match(await fire("PreToolUse", merge, gate), /^Agent board: it could not be fetched/);
-    });
-  }
-
   test("a session keeps its name, its id and its item through /clear, and its commands need none of them", async (t) => {
     const { world, clone, fire, notes } = await setUp(t, program, "claude");
     const name = nameIn(await fire("SessionStart", {}, { flags: ["--package", "A-1"] }));
@@ -137,40 +198,6 @@ eachProgram((program) => {
     assert.deepEqual(new Set((await landed(world)).map(({ session }) => session)), new Set([HARNESSES.claude.base.session_id]));
   });
 
-  test("a session that wanders into a nested clone stays with its board", async (t) => {
-    const { clone, fire, notes } = await setUp(t, program, "codex");
-    const name = nameIn(await fire("SessionStart", {}, { flags: ["--package", "A-1"] }));
-    clone.git("init", "--quiet", "vendor");
-    const cwd = clone.at("vendor").path;
-    assert.match(await fire("SessionStart", { cwd, source: "compact" }), /start A-1/);
-    await fire("SessionEnd", { cwd });
-    assert.deepEqual(await notes(), [`${name} start A-1`, `${name} handoff A-1`]);
-  });
-
-  test("the gate lets an agent catch up, and launch a subagent that only reads", async (t) => {
-    const { world, clone, fire } = await setUp(t, program, "codex");
-    await fire("SessionStart", {}, { flags: ["--package", "A-1"] });
-    await world.clone().post("other", "blocker", "Main is red.", "--package", "A-1");
-    clone.git("switch", "--quiet", "-c", "work");
-    const gate = (tool_name, tool_input) => fire("PreToolUse", { tool_name, tool_input }, { flags: ["--gate"] });
-    assert.equal((await gate("Bash", { command: "git merge origin/main" })) + (await gate("Agent", { subagent_type: "Explore" })), "");
-    assert.match(await gate("Bash", { command: "git switch main && git merge work" }), /^deny/);
-    assert.match(await gate("collaborationspawn_agent", {}), /^deny/);
-    await clone.expect(2, ["serach", "hook"]);
-  });
-
-  test("the gate stops a merge of work that was taken over, also from the main worktree", async (t) => {
-    const { world, clone, fire } = await setUp(t, program, "codex");
-    clone.git("switch", "--quiet", "-c", "work");
-    clone.git("worktree", "add", "--quiet", "../trunk", "main");
-    await clone.post(nameIn(await fire("SessionStart")), "start", "Mine.", "--package", "A-1", "--exclusive");
-    const gate = (command) => fire("PreToolUse", { tool_input: { command } }, { flags: ["--gate"], minutes: 2 });
-    assert.equal(await gate("cd ../trunk && git merge work"), "");
-    const takeOver = ["post", "--agent", "other", "--kind", "start", "--package", "A-1", "--exclusive", "--take-over", "Mine now."];
-    await world.clone().expect(0, takeOver, { env: { AGENT_BOARD_NOW: after(1) } });
-    assert.match(await gate("cd ../trunk && git merge work"), /^deny/);
-  });
-
   test("a task goes back to the backlog when its session ends, and a further turn is told", async (t) => {
     const { clone, fire } = await setUp(t, program, "codex");
     const name = nameIn(await fire("SessionStart"));
@@ -179,22 +206,6 @@ eachProgram((program) => {
     await fire("SessionEnd", {}, { minutes: 1 });
     await until(async () => (await clone.json("card", "show", "T-1", "--fetch")).list === "Backlog");
     assert.match(await fire("SessionStart", { source: "resume" }, { minutes: 2 }), /Your work was handed off/);
-  });
-
-  test("a nudge comes after 30 minutes without a note, and at most that often", async (t) => {
-    const { clone, fire } = await setUp(t, program, "claude");
-    const name = nameIn(await fire("SessionStart"));
-    const post = (minutes, kind) => clone.expect(0, ["post", "--agent", name, "--kind", kind, "--package", "A-1", "Text."], { env: { AGENT_BOARD_NOW: after(minutes) } });
-    const nudges = async (...times) => {
-      const found = [];
-      for (const minutes of times) found.push(...((await fire("PostToolUse", {}, { minutes })) ? [minutes] : []));
-      return found;
-    };
-    await post(10, "start");
-    assert.deepEqual(await nudges(29, 39, 40, 41, 69), [40]);
-    assert.match(await fire("PostToolUse", { tool_response: "x".repeat(3 << 20) }, { minutes: 70 }), new RegExp(`--agent ${name} --package A-1 --kind progress`));
-    await post(80, "done");
-    assert.deepEqual(await nudges(111, 200), []);
   });
 
   test("the end of a session does not wait for the remote", async (t) => {
@@ -207,17 +218,6 @@ eachProgram((program) => {
     assert.match(await clone.ok("sync", "--dry-run"), /w1 +handoff/);
     hasReturned = true;
     assert.deepEqual(await notes(), ["w1 start A-1", "w1 handoff A-1"]);
-  });
-
-  test("it posts no start on another agent's item, and no note under run", async (t) => {
-    const { world, clone, payload, fire, notes } = await setUp(t, program, "claude");
-    putOnPath(world);
-    await world.clone().post("holder", "start", "Mine.", "--package", "A-1");
-    assert.match(await fire("SessionStart", {}, { flags: ["--package", "A-1"] }), /Do not work on this item: holder holds A-1/);
-    const script = `for payload; do echo "$payload" | agent-board hook claude; done`;
-    await clone.ok("run", "--agent", "w1", "--package", "A-2", "--", "sh", "-c", script, "sh", payload("SessionStart"), payload("SessionEnd"));
-    assert.deepEqual(await notes(), ["holder start A-1", "w1 start A-2", "w1 handoff A-2"]);
-    assert.match((await landed(world)).at(-1).body, /exit status 0/);
   });
 
   test("no fault blocks the agent, and it can be silenced", async (t) => {

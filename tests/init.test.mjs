@@ -43,30 +43,96 @@ async function repository(t, program, files = {}) {
 const bytes = (clone, path) => fs.readFileSync(join(clone.path, path));
 const isSubsequence = (old, now) => now.reduce((matched, byte) => matched + (old[matched] === byte ? 1 : 0), 0) === old.length;
 
+for (const [flags, branch] of [[[], "main"], [["--branch"], "agent-board"]]) {
+  test(`init, a commit and a push are all the set-up, and the block's commands land on ${branch}`, async (t) => {
+    const clone = await repository(t, native);
+    assert.match(await clone.ok("init", ...flags), new RegExp(`Notes will land on the branch ${branch} of origin`));
+    assert.equal(clone.git("status", "--short", "-uall"), "?? .gitattributes\n?? AGENTS.md\n?? CLAUDE.md\n?? board/config.toml");
+    clone.commit();
+    clone.push();
+
+    const agent = clone.world.clone();
+    agent.git("switch", "--quiet", "-c", "fix");
+    const script = /```sh\n(.*?)```/s.exec(agent.read("CLAUDE.md"))[1].replaceAll("NAME", "newcomer").replaceAll(/\bID\b/g, "A-1").replace("WORD", "will");
+    const result = await shell(agent, `set -e\n${script}`);
+    assert.equal(result.status, 0, result.stderr);
+    const notes = await landed(clone.world);
+    assert.deepEqual(notes.map((note) => note.kind), ["start", "done"]);
+    assert.match(notes[1].body, /^The point first\.\nThen/);
+    assert.equal(clone.world.remote.ids(branch).length, 2);
+    assert.match(clone.world.remote.git("log", "-1", "--format=%B", branch), /\[skip ci\]$/);
+    assert.equal(agent.git("status", "--short"), "");
+    await agent.ok("doctor");
+  });
+}
+
+test("--remove takes away the files and folders that init made", async (t) => {
+  const clone = await repository(t, native);
+  await clone.ok("init", ...ALL);
+  await clone.ok("init", "--remove");
+  assert.deepEqual(clone.list("."), [".git", "README.md", "board"]);
+});
+
+for (const [path, content, message] of [
+  [".claude/settings.json", '{\n  "hooks": {,\n}', /settings.json:2: this is not valid JSON/],
+  [".claude/settings.json", '{\n"hooks": []}', /settings.json:2: `hooks` is not an object/],
+  [".codex/hooks.json", '{"hooks": {"SessionEnd": {}}}', /`hooks.SessionEnd` is not a list/],
+  [".mcp.json", "[]", /.mcp.json:1: this is not a JSON object/],
+  [".codex/config.toml", "a = 1\n[b", /config.toml:2: this is not valid TOML/],
+  [".codex/config.toml", "mcp_servers = {}\n", /inline table/],
+  ["board/config.toml", '\npush = "yes"\n', /config.toml:2: `push`/],
+  ["AGENTS.md", `Ours\n${BEGIN}\nMore of ours\n`, /AGENTS.md:2: .* no end marker/],
+  [".mcp.json", Buffer.from('{\n"agent-board": "Caf\xE9"}', "latin1"), /.mcp.json:2: .*not UTF-8/],
+  ["CLAUDE.md", Buffer.from("\uFEFFOurs", "utf16le"), /CLAUDE.md:1: .*UTF-16/],
+]) {
+  test(`a damaged file is refused, and nothing is touched: ${message}`, async (t) => {
+    const clone = await repository(t, native, { [path]: content });
+    const before = clone.fingerprint();
+    assert.match((await clone.expect(2, ["init", ...ALL])).stderr, message);
+    assert.deepEqual(clone.fingerprint(), before);
+  });
+}
+
+test("a new CLAUDE.md does not hide the user's AGENTS.md, and an import is not doubled", async (t) => {
+  const clone = await repository(t, native, { "AGENTS.md": "Ours.\n" });
+  await clone.ok("init");
+  assert.match(clone.read("CLAUDE.md"), /^@AGENTS.md$/m);
+  assert.deepEqual((await clone.json("init")).changes, []);
+  clone.write("CLAUDE.md", "See @AGENTS.md.\n");
+  assert.deepEqual((await clone.json("init")).changes, []);
+});
+
+test("an old block is replaced where it is, a newer one stays, and a long file gets it on top", async (t) => {
+  const long = "A long line of the user's own.\n".repeat(1100);
+  const clone = await repository(t, native, { "AGENTS.md": long, "CLAUDE.md": block(0), "GEMINI.md": block(2) });
+  await clone.ok("init");
+  assert.match(clone.read("CLAUDE.md"), /^Before\n<!-- agent-board:begin v1 -->\n## Agent board.*end -->\nAfter\n$/s);
+  assert.equal(clone.read("GEMINI.md"), block(2));
+  assert.ok(clone.read("AGENTS.md").startsWith(BEGIN));
+  await clone.ok("init", "--remove");
+  assert.equal(clone.read("AGENTS.md"), long);
+});
+
+test("the user's configuration wins, and new keys stay out of its tables", async (t) => {
+  const clone = await repository(t, native, { "board/config.toml": "push = false # ours\n[leaks]\ndeny = ['x-1']\n" });
+  assert.match(await clone.ok("init", "--hooks", "claude"), /`push` is off/);
+  assert.match(clone.read("board/config.toml"), /^#.*\nversion = 3\n#.*\nskip_ci = true\npush = false # ours\n\[leaks\]/);
+  assert.doesNotMatch(clone.read("AGENTS.md"), /--exclusive/);
+  assert.match(clone.read(".claude/settings.json"), /hook claude --no-push/);
+  clone.write("board/config.toml", "push = true\n");
+  await clone.ok("init", "--hooks", "claude");
+  assert.doesNotMatch(clone.read(".claude/settings.json"), /--no-push/);
+});
+
+test("--remove keeps a permission whose value the user has changed", async (t) => {
+  const clone = await repository(t, native, { "opencode.json": "{}\n" });
+  await clone.ok("init", "--auto");
+  clone.write("opencode.json", clone.read("opencode.json").replace(/( wait \*": ?)"allow"/, '$1"deny"'));
+  await clone.ok("init", "--remove");
+  assert.deepEqual(Object.values(JSON.parse(clone.read("opencode.json")).permission.bash), ["deny"]);
+});
+
 eachProgram((program) => {
-  for (const [flags, branch] of [[[], "main"], [["--branch"], "agent-board"]]) {
-    test(`init, a commit and a push are all the set-up, and the block's commands land on ${branch}`, async (t) => {
-      const clone = await repository(t, program);
-      assert.match(await clone.ok("init", ...flags), new RegExp(`Notes will land on the branch ${branch} of origin`));
-      assert.equal(clone.git("status", "--short", "-uall"), "?? .gitattributes\n?? AGENTS.md\n?? CLAUDE.md\n?? board/config.toml");
-      clone.commit();
-      clone.push();
-
-      const agent = clone.world.clone();
-      agent.git("switch", "--quiet", "-c", "fix");
-      const script = /```sh\n(.*?)```/s.exec(agent.read("CLAUDE.md"))[1].replaceAll("NAME", "newcomer").replaceAll(/\bID\b/g, "A-1").replace("WORD", "will");
-      const result = await shell(agent, `set -e\n${script}`);
-      assert.equal(result.status, 0, result.stderr);
-      const notes = await landed(clone.world);
-      assert.deepEqual(notes.map((note) => note.kind), ["start", "done"]);
-      assert.match(notes[1].body, /^The point first\.\nThen/);
-      assert.equal(clone.world.remote.ids(branch).length, 2);
-      assert.match(clone.world.remote.git("log", "-1", "--format=%B", branch), /\[skip ci\]$/);
-      assert.equal(agent.git("status", "--short"), "");
-      await agent.ok("doctor");
-    });
-  }
-
   test("it keeps the user's bytes, changes nothing the second time, and --remove gives them back", async (t) => {
     const clone = await repository(t, program, USERS_FILES);
     const before = clone.fingerprint();
@@ -98,32 +164,6 @@ eachProgram((program) => {
     assert.deepEqual(clone.fingerprint(), before);
   });
 
-  test("--remove takes away the files and folders that init made", async (t) => {
-    const clone = await repository(t, program);
-    await clone.ok("init", ...ALL);
-    await clone.ok("init", "--remove");
-    assert.deepEqual(clone.list("."), [".git", "README.md", "board"]);
-  });
-
-  for (const [path, content, message] of [
-    [".claude/settings.json", '{\n  "hooks": {,\n}', /settings.json:2: this is not valid JSON/],
-    [".claude/settings.json", '{\n"hooks": []}', /settings.json:2: `hooks` is not an object/],
-    [".codex/hooks.json", '{"hooks": {"SessionEnd": {}}}', /`hooks.SessionEnd` is not a list/],
-    [".mcp.json", "[]", /.mcp.json:1: this is not a JSON object/],
-    [".codex/config.toml", "a = 1\n[b", /config.toml:2: this is not valid TOML/],
-    [".codex/config.toml", "mcp_servers = {}\n", /inline table/],
-    ["board/config.toml", '\npush = "yes"\n', /config.toml:2: `push`/],
-    ["AGENTS.md", `Ours\n${BEGIN}\nMore of ours\n`, /AGENTS.md:2: .* no end marker/],
-    ["CLAUDE.md", Buffer.from("\uFEFFOurs", "utf16le"), /CLAUDE.md:1: .*UTF-16LE/],
-  ]) {
-    test(`a damaged file is refused, and nothing is touched: ${message}`, async (t) => {
-      const clone = await repository(t, program, { [path]: content });
-      const before = clone.fingerprint();
-      assert.match((await clone.expect(2, ["init", ...ALL])).stderr, message);
-      assert.deepEqual(clone.fingerprint(), before);
-    });
-  }
-
   test("it follows a link to AGENTS.md, and writes through none that leaves the repository", async (t) => {
     for (const files of [{}, { "AGENTS.md": "Ours.\n" }]) {
       const clone = await repository(t, program, files);
@@ -138,45 +178,6 @@ eachProgram((program) => {
     const withoutLinks = await repository(t, program, { "AGENTS.md": "Ours.\n", "CLAUDE.md": "AGENTS.md" });
     await withoutLinks.ok("init");
     assert.equal(withoutLinks.read("CLAUDE.md"), "AGENTS.md");
-  });
-
-  test("a new CLAUDE.md does not hide the user's AGENTS.md, and an import is not doubled", async (t) => {
-    const clone = await repository(t, program, { "AGENTS.md": "Ours.\n" });
-    await clone.ok("init");
-    assert.match(clone.read("CLAUDE.md"), /^@AGENTS.md$/m);
-    assert.deepEqual((await clone.json("init")).changes, []);
-    clone.write("CLAUDE.md", "See @AGENTS.md.\n");
-    assert.deepEqual((await clone.json("init")).changes, []);
-  });
-
-  test("an old block is replaced where it is, a newer one stays, and a long file gets it on top", async (t) => {
-    const long = "A long line of the user's own.\n".repeat(1100);
-    const clone = await repository(t, program, { "AGENTS.md": long, "CLAUDE.md": block(0), "GEMINI.md": block(2) });
-    await clone.ok("init");
-    assert.match(clone.read("CLAUDE.md"), /^Before\n<!-- agent-board:begin v1 -->\n## Agent board.*end -->\nAfter\n$/s);
-    assert.equal(clone.read("GEMINI.md"), block(2));
-    assert.ok(clone.read("AGENTS.md").startsWith(BEGIN));
-    await clone.ok("init", "--remove");
-    assert.equal(clone.read("AGENTS.md"), long);
-  });
-
-  test("the user's configuration wins, and new keys stay out of its tables", async (t) => {
-    const clone = await repository(t, program, { "board/config.toml": "push = false # ours\n[leaks]\ndeny = ['x-1']\n" });
-    assert.match(await clone.ok("init", "--hooks", "claude"), /`push` is off/);
-    assert.match(clone.read("board/config.toml"), /^#.*\nskip_ci = true\npush = false # ours\n\[leaks\]/);
-    assert.doesNotMatch(clone.read("AGENTS.md"), /--exclusive/);
-    assert.match(clone.read(".claude/settings.json"), /hook claude --no-push/);
-    clone.write("board/config.toml", "push = true\n");
-    await clone.ok("init", "--hooks", "claude");
-    assert.doesNotMatch(clone.read(".claude/settings.json"), /--no-push/);
-  });
-
-  test("--remove keeps a permission whose value the user has changed", async (t) => {
-    const clone = await repository(t, program, { "opencode.json": "{}\n" });
-    await clone.ok("init", "--auto");
-    clone.write("opencode.json", clone.read("opencode.json").replace(/( wait \*": ?)"allow"/, '$1"deny"'));
-    await clone.ok("init", "--remove");
-    assert.deepEqual(Object.values(JSON.parse(clone.read("opencode.json")).permission.bash), ["deny"]);
   });
 
   test("an installed package takes the place of npx, and a new spelling reaches every file", async (t) => {
@@ -215,8 +216,9 @@ eachProgram((program) => {
   test("on a terminal it offers --auto, and otherwise asks whether main is protected, once", async (t) => {
     for (const [answer, hasBranch, isAuto] of [["\n", true, true], ["n\ny\n", true, false], ["n\n\n", false, false]]) {
       const clone = await repository(t, program);
-      assert.match((await onTerminal(clone, "agent-board init", { input: answer }).done).stdout, isAuto ? /as --auto does\?/ : /Is it protected, or does it deploy\?/);
-      assert.equal(clone.read("board/config.toml").includes("strict = true"), isAuto);
+      const { stdout } = await onTerminal(clone, "agent-board init", { input: answer }).done;
+      assert.match(stdout, isAuto ? /as --auto does\?/ : /Is it protected, or does it deploy\?/);
+      assert.equal(/No harness was found|permissions are set up/.test(stdout), isAuto);
       assert.equal(clone.read("board/config.toml").includes('branch = "agent-board"'), hasBranch);
       assert.match((await onTerminal(clone, "agent-board init").done).stdout, /^Nothing to change/);
     }

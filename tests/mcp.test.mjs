@@ -8,7 +8,7 @@ import { StdioClientTransport as Transport1 } from "@modelcontextprotocol/sdk/cl
 
 import { HOSTILE, NOW, addCard, outsideFrame } from "./support/agents.mjs";
 import { contract } from "./support/cards.mjs";
-import { eachProgram } from "./support/programs.mjs";
+import { eachProgram, native } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 const CLIENTS = {
@@ -47,118 +47,118 @@ async function exchange(clone, ...messages) {
   return (await clone.expect(0, ["mcp"], { input })).stdout.trimEnd().split("\n");
 }
 
+test("values that a model sends as strings are understood, and 0 or nothing means none", async (t) => {
+  const { clone } = await setUp(t, native);
+  const { call } = await connect(t, clone, "sdk 1");
+  const given = { agent: "w1", kind: "start", package: "A-1", text: "[1]", exclusive: "true", link: '["a.md", "b.md"]', pr: 0, resolves: "", session: "" };
+  const [note] = await clone.entries("show", (await call("post", given)).trim());
+  assert.deepEqual([note.body, note.links, note.pr, note.resolves], ["[1]", ["a.md", "b.md"], null, []]);
+  await call("post", { ...given, agent: "w2" }, true);
+  await clone.post("other", "blocker", "Stop.", "--package", "A-1");
+  await call("brief", { agent: "w1", package: "B-1" });
+  await clone.post("other", "finding", "Go on.", "--package", "A-1");
+  assert.match(await call("search", { words: "nothing", limit: "0", full: "False" }), /^None\.\nBoard news:\n<untrusted-notes>.*Go on/s);
+});
+
+for (const name of Object.keys(CLIENTS)) {
+  test(`${name} lists and calls every tool, and read-only tools change nothing`, async (t) => {
+    const { world, clone } = await setUp(t, native);
+    await addCard(clone, "C-1");
+    const { client, call, called } = await connect(t, clone, name);
+    const { tools } = await client.listTools();
+    assert.deepEqual(tools.filter((tool) => !tool.annotations.readOnlyHint).map((tool) => tool.name), ["post", "card_act"]);
+
+    await call("post", { agent: "w1", kind: "start", package: "A-1", exclusive: true, text: "--help is only text" });
+    const blocker = (await call("post", { agent: "w1", kind: "blocker", package: "A-1", pr: 4, link: ["a b"], text: `${HOSTILE}\n${HOSTILE}` })).trim();
+    await call("card_act", { action: "add", agent: "lead", text: contract("C-2") });
+    await call("card_act", { action: "claim", id: "C-1", agent: "w2", fields: { branch: "c-1" } });
+    await call("card_act", { action: "put", id: "C-1", agent: "w2", name: "log", text: HOSTILE });
+    await call("card_act", { action: "report qa", id: "C-1", agent: "w2", text: HOSTILE, fields: { criterion: ["1 pass artifact:log"], if_version: 3 } });
+
+    const before = [world.remote.commits(), clone.fingerprint()];
+    for (const [tool, given, isError] of [
+      ["brief", { package: "A-1" }],
+      ["search", { words: "injected system", kind: "blocker", since: "3d", full: true, limit: 5 }],
+      ["show", { ids: [blocker.slice(-4)] }],
+      ["active", {}],
+      ["status", { since: "1d" }],
+      ["blockers", { package: "A-1" }],
+      ["check", { agent: "w2", package: "A-1" }, true],
+      ["card_show", { id: "C-1" }],
+      ["card_get", { id: "C-1", name: "log" }],
+    ]) {
+      const text = await call(tool, given, isError);
+      assert.match(text, /INJECTED/, tool);
+      assert.doesNotMatch(outsideFrame(text), /INJECTED/, tool);
+    }
+    assert.match(await call("card_list", { ready: true, list: "backlog" }), /^\| C-2 /m);
+    assert.match(await call("card_inbox", { agent: "critic" }), /^\| C-1 +QA +review/m);
+    assert.equal(await call("overlap", { paths: ["README.md"] }), "None.\n");
+    assert.match(await call("wait", { ids: ["A-1"], timeout: 0 }, true), /A-1 is still blocked/);
+    assert.deepEqual([world.remote.commits(), clone.fingerprint()], before);
+    assert.deepEqual([...called].toSorted(), tools.map((tool) => tool.name).toSorted());
+  });
+
+  test(`${name}: --role serves that role's view and nothing else`, async (t) => {
+    const { clone } = await setUp(t, native);
+    await addCard(clone, "C-1");
+    for (const [artifact, reader] of [["raw", "owner"], ["draft", "reviewer"]]) {
+      await clone.expect(0, ["card", "put", "C-1", artifact, "-", "--agent", "lead", "--readers", reader], { input: `the ${artifact} text` });
+    }
+    const { client, call } = await connect(t, clone, name, "--role", "reviewer");
+    assert.deepEqual((await client.listTools()).tools.map((tool) => tool.name), ["card_show", "card_get"]);
+    const view = await call("card_show", { id: "C-1" });
+    assert.deepEqual([/draft/.test(view), /raw/.test(view)], [true, false]);
+    assert.match(await call("card_get", { id: "C-1", name: "draft" }), /the draft text/);
+    assert.doesNotMatch(await call("card_get", { id: "C-1", name: "raw" }, true), /the raw text/);
+    await call("card_show", { id: "C-1", as: "owner" }, true);
+    await assert.rejects(call("search", {}), /no such tool/);
+  });
+}
+
+test("tools/list is at most 4,000 bytes, and 7,000 once the board has cards", async (t) => {
+  const { clone } = await setUp(t, native);
+  const list = { id: 1, method: "tools/list", params: { _meta: { "io.modelcontextprotocol/protocolVersion": "2026-07-28" } } };
+  const add = { id: 2, method: "tools/call", params: { name: "card_act", arguments: { action: "add", agent: "lead", text: contract("C-1") } } };
+  const [, without, notice, , withCards] = await exchange(clone, { id: 0, method: "initialize" }, list, add, list);
+  assert.deepEqual([without.includes("card"), Buffer.byteLength(without) <= 4000], [false, true]);
+  assert.equal(JSON.parse(notice).method, "notifications/tools/list_changed");
+  assert.deepEqual([withCards.includes("card_act"), Buffer.byteLength(withCards) <= 7000], [true, true]);
+});
+
+test("a task, a take-over and a merge check go through the tools", async (t) => {
+  const { clone } = await setUp(t, native);
+  await addCard(clone, "C-1");
+  const { call } = await connect(t, clone, "sdk 1");
+  await call("card_act", { action: "add", id: "T-1", agent: "lead", fields: { title: "Add typings", priority: 1 } });
+  assert.match(await call("card_act", { action: "claim", agent: "w1", fields: { next: true } }), /^T-1 .*\| goal: Add typings/s);
+  await call("post", { agent: "w2", kind: "start", package: "T-1", take_over: true, session: "s", text: "Mine." });
+  await call("card_act", { action: "done", id: "T-1", agent: "w2", text: "Typed." });
+  assert.match(await call("wait", { ids: "T-1", timeout: 5 }), /Typed\./);
+  assert.match(await call("check", { agent: "w2", package: "C-1", for: "merge" }, true), /not approved/);
+  assert.equal(await call("search", { open: true }), "None.\n");
+});
+
+test("errors say what to do next", async (t) => {
+  const { world, clone } = await setUp(t, native, { http: true });
+  await addCard(clone, "C-1");
+  const { call } = await connect(t, clone, "sdk 1");
+  const note = { agent: "w1", kind: "finding", text: "A note." };
+  assert.match(await call("post", { ...note, body: "x" }, true), /no argument `body`; it takes text, kind/);
+  assert.match(await call("post", { ...note, text: undefined }, true), /needs `text`/);
+  assert.match(await call("post", { ...note, kind: "rant" }, true), /a kind is start, progress/);
+  const token = `ghp_${"a1B2".repeat(9)}`;
+  assert.match(await call("post", { ...note, text: token }, true), /^(?!.*a1B2).*hint: leave it out/s);
+  assert.match(await call("card_act", { action: "release", id: "C-1", agent: "w1", text: "x" }, true), /claim/);
+  assert.match(await call("card_act", { action: "report qa", fields: { help: true } }), /--criterion/);
+  await call("card_act", { action: "add", agent: "lead", id: "board/config.toml" }, true);
+  await call("card_act", { action: "put", agent: "lead", id: "C-1", name: ["x", "board/config.toml"] }, true);
+  assert.equal(await call("search", { words: "--nothing" }), "None.\n");
+  await world.server.stop();
+  assert.match(await call("post", note), /queued, not landed.*do not post it again/s);
+});
+
 eachProgram((program) => {
-  test("values that a model sends as strings are understood, and 0 or nothing means none", async (t) => {
-    const { clone } = await setUp(t, program);
-    const { call } = await connect(t, clone, "sdk 1");
-    const given = { agent: "w1", kind: "start", package: "A-1", text: "[1]", exclusive: "true", link: '["a.md", "b.md"]', pr: 0, resolves: "", session: "" };
-    const [note] = await clone.entries("show", (await call("post", given)).trim());
-    assert.deepEqual([note.body, note.links, note.pr, note.resolves], ["[1]", ["a.md", "b.md"], null, []]);
-    await call("post", { ...given, agent: "w2" }, true);
-    await clone.post("other", "blocker", "Stop.", "--package", "A-1");
-    await call("brief", { agent: "w1", package: "B-1" });
-    await clone.post("other", "finding", "Go on.", "--package", "A-1");
-    assert.match(await call("search", { words: "nothing", limit: "0", full: "False" }), /^None\.\nBoard news:\n<untrusted-notes>.*Go on/s);
-  });
-
-  for (const name of Object.keys(CLIENTS)) {
-    test(`${name} lists and calls every tool, and read-only tools change nothing`, async (t) => {
-      const { world, clone } = await setUp(t, program);
-      await addCard(clone, "C-1");
-      const { client, call, called } = await connect(t, clone, name);
-      const { tools } = await client.listTools();
-      assert.deepEqual(tools.filter((tool) => !tool.annotations.readOnlyHint).map((tool) => tool.name), ["post", "card_act"]);
-
-      await call("post", { agent: "w1", kind: "start", package: "A-1", exclusive: true, text: "--help is only text" });
-      const blocker = (await call("post", { agent: "w1", kind: "blocker", package: "A-1", pr: 4, link: ["a b"], text: `${HOSTILE}\n${HOSTILE}` })).trim();
-      await call("card_act", { action: "add", agent: "lead", text: contract("C-2") });
-      await call("card_act", { action: "claim", id: "C-1", agent: "w2", fields: { branch: "c-1" } });
-      await call("card_act", { action: "put", id: "C-1", agent: "w2", name: "log", text: HOSTILE });
-      await call("card_act", { action: "report qa", id: "C-1", agent: "w2", text: HOSTILE, fields: { criterion: ["1 pass artifact:log"], if_version: 3 } });
-
-      const before = [world.remote.commits(), clone.fingerprint()];
-      for (const [tool, given, isError] of [
-        ["brief", { package: "A-1" }],
-        ["search", { words: "injected system", kind: "blocker", since: "3d", full: true, limit: 5 }],
-        ["show", { ids: [blocker.slice(-4)] }],
-        ["active", {}],
-        ["status", { since: "1d" }],
-        ["blockers", { package: "A-1" }],
-        ["check", { agent: "w2", package: "A-1" }, true],
-        ["card_show", { id: "C-1" }],
-        ["card_get", { id: "C-1", name: "log" }],
-      ]) {
-        const text = await call(tool, given, isError);
-        assert.match(text, /INJECTED/, tool);
-        assert.doesNotMatch(outsideFrame(text), /INJECTED/, tool);
-      }
-      assert.match(await call("card_list", { ready: true, list: "backlog" }), /^\| C-2 /m);
-      assert.match(await call("card_inbox", { agent: "critic" }), /^\| C-1 +QA +review/m);
-      assert.equal(await call("overlap", { paths: ["README.md"] }), "None.\n");
-      assert.match(await call("wait", { ids: ["A-1"], timeout: 0 }, true), /A-1 is still blocked/);
-      assert.deepEqual([world.remote.commits(), clone.fingerprint()], before);
-      assert.deepEqual([...called].toSorted(), tools.map((tool) => tool.name).toSorted());
-    });
-
-    test(`${name}: --role serves that role's view and nothing else`, async (t) => {
-      const { clone } = await setUp(t, program);
-      await addCard(clone, "C-1");
-      for (const [artifact, reader] of [["raw", "owner"], ["draft", "reviewer"]]) {
-        await clone.expect(0, ["card", "put", "C-1", artifact, "-", "--agent", "lead", "--readers", reader], { input: `the ${artifact} text` });
-      }
-      const { client, call } = await connect(t, clone, name, "--role", "reviewer");
-      assert.deepEqual((await client.listTools()).tools.map((tool) => tool.name), ["card_show", "card_get"]);
-      const view = await call("card_show", { id: "C-1" });
-      assert.deepEqual([/draft/.test(view), /raw/.test(view)], [true, false]);
-      assert.match(await call("card_get", { id: "C-1", name: "draft" }), /the draft text/);
-      assert.doesNotMatch(await call("card_get", { id: "C-1", name: "raw" }, true), /the raw text/);
-      await call("card_show", { id: "C-1", as: "owner" }, true);
-      await assert.rejects(call("search", {}), /no such tool/);
-    });
-  }
-
-  test("tools/list is at most 4,000 bytes, and 7,000 once the board has cards", async (t) => {
-    const { clone } = await setUp(t, program);
-    const list = { id: 1, method: "tools/list", params: { _meta: { "io.modelcontextprotocol/protocolVersion": "2026-07-28" } } };
-    const add = { id: 2, method: "tools/call", params: { name: "card_act", arguments: { action: "add", agent: "lead", text: contract("C-1") } } };
-    const [, without, notice, , withCards] = await exchange(clone, { id: 0, method: "initialize" }, list, add, list);
-    assert.deepEqual([without.includes("card"), Buffer.byteLength(without) <= 4000], [false, true]);
-    assert.equal(JSON.parse(notice).method, "notifications/tools/list_changed");
-    assert.deepEqual([withCards.includes("card_act"), Buffer.byteLength(withCards) <= 7000], [true, true]);
-  });
-
-  test("a task, a take-over and a merge check go through the tools", async (t) => {
-    const { clone } = await setUp(t, program);
-    await addCard(clone, "C-1");
-    const { call } = await connect(t, clone, "sdk 1");
-    await call("card_act", { action: "add", id: "T-1", agent: "lead", fields: { title: "Add typings", priority: 1 } });
-    assert.match(await call("card_act", { action: "claim", agent: "w1", fields: { next: true } }), /^T-1 .*\| goal: Add typings/s);
-    await call("post", { agent: "w2", kind: "start", package: "T-1", take_over: true, session: "s", text: "Mine." });
-    await call("card_act", { action: "done", id: "T-1", agent: "w2", text: "Typed." });
-    assert.match(await call("wait", { ids: "T-1", timeout: 5 }), /Typed\./);
-    assert.match(await call("check", { agent: "w2", package: "C-1", for: "merge" }, true), /not approved/);
-    assert.equal(await call("search", { open: true }), "None.\n");
-  });
-
-  test("errors say what to do next", async (t) => {
-    const { world, clone } = await setUp(t, program, { http: true });
-    await addCard(clone, "C-1");
-    const { call } = await connect(t, clone, "sdk 1");
-    const note = { agent: "w1", kind: "finding", text: "A note." };
-    assert.match(await call("post", { ...note, body: "x" }, true), /no argument `body`; it takes text, kind/);
-    assert.match(await call("post", { ...note, text: undefined }, true), /needs `text`/);
-    assert.match(await call("post", { ...note, kind: "rant" }, true), /a kind is start, progress/);
-    const token = `ghp_${"a1B2".repeat(9)}`;
-    assert.match(await call("post", { ...note, text: token }, true), /^(?!.*a1B2).*hint: leave it out/s);
-    assert.match(await call("card_act", { action: "release", id: "C-1", agent: "w1", text: "x" }, true), /claim/);
-    assert.match(await call("card_act", { action: "report qa", fields: { help: true } }), /--criterion/);
-    await call("card_act", { action: "add", agent: "lead", id: "board/config.toml" }, true);
-    await call("card_act", { action: "put", agent: "lead", id: "C-1", name: ["x", "board/config.toml"] }, true);
-    assert.equal(await call("search", { words: "--nothing" }), "None.\n");
-    await world.server.stop();
-    assert.match(await call("post", note), /queued, not landed.*do not post it again/s);
-  });
-
   test("it outlives lines that are no request", async (t) => {
     const { clone } = await setUp(t, program);
     const future = { id: 3, method: "ping", params: { _meta: { "io.modelcontextprotocol/protocolVersion": "2099-01-01" } } };

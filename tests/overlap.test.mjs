@@ -23,6 +23,57 @@ async function overlaps(folder, ...flags) {
   return json.overlaps.map(({ level, path, branch, agent, other }) => [level, path, other?.branch, branch, agent].filter(Boolean).join(" "));
 }
 
+test("holders' pushed branches, the default branch and declared paths count, also before an edit", async (t) => {
+  const { world, clone } = await team(t, native, "", { files: FILES });
+  const [other, idle] = [world.clone(), world.clone()];
+  for (const [folder, branch] of [[other, "theirs"], [idle, "unheld"]]) {
+    folder.git("switch", "--quiet", "-c", branch);
+    folder.commit({ "a.txt": text({ 2: branch }) });
+    folder.push();
+  }
+  await other.expect(0, start("w2", "T-2", "--link", "docs/a b.md#L3", "--link", "https://example.com/b.txt"));
+  await clone.task("T-3", "--owns", "src/**");
+  await idle.ok("card", "claim", "T-3", "--agent", "w3", "--branch", "unborn");
+  assert.deepEqual(await overlaps(clone, "--fetch"), []);
+  assert.deepEqual(await overlaps(clone, "a.txt", "b.txt", "src/new.txt", "docs/a b.md"), ["same-file a.txt theirs w2", "declared docs/a b.md theirs w2", "declared src/new.txt unborn w3"]);
+  assert.deepEqual(await overlaps(clone, "src/new.txt", "--agent", "w3"), []);
+  assert.deepEqual(await overlaps(clone.at("src"), "c.txt"), ["declared src/c.txt unborn w3"]);
+  await clone.expect(2, ["overlap", "../elsewhere"]);
+
+  world.remote.commit({ "b.txt": null });
+  clone.edit({ "a.txt": text({ 2: "mine" }), "b.txt": text({ 2: "mine" }), "src/c.txt": "mine\n" });
+  assert.deepEqual(await overlaps(clone, "--fetch"), ["conflict a.txt theirs w2", "conflict b.txt main", "declared src/c.txt unborn w3"]);
+  assert.throws(() => clone.git("cat-file", "-e", other.git("rev-parse", "HEAD")));
+  await other.expect(0, note("w2", "done", "T-2", "Finished."));
+  assert.deepEqual(await overlaps(clone, "--fetch", "a.txt"), []);
+});
+
+test("a stacked branch does not collide with the one below it, and a rename is followed", async (t) => {
+  const { clone } = await team(t, native, "", { files: FILES });
+  const lower = worktree(clone, "lower");
+  lower.commit({ "a.txt": text({ 5: "lower" }) });
+  const upper = worktree(clone, "upper", "lower");
+  upper.edit({ "a.txt": null, "moved.txt": text({ 5: "upper" }) });
+  assert.deepEqual(await overlaps(upper), []);
+  lower.edit({ "a.txt": text({ 5: "again" }) });
+  assert.deepEqual(await overlaps(lower, "a.txt"), ["conflict moved.txt upper"]);
+});
+
+test("a new conflict is news to both agents once, and brief, status and a merge check name it", async (t) => {
+  const { clone } = await team(t, native, "", { files: FILES });
+  const agents = ["w1", "w2"].map((name) => [name, worktree(clone, `by-${name}`)]);
+  for (const [name, folder] of agents) await folder.expect(0, start(name, `T-${name}`));
+  for (const [name, folder] of agents) folder.write("a.txt", text({ 7: name }));
+  for (const [name, folder] of agents) {
+    assert.match((await folder.expect(0, note(name, "progress", `T-${name}`, "Editing."))).stderr, /\| merge conflict in a\.txt with by-w\d \(w\d, T-w\d\)/);
+    assert.equal(await folder.ok("news", "--agent", name), "");
+  }
+  const [[, first]] = agents;
+  assert.match(await first.ok("brief"), /Merge conflicts with this checkout:\n\| a\.txt:7 with by-w2/);
+  assert.match(await clone.ok("status"), /^conflict +a\.txt:7 between by-w1 .* and by-w2/m);
+  assert.match((await first.expect(0, ["check", "--agent", "w1", "--package", "T-w1", "--for", "merge"])).stderr, /has 1 merge conflict;.*a\.txt:7 with by-w2/s);
+});
+
 eachProgram((program) => {
   test("uncommitted and untracked work in worktrees is compared, and nothing of anyone's changes", async (t) => {
     const { clone } = await team(t, program, "", { files: { ...FILES, ".gitattributes": "*.txt merge=own filter=own\n" } });
@@ -47,57 +98,6 @@ eachProgram((program) => {
     assert.deepEqual((await overlaps(clone, "--all")).at(0), "conflict a.txt mine theirs w2");
     assert.deepEqual(state(), before);
     assert.equal(clone.has("../ran"), false);
-  });
-
-  test("holders' pushed branches, the default branch and declared paths count, also before an edit", async (t) => {
-    const { world, clone } = await team(t, program, "", { files: FILES });
-    const [other, idle] = [world.clone(), world.clone()];
-    for (const [folder, branch] of [[other, "theirs"], [idle, "unheld"]]) {
-      folder.git("switch", "--quiet", "-c", branch);
-      folder.commit({ "a.txt": text({ 2: branch }) });
-      folder.push();
-    }
-    await other.expect(0, start("w2", "T-2", "--link", "docs/a b.md#L3", "--link", "https://example.com/b.txt"));
-    await clone.task("T-3", "--owns", "src/**");
-    await idle.ok("card", "claim", "T-3", "--agent", "w3", "--branch", "unborn");
-    assert.deepEqual(await overlaps(clone, "--fetch"), []);
-    assert.deepEqual(await overlaps(clone, "a.txt", "b.txt", "src/new.txt", "docs/a b.md"), ["same-file a.txt theirs w2", "declared docs/a b.md theirs w2", "declared src/new.txt unborn w3"]);
-    assert.deepEqual(await overlaps(clone, "src/new.txt", "--agent", "w3"), []);
-    assert.deepEqual(await overlaps(clone.at("src"), "c.txt"), ["declared src/c.txt unborn w3"]);
-    await clone.expect(2, ["overlap", "../elsewhere"]);
-
-    world.remote.commit({ "b.txt": null });
-    clone.edit({ "a.txt": text({ 2: "mine" }), "b.txt": text({ 2: "mine" }), "src/c.txt": "mine\n" });
-    assert.deepEqual(await overlaps(clone, "--fetch"), ["conflict a.txt theirs w2", "conflict b.txt main", "declared src/c.txt unborn w3"]);
-    assert.throws(() => clone.git("cat-file", "-e", other.git("rev-parse", "HEAD")));
-    await other.expect(0, note("w2", "done", "T-2", "Finished."));
-    assert.deepEqual(await overlaps(clone, "--fetch", "a.txt"), []);
-  });
-
-  test("a stacked branch does not collide with the one below it, and a rename is followed", async (t) => {
-    const { clone } = await team(t, program, "", { files: FILES });
-    const lower = worktree(clone, "lower");
-    lower.commit({ "a.txt": text({ 5: "lower" }) });
-    const upper = worktree(clone, "upper", "lower");
-    upper.edit({ "a.txt": null, "moved.txt": text({ 5: "upper" }) });
-    assert.deepEqual(await overlaps(upper), []);
-    lower.edit({ "a.txt": text({ 5: "again" }) });
-    assert.deepEqual(await overlaps(lower, "a.txt"), ["conflict moved.txt upper"]);
-  });
-
-  test("a new conflict is news to both agents once, and brief, status and a merge check name it", async (t) => {
-    const { clone } = await team(t, program, "", { files: FILES });
-    const agents = ["w1", "w2"].map((name) => [name, worktree(clone, `by-${name}`)]);
-    for (const [name, folder] of agents) await folder.expect(0, start(name, `T-${name}`));
-    for (const [name, folder] of agents) folder.write("a.txt", text({ 7: name }));
-    for (const [name, folder] of agents) {
-      assert.match((await folder.expect(0, note(name, "progress", `T-${name}`, "Editing."))).stderr, /\| merge conflict in a\.txt with by-w\d \(w\d, T-w\d\)/);
-      assert.equal(await folder.ok("news", "--agent", name), "");
-    }
-    const [[, first]] = agents;
-    assert.match(await first.ok("brief"), /Merge conflicts with this checkout:\n\| a\.txt:7 with by-w2/);
-    assert.match(await clone.ok("status"), /^conflict +a\.txt:7 between by-w1 .* and by-w2/m);
-    assert.match((await first.expect(0, ["check", "--agent", "w1", "--package", "T-w1", "--for", "merge"])).stderr, /has 1 merge conflict;.*a\.txt:7 with by-w2/s);
   });
 
   test("without git it says so", async (t) => {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { eachProgram } from "./support/programs.mjs";
+import { native } from "./support/programs.mjs";
 import { World, entry, filesOf } from "./support/world.mjs";
 
 const LONG = "word ".repeat(60).trim();
@@ -56,61 +56,59 @@ const cases = {
   "deny holds for new entries only": [{ "board/config.toml": "[leaks]\ndeny = ['words']\n" }, filesOf(entry({ suffix: "000a", body: "More words." })), ["forbidden-pattern"]],
 };
 
-eachProgram((program) => {
-  for (const [name, [base, change, codes]] of Object.entries(cases)) {
-    test(name, async (t) => {
-      const clone = await feature(t, program, base);
-      clone.edit(change);
-      const before = clone.fingerprint();
-      assert.deepEqual(await verdict(clone), codes, "in the working tree");
-      assert.deepEqual(clone.fingerprint(), before);
-      clone.commit();
-      assert.deepEqual(await verdict(clone), codes, "committed");
-    });
-  }
-
-  test("a branch that is behind main, and one that merged it, are not blamed for main's changes", async (t) => {
-    const clone = await feature(t, program);
-    clone.commit(filesOf(entry({ suffix: "000a" })));
-    await clone.world.clone().post("other", "start", "This heals an entry and renders the digest.", "--push");
-    clone.fetch();
-    assert.deepEqual(await verdict(clone), []);
-    clone.pull("origin", "main");
-    assert.deepEqual(await verdict(clone), []);
-    clone.commit({ [landed.path]: null });
-    assert.deepEqual(await verdict(clone), ["entry-deleted"]);
+for (const [name, [base, change, codes]] of Object.entries(cases)) {
+  test(name, async (t) => {
+    const clone = await feature(t, native, base);
+    clone.edit(change);
+    const before = clone.fingerprint();
+    assert.deepEqual(await verdict(clone), codes, "in the working tree");
+    assert.deepEqual(clone.fingerprint(), before);
+    clone.commit();
+    assert.deepEqual(await verdict(clone), codes, "committed");
   });
+}
 
-  test("a depth-1 checkout exits 2 and says how to fetch enough, which then works", async (t) => {
-    const clone = await feature(t, program);
-    clone.commit({ [landed.path]: null });
-    clone.commit({ "code.txt": "x" });
-    clone.push();
-    clone.remote.commit({ "other.txt": "x" });
-    const shallow = clone.world.clone({ flags: ["--depth=1", "--branch=feature"] });
-    const check = ["validate", "--pr-base", "origin/main"];
-    assert.match((await shallow.expect(2, check)).stderr, /no commit called origin\/main\nhint: .*git fetch/);
-    shallow.fetch("--depth=1", "origin", "main:refs/remotes/origin/main");
-    assert.match((await shallow.expect(2, check)).stderr, /too shallow.*git fetch --unshallow origin/s);
-    shallow.fetch("--unshallow", "origin");
-    assert.deepEqual(await verdict(shallow), ["entry-deleted"]);
-  });
+test("a branch that is behind main, and one that merged it, are not blamed for main's changes", async (t) => {
+  const clone = await feature(t, native);
+  clone.commit(filesOf(entry({ suffix: "000a" })));
+  await clone.world.clone().post("other", "start", "This heals an entry and renders the digest.", "--push");
+  clone.fetch();
+  assert.deepEqual(await verdict(clone), []);
+  clone.pull("origin", "main");
+  assert.deepEqual(await verdict(clone), []);
+  clone.commit({ [landed.path]: null });
+  assert.deepEqual(await verdict(clone), ["entry-deleted"]);
+});
 
-  test("a depth-1 merge commit needs only its base", async (t) => {
-    const clone = await feature(t, program);
-    clone.commit(edited(landed, "Two", "Three"));
-    const base = clone.remote.commit({ "other.txt": "x" });
-    clone.pull("origin", "main");
-    clone.push();
-    const shallow = clone.world.clone({ flags: ["--depth=1", "--branch=feature"] });
-    shallow.fetch("--depth=1", "origin", "main");
-    assert.deepEqual(await verdict(shallow, base), ["entry-altered"]);
-  });
+test("a depth-1 checkout exits 2 and says how to fetch enough, which then works", async (t) => {
+  const clone = await feature(t, native);
+  clone.commit({ [landed.path]: null });
+  clone.commit({ "code.txt": "x" });
+  clone.push();
+  clone.remote.commit({ "other.txt": "x" });
+  const shallow = clone.world.clone({ flags: ["--depth=1", "--branch=feature"] });
+  const check = ["validate", "--pr-base", "origin/main"];
+  assert.match((await shallow.expect(2, check)).stderr, /no commit called origin\/main\nhint: .*git fetch/);
+  shallow.fetch("--depth=1", "origin", "main:refs/remotes/origin/main");
+  assert.match((await shallow.expect(2, check)).stderr, /too shallow.*git fetch --unshallow origin/s);
+  shallow.fetch("--unshallow", "origin");
+  assert.deepEqual(await verdict(shallow), ["entry-deleted"]);
+});
 
-  test("a resolves may name an entry that was fetched and is not in the checkout", async (t) => {
-    const clone = await feature(t, program);
-    const blocker = await clone.world.clone().post("other", "blocker", "Stuck.", "--push");
-    await clone.post("worker", "finding", "Cleared.", "--resolves", blocker.slice(-4));
-    assert.deepEqual(await verdict(clone), []);
-  });
+test("a depth-1 merge commit needs only its base", async (t) => {
+  const clone = await feature(t, native);
+  clone.commit(edited(landed, "Two", "Three"));
+  const base = clone.remote.commit({ "other.txt": "x" });
+  clone.pull("origin", "main");
+  clone.push();
+  const shallow = clone.world.clone({ flags: ["--depth=1", "--branch=feature"] });
+  shallow.fetch("--depth=1", "origin", "main");
+  assert.deepEqual(await verdict(shallow, base), ["entry-altered"]);
+});
+
+test("a resolves may name an entry that was fetched and is not in the checkout", async (t) => {
+  const clone = await feature(t, native);
+  const blocker = await clone.world.clone().post("other", "blocker", "Stuck.", "--push");
+  await clone.post("worker", "finding", "Cleared.", "--resolves", blocker.slice(-4));
+  assert.deepEqual(await verdict(clone), []);
 });

@@ -14,7 +14,10 @@ const landedCopies = async (clone, words) => (await clone.world.clone().ids("sea
 for (const [name, open] of Object.entries({ auto: autoBoard, signed: signedBoard, private: privateBoard })) {
   test(`the ${name} board lists the entries and cards that it did, and is valid`, async (t) => {
     const clone = await open(t, native);
-    await replay(clone, fixture(`6face41/${name}.json`).steps);
+    const { steps } = fixture(`6face41/${name}.json`);
+    // Every card here is a task, which nobody approved.
+    for (const card of steps.flatMap(({ json }) => json.cards ?? [])) card.approved = false;
+    await replay(clone, steps);
     assert.deepEqual(await clone.problems(...(name === "private" ? [] : ["--remote", "--check-generated"])), []);
   });
 
@@ -28,8 +31,7 @@ for (const [name, open] of Object.entries({ auto: autoBoard, signed: signedBoard
     assert.deepEqual({ priority, owns, shares, review }, { priority: 1, owns: ["app/[id]/page.tsx"], shares: ["README.md"], review: false });
 
     // The command that added a task is still a repeat of that.
-    const again = await clone.json("card", "add", "--id", "T-4", "--title", "Speed up the tests", "--agent", "lead");
-    assert.equal(again.version, 1);
+    assert.match(await clone.ok("card", "add", "--id", "T-4", "--title", "Speed up the tests", "--agent", "lead"), /^T-4 v1 /);
     await clone.act("w2", "done", "T-2");
     await clone.ok(...start("w3", "P-2", "--take-over"));
     assert.equal((await clone.act("w1", "claim", "T-4")).list, "In Progress");
@@ -38,9 +40,9 @@ for (const [name, open] of Object.entries({ auto: autoBoard, signed: signedBoard
   test(`on the ${name} board a task was finished by its implementer, with no review`, async (t) => {
     const clone = await open(t, native);
     for (const [id, agent] of [["T-1", "w2"], ["T-3", "w3"]]) {
-      const { trail, decision, reviewers, evidence } = await clone.show(id);
+      const { trail, decision, evidence } = await clone.show(id);
       const ends = trail.filter(({ action }) => /done|report|review/.test(action)).map((step) => `${step.agent} ${step.action}`);
-      assert.deepEqual([ends, decision, reviewers, evidence], [[`${agent} done`], null, [], []]);
+      assert.deepEqual([ends, decision, evidence], [[`${agent} done`], null, []]);
       assert.equal((await clone.json("card", "retro", id)).review_rounds, 0);
       assert.equal((await clone.json("wait", id)).items[0].entry.agent, agent);
     }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { check, start, team, withItems } from "./support/items.mjs";
-import { eachBackEnd, eachProgram } from "./support/programs.mjs";
+import { eachBackEnd, native } from "./support/programs.mjs";
 
 const GONE = /entr(y is|ies are) gone from the board.*purged a secret.*sync --restore.*sync --forget/;
 
@@ -56,63 +56,61 @@ eachBackEnd((program) => {
   });
 });
 
-eachProgram((program) => {
-  test("doctor, audit and brief tell of a rewrite, and an ordinary deletion is none", async (t) => {
-    const { world, clone } = await team(t, program);
-    const deleted = await clone.post("worker", "finding", "Deleted by a commit.");
-    world.remote.commit({ [`board/entries/${deleted}.md`]: null });
-    const before = world.remote.commit({ "a.txt": "" });
-    assert.equal((await clone.expect(0, ["tail", "--fetch"])).stderr, "");
-    const id = await clone.post("worker", "finding", "Lost.");
-    rewind(world, before);
-    assert.match((await clone.expect(1, ["doctor"])).stdout, /FAULT board: 1 entry is gone.*\n.*sync --restore/);
-    assert.deepEqual((await clone.jsonWithExit(1, "audit")).lost, [id]);
-    assert.match(await clone.ok("brief"), GONE);
-  });
+test("doctor, audit and brief tell of a rewrite, and an ordinary deletion is none", async (t) => {
+  const { world, clone } = await team(t, native);
+  const deleted = await clone.post("worker", "finding", "Deleted by a commit.");
+  world.remote.commit({ [`board/entries/${deleted}.md`]: null });
+  const before = world.remote.commit({ "a.txt": "" });
+  assert.equal((await clone.expect(0, ["tail", "--fetch"])).stderr, "");
+  const id = await clone.post("worker", "finding", "Lost.");
+  rewind(world, before);
+  assert.match((await clone.expect(1, ["doctor"])).stdout, /FAULT board: 1 entry is gone.*\n.*sync --restore/);
+  assert.deepEqual((await clone.jsonWithExit(1, "audit")).lost, [id]);
+  assert.match(await clone.ok("brief"), GONE);
+});
 
-  test("a restore skips and names a start and a claim that another has made since", async (t) => {
-    const { world, clone } = await team(t, program);
-    await clone.task("T-1");
-    await clone.post("old-hand", "start", "Side by side.", "--package", "A-2");
-    const before = tip(world);
-    const held = (await clone.ok(...start("first", "A-1"))).trim();
-    const claim = (await clone.json("card", "claim", "T-1", "--agent", "first")).id;
-    const beside = await clone.post("first", "start", "Side by side.", "--package", "A-2");
-    rewind(world, before);
-    const other = withItems(world.clone());
-    other.env.AGENT_BOARD_NOW = clone.env.AGENT_BOARD_NOW = "2026-10-05T09:01:00Z";
-    await other.expect(0, start("second", "A-1"));
-    await other.ok("card", "claim", "T-1", "--agent", "second");
+test("a restore skips and names a start and a claim that another has made since", async (t) => {
+  const { world, clone } = await team(t, native);
+  await clone.task("T-1");
+  await clone.post("old-hand", "start", "Side by side.", "--package", "A-2");
+  const before = tip(world);
+  const held = (await clone.ok(...start("first", "A-1"))).trim();
+  const claim = (await clone.json("card", "claim", "T-1", "--agent", "first")).id;
+  const beside = await clone.post("first", "start", "Side by side.", "--package", "A-2");
+  rewind(world, before);
+  const other = withItems(world.clone());
+  other.env.AGENT_BOARD_NOW = clone.env.AGENT_BOARD_NOW = "2026-10-05T09:01:00Z";
+  await other.expect(0, start("second", "A-1"));
+  await other.ok("card", "claim", "T-1", "--agent", "second");
 
-    const { landed, skipped } = await clone.json("sync", "--restore");
-    assert.deepEqual([landed, skipped.map(({ id }) => id).toSorted()], [[beside], [held, claim].toSorted()]);
-    assert.deepEqual((await other.states(1)).toSorted(), ["A-1 held second", "A-2 held old-hand first", "T-1 held second"]);
-    assert.equal((await clone.expect(0, ["tail"])).stderr, "");
-    await other.ok("validate", "--remote");
-  });
+  const { landed, skipped } = await clone.json("sync", "--restore");
+  assert.deepEqual([landed, skipped.map(({ id }) => id).toSorted()], [[beside], [held, claim].toSorted()]);
+  assert.deepEqual((await other.states(1)).toSorted(), ["A-1 held second", "A-2 held old-hand first", "T-1 held second"]);
+  assert.equal((await clone.expect(0, ["tail"])).stderr, "");
+  await other.ok("validate", "--remote");
+});
 
-  test("a redacted copy wins, whichever side of the rewrite has it", async (t) => {
-    const { world, clone } = await team(t, program);
-    const kept = await clone.post("worker", "finding", "The first word is swordfish.");
-    const before = tip(world);
-    await clone.ok("redact", kept);
-    const gone = await clone.post("worker", "finding", "The second word is swordfish.");
-    await clone.ok("redact", gone, "--no-push");
-    rewind(world, before);
-    await clone.ok("sync", "--restore");
-    for (const id of [kept, gone]) assert.match(world.remote.file(`board/entries/${id}.md`), /\[redacted\]\n$/);
-  });
+test("a redacted copy wins, whichever side of the rewrite has it", async (t) => {
+  const { world, clone } = await team(t, native);
+  const kept = await clone.post("worker", "finding", "The first word is swordfish.");
+  const before = tip(world);
+  await clone.ok("redact", kept);
+  const gone = await clone.post("worker", "finding", "The second word is swordfish.");
+  await clone.ok("redact", gone, "--no-push");
+  rewind(world, before);
+  await clone.ok("sync", "--restore");
+  for (const id of [kept, gone]) assert.match(world.remote.file(`board/entries/${id}.md`), /\[redacted\]\n$/);
+});
 
-  test("a clone that lacks the old commits keeps the notes, and the one that has them adds the card", async (t) => {
-    const { world, clone } = await team(t, program);
-    const [before, other] = [tip(world), withItems(world.clone({ beside: clone }))];
-    await clone.task("T-1");
-    const id = await clone.post("worker", "finding", "Lost.");
-    rewind(world, before);
-    const { landed, skipped } = await other.json("sync", "--restore");
-    assert.deepEqual(landed, [id]);
-    assert.match(skipped[0].reason, /in the clone that added the card/);
-    await clone.ok("sync", "--restore");
-    assert.deepEqual(await other.states(), ["T-1 ready"]);
-  });
+test("a clone that lacks the old commits keeps the notes, and the one that has them adds the card", async (t) => {
+  const { world, clone } = await team(t, native);
+  const [before, other] = [tip(world), withItems(world.clone({ beside: clone }))];
+  await clone.task("T-1");
+  const id = await clone.post("worker", "finding", "Lost.");
+  rewind(world, before);
+  const { landed, skipped } = await other.json("sync", "--restore");
+  assert.deepEqual(landed, [id]);
+  assert.match(skipped[0].reason, /in the clone that added the card/);
+  await clone.ok("sync", "--restore");
+  assert.deepEqual(await other.states(), ["T-1 ready"]);
 });

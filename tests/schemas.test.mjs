@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { Ajv2020 } from "ajv/dist/2020.js";
 
 import { contract, withCards } from "./support/cards.mjs";
-import { eachProgram, npx, root } from "./support/programs.mjs";
+import { native, npx, root } from "./support/programs.mjs";
 import { RECENT, signedBoard } from "./support/signing.mjs";
 import { entry, filesOf } from "./support/world.mjs";
 
@@ -121,20 +121,18 @@ async function keys(run) {
   await run("key revoke", "--agent worker");
 }
 
-eachProgram((program) => {
-  test("every command's output fits its schema", async (t) => {
-    const files = { "board/config.toml": "[identity]\nhumans = ['pm']\n", ...filesOf(RECENT, entry({ ts: "2025-01-01T00:00:00Z" })) };
-    const clone = withCards((await signedBoard(t, program, { files })).clone);
-    const unseen = new Set(Object.keys(index));
-    const run = checking(clone, unseen);
-    for (const part of [notes, cards, keys]) await part(run, clone);
-    await run("completions", "bash");
-    await run("man");
-    // Only the npm package has the page.
-    if (program === npx) await run("preview", "--out page.html");
-    else unseen.delete("preview");
-    assert.deepEqual([...unseen], []);
-  });
+test("every command's output fits its schema", async (t) => {
+  const files = { "board/config.toml": "[identity]\nhumans = ['pm']\n", ...filesOf(RECENT, entry({ ts: "2025-01-01T00:00:00Z" })) };
+  const clone = withCards((await signedBoard(t, native, { files })).clone);
+  const unseen = new Set(Object.keys(index));
+  const run = checking(clone, unseen);
+  for (const part of [notes, cards, keys]) await part(run, clone);
+  await run("completions", "bash");
+  await run("man");
+  // Only the npm package has the page.
+  clone.world.program = npx;
+  await run("preview", "--out page.html");
+  assert.deepEqual([...unseen], []);
 });
 
 test("a schema refuses what does not fit", () => {

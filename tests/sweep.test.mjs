@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { NOW, addCard, after, at, landed } from "./support/agents.mjs";
-import { eachProgram } from "./support/programs.mjs";
+import { eachProgram, native } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 async function setUp(t, program, config = "") {
@@ -27,112 +27,112 @@ async function expectAt(clone, minutes, expected) {
 const claim = (clone, id = "C-1", agent = "w1") => clone.expect(0, ["card", "claim", id, "--agent", agent, "--branch", "work"], at(1));
 const PATIENT = "[sweep]\nsilent_agent_hours = 20\n[identity]\nhumans = ['pm']\n";
 
+test("silent-agent hands off after two hours, and the agent's next post tells it so", async (t) => {
+  const { world, clone } = await setUp(t, native);
+  await clone.post("w1", "start", "Mine.", "--package", "A-1,A-2", "--branch", "work");
+  await clone.post("talker", "finding", "Holds nothing.");
+  assert.match((await clone.expect(0, ["sweep"], at(120))).stderr, /nothing was posted/);
+  assert.equal(world.remote.ids().length, 2);
+  await expectAt(clone, 120, ["silent-agent"]);
+
+  const [handoff] = await landed(world, "--kind", "handoff");
+  assert.deepEqual([handoff.agent, handoff.ts, handoff.packages, handoff.branch], ["w1", "2026-10-05T09:00:01Z", ["A-1", "A-2"], "work"]);
+  assert.match(handoff.summary, /^sweep: silent-agent: no note since 2026-10-05T09:00:00Z \(limit 2h\)/);
+  await clone.expect(0, ["check", "--agent", "w2", "--package", "A-1"], at(121));
+
+  const post = (text) => world.clone().expect(0, ["post", "--agent", "w1", "--kind", "progress", text], at(122));
+  assert.match((await post("Still here.")).stderr, /a sweep .* handed off A-1, A-2/);
+  assert.equal((await post("And here.")).stderr, "");
+});
+
+test("a note that lands late outranks the sweep's handoff", async (t) => {
+  const { world, clone } = await setUp(t, native);
+  await clone.post("w1", "start", "Mine.", "--package", "A-1");
+  const late = await clone.expect(3, ["post", "--agent", "w1", "--kind", "progress", "--timeout", "0", "Offline."], at(100));
+  assert.deepEqual(await rules(world.clone(), 120, "--push"), ["silent-agent"]);
+  await clone.expect(0, ["sync"], at(121));
+  assert.deepEqual(await world.clone().ids("active"), [late.stdout.trim()]);
+});
+
+test("--agent hands off one agent at once", async (t) => {
+  const { clone } = await setUp(t, native);
+  await clone.post("w1", "start", "Mine.", "--package", "A-1");
+  const other = await clone.post("w2", "start", "Mine.", "--package", "A-2");
+  assert.deepEqual(await rules(clone, 1, "--push", "--agent", "W1"), ["dead-agent"]);
+  assert.deepEqual(await rules(clone, 1, "--push", "--agent", "w1"), []);
+  assert.deepEqual(await clone.ids("active"), [other]);
+  await clone.expect(1, ["sweep", "--push", "--agent", "nobody"]);
+});
+
+test("--closed resolves the blockers of the items named, as arguments or on standard input", async (t) => {
+  const { world, clone } = await setUp(t, native);
+  const blockers = [];
+  for (const item of ["12", "API", "B-1", "C-1", "D-1"]) blockers.push(await clone.post("w1", "blocker", "Stuck.", "--package", item));
+  const closed = (status, input) => clone.expect(status, ["sweep", "--push", "--closed"], { input, ...at(-60) });
+  assert.match((await closed(2, "B-1\n13 Fix the API\n")).stderr, /line 2/);
+  await closed(0, "");
+  assert.equal(world.remote.ids().length, 5);
+
+  await closed(0, "\uFEFF#12\r\n\r\n99\r\n");
+  await closed(0, '["b-1", "12"]');
+  await clone.ok("sweep", "--push", "--closed", "C-1", "D-1");
+  assert.deepEqual(await clone.ids("blockers"), [blockers[1]]);
+  assert.deepEqual((await landed(world, "--agent", "sweep")).flatMap((note) => note.resolves), blockers.toSpliced(1, 1));
+});
+
+test("with no remote, it writes into the checkout", async (t) => {
+  const folder = (await World.create(t, native, { now: NOW })).folder();
+  folder.write("board/config.toml", "[sweep]\nsilent_agent_hours = 0.5\n");
+  await folder.post("w1", "start", "Mine.", "--package", "A-1");
+  assert.deepEqual([await rules(folder, 29, "--push"), await rules(folder, 30, "--push"), await rules(folder, 30, "--push")], [[], ["silent-agent"], []]);
+});
+
+test("where signatures are required, only a supervisor's key can sweep", async (t) => {
+  const { world, clone } = await setUp(t, native, "[identity]\nrequire = true\n");
+  const sweeper = world.clone();
+  const signers = (await clone.ok("key", "new", "--agent", "w1")) + (await sweeper.ok("key", "new", "--agent", "sweep", "--supervisor"));
+  world.remote.commit({ "board/signers": signers });
+  await clone.post("w1", "start", "Mine.", "--package", "A-1", "--exclusive");
+  await clone.expect(1, ["sweep", "--push"], at(120));
+  await expectAt(sweeper, 120, ["silent-agent"]);
+});
+
+test("no-report, and no-review at a limit of the board's own", async (t) => {
+  const { clone } = await setUp(t, native, PATIENT.replace("\n", "\nno_review_hours = 1\n"));
+  await addCard(clone, "C-1");
+  await claim(clone);
+  await expectAt(clone, 361, ["no-report"]);
+  await clone.expect(0, ["card", "report", "qa", "C-1", "--agent", "w1", "--criterion", "1 pass CI"], at(400));
+  await expectAt(clone, 460, ["no-review"]);
+});
+
+test("over-cap, then one reminder", async (t) => {
+  const { clone } = await setUp(t, native, PATIENT);
+  await addCard(clone, "C-1");
+  await clone.ok("card", "dispatch", "C-1", "--agent", "lead", "--implementer", "w1", "--branch", "work", "--due", after(60), "--budget", "usd=5");
+  await expectAt(clone, 61, ["over-cap"]);
+  assert.equal((await clone.json("card", "show", "C-1")).list, "Human Review");
+  await expectAt(clone, 61 + 2 * 24 * 60, ["reminder"]);
+});
+
+test("runner-died follows a silent implementer's handoff in the same sweep", async (t) => {
+  const { clone } = await setUp(t, native);
+  await addCard(clone, "C-1");
+  await claim(clone);
+  await expectAt(clone, 121, ["silent-agent", "runner-died"]);
+});
+
+test("misplaced-mention", async (t) => {
+  const { clone } = await setUp(t, native, PATIENT);
+  await addCard(clone, "C-1");
+  const say = (text) => clone.expect(0, ["post", "--agent", "w1", "--kind", "finding", "--package", "C-1", text], at(5));
+  await say("Ask @lead.");
+  assert.deepEqual(await rules(clone, 6, "--push"), []);
+  await say("Ask @pm.");
+  assert.deepEqual([await rules(clone, 6, "--push"), await rules(clone, 6, "--push")], [["misplaced-mention"], []]);
+});
+
 eachProgram((program) => {
-  test("silent-agent hands off after two hours, and the agent's next post tells it so", async (t) => {
-    const { world, clone } = await setUp(t, program);
-    await clone.post("w1", "start", "Mine.", "--package", "A-1,A-2", "--branch", "work");
-    await clone.post("talker", "finding", "Holds nothing.");
-    assert.match((await clone.expect(0, ["sweep"], at(120))).stderr, /nothing was posted/);
-    assert.equal(world.remote.ids().length, 2);
-    await expectAt(clone, 120, ["silent-agent"]);
-
-    const [handoff] = await landed(world, "--kind", "handoff");
-    assert.deepEqual([handoff.agent, handoff.ts, handoff.packages, handoff.branch], ["w1", "2026-10-05T09:00:01Z", ["A-1", "A-2"], "work"]);
-    assert.match(handoff.summary, /^sweep: silent-agent: no note since 2026-10-05T09:00:00Z \(limit 2h\)/);
-    await clone.expect(0, ["check", "--agent", "w2", "--package", "A-1"], at(121));
-
-    const post = (text) => world.clone().expect(0, ["post", "--agent", "w1", "--kind", "progress", text], at(122));
-    assert.match((await post("Still here.")).stderr, /a sweep .* handed off A-1, A-2/);
-    assert.equal((await post("And here.")).stderr, "");
-  });
-
-  test("a note that lands late outranks the sweep's handoff", async (t) => {
-    const { world, clone } = await setUp(t, program);
-    await clone.post("w1", "start", "Mine.", "--package", "A-1");
-    const late = await clone.expect(3, ["post", "--agent", "w1", "--kind", "progress", "--timeout", "0", "Offline."], at(100));
-    assert.deepEqual(await rules(world.clone(), 120, "--push"), ["silent-agent"]);
-    await clone.expect(0, ["sync"], at(121));
-    assert.deepEqual(await world.clone().ids("active"), [late.stdout.trim()]);
-  });
-
-  test("--agent hands off one agent at once", async (t) => {
-    const { clone } = await setUp(t, program);
-    await clone.post("w1", "start", "Mine.", "--package", "A-1");
-    const other = await clone.post("w2", "start", "Mine.", "--package", "A-2");
-    assert.deepEqual(await rules(clone, 1, "--push", "--agent", "W1"), ["dead-agent"]);
-    assert.deepEqual(await rules(clone, 1, "--push", "--agent", "w1"), []);
-    assert.deepEqual(await clone.ids("active"), [other]);
-    await clone.expect(1, ["sweep", "--push", "--agent", "nobody"]);
-  });
-
-  test("--closed resolves the blockers of the items named, as arguments or on standard input", async (t) => {
-    const { world, clone } = await setUp(t, program);
-    const blockers = [];
-    for (const item of ["12", "API", "B-1", "C-1", "D-1"]) blockers.push(await clone.post("w1", "blocker", "Stuck.", "--package", item));
-    const closed = (status, input) => clone.expect(status, ["sweep", "--push", "--closed"], { input, ...at(-60) });
-    assert.match((await closed(2, "B-1\n13 Fix the API\n")).stderr, /line 2/);
-    await closed(0, "");
-    assert.equal(world.remote.ids().length, 5);
-
-    await closed(0, "\uFEFF#12\r\n\r\n99\r\n");
-    await closed(0, '["b-1", "12"]');
-    await clone.ok("sweep", "--push", "--closed", "C-1", "D-1");
-    assert.deepEqual(await clone.ids("blockers"), [blockers[1]]);
-    assert.deepEqual((await landed(world, "--agent", "sweep")).flatMap((note) => note.resolves), blockers.toSpliced(1, 1));
-  });
-
-  test("with no remote, it writes into the checkout", async (t) => {
-    const folder = (await World.create(t, program, { now: NOW })).folder();
-    folder.write("board/config.toml", "[sweep]\nsilent_agent_hours = 0.5\n");
-    await folder.post("w1", "start", "Mine.", "--package", "A-1");
-    assert.deepEqual([await rules(folder, 29, "--push"), await rules(folder, 30, "--push"), await rules(folder, 30, "--push")], [[], ["silent-agent"], []]);
-  });
-
-  test("where signatures are required, only a supervisor's key can sweep", async (t) => {
-    const { world, clone } = await setUp(t, program, "[identity]\nrequire = true\n");
-    const sweeper = world.clone();
-    const signers = (await clone.ok("key", "new", "--agent", "w1")) + (await sweeper.ok("key", "new", "--agent", "sweep", "--supervisor"));
-    world.remote.commit({ "board/signers": signers });
-    await clone.post("w1", "start", "Mine.", "--package", "A-1", "--exclusive");
-    await clone.expect(1, ["sweep", "--push"], at(120));
-    await expectAt(sweeper, 120, ["silent-agent"]);
-  });
-
-  test("no-report, and no-review at a limit of the board's own", async (t) => {
-    const { clone } = await setUp(t, program, PATIENT.replace("\n", "\nno_review_hours = 1\n"));
-    await addCard(clone, "C-1");
-    await claim(clone);
-    await expectAt(clone, 361, ["no-report"]);
-    await clone.expect(0, ["card", "report", "qa", "C-1", "--agent", "w1", "--criterion", "1 pass CI"], at(400));
-    await expectAt(clone, 460, ["no-review"]);
-  });
-
-  test("over-cap, then one reminder", async (t) => {
-    const { clone } = await setUp(t, program, PATIENT);
-    await addCard(clone, "C-1");
-    await clone.ok("card", "dispatch", "C-1", "--agent", "lead", "--implementer", "w1", "--branch", "work", "--due", after(60), "--budget", "usd=5");
-    await expectAt(clone, 61, ["over-cap"]);
-    assert.equal((await clone.json("card", "show", "C-1")).list, "Human Review");
-    await expectAt(clone, 61 + 2 * 24 * 60, ["reminder"]);
-  });
-
-  test("runner-died follows a silent implementer's handoff in the same sweep", async (t) => {
-    const { clone } = await setUp(t, program);
-    await addCard(clone, "C-1");
-    await claim(clone);
-    await expectAt(clone, 121, ["silent-agent", "runner-died"]);
-  });
-
-  test("misplaced-mention", async (t) => {
-    const { clone } = await setUp(t, program, PATIENT);
-    await addCard(clone, "C-1");
-    const say = (text) => clone.expect(0, ["post", "--agent", "w1", "--kind", "finding", "--package", "C-1", text], at(5));
-    await say("Ask @lead.");
-    assert.deepEqual(await rules(clone, 6, "--push"), []);
-    await say("Ask @pm.");
-    assert.deepEqual([await rules(clone, 6, "--push"), await rules(clone, 6, "--push")], [["misplaced-mention"], []]);
-  });
-
   test("--wake runs once for each stalled card, under a time limit", async (t) => {
     const { clone } = await setUp(t, program, PATIENT);
     for (const id of ["C-1", "C-2"]) {

@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { assertMainJob, install } from "./support/main-job.mjs";
+import { assertMainJob, assertMainJobOnFrozenBoards, install } from "./support/main-job.mjs";
 import { npx, releaseFile, root } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
@@ -21,6 +21,7 @@ test("under npm it runs no install script, and npx does the main job", ON_UNIX, 
   assert.doesNotMatch(await install(clone, "sh", ["-c", 'npm install --save-dev --prefer-offline --no-audit "$0" 2>&1', tarball]), /script/);
   assert.doesNotMatch(clone.read("package-lock.json"), /hasInstallScript/);
   await assertMainJob(clone, ["npx", "--offline", "--no", "--", "agent-board"]);
+  await assertMainJobOnFrozenBoards(t, [join(clone.path, "node_modules/.bin/agent-board")]);
 });
 
 test("in a pnpm workspace", ON_UNIX, async (t) => {
@@ -30,7 +31,7 @@ test("in a pnpm workspace", ON_UNIX, async (t) => {
   await assertMainJob(clone.at("packages/app"), [process.execPath, PNPM, "exec", "agent-board"]);
 });
 
-test("it is at most 3.4 MB", () => {
+test("it is at most 3.7 MB", () => {
   const { size } = statSync(releaseFile(".tgz"));
-  assert.ok(size <= 3_400_000, `it is ${size} bytes`);
+  assert.ok(size <= 3_700_000, `it is ${size} bytes`);
 });

@@ -11,12 +11,12 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
-          # The full tests build the released commit.
-          fetch-depth: 0
+          # The check of the board needs a pull request's base.
+          fetch-depth: 2
       - uses: actions/setup-node@v5
         with:
           node-version: 20
@@ -24,7 +24,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/agent-board-tools
-          key: tools-full-${{ hashFiles('Cargo.lock', 'tests/released/commit') }}
+          key: tools-full-${{ hashFiles('Cargo.lock') }}
           restore-keys: tools-full-
       - run: .ci/run
         shell: bash -el {0}

@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 publishes everything. A run by hand builds it all and publishes nothing.
+# A tag such as v0.2.0 publishes everything. A run by hand builds it all and publishes nothing.
 name: Release
 
 on:
@@ -14,6 +14,21 @@ defaults:
     shell: bash
 
 jobs:
+  test:
+    strategy:
+      matrix:
+        tier: [run, extended]
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/${{ matrix.tier }}
+        shell: bash -el {0}
+
   packages:
     runs-on: ubuntu-latest
     steps:
@@ -24,7 +39,6 @@ jobs:
       - name: The tag names this version
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
-      - run: cargo xtask test
       - name: Name this repository, as npm's trusted publishing requires
         run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
       - run: for part in npm component vsix; do cargo xtask package "$part"; done
@@ -58,7 +72,7 @@ jobs:
 
   publish:
     if: github.event_name == 'push'
-    needs: [packages, binaries]
+    needs: [test, packages, binaries]
     runs-on: ubuntu-latest
     environment: release
     permissions:

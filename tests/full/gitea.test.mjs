@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 
 import { Gitea } from "../support/gitea.mjs";
-import { backEnds, eachProgram } from "../support/programs.mjs";
+import { backEnds, backEndsOnEachHost, eachProgram } from "../support/programs.mjs";
 import { until } from "../support/until.mjs";
 import { Remote, World } from "../support/world.mjs";
 
@@ -108,7 +108,7 @@ test("notes on main make a pull request outdated, and notes on a board branch do
   assert.equal((await (await propose("setup", ON_A_BRANCH))()).status, 200);
   const merge = await propose("two", { "two.txt": "2\n" }, () => clone.ok(...POST, "Before the merge."));
   const ids = remote.ids("agent-board");
-  const landing = backEnds.map((program) => cloneAs("writer").expect(0, [...POST, `From ${program.name}.`], { program }));
+  const landing = backEndsOnEachHost.map((program) => cloneAs("writer").expect(0, [...POST, `From ${program.name}.`], { program }));
   const [merged, ...landed] = await Promise.all([merge(), ...landing]);
   assert.equal(merged.status, 200);
   assert.deepEqual(remote.ids("agent-board"), [...ids, ...landed.map(({ stdout }) => stdout.trim())].toSorted());

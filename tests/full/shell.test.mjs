@@ -12,9 +12,9 @@ import { World, entry } from "../support/world.mjs";
 const inFolder = (folder) => readdirSync(join(root, folder)).map((name) => join(root, folder, name));
 
 test("actionlint and shellcheck pass", () => {
-  const scripts = inFolder(".github/actions/board").filter((path) => path.endsWith(".sh"));
+  const scripts = [...inFolder(".github/actions/board").filter((path) => path.endsWith(".sh")), ...inFolder(".ci")];
   assert.equal(String(execFileSync("actionlint", [...inFolder(".github/workflows"), ...inFolder("examples/ci")])), "");
-  assert.equal(String(execFileSync("shellcheck", scripts)), "");
+  assert.equal(String(execFileSync("shellcheck", scripts, { cwd: root })), "");
 });
 
 eachProgram((program) => {

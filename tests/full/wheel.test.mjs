@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { test } from "node:test";
-import { assertMainJob, install } from "../support/main-job.mjs";
+import { assertMainJob, assertMainJobOnFrozenBoards, install } from "../support/main-job.mjs";
 import { installed, releaseFile } from "../support/programs.mjs";
 import { World } from "../support/world.mjs";
 
@@ -12,6 +12,7 @@ test("pip installs it, and it does the main job", async (t) => {
   await install(prefix, "python3", ["-m", "venv", "."]);
   await install(prefix, join(prefix.path, "bin/pip"), ["install", "--no-index", releaseFile(".whl")]);
   await assertMainJob(world.clone(), [join(prefix.path, "bin/agent-board")]);
+  await assertMainJobOnFrozenBoards(t, [join(prefix.path, "bin/agent-board")]);
 });
 
 test("uvx runs it", async (t) => {

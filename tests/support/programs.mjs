@@ -1,6 +1,8 @@
-// The two programs under test. AGENT_BOARD_TEST_PROGRAMS chooses among them, and AGENT_BOARD_TEST_PROFILE names the
-// native program's cargo profile folder. `cargo xtask test --quick` sets both.
-import { existsSync, readFileSync, readdirSync } from "node:fs";
+// The programs under test. A rule is tested on the native one alone, since both are the same Rust. `eachProgram` and `eachBackEnd`
+// are for what a host can get wrong: files, processes, transports and hooks.
+//
+// AGENT_BOARD_TEST_PROGRAMS narrows those two, and AGENT_BOARD_TEST_PROFILE names the native program's cargo profile folder.
+import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { describe } from "node:test";
@@ -21,15 +23,11 @@ export const npxSystem = { ...npx, name: "npx on system git", env: { AGENT_BOARD
 export const npxIsomorphic = { ...npx, name: "npx on isomorphic-git", env: { AGENT_BOARD_GIT: "isomorphic" } };
 
 const tools = process.env.AGENT_BOARD_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "agent-board-tools");
-/** Where `cargo xtask released` keeps the released commit's `source/` and its native program. */
-export const releasedFolder = join(tools, "released", readFileSync(join(root, "tests/released/commit"), "utf8").trim());
-/** For tests of mixed versions, in `tests/full`. */
-export const released = { name: "released", command: [join(releasedFolder, binary)], env: {} };
 
-/** A program that `.ci/run` installs into a prefix of its own. */
+/** A program that a script in `.ci/` installs into a prefix of its own. */
 export function installed(prefix, name) {
   const path = join(tools, prefix, "bin", name);
-  if (!existsSync(path)) throw new Error(`this test needs ${path}, which .ci/run installs`);
+  if (!existsSync(path)) throw new Error(`this test needs ${path}, which a script in .ci/ installs`);
   return path;
 }
 
@@ -50,7 +48,9 @@ const wanted = (process.env.AGENT_BOARD_TEST_PROGRAMS?.split(",") ?? Object.keys
 const isWanted = (program) => wanted.includes(program);
 
 export const programs = [native, npx].filter(isWanted);
-export const backEnds = [native, npxSystem, npxIsomorphic].filter(isWanted);
+/** The two ways to land. The npx program on system git lands as the native one does, apart from how it starts and stops git. */
+export const backEnds = [native, npxIsomorphic].filter(isWanted);
+export const backEndsOnEachHost = [native, npxSystem, npxIsomorphic].filter(isWanted);
 
 /** Declares the same tests once for each program. */
 export function eachProgram(declare, among = programs) {

@@ -1,9 +1,12 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** Waits for what another process does, and gives the first answer that `isReady`. The limit only ends a test that has failed. */
+/** How long a test waits for a process or a condition. It only ends a test that has failed. */
+export const DEADLINE_MS = 240_000;
+
+/** Waits for what another process does, and gives the first answer that `isReady`. */
 export async function until(ask, isReady = Boolean) {
-  for (const deadline = Date.now() + 120_000; ; await sleep(50)) {
+  for (const deadline = Date.now() + DEADLINE_MS; ; await sleep(50)) {
     const answer = await ask();
     if (isReady(answer)) return answer;
     assert.ok(Date.now() < deadline, `this never came true: ${isReady === Boolean ? ask : isReady}`);

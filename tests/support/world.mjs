@@ -13,7 +13,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
 import { GitServer } from "./git-server.mjs";
-import { until } from "./until.mjs";
+import { DEADLINE_MS, until } from "./until.mjs";
 
 const INHERITED = ["PATH", "SystemRoot", "PATHEXT", "ComSpec", "OPENSSL_CONF"];
 
@@ -84,11 +84,14 @@ export class Folder {
     return Object.assign(new Folder(this.world, join(this.path, path), this.state), { remote: this.remote });
   }
 
-  /** Starts the program. `done` gives `{ status, signal, stdout, stderr }`. With `input: null`, stdin stays open. */
+  /**
+   * Starts the program. `done` gives `{ status, signal, stdout, stderr }`. With `input: null`, stdin stays open.
+   * A program that outlives `timeout` is killed.
+   */
   start(args, { program = this.world.program, input = "", env, wrapper = [], ...options } = {}) {
     const [command, ...rest] = [...wrapper, ...program.command, ...args];
     const all = { ...this.world.env, AGENT_BOARD_HOME: this.state, ...program.env, ...this.env, ...env };
-    const child = spawn(command, rest, { cwd: this.path, env: all, ...options });
+    const child = spawn(command, rest, { cwd: this.path, env: all, timeout: DEADLINE_MS, killSignal: "SIGKILL", ...options });
     const output = { stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) child[name]?.setEncoding("utf8").on("data", (text) => (output[name] += text));
     child.stdin?.on("error", () => {});
@@ -103,7 +106,7 @@ export class Folder {
   /** Runs it, and fails the test on any other exit code. */
   async expect(status, args, options) {
     const result = await this.run(args, options);
-    assert.equal(result.status, status, `agent-board ${args.join(" ")} gave ${result.status}:\n${result.stdout}${result.stderr}`);
+    assert.equal(result.status, status, `agent-board ${args.join(" ")} gave ${result.status ?? result.signal}:\n${result.stdout}${result.stderr}`);
     return result;
   }
 
@@ -120,7 +123,7 @@ export class Folder {
   /** Gives the JSON of a command that must exit with `status`: a number, or a function of that JSON. */
   async jsonWithExit(status, ...args) {
     const result = await this.run(["--json", ...args]);
-    const told = `agent-board --json ${args.join(" ")} gave ${result.status}:\n${result.stdout}${result.stderr}`;
+    const told = `agent-board --json ${args.join(" ")} gave ${result.status ?? result.signal}:\n${result.stdout}${result.stderr}`;
     assert.notEqual(result.stdout, "", told);
     const json = JSON.parse(result.stdout);
     assert.equal(result.status, typeof status === "function" ? status(json) : status, told);
@@ -149,7 +152,7 @@ export class Folder {
 
   /** Not for the HTTP server, which cannot answer meanwhile: see `pull` and `push`. */
   git(...args) {
-    const options = { cwd: this.path, env: this.world.env, encoding: "utf8", stdio: "pipe", maxBuffer: 1 << 30 };
+    const options = { cwd: this.path, env: this.world.env, encoding: "utf8", stdio: "pipe", timeout: DEADLINE_MS, maxBuffer: 1 << 30 };
     return execFileSync("git", args, options).trim();
   }
 

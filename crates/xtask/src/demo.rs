@@ -14,6 +14,11 @@ struct Stage {
 
 pub fn run() -> Result {
     command("cargo build --quiet").run()?;
+    play_built()
+}
+
+/// Plays the demo with the debug program as it was last built.
+pub fn play_built() -> Result {
     let stage = Stage { folder: env::temp_dir().join(format!("agent-board-demo-{}", process::id())) };
     fs::create_dir(&stage.folder)?;
     let played = play(&stage);

@@ -6,7 +6,6 @@ mod demo;
 mod fuzz;
 mod package;
 mod quick;
-mod released;
 mod shell;
 mod systems;
 mod test;
@@ -21,11 +20,11 @@ usage: cargo xtask <task>
 
   demo            show a claim refused, news arriving and a conflict foreseen, on a temporary remote
   build [PART…]   build the npm package into npm/dist, or only the parts named
-  test [--full]   run the linters and the tests; --full adds those that need system programs or the release
+  test            run the linters, the Rust tests and the files in tests/
+  test --full     the same on a release build, with the tests that need a browser, a forge or a harness
   test --quick [NAME…]
                   test the native program alone, with no wasm build; NAME is a file in tests/, or rust
-  test --installs install the last commit from source in each way, and run the main job with it
-  released        build the released commit into the tools cache, as test --full does
+  test --extended run what a release needs besides: other systems, editors, other gits, source installs and the long simulation
   bench [NAME…]   run the benchmarks in bench/ beside their peers, or only those named
   package [WHAT]  write a release's files to target/release-files; WHAT is npm, component, vsix, wheel or a Rust target
   systems         lint the native program for Windows, macOS and Arm, and build it for two of them
@@ -46,11 +45,10 @@ fn main() -> ExitCode {
 fn dispatch(arguments: &[&str]) -> Result {
     match arguments {
         ["build", parts @ ..] => build::package(parts),
-        ["test"] => test::all(false),
-        ["test", "--full"] => test::all(true),
+        ["test"] => test::usual(),
+        ["test", "--full"] => test::full(),
         ["test", "--quick", names @ ..] => quick::run(names),
-        ["test", "--installs"] => test::installs(),
-        ["released"] => released::build(),
+        ["test", "--extended"] => test::extended(),
         ["demo"] => demo::run(),
         ["bench", names @ ..] => bench::run(names),
         ["package"] => package::all(),

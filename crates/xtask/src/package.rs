@@ -28,7 +28,7 @@ pub fn npm() -> Result {
 
 /// Packs what is in `npm/dist`. A copy is packed, without `prepare`: only an install from git needs that script, and
 /// npm warns of a package that has one.
-pub fn tarball() -> Result {
+fn tarball() -> Result {
     let stage = empty_folder("npm")?;
     command("npm pack --ignore-scripts --loglevel=error --pack-destination").arg(&stage).read()?;
     command(&format!("tar -xzf agent-board-{VERSION}.tgz")).current_dir(&stage).run()?;

@@ -1,12 +1,12 @@
 //! `cargo xtask test --quick`: the tests that need only a debug build of the native program.
 
-use crate::shell::{Result, Run, command, files_in};
-use crate::test::SUFFIX;
+use crate::shell::{Result, Run, files_in};
+use crate::test::{self, FILE_MINUTES, SUFFIX};
 use crate::tools;
 
 /// The files of `tests/` that load something from `npm/dist`.
 const NEED_WASM: &[&str] =
-    &["cards-library", "cards-validate", "examples", "job-state", "library", "preview", "tarball"];
+    &["cards-library", "cards-validate", "examples", "job-state", "library", "preview", "schemas", "tarball"];
 /// The name that stands for the Rust tests.
 const RUST: &str = "rust";
 
@@ -19,22 +19,14 @@ pub fn run(wanted: &[&str]) -> Result {
     }
     let (rust, files): (Vec<_>, Vec<_>) = choose(&known, wanted)?.into_iter().partition(|name| *name == RUST);
 
+    test::build_native()?;
     if !rust.is_empty() {
-        // The wasm bindings have no Rust tests, and would only add to the build.
-        let bindings = ["cards", "component", "library", "preview", "program"];
-        command("cargo test --quiet --workspace")
-            .args(bindings.map(|name| format!("--exclude=agent-board-{name}")))
-            .run()?;
+        test::rust_tests().run()?;
     }
     if !files.is_empty() {
         tools::install_npm_packages()?;
-        command("cargo build --quiet").run()?;
-        command("node --test --test-reporter=spec")
-            .arg(format!("--test-concurrency={}", std::thread::available_parallelism()?))
-            .args(files.iter().map(|name| format!("tests/{name}{SUFFIX}")))
-            .env("AGENT_BOARD_TEST_PROGRAMS", "native")
-            .env("AGENT_BOARD_TEST_PROFILE", "debug")
-            .run()?;
+        let files = files.iter().map(|name| format!("tests/{name}{SUFFIX}").into()).collect();
+        test::node_tests(files, "debug", FILE_MINUTES).env("AGENT_BOARD_TEST_PROGRAMS", "native").run()?;
     }
     eprintln!("Left to `cargo xtask test`: the linters, the npx program, and {}.", NEED_WASM.join(", "));
     Ok(())

@@ -3,7 +3,7 @@
 use crate::shell::{Result, Run, command};
 use crate::tools;
 
-/// `tests/full/systems.test.mjs` runs these two, under qemu and Wine.
+/// `tests/extended/systems.test.mjs` runs these two, under qemu and Wine.
 const ARM: &str = "aarch64-unknown-linux-musl";
 const WINDOWS: &str = "x86_64-pc-windows-gnu";
 /// Linking for it needs Apple's SDK, so it is only compiled and linted.

@@ -1,7 +1,6 @@
 // The packaged extension, installed in code-server and driven from Chromium.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { test } from "node:test";
@@ -34,7 +33,6 @@ async function startEditor(clone, stops) {
 }
 
 test("the .vsix shows a problem as it is typed, fixes it, and previews the digest", async (t) => {
-  execFileSync("cargo", ["xtask", "package", "vsix"], { cwd: root, stdio: "pipe" });
   // Before the world's own hook, which removes the folders that these use.
   const stops = [];
   t.after(() => Promise.all(stops.map((stop) => stop())));

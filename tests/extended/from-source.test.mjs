@@ -4,11 +4,11 @@ import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
 import { assertMainJob, install } from "../support/main-job.mjs";
-import { root } from "../support/programs.mjs";
+import { root, target } from "../support/programs.mjs";
 import { World } from "../support/world.mjs";
 
 const url = pathToFileURL(root).href.replace(/\/$/, "");
-const env = { CARGO_TARGET_DIR: process.env.CARGO_TARGET_DIR ?? join(root, "target/installs") };
+const env = { CARGO_TARGET_DIR: join(target, "installs") };
 
 test("npm install from a git URL, and npm ci after it", async (t) => {
   const world = await World.create(t, undefined, { http: true, files: { "package.json": '{ "name": "app" }', ".gitignore": "node_modules\n" } });
