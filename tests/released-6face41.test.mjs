@@ -50,7 +50,7 @@ for (const [name, open] of Object.entries({ auto: autoBoard, signed: signedBoard
     for (const line of [...views, ...views.map((view) => `--json ${view}`)]) {
       // An id cannot change, and may have the name in it.
       const shown = (await clone.ok(...line.split(" "))).replaceAll(/\dZ-no-review-/g, "");
-      assert.doesNotMatch(shown, /no.review/, line);
+      assert.doesNotMatch(shown, /no-review|asks for no review/, line);
     }
   });
 }

@@ -30,4 +30,4 @@ jobs:
         shell: bash -el {0}
       - name: Check this change to the repository's own board
         if: github.event_name == 'pull_request'
-        run: target/release/agent-board validate --format github --pr-base HEAD^1
+        run: target/debug/agent-board validate --format github --pr-base HEAD^1

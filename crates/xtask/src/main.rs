@@ -21,10 +21,10 @@ usage: cargo xtask <task>
   demo            show a claim refused, news arriving and a conflict foreseen, on a temporary remote
   build [PART…]   build the npm package into npm/dist, or only the parts named
   test            run the linters, the Rust tests and the files in tests/
-  test --full     the same on a release build, with the tests that need a browser, a forge or a harness
+  test --full     the same, with the tests that need a browser, a forge or a harness
   test --quick [NAME…]
                   test the native program alone, with no wasm build; NAME is a file in tests/, or rust
-  test --extended run what a release needs besides: other systems, editors, other gits, source installs and the long simulation
+  test --extended run what a release needs besides: its files, other systems, editors, other gits, source installs and the long simulation
   bench [NAME…]   run the benchmarks in bench/ beside their peers, or only those named
   package [WHAT]  write a release's files to target/release-files; WHAT is npm, component, vsix, wheel or a Rust target
   systems         lint the native program for Windows, macOS and Arm, and build it for two of them
@@ -45,8 +45,8 @@ fn main() -> ExitCode {
 fn dispatch(arguments: &[&str]) -> Result {
     match arguments {
         ["build", parts @ ..] => build::package(parts),
-        ["test"] => test::usual(),
-        ["test", "--full"] => test::full(),
+        ["test"] => test::usual(false),
+        ["test", "--full"] => test::usual(true),
         ["test", "--quick", names @ ..] => quick::run(names),
         ["test", "--extended"] => test::extended(),
         ["demo"] => demo::run(),

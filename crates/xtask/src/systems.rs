@@ -10,7 +10,6 @@ const WINDOWS: &str = "x86_64-pc-windows-gnu";
 const MACOS: &str = "aarch64-apple-darwin";
 
 pub fn lint_and_build() -> Result {
-    // Optimising the dependencies for each target would take minutes.
     let cargo = |task: &str, target: &str| {
         let mut cargo =
             command(&format!("cargo {task} --quiet --profile cross --package agent-board --target {target}"));

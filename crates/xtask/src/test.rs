@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Instant;
 
 use crate::shell::{Result, Run, command, files_in, npm_tool, root, target_dir};
-use crate::{build, demo, package, systems, tools};
+use crate::{demo, package, systems, tools};
 
 pub const SUFFIX: &str = ".test.mjs";
 const PYTHON_PACKAGES: &[&str] = &["wasmtime==51.0.0", "uv==0.13.15"];
@@ -17,34 +17,29 @@ pub const FILE_MINUTES: u32 = 15;
 /// The installs from source build the whole project.
 const EXTENDED_FILE_MINUTES: u32 = 60;
 
-/// What a contributor runs after an edit.
-pub fn usual() -> Result {
+/// What a contributor runs after an edit. `.ci/run` adds the folder `tests/full`.
+pub fn usual(is_full: bool) -> Result {
     build_and_lint()?;
-    step("JavaScript tests", || node_tests(files_in("tests", SUFFIX)?, "debug", FILE_MINUTES).run())
-}
-
-/// What `.ci/run` runs.
-pub fn full() -> Result {
-    build_and_lint()?;
-    step("wheel and component", || {
-        side_by_side(
-            || package::wheel(None),
-            || {
-                package::component()?;
-                tools::install_python_packages(PYTHON_PACKAGES).map(drop)
-            },
-        )
-    })?;
-    let files = [files_in("tests/full", SUFFIX)?, files_in("tests", SUFFIX)?].concat();
-    step("JavaScript tests", || node_tests(files, "release", FILE_MINUTES).run())
+    let mut files = files_in("tests", SUFFIX)?;
+    if is_full {
+        files.extend(files_in("tests/full", SUFFIX)?);
+    }
+    step("JavaScript tests", || node_tests(files, "debug", FILE_MINUTES).run())
 }
 
 /// What `.ci/extended` runs before a release.
 pub fn extended() -> Result {
-    step("npm package, extension and release build", || {
+    step("the files of a release", || {
         side_by_side(
-            || build::package(&[]).and_then(|()| package::extension()),
-            || command("cargo build --release").run(),
+            || {
+                package::wheel(None)?;
+                tools::install_python_packages(PYTHON_PACKAGES).map(drop)
+            },
+            || {
+                package::npm()?;
+                package::component()?;
+                package::extension()
+            },
         )
     })?;
     step("long simulation", || {

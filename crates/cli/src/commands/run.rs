@@ -202,7 +202,6 @@ async fn close(
     }
     let mut closing = None;
     if let Some(packages) = left_open().await? {
-        let packages = if packages.is_empty() { start.packages.clone() } else { packages };
         let mut draft =
             handoff(&start.agent, packages, format!("The program {how}, and left no closing note."));
         draft.session = start.session.clone();

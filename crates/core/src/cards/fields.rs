@@ -82,7 +82,7 @@ impl Fields {
             "url" => once(&mut self.url, url(value)?)?,
             "readers" => self.readers.extend(items().map(names::label).collect::<Result<Vec<_>, _>>()?),
             "role" => once(&mut self.role, names::label(value)?)?,
-            "rule" => once(&mut self.rule, value.parse()?)?,
+            "rule" => once(&mut self.rule, names::word(value, "there is no such sweep rule")?)?,
             "limit" => once(&mut self.limit, text)?,
             "cause" => once(&mut self.cause, fields::entry_id(value)?)?,
             "by" if value == "human" => self.by_human = true,

@@ -70,9 +70,7 @@ impl Cards {
         };
         if let Some(card) = card {
             let in_force = card.actions().rfind(|action| action.fields.contract.is_some());
-            // An `add` repeats whatever the spelling, as a task's contract may have been stored with marked lines.
-            let is_same =
-                hash == card.contract_hash || (request.verb == Verb::Add && contract == *card.contract);
+            let is_same = hash == card.contract_hash || contract.is_source_of(&card.contract);
             let repeated =
                 in_force.filter(|action| is_same && handle(&request.agent).as_ref() == Ok(&action.agent));
             if let Some(earlier) = repeated.and_then(|action| card.acted(action.number)) {

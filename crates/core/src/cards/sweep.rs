@@ -1,34 +1,18 @@
 //! The rules that find stalled cards. A finding is an action, so the fold knows what has been reported.
 
-use std::str::FromStr;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use serde::Serialize;
-
-use strum::VariantArray;
-
-use super::names::word;
 use super::{Acted, Action, Amount, Card, Cards, List, Outside, Refusal, Request, Verb, is_action, names};
 use crate::limits::{DAY, HOUR};
-use crate::{Entry, Invalid, Kind, Timestamp, id};
+use crate::{Entry, Kind, Timestamp, id};
 
 /// The name under which findings are posted.
 pub const SWEEP_AGENT: &str = "sweep";
 
 /// A way in which a card stalls. `over-cap` comes first, since it moves the card.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, IntoStaticStr, VariantArray)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -41,16 +25,8 @@ pub enum Rule {
     Reminder,
 }
 
-impl FromStr for Rule {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        word(text, "there is no such sweep rule")
-    }
-}
-
 /// How long an agent or a card may be quiet.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 #[non_exhaustive]
@@ -81,11 +57,11 @@ impl Default for SweepLimits {
     }
 }
 
-fn above_zero<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Amount, D::Error> {
-    let amount = <f64 as serde::Deserialize>::deserialize(value)?.to_string().parse().ok();
+fn above_zero<'de, D: Deserializer<'de>>(value: D) -> Result<Amount, D::Error> {
+    let amount = f64::deserialize(value)?.to_string().parse().ok();
     amount
         .filter(|amount| *amount > Amount::default())
-        .ok_or_else(|| serde::de::Error::custom("write a number above 0, and below a billion"))
+        .ok_or_else(|| D::Error::custom("write a number above 0, and below a billion"))
 }
 
 /// A stall that has not been reported before.

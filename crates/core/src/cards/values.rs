@@ -3,26 +3,13 @@
 use std::{fmt, str::FromStr};
 
 use serde::Serialize;
+use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::names;
-use super::names::word;
+use super::names::{self, word};
 use crate::{Invalid, Timestamp};
 
 /// Why a review sends work back.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, IntoStaticStr, VariantArray)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -34,32 +21,8 @@ pub enum Tag {
     ScopeCreep,
 }
 
-impl FromStr for Tag {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        word(
-            text,
-            "a reason starts with verify-fail, missing-evidence, constraint-breach, unsafe or scope-creep",
-        )
-    }
-}
-
 /// How far a step of a plan has come.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, IntoStaticStr, VariantArray)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -68,14 +31,6 @@ pub enum Status {
     Doing,
     Done,
     Skipped,
-}
-
-impl FromStr for Status {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        word(text, "a step is ID:ACTOR:STATUS, and its status is todo, doing, done or skipped")
-    }
 }
 
 /// A due date as someone typed it: `30m`, `4h`, `2d` or `1w` from `now`, a UTC date, or a timestamp.
@@ -139,10 +94,15 @@ impl FromStr for Reason {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        match first_word(text) {
-            (tag, "") => tag.parse::<Tag>().and(Err(Invalid("after its tag, a reason says what is wrong"))),
-            (tag, text) => Ok(Reason { tag: tag.parse()?, text: text.to_owned() }),
+        let (tag, text) = first_word(text);
+        let tag = word(
+            tag,
+            "a reason starts with verify-fail, missing-evidence, constraint-breach, unsafe or scope-creep",
+        )?;
+        if text.is_empty() {
+            return Err(Invalid("after its tag, a reason says what is wrong"));
         }
+        Ok(Reason { tag, text: text.to_owned() })
     }
 }
 
@@ -173,7 +133,8 @@ impl FromStr for PlanStep {
         let (id, rest) = first_word(text);
         let (actor, rest) = first_word(rest);
         let (status, text) = first_word(rest);
-        let status = status.parse()?;
+        let status =
+            word(status, "a step is ID:ACTOR:STATUS, and its status is todo, doing, done or skipped")?;
         Ok(PlanStep { id: names::label(id)?, actor: names::label(actor)?, status, text: text.to_owned() })
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Deserialize;
 use serde_json::Value;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue, Deserializer};
+use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
 use super::Config;
 use crate::problem::MOST_OF_ONE_CODE;
@@ -38,16 +38,16 @@ impl Check<'_> {
     fn table<'t>(&mut self, above: &[&str], table: DeTable<'t>, defaults: &Value) -> DeTable<'t> {
         let mut sound = DeTable::new();
         for (key, value) in table {
-            let name = key.get_ref().to_ascii_lowercase();
+            let (name, value) = in_plain_spelling(&key, value);
             let path = [above, &[&name]].concat();
-            let kept = match defaults.get(&name) {
-                Some(default) => self.value(&path, value, default),
-                None => {
-                    self.unknown_key(&path, key.span(), value.get_ref());
-                    None
+            match defaults.get(&name) {
+                None => self.unknown_key(&path, key.span(), value.get_ref()),
+                Some(default) => {
+                    if let Some(value) = self.value(&path, value, default) {
+                        merge(&mut sound, Spanned::new(key.span(), name.into()), value);
+                    }
                 }
-            };
-            sound.extend(kept.map(|value| (Spanned::new(key.span(), name.into()), value)));
+            }
         }
         sound
     }
@@ -68,6 +68,11 @@ impl Check<'_> {
                 };
                 DeValue::Array(items.into_iter().filter(is_sound).collect())
             }
+            // Serde would take a list for a table's values in order.
+            _ if default.is_object() => {
+                self.reject(path, bytes, how_to_write(default));
+                return None;
+            }
             other if self.accepts(path, other.clone(), bytes.clone(), default) => other,
             _ => return None,
         };
@@ -87,8 +92,12 @@ impl Check<'_> {
         // Serde's own messages repeat the value, which may be a secret.
         let rule =
             if error.message().starts_with("invalid ") { how_to_write(default) } else { error.message() };
-        self.report(Code::Config, bytes, |_| format!("`{}`: {rule}", path.join(".")));
+        self.reject(path, bytes, rule);
         false
+    }
+
+    fn reject(&mut self, path: &[&str], bytes: Range<usize>, rule: &str) {
+        self.report(Code::Config, bytes, |_| format!("`{}`: {rule}", path.join(".")));
     }
 
     fn unknown_key(&mut self, path: &[&str], bytes: Range<usize>, value: &DeValue) {
@@ -116,6 +125,31 @@ impl Check<'_> {
         if self.problems.iter().filter(|problem| problem.code == code).count() < MOST_OF_ONE_CODE {
             self.problems.push(Problem::at(self.text, bytes, code, message(self.defaults)));
         }
+    }
+}
+
+/// A key in lower case, and its value. A quoted `"a.b"` is read as the dotted key that was meant.
+fn in_plain_spelling<'t>(
+    key: &Spanned<DeString>,
+    value: Spanned<DeValue<'t>>,
+) -> (String, Spanned<DeValue<'t>>) {
+    let name = key.get_ref().to_ascii_lowercase();
+    let Some((table, inner)) = name.split_once('.') else { return (name, value) };
+    let pair = (Spanned::new(key.span(), inner.to_owned().into()), value);
+    (table.to_owned(), Spanned::new(key.span(), DeValue::Table(DeTable::from_iter([pair]))))
+}
+
+/// A table or a list that the file has in two spellings keeps the content of both.
+fn merge<'t>(table: &mut DeTable<'t>, key: Spanned<DeString<'t>>, value: Spanned<DeValue<'t>>) {
+    let bytes = value.span();
+    match (table.get_mut(&key).map(Spanned::get_mut), value.into_inner()) {
+        (Some(DeValue::Table(earlier)), DeValue::Table(more)) => {
+            more.into_iter().for_each(|(key, value)| merge(earlier, key, value))
+        }
+        (Some(DeValue::Array(earlier)), DeValue::Array(more)) => {
+            more.into_iter().for_each(|item| earlier.push(item))
+        }
+        (_, value) => drop(table.insert(key, Spanned::new(bytes, value))),
     }
 }
 

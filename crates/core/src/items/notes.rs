@@ -123,7 +123,8 @@ impl<'a, L: Log> WorkItems<'a, L> {
     }
 
     /// The work items that an actor has not closed, or `None` where it has closed its work. A finding after its
-    /// last closing note reopens nothing. Another session's work is not this one's to close.
+    /// last closing note reopens nothing. Another session's work is not this one's to close, and nor is work
+    /// that has been taken from it.
     pub fn left_open(&self, actor: &Actor) -> Result<Option<Vec<String>>, L::Error> {
         let is_at_work =
             |holder: &Holder| holder.actor.is(actor) && holder.latest.is_some() && holder.left_with.is_none();
@@ -144,8 +145,9 @@ impl<'a, L: Log> WorkItems<'a, L> {
             .log
             .all(&Query { since: Some(active_since(self.now)), ..by_agent(&actor.agent, self.now) })?;
         let last = recent.iter().find(|note| note.kind != Kind::Finding).or(recent.first());
-        Ok(last
-            .filter(|note| !note.kind.is_closing())
-            .map(|note| note.packages().map(String::from).collect()))
+        let Some(last) = last.filter(|note| !note.kind.is_closing()) else { return Ok(None) };
+        let mut named = self.get(&last.packages().collect::<Vec<_>>())?;
+        named.retain(|item| item.losses.iter().all(|loss| !loss.actor.is(actor)));
+        Ok(Some(named.into_iter().map(|item| item.package).collect()))
     }
 }

@@ -43,6 +43,8 @@ fn a_bad_value_fails_at_its_line() {
         "branch = '--upload-pack=x'",
         "leaks.deny = ['(']",
         "leaks = 1",
+        "leaks = [['a'], ['b']]",
+        "identity = [true]",
         "remote = ''",
         "sweep.no_report_hours = 0",
         "sweep.no_report_hours = -1",
@@ -71,6 +73,20 @@ fn a_bad_value_is_not_repeated_and_costs_no_other_setting() {
     assert_eq!(config.problems[0].message, "`push`: write true or false, without quotes");
     assert_eq!((config.push, config.skip_ci, config.leaks.denied("CUST").len()), (false, true, 1));
     assert_eq!(config.sweep.no_report_hours.hours_in_seconds(), 5400);
+}
+
+#[test]
+fn no_spelling_of_a_key_turns_a_safeguard_off() {
+    for text in [
+        "[identity]\nhumans = ['pm']\n[Identity]\nrequire = true\n[leaks]\ndeny = ['a']\n[Leaks]\nDeny = ['b']",
+        "'identity.require' = true\n'leaks.deny' = ['a']\nidentity.humans = ['pm']\nleaks.deny = ['b']",
+    ] {
+        let Config { identity, leaks, problems, .. } = Config::parse(text.as_bytes());
+        assert_eq!(
+            (identity.require, identity.humans.len(), leaks.denied("a b").len(), problems),
+            (true, 1, 2, vec![])
+        );
+    }
 }
 
 #[test]

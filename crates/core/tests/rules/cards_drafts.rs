@@ -1,7 +1,7 @@
 //! What a contract may say, how it is stored, and what follows an amendment or a decision.
 
 use agent_board_core::Leaks;
-use agent_board_core::cards::{ContractFile, Glob, List, Task, Verb, contract_path, template};
+use agent_board_core::cards::{ContractFile, Glob, List, Request, Task, Verb, contract_path, template};
 
 use crate::cards_support::{ASK, PASSES, Table, contract};
 
@@ -29,7 +29,16 @@ fn marked_lines_read_as_plain_keys() {
     let marked = "#+ Priority: P1 # soon\n#+ shares:\n#+   - package.json\n#+   - '*.lock'\nrisk: R1\n\
                   #+ owns: ['app/[id]/**', b]\n#+ review: no\nowns: ['app/[[]id]/**', 'b'] #- for older programs";
     let read = |keys| parse(&contract("A", keys)).contract.unwrap();
-    assert_eq!(read(marked), read(plain));
+    assert_eq!(serde_json::json!(read(marked)), serde_json::json!(read(plain)));
+
+    // The file that such a contract was written from is no amendment, which would void an approval.
+    for (stored, given, version) in [(marked, plain, 1), (plain, &format!("{plain} # why"), 2)] {
+        let mut table = Table::with_card(stored);
+        let outside = table.outside();
+        let amend = Request::new(Verb::Amend, "", "lead");
+        let acted = table.cards.land_plan(&[parse(&contract("A", given))], &amend, &outside).unwrap();
+        assert_eq!(acted[0].version, version);
+    }
     assert_eq!(read("#+ a comment\n# priority: 1").priority, None);
 }
 

@@ -152,7 +152,7 @@ fn no_history_reaches_an_illegal_state_and_every_clone_agrees() {
         prop_assert_eq!(&table.fold(), &table.cards);
 
         let (verbs, ignored) = &mut *seen.borrow_mut();
-        verbs.extend(table.cards.iter().flat_map(Card::actions).map(|action| action.verb));
+        verbs.extend(table.cards.iter().flat_map(Card::actions).map(|action| action.verb.to_string()));
         *ignored += table.cards.ignored().len();
         Ok(())
     });

@@ -153,6 +153,25 @@ fn a_take_over_is_one_step_and_both_agents_hear_of_it() {
 }
 
 #[test]
+fn an_agent_that_stops_after_a_take_over_hands_off_nothing_and_is_still_told() {
+    for item in ["A", "P"] {
+        let mut team = with_card();
+        team.start("w1/one", item).unwrap();
+        team.table.wait(60);
+        team.with(TAKE_OVER).start("w2", item).unwrap();
+        assert_eq!(team.ask(|items| items.left_open(&actor("w1/one"))), Ok(Some(vec![])));
+        assert_eq!(team.sweep(&Scope::Agent("w1".to_owned())), ["dead-agent"]);
+        assert!(team.table.entries.last().unwrap().packages.is_empty());
+
+        team.table.wait(60);
+        team.post("w1/one", Kind::Handoff, item, "Leaving.").unwrap();
+        let told = team.ask(|items| items.losses(&actor("w1/one"), &[item.to_owned()], &[])).unwrap();
+        assert!(told[0].starts_with(&format!("w1 has lost {item} to w2")), "{told:?}");
+        assert_eq!(team.state(item), "held w2");
+    }
+}
+
+#[test]
 fn a_card_that_is_taken_over_keeps_its_question() {
     let mut team = with_card();
     team.act("w1 claim A", &[]).unwrap();

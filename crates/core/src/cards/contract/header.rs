@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use strum::VariantArray;
+
 use super::yaml::{self, Node, Value};
 use super::{Contract, ContractFile, OwnerType};
 use crate::Invalid;
@@ -77,9 +79,9 @@ fn set(contract: &mut Contract, name: &str, node: &Node) -> Result<(), Broken> {
         "title" => contract.title = scalar(node, title)?,
         "owner" => contract.owner = scalar(node, names::handle)?,
         "version" => scalar(node, version)?,
-        "owner_type" => contract.owner_type = Some(scalar(node, str::parse)?),
-        "risk" => contract.risk = Some(scalar(node, str::parse)?),
-        "tier" => contract.tier = Some(scalar(node, str::parse)?),
+        "owner_type" => contract.owner_type = Some(choice(node, "write agent, runner or human")?),
+        "risk" => contract.risk = Some(choice(node, "write R0, R1, R2 or R3")?),
+        "tier" => contract.tier = Some(choice(node, "write budget, standard or premium")?),
         "parent" => contract.parent = Some(scalar(node, names::card_id)?),
         "depends_on" => contract.depends_on = list(node, names::card_id)?,
         "owns" => contract.owns = list(node, str::parse)?,
@@ -163,6 +165,10 @@ fn scalar<'a, T>(node: &'a Node, read: impl FnOnce(&'a str) -> Result<T, Invalid
         _ => Err(Invalid("write one value here, in quotes if it has brackets, braces or a colon")),
     };
     value.map_err(|rule| (node.bytes.clone(), rule))
+}
+
+fn choice<T: VariantArray + Copy + Into<&'static str>>(node: &Node, rule: &'static str) -> Result<T, Broken> {
+    scalar(node, |text| names::word(text, rule))
 }
 
 /// A YAML list, or one value with commas between the items.

@@ -9,36 +9,22 @@ mod yaml;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 pub use task::Task;
 pub use template::template;
 
-use super::names::word;
 use super::{ATTRIBUTES, Amounts, Glob, artifacts};
 use crate::parse::MOST_OF_ONE_CODE;
-use crate::{Code, Invalid, Leaks, Problem, text};
+use crate::{Code, Leaks, Problem, text};
 
 /// The folder that holds each card's current contract.
 pub const CONTRACTS: &str = "board/cards";
 
 /// What kind of actor owns a card.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, IntoStaticStr, VariantArray)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -48,29 +34,8 @@ pub enum OwnerType {
     Human,
 }
 
-impl FromStr for OwnerType {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        word(text, "write agent, runner or human")
-    }
-}
-
 /// How much can go wrong, from least to most.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Risk {
     R0,
@@ -79,29 +44,8 @@ pub enum Risk {
     R3,
 }
 
-impl FromStr for Risk {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        word(text, "write R0, R1, R2 or R3")
-    }
-}
-
 /// How capable a model the work needs.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -109,14 +53,6 @@ pub enum Tier {
     Budget,
     Standard,
     Premium,
-}
-
-impl FromStr for Tier {
-    type Err = Invalid;
-
-    fn from_str(text: &str) -> Result<Self, Invalid> {
-        word(text, "write budget, standard or premium")
-    }
 }
 
 /// What a contract says. Its text is safe to show.
@@ -146,9 +82,17 @@ pub struct Contract {
     pub acceptance: Vec<String>,
     /// All of the Markdown that is neither the goal nor a criterion.
     pub details: String,
+    /// Whether its file has the marked lines that version 0.1 stored.
+    #[serde(skip)]
+    is_marked: bool,
 }
 
 impl Contract {
+    /// Whether this is what `stored` was written from, before some of its lines were marked.
+    pub(super) fn is_source_of(&self, stored: &Contract) -> bool {
+        stored.is_marked && *stored == Contract { is_marked: true, ..self.clone() }
+    }
+
     /// The goal and the criteria, each with a label: what an implementer needs to begin.
     pub fn brief(&self) -> Vec<String> {
         let criteria =
@@ -271,7 +215,9 @@ impl ContractFile {
         let mut contract = Contract::default();
         match front_matter(text) {
             Some((yaml, body_start)) => {
-                header::read(&marked::unmarked(text, yaml.clone()), yaml, &mut contract, self);
+                let plain = marked::unmarked(text, yaml.clone());
+                contract.is_marked = plain != text;
+                header::read(&plain, yaml, &mut contract, self);
                 body::read(text, body_start, &mut contract, self);
             }
             None => self.reject(0..0, "a contract starts with its keys between two --- lines"),
