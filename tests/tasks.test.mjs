@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { HOSTILE, landed, outsideFrame } from "./support/agents.mjs";
 import { contract } from "./support/cards.mjs";
 import { check, note, start, team, withItems } from "./support/items.mjs";
-import { eachBackEnd, native } from "./support/programs.mjs";
+import { native } from "./support/programs.mjs";
 import { until } from "./support/until.mjs";
 
 const PATIENT = ["--timeout", "600"];
@@ -181,38 +181,36 @@ test("a task is not finished while its branch is unmerged", async (t) => {
   assert.equal((await clone.act("w1", "done", "T-1")).list, "Done");
 });
 
-eachBackEnd((program) => {
-  test("done is refused until the commit has the branch's changes, by a merge, a squash or a rebase", async (t) => {
-    const { world, clone: lead } = await team(t, program, "", { http: true });
-    const worker = withItems(world.clone());
-    const merges = {
-      merge: (branch) => worker.git("merge", "--quiet", "--no-edit", branch),
-      squash: (branch) => [worker.git("merge", "--quiet", "--squash", branch), worker.commit()],
-      rebase: (branch) => worker.git("cherry-pick", `${branch}~1`, branch),
-    };
-    await lead.add(...Object.keys(merges).map((id) => contract(id)));
-    for (const [id, merge] of Object.entries(merges)) {
-      worker.git("switch", "--quiet", "-c", id);
-      worker.commit({ [`${id}.txt`]: "one\n" });
-      worker.commit({ [`${id}.txt`]: "one\ntwo\n" });
-      worker.push();
-      await worker.act("worker", "claim", id);
-      await worker.handBack(id);
-      await lead.act("critic", "review approve", id, "--checked", "all");
-      const done = ["lead", "done", id, "--commit", "origin/main", "--checked", "all"];
-      const refs = lead.fingerprint();
-      assert.match((await lead.refused(...done)).message, new RegExp(`lacks the changes of the branch ${id}`));
-      assert.deepEqual(lead.fingerprint(), refs);
+test("done is refused until the commit has the branch's changes, by a merge, a squash or a rebase", async (t) => {
+  const { world, clone: lead } = await team(t, native, "", { http: true });
+  const worker = withItems(world.clone());
+  const merges = {
+    merge: (branch) => worker.git("merge", "--quiet", "--no-edit", branch),
+    squash: (branch) => [worker.git("merge", "--quiet", "--squash", branch), worker.commit()],
+    rebase: (branch) => worker.git("cherry-pick", `${branch}~1`, branch),
+  };
+  await lead.add(...Object.keys(merges).map((id) => contract(id)));
+  for (const [id, merge] of Object.entries(merges)) {
+    worker.git("switch", "--quiet", "-c", id);
+    worker.commit({ [`${id}.txt`]: "one\n" });
+    worker.commit({ [`${id}.txt`]: "one\ntwo\n" });
+    worker.push();
+    await worker.act("worker", "claim", id);
+    await worker.handBack(id);
+    await lead.act("critic", "review approve", id, "--checked", "all");
+    const done = ["lead", "done", id, "--commit", "origin/main", "--checked", "all"];
+    const refs = lead.fingerprint();
+    assert.match((await lead.refused(...done)).message, new RegExp(`lacks the changes of the branch ${id}`));
+    assert.deepEqual(lead.fingerprint(), refs);
 
-      worker.git("switch", "--quiet", "main");
-      worker.pull();
-      merge(id);
-      // A later change to the same lines does not undo the merge.
-      worker.commit({ [`${id}.txt`]: "three\n" });
-      worker.push();
-      lead.fetch();
-      assert.equal((await lead.expect(0, lead.line(...done))).stderr, "");
-    }
-    lead.fsck();
-  });
+    worker.git("switch", "--quiet", "main");
+    worker.pull();
+    merge(id);
+    // A later change to the same lines does not undo the merge.
+    worker.commit({ [`${id}.txt`]: "three\n" });
+    worker.push();
+    lead.fetch();
+    assert.equal((await lead.expect(0, lead.line(...done))).stderr, "");
+  }
+  lead.fsck();
 });

@@ -47,6 +47,8 @@ export class World {
   bare(name, { files = null, branch = "main" } = {}) {
     const remote = new Remote(this, join(this.path, name));
     this.home.git("init", "--quiet", "--bare", "--template=", "-b", branch, remote.path);
+    // Upkeep after each push, and flushes to the disk, would only slow the tests.
+    fs.appendFileSync(join(remote.path, "config"), "[receive]\n\tautogc = false\n[core]\n\tfsync = none\n");
     remote.url = this.server ? `${this.server.url}/${name}` : remote.path;
     remote.branch = branch;
     if (files) remote.commit(files);
