@@ -6,7 +6,6 @@ import { delimiter, join, resolve } from "node:path";
 import { test } from "node:test";
 import { launchBrowser } from "../support/browser.mjs";
 import { root } from "../support/programs.mjs";
-import { until } from "../support/until.mjs";
 import { World, entry } from "../support/world.mjs";
 
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -61,13 +60,11 @@ test("the .vsix shows a problem as it is typed, fixes it, and previews the diges
   const problem = page.locator(".markers-panel").getByText("the line has 204 characters");
   await problem.waitFor();
 
-  // A busy editor can drop the command. Formatting twice changes nothing, so a stale problem would still fail this.
-  await until(async () => {
-    await page.keyboard.press("Escape");
-    await page.locator(".view-line", { hasText: "word" }).first().click();
-    await command("Format Document");
-    return problem.waitFor({ state: "detached", timeout: 15_000 }).then(() => true, () => false);
-  });
+  // VS Code sets up its choice of a formatter in idle time, and until then formats nothing without a word. It marks the end of that.
+  await page.waitForFunction(() => performance.getEntriesByName("code/didCreateWorkbenchContributions/3").length > 0);
+  await page.locator(".view-line", { hasText: "word" }).first().click();
+  await command("Format Document");
+  await problem.waitFor({ state: "detached" });
 
   await command("Agent Board: Preview Digest");
   const digest = page.frameLocator("iframe.webview").frameLocator("#active-frame");
