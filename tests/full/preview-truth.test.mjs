@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { fixture } from "../released/replay.mjs";
 import { contract } from "../support/cards.mjs";
 import { drawn, labels, texts, useBrowser } from "../support/preview-page.mjs";
 import { asFiles, cloneWith, startPreview } from "../support/preview.mjs";
@@ -149,4 +150,15 @@ test("search finds an id's end, and a note beyond -n is said to be left out", as
   assert.deepEqual(await texts(page, ".text"), ["The arm runner pool is empty; 4 jobs wait."]);
   await go(`note?id=${old.id}`);
   assert.match(await page.textContent("main"), /not among those that the page holds.*leaves out 1 older note/);
+});
+
+test("a task that was stored with three entries shows as finished by its implementer", async (t) => {
+  const stored = Object.entries(fixture("6face41/private.json").files).filter(([path]) => path.startsWith(".git/agent-board/board/"));
+  const { page, go } = await openSaved(t, Object.fromEntries(stored.map(([path, text]) => [path.replace(".git/agent-board/", ""), text])));
+  for (const [route, shown] of [["overview", "All 4 routes answer."], ["timeline", "w2"], ["card?id=T-1", "All 4 routes answer."]]) {
+    await go(route);
+    const text = await page.locator("main").innerText();
+    assert.ok(text.includes(shown), `${route}: ${text}`);
+    assert.doesNotMatch(text.replaceAll("Z-no-review-", ""), /no-review|asks for no review/, route);
+  }
 });

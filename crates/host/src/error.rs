@@ -53,7 +53,6 @@ pub enum ErrorKind {
     Dequeued,
     Disk,
     Git,
-
     Io,
     KeyInRepository,
     Login,
