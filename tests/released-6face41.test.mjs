@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { autoBoard, privateBoard, signedBoard } from "./released/boards.mjs";
+import { autoBoard, privateBoard, versionThreeBoard } from "./released/boards.mjs";
 import { fixture, replay } from "./released/replay.mjs";
 import { check, start } from "./support/items.mjs";
 import { native } from "./support/programs.mjs";
@@ -11,7 +11,7 @@ const BRANCH = "agent-board";
 const waitingRefs = ({ remote }) => remote.git("for-each-ref", "refs/agent-board");
 const landedCopies = async (clone, words) => (await clone.world.clone().ids("search", ...words.split(" "))).length;
 
-for (const [name, open] of Object.entries({ auto: autoBoard, signed: signedBoard, private: privateBoard })) {
+for (const [name, open] of Object.entries({ auto: autoBoard, signed: versionThreeBoard, private: privateBoard })) {
   test(`the ${name} board lists the entries and cards that it did, and is valid`, async (t) => {
     const clone = await open(t, native);
     const { steps } = fixture(`6face41/${name}.json`);
@@ -56,7 +56,7 @@ for (const [name, open] of Object.entries({ auto: autoBoard, signed: signedBoard
 }
 
 test("the signatures of the version 3 board hold, and its stored keys sign", async (t) => {
-  const clone = await signedBoard(t, native);
+  const clone = await versionThreeBoard(t, native);
   const id = await clone.post("w1", "finding", "Signed with the stored key.");
   assert.equal((await clone.entries("show", id))[0].signature.verdict, "valid");
   assert.equal((await clone.json("audit")).sound, true);

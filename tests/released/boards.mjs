@@ -29,7 +29,7 @@ export function autoBoard(t, program, machine) {
 }
 
 /** Version 3, with required signatures, on the machine that has its keys. */
-export function signedBoard(t, program) {
+export function versionThreeBoard(t, program) {
   return remoteBoard(t, program, "6face41/signed.fast-export", fixture("6face41/signed.json").states.writer);
 }
 

@@ -69,7 +69,10 @@ pub(crate) fn spans<'a, T: Logged<'a>>(
     for Span { hold, end } in &mut fold.spans {
         hold.latest = fold.agents[&hold.start.agent_slug()].latest;
         // An agent that lets go only after a take-over has lost its hold all the same.
-        let had_let_go = |taker: T| matches!(*end, Some(End::Note(note)) if note.session() != Some(ON_BEHALF) && note.id() < taker.id());
+        let had_let_go = |taker: T| match *end {
+            Some(End::Note(note)) => note.session() != Some(ON_BEHALF) && note.id() < taker.id(),
+            _ => false,
+        };
         match take_overs.get(&(hold.start.id(), WorkItem(hold.package))) {
             Some(taker) if !had_let_go(*taker) => *end = Some(End::Note(*taker)),
             _ if end.is_none() && has_lapsed(hold.latest, now) => *end = Some(End::Lapse),

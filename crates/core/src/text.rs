@@ -38,9 +38,9 @@ pub fn decode_input(bytes: &[u8]) -> Result<String, Problem> {
     Ok(text.replace("\r\n", "\n").trim_end_matches('\n').to_owned())
 }
 
-/// As much text as any bytes hold, for the leak check. A BOM chooses UTF-16.
-pub fn decode_lossy(bytes: &[u8]) -> Cow<'_, str> {
-    UTF_8.decode(bytes).0
+/// As much text as any bytes hold, with LF line ends, for the leak check. A BOM chooses UTF-16.
+pub fn decode_lossy(bytes: &[u8]) -> String {
+    UTF_8.decode(bytes).0.replace("\r\n", "\n")
 }
 
 fn check_size(bytes: &[u8]) -> Result<(), Problem> {

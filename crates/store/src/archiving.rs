@@ -55,15 +55,15 @@ impl Moves {
     /// `reader` is the index of `tree`.
     async fn plan(task: Task, tree: &Tree<'_>, reader: &Reader<'_>) -> Result<Moves> {
         let mut moves = match task {
-            Task::Archive { before } => into_archive(before, tree, reader).await?,
+            Task::Archive { before } => {
+                let mut moves = into_archive(before, tree, reader).await?;
+                if !moves.edits.is_empty() && reader.config.settings.version.get() < archive::VERSION {
+                    moves.edits.extend(raised_version(tree).await?);
+                }
+                moves
+            }
             Task::Restore => out_of_archive(tree, reader).await?,
         };
-        if task != Task::Restore
-            && !moves.edits.is_empty()
-            && reader.config.settings.version.get() < archive::VERSION
-        {
-            moves.edits.extend(raised_version(tree).await?);
-        }
         moves.edits.sort_by_key(|(_, content)| content.is_none());
         Ok(moves)
     }

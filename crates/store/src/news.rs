@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use agent_board_core::cards::Cards;
 use agent_board_core::items::{Heard, Listener, Reason};
 use agent_board_core::limits::DAY;
 use agent_board_host::disk::{Keep, checked_json};
@@ -73,10 +72,8 @@ impl<'a> Unread<'a> {
             }
             let _lock = Lock::take(host, &format!("{file}.lock"), workspace.now_ms() + LOCK_WAIT_MS).await;
             let (heard, refused) = saved().map(|saved| (saved.heard, saved.refused)).unzip();
-            let none = Cards::default();
-            let cards =
-                if reader.is_near_cards(agent, &listener.packages)? { reader.cards().await? } else { &none };
-            let (notices, mut heard) = reader.items_with(cards).news(listener, heard)?;
+            let cards = reader.cards_near(agent, &listener.packages).await?;
+            let (notices, mut heard) = reader.items_with(&cards).news(listener, heard)?;
             // A conflict that ends and comes back is news again.
             heard.ids.retain(|id| !id.starts_with(Clash::ID_START) || ids.contains(id));
             let mut pieces = Vec::new();

@@ -7,8 +7,9 @@ mod session;
 mod step;
 
 use agent_board_core::cards::List;
-use agent_board_core::items::ON_BEHALF;
-use agent_board_core::items::{Actor, Cause, Listener, Log, Purpose, WorkItems, handoff, handoff_behind};
+use agent_board_core::items::{
+    Actor, Cause, Listener, Log, ON_BEHALF, Purpose, WorkItems, handoff, handoff_behind,
+};
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Draft, Entry, Kind, layout};
 use agent_board_host::{Error, Result, short_hash};

@@ -32,7 +32,7 @@ pub fn blob_problems(bytes: &[u8], leaks: &Leaks, is_new: bool) -> Vec<Problem> 
     if bytes.len() > INPUT_BYTES {
         return vec![Problem::whole_file(Code::Artifact, "the blob is over 1 MiB")];
     }
-    let text = text::decode_lossy(bytes).replace("\r\n", "\n");
+    let text = text::decode_lossy(bytes);
     // Binary data would match a pattern by chance.
     if text.contains('\0') && text.contains(char::REPLACEMENT_CHARACTER) {
         return Vec::new();

@@ -1,7 +1,6 @@
 //! What someone can do about a card in their inbox, and where each choice sends it.
 
 use serde::Serialize;
-
 use strum::VariantArray;
 
 use super::names::joined;

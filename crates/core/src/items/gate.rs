@@ -65,12 +65,11 @@ impl<L: Log> WorkItems<'_, L> {
                 entry: entry.cloned(),
             };
             for rival in item.rivals(actor) {
-                let start = rival.start.as_ref().map(|start| &start.id);
                 found.push(obstacle(
                     Cause::Held,
                     self.held(item, rival, actor),
                     Some(&rival.actor.agent),
-                    start,
+                    rival.start_id().as_ref(),
                 ));
             }
             let is_with_another = (item.last_agent.as_ref())

@@ -195,7 +195,7 @@ fn refuse_own_secrets(workspace: &Workspace, request: &Request, files: &BTreeMap
             .chain(&request.links)
             .cloned(),
     );
-    texts.extend(files.values().map(|file| text::decode_lossy(file).replace("\r\n", "\n")));
+    texts.extend(files.values().map(|file| text::decode_lossy(file)));
     let is_told = |(_, value): &(String, String)| texts.iter().any(|text| text.contains(value.trim()));
     let Some((name, _)) = workspace.host.secret_variables().into_iter().find(is_told) else {
         return Ok(());

@@ -75,12 +75,10 @@ async fn check_note(workspace: &Workspace<'_>, draft: &Draft, overrides: Overrid
 /// The board's cards, or none where no card can bear on this note.
 async fn cards_for<'r>(reader: &'r Reader<'_>, draft: &Draft) -> Result<Cow<'r, Cards>> {
     let ends_all = draft.kind.is_closing() && draft.packages.is_empty();
-    let agent = Actor::new(&draft.agent, None).agent;
-    if ends_all || reader.is_near_cards(&agent, &draft.packages)? {
-        reader.cards().await.map(Cow::Borrowed)
-    } else {
-        Ok(Cow::Owned(Cards::default()))
+    if ends_all {
+        return reader.cards().await.map(Cow::Borrowed);
     }
+    reader.cards_near(&Actor::new(&draft.agent, None).agent, &draft.packages).await
 }
 
 /// Takes the card actions that a posted note stands for, and says how each went. With no time to land, as for

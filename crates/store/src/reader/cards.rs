@@ -31,9 +31,17 @@ impl Reader<'_> {
         Ok(!self.shared()?.labelled(&[ACTION_LABEL])?.is_empty())
     }
 
-    /// Whether a card can bear on this agent or these work items. Folding the cards of a large board takes longer than
-    /// all the rest of a post.
-    pub(crate) fn is_near_cards(&self, agent: &str, packages: &[String]) -> Result<bool> {
+    /// The board's cards, or none where no card can bear on this agent or these work items. Folding the cards of a
+    /// large board takes longer than all the rest of a post.
+    pub(crate) async fn cards_near(&self, agent: &str, packages: &[String]) -> Result<Cow<'_, Cards>> {
+        if self.is_near_cards(agent, packages)? {
+            self.cards().await.map(Cow::Borrowed)
+        } else {
+            Ok(Cow::Owned(Cards::default()))
+        }
+    }
+
+    fn is_near_cards(&self, agent: &str, packages: &[String]) -> Result<bool> {
         let (mut own, mut named) = (Query::default(), Query::default());
         own.agents.push(agent.to_owned());
         let own = self.search(&own, usize::MAX)?.0;
