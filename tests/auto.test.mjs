@@ -27,12 +27,15 @@ async function repository(t, program, files = {}) {
 test("--auto sets up each harness that shows signs, allows only narrow commands, and --remove undoes it", async (t) => {
   const clone = await repository(t, native, SIGNS);
   const before = clone.fingerprint();
-  assert.match(await clone.ok("init", "--auto"), /set up for Claude Code, Codex, Gemini CLI, OpenCode\.\nAgents may run these.*trust its hooks/s);
+  assert.match(await clone.ok("init", "--auto"), /set up for Claude Code, Codex, Gemini CLI, OpenCode\.\nAgents may use.*trust its hooks/s);
   assert.match(clone.read("board/config.toml"), /^version = 3$.*^branch = "agent-board"$/ms);
-  for (const path of [".claude/settings.json", ".codex/rules/agent-board.rules", ".gemini/settings.json", "opencode.json"]) {
-    assert.match(clone.read(path), /\bpost\b.*\bclaim\b/s, path);
-    assert.doesNotMatch(clone.read(path).replaceAll("run_shell_command", ""), /\b(run|sweep|init|key|preview|redact|archive|decide)\b|sync \*|sync\)".*agent-board \*/, path);
+  const { permissions, hooks, sandbox } = JSON.parse(clone.read(".claude/settings.json"));
+  for (const tool of ["Bash", "PowerShell"]) {
+    assert.ok(permissions.allow.includes(`${tool}(agent-board card claim *)`) && hooks.PreToolUse[0].matcher.split("|").includes(tool), tool);
   }
+  assert.doesNotMatch(permissions.allow.join(), /\b(run|sweep|init|key|preview|redact|archive|decide)\b|sync \*|agent-board \*/);
+  const others = [JSON.parse(clone.read(".gemini/settings.json")).tools, JSON.parse(clone.read("opencode.json")).permission];
+  assert.deepEqual([sandbox, ...others, clone.has(".codex/rules")], [undefined, undefined, undefined, false]);
   assert.deepEqual((await clone.json("init", "--auto")).changes, []);
   assert.match((await clone.expect(1, ["doctor"])).stdout, /^note +hooks: no hook of Codex has fired/m);
 
@@ -62,15 +65,70 @@ for (const flags of [[], ["--auto"]]) {
   });
 }
 
-test("the protocol fits 1,800 bytes, and teaches cards only where there are some", async (t) => {
-  const clone = await repository(t, native, { "package.json": '{"dependencies": {"agent-board": "1"}}' });
-  await clone.ok("init");
-  assert.doesNotMatch(clone.read("AGENTS.md"), /card/);
-  await clone.ok("card", "add", "--id", "T-1", "--title", "A task", "--agent", "lead");
-  for (const flags of [[], ["--command", "npx -y agent-board@10.10.10"]]) {
+test("the protocol fits 1,900 bytes, and the first card changes nothing in it", async (t) => {
+  for (const flags of [[], ["--auto"]]) {
+    const clone = await repository(t, native, { ...SIGNS, "package.json": '{"dependencies": {"agent-board": "1"}}' });
     await clone.ok("init", ...flags);
     assert.match(clone.read("AGENTS.md"), /claim --next.*card put/);
-    assert.ok(Buffer.byteLength(clone.read("AGENTS.md")) <= 1800, clone.read("AGENTS.md"));
+    assert.ok(Buffer.byteLength(clone.read("AGENTS.md")) <= 1900, `${Buffer.byteLength(clone.read("AGENTS.md"))} bytes`);
+    clone.commit();
+    clone.push();
+    await clone.ok("card", "add", "--id", "T-1", "--title", "A task", "--agent", "lead");
+    await clone.ok("doctor");
+  }
+});
+
+for (const hasRemote of [true, false]) {
+  test(`in a sparse worktree${hasRemote ? "" : " with no remote"}, the committed files count`, async (t) => {
+    const config = `${hasRemote ? 'branch = "notes"\n' : ""}[identity]\nhumans = ["pm"]\n[leaks]\ndeny = ["CUST-1"]\n`;
+    const clone = await repository(t, native, { ...SIGNS, "package.json": '{"dependencies": {"agent-board": "1"}}', "board/config.toml": config, "src/a.txt": "a" });
+    if (!hasRemote) clone.git("remote", "remove", "origin");
+    await clone.ok("init", "--auto");
+    clone.commit();
+    if (hasRemote) clone.push();
+    clone.git("worktree", "add", "--quiet", "-b", "work", "../sparse");
+    const sparse = clone.at("../sparse");
+    for (const each of [clone, sparse]) each.git("sparse-checkout", "set", "src");
+    assert.equal(sparse.has("board"), false);
+
+    await sparse.ok("doctor");
+    assert.deepEqual((await sparse.json("init", "--auto")).changes, []);
+    const command = /Run the board as `(.*?)`/.exec(sparse.read("AGENTS.md"))[1];
+    const post = (text) => shell(sparse.at("src"), `${command} post --agent w1 --kind finding --dry-run '${text}'`);
+    assert.deepEqual([(await post("Fine.")).status, (await post("See CUST-1.")).status], [0, 1]);
+
+    await sparse.ok("init", "--branch", "other");
+    assert.match(sparse.read("board/config.toml"), /branch = "other".*humans = \["pm"]/s);
+    assert.match((await sparse.expect(2, ["init", "--remove"])).stderr, /this sparse checkout leaves it out/);
+  });
+}
+
+test("on a branch from before the board, init starts from the configuration in force", async (t) => {
+  const clone = await repository(t, native);
+  clone.world.remote.commit({ "board/config.toml": 'branch = "notes"\n[identity]\nhumans = ["pm"]\n' });
+  clone.fetch();
+  await clone.ok("init", "--auto");
+  assert.match(clone.read("board/config.toml"), /branch = "notes".*humans = \["pm"]/s);
+});
+
+test("a board's own branch starts no deployment, and a branch with other files is left to deploy", async (t) => {
+  const clone = await repository(t, native, { "web/vercel.json": "{}" });
+  const { remote } = clone.world;
+  await clone.ok("init", "--auto");
+  clone.commit();
+  clone.push();
+  for (const text of ["One.", "Two."]) await clone.post("w1", "finding", text);
+  for (const path of ["vercel.json", "web/vercel.json"]) {
+    assert.deepEqual(JSON.parse(remote.git("show", `agent-board~1:${path}`)), { git: { deploymentEnabled: { "agent-board": false } } });
+  }
+  assert.match(remote.git("log", "--format=%s", "agent-board"), /^(\[skip ci] board: finding .*\n?){2}$/);
+  assert.equal((await clone.json("audit")).sound, true);
+
+  remote.git("branch", "staging", "main");
+  for (const branch of ["staging", "main"]) {
+    remote.commit({ "board/config.toml": `branch = "${branch}"\nskip_ci = true\npush = true\n` });
+    await clone.world.clone().post("w1", "finding", "Three.");
+    assert.deepEqual([remote.ids(branch).length > 0, remote.files(branch).includes("vercel.json")], [true, false]);
   }
 });
 

@@ -1,6 +1,7 @@
 // `hook`, with payloads in the shapes that each harness declares: Claude Code in the `*HookInput` types of
 // @anthropic-ai/claude-agent-sdk, and Codex in codex-rs/hooks/schema/generated.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { test } from "node:test";
 
 import { HOSTILE, NOW, after, landed, outsideFrame, putOnPath } from "./support/agents.mjs";
@@ -98,6 +99,8 @@ for (const harness of Object.keys(HARNESSES)) {
     for (const [n, agent] of [main, stopped, killed].entries()) await clone.post(agent, "start", "Mine.", "--package", `A-${n}`);
     await clone.post(main, "done", "Done.", "--package", "A-0");
     await fire("SubagentStop", {}, { minutes: 1 });
+    // A subagent of Codex can go on after that event.
+    assert.equal((await notes()).length, harness === "codex" ? 4 : 5);
     await fire("SessionEnd", {}, { minutes: 2 });
     assert.deepEqual((await notes()).slice(3), [`${main} done A-0`, `${stopped} handoff A-1`, `${killed} handoff A-2`]);
 
@@ -132,6 +135,42 @@ test("a session that wanders into a nested clone stays with its board", async (t
   await fire("SessionEnd", { cwd });
   assert.deepEqual(await notes(), [`${name} start A-1`, `${name} handoff A-1`]);
 });
+
+// Neither harness was run. The payloads follow github/docs, content/copilot/reference/hooks-reference.md, and cursor.com/docs/hooks.
+const GUESTS = {
+  copilot: {
+    payload: (event, cwd) => ({ hook_event_name: event, session_id: "s-1", timestamp: NOW, cwd, source: event === "SessionStart" ? "new" : undefined, tool_name: "Bash" }),
+    context: "additionalContext",
+    denial: ({ permissionDecision, permissionDecisionReason }) => `${permissionDecision}: ${permissionDecisionReason}`,
+    shell: { COPILOT_CLI: "1", COPILOT_AGENT_SESSION_ID: "s-1" },
+  },
+  cursor: {
+    payload: (event, cwd) => ({ hook_event_name: event[0].toLowerCase() + event.slice(1), conversation_id: "s-1", cursor_version: "3.0.0", workspace_roots: [cwd], tool_name: "Shell" }),
+    context: "additional_context",
+    denial: ({ permission, agent_message }) => `${permission}: ${agent_message}`,
+    shell: { CURSOR_AGENT: "1" },
+  },
+};
+
+for (const [guest, { payload, context, denial, shell }] of Object.entries(GUESTS)) {
+  test(`${guest}, which loads Claude Code's hooks, is known by its payloads and answered in its own form`, async (t) => {
+    const { world, clone, notes } = await setUp(t, native, "claude");
+    const fire = async (event) => {
+      const input = JSON.stringify({ ...payload(event, clone.path), tool_input: { command: "gh pr merge" } });
+      const { stdout, stderr } = await clone.expect(0, ["hook", "claude", "--gate"], { input });
+      assert.equal(stderr, "");
+      return stdout && JSON.parse(stdout);
+    };
+    const name = nameIn((await fire("SessionStart"))[context]);
+    assert.match(name, new RegExp(`^${guest}-`));
+    await clone.expect(0, ["post", "--kind", "start", "--package", "A-1", "Mine."], { env: shell });
+    await world.clone().post("other", "blocker", "Main is red.", "--package", "A-1");
+    assert.match(denial(await fire("PreToolUse")), /^deny: .*Main is red/s);
+    assert.match((await fire("PostToolUse"))[context], /Main is red/);
+    await fire("SessionEnd");
+    assert.deepEqual((await notes()).filter((note) => note.startsWith(name)), [`${name} start A-1`, `${name} handoff A-1`]);
+  });
+}
 
 test("the gate lets an agent catch up, and launch a subagent that only reads", async (t) => {
   const { world, clone, fire } = await setUp(t, native, "codex");
@@ -208,6 +247,33 @@ eachProgram((program) => {
     assert.match(await fire("SessionStart", { source: "resume" }, { minutes: 2 }), /Your work was handed off/);
   });
 
+  test("a session that ends in a worktree which has been removed leaves a handoff", async (t) => {
+    const { clone, payload, fire, notes } = await setUp(t, program, "codex");
+    clone.git("worktree", "add", "--quiet", "../work");
+    const work = clone.at("../work");
+    const name = nameIn(await fire("SessionStart", { cwd: work.path }, { flags: ["--package", "A-1"] }));
+    await notes();
+    const wrapper = ["sh", "-c", 'git worktree remove --force . && exec "$@"', "sh"];
+    await work.expect(0, ["hook", "codex"], { wrapper, input: payload("SessionEnd", { cwd: work.path }) });
+    await until(() => clone.remote.ids().length === 2);
+    assert.deepEqual(await notes(), [`${name} start A-1`, `${name} handoff A-1`]);
+  });
+
+  test("where the harness can start no hook there, the MCP server hands off as it is stopped", async (t) => {
+    const { clone, fire, notes } = await setUp(t, program, "codex");
+    clone.git("worktree", "add", "--quiet", "../work");
+    const work = clone.at("../work");
+    const name = nameIn(await fire("SessionStart", { cwd: work.path }, { flags: ["--package", "A-1"] }));
+    const server = work.start(["mcp"], { input: null });
+    server.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+    await once(server.stdout, "data");
+    await notes();
+    clone.git("worktree", "remove", "--force", work.path);
+    server.kill("SIGTERM");
+    await server.done;
+    assert.deepEqual(await notes(), [`${name} start A-1`, `${name} handoff A-1`]);
+  });
+
   test("the end of a session does not wait for the remote", async (t) => {
     const { world, clone, fire, notes } = await setUp(t, program, "claude", { http: true });
     clone.env.AGENT_BOARD_AGENT = "w1";
@@ -230,7 +296,7 @@ eachProgram((program) => {
       [["hook"], payload("SessionStart", { cwd: "/no/such/folder" })],
       [["hook", "--no-such-flag"], good],
       [["hook", "emacs"], good],
-      [["-C", "nowhere", "hook"], good],
+      [["-C", "nowhere", "hook"], payload("SessionStart", { cwd: undefined })],
       [["hook"], good, { AGENT_BOARD_NOW: "never" }],
       [["hook"], good, { AGENT_BOARD_AGENT: "no good" }],
     ]) {

@@ -6,12 +6,11 @@ import { test } from "node:test";
 import { parse as parseYaml } from "yaml";
 
 import { landed, onTerminal, putOnPath, shell } from "./support/agents.mjs";
-import { eachProgram, native, root } from "./support/programs.mjs";
+import { eachProgram, native, root, version } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 const ALL = ["--hooks", "claude,codex", "--gate", "--mcp", "claude,codex", "--ci"];
 const BEGIN = "<!-- agent-board:begin v1 -->";
-const { version } = JSON.parse(fs.readFileSync(join(root, "package.json"), "utf8"));
 const crlf = (text) => text.replaceAll("\n", "\r\n");
 
 const block = (number) => `Before\n<!-- agent-board:begin v${number} -->\nOld words\n<!-- agent-board:end -->\nAfter\n`;
@@ -125,11 +124,55 @@ test("the user's configuration wins, and new keys stay out of its tables", async
 });
 
 test("--remove keeps a permission whose value the user has changed", async (t) => {
-  const clone = await repository(t, native, { "opencode.json": "{}\n" });
+  const clone = await repository(t, native, { ".claude/settings.json": "{}\n" });
   await clone.ok("init", "--auto");
-  clone.write("opencode.json", clone.read("opencode.json").replace(/( wait \*": ?)"allow"/, '$1"deny"'));
+  clone.write(".claude/settings.json", clone.read(".claude/settings.json").replace("Bash(agent-board wait *)", "Bash(agent-board wait A-1)"));
   await clone.ok("init", "--remove");
-  assert.deepEqual(Object.values(JSON.parse(clone.read("opencode.json")).permission.bash), ["deny"]);
+  assert.deepEqual(JSON.parse(clone.read(".claude/settings.json")), { permissions: { allow: ["Bash(agent-board wait A-1)"] } });
+});
+
+const withoutComments = (text) => JSON.parse(text.replaceAll(/(^|\s)\/\/.*|\/\*.*?\*\//g, "").replaceAll(/,(?=\s*[}\]])/g, ""));
+
+for (const files of [
+  { ".claude/settings.json": '{"hooks": {}, "permissions": {"allow": [ ]}}', ".mcp.json": '{"mcpServers": {}}', ".codex/hooks.json": "{ }\n", "opencode.json": '{\n  "$schema": "https://opencode.ai/config.json"\n}\n' },
+  { ".claude/settings.json": '{"hooks": {"SessionEnd": []}}', ".mcp.json": "", ".codex/config.toml": "", ".gemini/settings.json": "\n", "AGENTS.md": "", ".gitattributes": "" },
+  { "opencode.json": '// Ours\n{\n  "theme": "dark" // the best\n}\n', ".gemini/settings.json": '{\n  /* ours */ "hooks": {\n    // none yet\n  }, // why\n  "ui": {} /* last, */\n}\n// end' },
+  { "opencode.jsonc": crlf('{\n\t"mcp": {\n\t\t"db": {}, // ours\n\t},\n}\n'), ".gemini/settings.json": "// Only a comment" },
+]) {
+  test(`empty places and comments stay, and a teammate's --remove gives the same bytes back: ${Object.keys(files)}`, async (t) => {
+    const clone = await repository(t, native, files);
+    clone.commit();
+    const before = clone.git("rev-parse", "HEAD");
+    await clone.ok("init", "--auto", "--hooks", "claude,codex,gemini,opencode");
+    for (const [path, content] of Object.entries(files)) {
+      for (const comment of content.match(/\S* \/\/ .*|\/\*.*?\*\//g) ?? []) assert.ok(clone.read(path).replaceAll(",", "").includes(comment.replaceAll(",", "")), comment);
+      if (/\.jsonc?$/.test(path)) assert.match(JSON.stringify(withoutComments(clone.read(path))), /agent-board/, path);
+    }
+    assert.equal(clone.has("opencode.json"), !files["opencode.jsonc"]);
+    assert.deepEqual((await clone.json("init", "--auto")).changes, []);
+    await clone.ok("init", "--command", "tools/board");
+    clone.commit();
+    clone.push();
+
+    const teammate = clone.world.clone();
+    await teammate.ok("init", "--remove");
+    assert.equal(teammate.git("diff", "--name-only", before), "board/config.toml");
+  });
+}
+
+test("a private set-up gives an empty place back too", async (t) => {
+  const clone = await repository(t, native, { ".claude/settings.local.json": '{"hooks": {}}' });
+  await clone.ok("init", "--local", "--hooks", "claude");
+  assert.equal(clone.git("status", "--short"), "");
+  await clone.ok("init", "--remove");
+  assert.equal(clone.read(".claude/settings.local.json"), '{"hooks": {}}');
+});
+
+test("a new AGENTS.md points to the CLAUDE.md that it hides from OpenCode", async (t) => {
+  const clone = await repository(t, native, { "CLAUDE.md": "Ours.\n" });
+  await clone.ok("init");
+  assert.match(clone.read("AGENTS.md"), /In OpenCode, .*`CLAUDE.md`/);
+  assert.deepEqual((await clone.json("init")).changes, []);
 });
 
 eachProgram((program) => {
@@ -147,8 +190,8 @@ eachProgram((program) => {
     }
     assert.match(clone.read(".cursor/rules/agent-board.mdc"), /^---\n.*alwaysApply: true\n---\n.*## Agent board/s);
     const { hooks } = JSON.parse(clone.read(".claude/settings.json"));
-    assert.deepEqual(hooks.SessionStart.map((group) => group.hooks[0].command), ["other hook claude", "agent-board hook claude"]);
-    assert.equal(hooks.PreToolUse[0].hooks[0].command, "agent-board hook claude --gate");
+    assert.deepEqual(hooks.SessionStart.map((group) => group.hooks[0].command.split(";")[0]), ["other hook claude", "agent-board hook claude"]);
+    assert.equal(hooks.PreToolUse[0].hooks[0].command, "agent-board hook claude --gate; exit 0");
     assert.equal(JSON.parse(clone.read(".codex/hooks.json")).hooks.SessionEnd[0].hooks[0].timeout, 3);
     assert.deepEqual(JSON.parse(clone.read(".mcp.json")).mcpServers, { db: { command: "db" }, "agent-board": { command: "agent-board", args: ["mcp"] } });
     assert.match(parseYaml(clone.read(".github/workflows/agent-board.yml")).jobs.board.steps[1].run, new RegExp(`agent-board@${version}$`));
@@ -180,37 +223,17 @@ eachProgram((program) => {
     assert.equal(withoutLinks.read("CLAUDE.md"), "AGENTS.md");
   });
 
-  test("an installed package takes the place of npx, and a new spelling reaches every file", async (t) => {
+  test("the copy takes the place of npx, and a new spelling reaches every file", async (t) => {
     const clone = await repository(t, program, { "package.json": '{"devDependencies": {"agent-board": "^0.1.0"}}' });
     await clone.ok("init", ...ALL, "--command", `npx -y agent-board@${version}`);
     const paths = ["AGENTS.md", "CLAUDE.md", ".claude/settings.json", ".codex/hooks.json", ".mcp.json", ".codex/config.toml", ".github/workflows/agent-board.yml"];
     for (const path of paths) assert.ok(clone.read(path).includes(`agent-board@${version}`), path);
     await clone.ok("init");
-    for (const path of paths) assert.ok(clone.read(path).includes("board/run.cjs") && !clone.read(path).includes("npx"), path);
+    for (const path of paths) assert.match(clone.read(path), path.endsWith(".yml") ? /npx --no-install agent-board validate/ : /~\/\.agent-board\/agent-board (hook|mcp|post)/, path);
     await clone.ok("init", "--command", "tools/board");
-    assert.equal(clone.has("board/run.cjs"), false);
     for (const path of paths) assert.ok(clone.read(path).includes("tools/board") && !clone.read(path).includes("npx"), path);
     await clone.ok("init", "--remove");
     assert.deepEqual(clone.list("."), [".git", "README.md", "board", "package.json"]);
-  });
-
-  test("an installed package runs from any folder of a fresh worktree, and a missing one says to install", async (t) => {
-    const clone = await repository(t, program, { "package.json": '{"type": "module", "devDependencies": {"agent-board": "file:../agent-board.tgz"}}', ".gitignore": "node_modules\n" });
-    await clone.ok("init", "--hooks", "claude", "--mcp");
-    clone.commit({ "src/a.txt": "a" });
-    clone.git("worktree", "add", "--quiet", "--detach", "../fresh tree");
-    const fresh = clone.at("../fresh tree/src");
-    const hook = JSON.parse(fresh.read("../.claude/settings.json")).hooks.SessionStart[0].hooks[0].command;
-    const fire = (event) => shell(fresh, hook, { input: JSON.stringify({ hook_event_name: event, session_id: "s", cwd: fresh.path, source: "startup" }) });
-    for (const [result, status] of [[await shell(clone, "node board/run.cjs brief"), 2], [await fire("SessionStart"), 2], [await fire("PreToolUse"), 0]]) {
-      assert.deepEqual([result.status, /not installed\nhint: run `npm install`/.test(result.stderr)], [status, true]);
-    }
-
-    clone.write("node_modules/agent-board/npm/dist/program/main.cjs", 'require("node:child_process").spawnSync("agent-board", process.argv.slice(2), { stdio: "inherit" });');
-    assert.match((await fire("SessionStart")).stdout, /Your name is claude-/);
-    const { command, args } = JSON.parse(fresh.read("../.mcp.json")).mcpServers["agent-board"];
-    const served = await fresh.run(args, { program: { command: [command] }, input: '{"jsonrpc":"2.0","id":1,"method":"ping"}\n' });
-    assert.deepEqual(JSON.parse(served.stdout).result, {});
   });
 
   test("on a terminal it offers --auto, and otherwise asks whether main is protected, once", async (t) => {

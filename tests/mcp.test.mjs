@@ -158,7 +158,38 @@ test("errors say what to do next", async (t) => {
   assert.match(await call("post", note), /queued, not landed.*do not post it again/s);
 });
 
+test("a long line is wrapped, and a hint names the tool's arguments", async (t) => {
+  const { clone } = await setUp(t, native);
+  await addCard(clone, "C-1");
+  const { call } = await connect(t, clone, "sdk 1");
+  const text = "word ".repeat(70).trim();
+  const [note] = await clone.entries("show", (await call("post", { agent: "w1", kind: "start", package: "A-1", text })).trim());
+  assert.deepEqual([note.body.includes("\n"), note.body.replaceAll("\n", " ")], [true, text]);
+  await call("card_act", { action: "claim", id: "C-1", agent: "w1", text, fields: { branch: "c-1" } });
+
+  await clone.post("w1", "blocker", "Use --take-over here.", "--package", "A-1");
+  assert.match(await call("post", { agent: "w2", kind: "start", package: "A-1", exclusive: true, text }, true), /add `take_over`$/m);
+  assert.match(await call("post", { kind: "finding", text }, true), /give `agent` NAME/);
+  assert.match(await call("card_act", { action: "claim", id: "C-1", agent: "w2", fields: { branch: "c-2" } }, true), /`agent-board card claim --next`.*add `fields.take_over`/);
+  assert.match(await call("check", { agent: "w2", package: "A-1" }, true), /^\| .*Use --take-over here.*a start with `take_over`/ms);
+});
+
 eachProgram((program) => {
+  test("a cancelled wait stops, and later calls are answered", async (t) => {
+    const { clone } = await setUp(t, program);
+    const { client, call } = await connect(t, clone, "sdk 1");
+    for (const _ of ["once", "twice"]) {
+      const cancel = new AbortController();
+      const waiting = client.callTool({ name: "wait", arguments: { ids: ["A-1"], timeout: 3600 } }, undefined, { signal: cancel.signal });
+      setImmediate(() => cancel.abort());
+      await assert.rejects(waiting, /abort/i);
+      assert.equal(await call("blockers", {}), "None.\n");
+    }
+    // One that is not cancelled outlasts the messages that come meanwhile.
+    const [waited, listed] = [call("wait", { ids: ["A-1"], timeout: 2 }, true), call("blockers", {})];
+    assert.deepEqual([/the time ran out/.test(await waited), await listed], [true, "None.\n"]);
+  });
+
   test("it outlives lines that are no request", async (t) => {
     const { clone } = await setUp(t, program);
     const future = { id: 3, method: "ping", params: { _meta: { "io.modelcontextprotocol/protocolVersion": "2099-01-01" } } };

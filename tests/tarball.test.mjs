@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { assertMainJob, assertMainJobOnFrozenBoards, install } from "./support/main-job.mjs";
-import { npx, releaseFile, root } from "./support/programs.mjs";
+import { npx, root, tarball } from "./support/programs.mjs";
 import { World } from "./support/world.mjs";
 
 const PNPM = join(root, "node_modules/pnpm/bin/pnpm.cjs");
@@ -13,12 +13,12 @@ const ON_UNIX = { skip: process.platform === "win32" };
 
 async function setUp(t, files) {
   const world = await World.create(t, npx, { http: true, files });
-  return [world.clone(), releaseFile(".tgz")];
+  return [world.clone(), tarball()];
 }
 
 test("under npm it runs no install script, and npx does the main job", ON_UNIX, async (t) => {
-  const [clone, tarball] = await setUp(t, { "package.json": '{ "name": "app" }' });
-  assert.doesNotMatch(await install(clone, "sh", ["-c", 'npm install --save-dev --prefer-offline --no-audit "$0" 2>&1', tarball]), /script/);
+  const [clone, file] = await setUp(t, { "package.json": '{ "name": "app" }' });
+  assert.doesNotMatch(await install(clone, "sh", ["-c", 'npm install --save-dev --prefer-offline --no-audit "$0" 2>&1', file]), /script/);
   assert.doesNotMatch(clone.read("package-lock.json"), /hasInstallScript/);
   await assertMainJob(clone, ["npx", "--offline", "--no", "--", "agent-board"]);
   await assertMainJobOnFrozenBoards(t, [join(clone.path, "node_modules/.bin/agent-board")]);
@@ -26,12 +26,12 @@ test("under npm it runs no install script, and npx does the main job", ON_UNIX, 
 
 test("in a pnpm workspace", ON_UNIX, async (t) => {
   const files = { "package.json": "{}", "pnpm-workspace.yaml": "packages: [packages/*]\n", "packages/app/package.json": '{ "name": "app" }' };
-  const [clone, tarball] = await setUp(t, files);
-  await install(clone.at("packages/app"), process.execPath, [PNPM, "add", "--save-dev", "--prefer-offline", tarball]);
+  const [clone, file] = await setUp(t, files);
+  await install(clone.at("packages/app"), process.execPath, [PNPM, "add", "--save-dev", "--prefer-offline", file]);
   await assertMainJob(clone.at("packages/app"), [process.execPath, PNPM, "exec", "agent-board"]);
 });
 
 test("it is at most 3.7 MB", () => {
-  const { size } = statSync(releaseFile(".tgz"));
+  const { size } = statSync(tarball());
   assert.ok(size <= 3_700_000, `it is ${size} bytes`);
 });

@@ -21,19 +21,19 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 20
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - run: .ci/${{ matrix.tier }}
         shell: bash -el {0}
 
   packages:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 20
       - name: The tag names this version
@@ -41,9 +41,17 @@ jobs:
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
       - name: Name this repository, as npm's trusted publishing requires
         run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
-      - run: for part in npm component vsix; do cargo xtask package "$part"; done
+      - name: List the native packages, which exist only once this workflow has published them
+        # The install comes first, as `npm ci` refuses a dependency that the lock file lacks.
+        run: |
+          npm ci --ignore-scripts
+          version=$(node -p 'require("./package.json").version')
+          for system in linux-x64 linux-arm64 darwin-arm64 darwin-x64 win32-x64; do
+            npm pkg set "optionalDependencies.agent-board-$system=$version"
+          done
+      - run: for part in tarball component vsix; do cargo xtask package "$part"; done
       - run: cargo publish --workspace --locked --dry-run --allow-dirty
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: packages
           path: target/release-files/*
@@ -62,9 +70,11 @@ jobs:
     env:
       TARGET: ${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
+      - name: Name this repository, as npm's trusted publishing requires
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
       - run: cargo xtask package "$TARGET"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: target/release-files/*
@@ -85,8 +95,8 @@ jobs:
       matrix:
         to: [github, npm, crates, pypi]
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           path: target/release-files
           merge-multiple: true
@@ -99,13 +109,19 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
       - if: matrix.to == 'npm'
-        uses: actions/setup-node@v5
+        uses: actions/setup-node@v7
         with:
           # Trusted publishing needs npm 11.5.1 or later.
           node-version: 24
           package-manager-cache: false
       - if: matrix.to == 'npm'
-        run: npm publish ./target/release-files/*.tgz
+        working-directory: target/release-files
+        # The native packages go first, so that no install of the main one misses them. A repeat skips what is out.
+        run: |
+          version=${GITHUB_REF_NAME#v}
+          for file in agent-board-[a-z]*.tgz "agent-board-$version.tgz"; do
+            if [ -z "$(npm view "${file%-"$version".tgz}@$version" version 2>/dev/null)" ]; then npm publish "./$file"; fi
+          done
       - if: matrix.to == 'crates'
         id: crates
         uses: rust-lang/crates-io-auth-action@v1

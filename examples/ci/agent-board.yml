@@ -14,5 +14,5 @@ jobs:
       # To push the digest after a merge. With `render: false`, read is enough.
       contents: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - uses: OWNER/agent-board/.github/actions/board@v0.2.0

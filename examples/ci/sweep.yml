@@ -15,7 +15,7 @@ jobs:
       contents: write
       issues: read
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - name: Hand off silent agents' work, and report stalled cards
         run: npx -y agent-board@0.2.0 sweep --push
       - name: Close the blockers of closed issues

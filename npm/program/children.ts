@@ -1,4 +1,5 @@
-import { os } from "./environment.ts";
+import { os, withSlashes } from "./environment.ts";
+import { installedNative } from "./native.ts";
 
 interface Launch {
   program: string;
@@ -52,4 +53,9 @@ export function releaseSignals(): void {
 export function detach(words: string[]): void {
   const options = { detached: true, stdio: "ignore", windowsHide: true } as const;
   childProcess().spawn(process.execPath, [process.argv[1] ?? __filename, ...words], options).on("error", () => {}).unref();
+}
+
+export function ownFiles(): string[] {
+  const native = installedNative();
+  return (native ? [native] : [__filename, `${__dirname}/program.wasm`, `${__dirname}/preview.html`]).map(withSlashes);
 }

@@ -8,3 +8,8 @@ export function describe(thrown: unknown): string {
 export function loadGit(): Promise<typeof import("./isomorphic.ts")> {
   return import("./isomorphic.ts");
 }
+
+/** The copy that `init` makes of this script has another name, and none of the package's dependencies. */
+export function hasGit(): boolean {
+  return __filename.endsWith(".cjs");
+}

@@ -6,10 +6,38 @@ import { hasCode } from "./errors.ts";
 let progress: { text: string; dueMs: number; timer: NodeJS.Timeout } | undefined;
 let input: AsyncIterator<Uint8Array> | undefined;
 
+/** A read that `readInputIfReady` has begun, with its chunk once that has come. */
+let readAhead: { done: Promise<Uint8Array | undefined>; chunk?: Uint8Array | undefined } | undefined;
+
 /** A stream, since a read that waits on a thread would keep the process from ending. */
-export async function readInput(): Promise<Uint8Array | undefined> {
+async function readChunk(): Promise<Uint8Array | undefined> {
   input ??= process.stdin[Symbol.asyncIterator]();
   return (await input.next()).value;
+}
+
+export function readInput(): Promise<Uint8Array | undefined> {
+  const begun = readAhead?.done;
+  readAhead = undefined;
+  return begun ?? readChunk();
+}
+
+export function readInputIfReady(): Uint8Array | undefined {
+  if (!readAhead) {
+    const begun: NonNullable<typeof readAhead> = { done: readChunk() };
+    // `readInput` reports a failure.
+    begun.done.then((chunk) => (begun.chunk = chunk), () => {});
+    readAhead = begun;
+  }
+  const { chunk } = readAhead;
+  if (chunk) readAhead = undefined;
+  return chunk;
+}
+
+export function endInputOnTermination(graceMs: number): void {
+  process.once("SIGTERM", () => {
+    process.stdin.push(null);
+    setTimeout(() => process.kill(process.pid, "SIGTERM"), graceMs);
+  });
 }
 
 export function write(descriptor: number, bytes: Uint8Array): void {

@@ -8,13 +8,15 @@ import { test } from "node:test";
 
 import { installed, root, target } from "../support/programs.mjs";
 
-test("Claude Code, Codex, Gemini CLI and OpenCode use the board after `init --auto`", (t) => {
-  const folder = mkdtempSync(join(tmpdir(), "agent-board-isolated-"));
-  t.after(() => rmdirSync(folder));
-  const places = [folder, root, target, join(installed("node-22", "node"), "../../.."), process.env.AGENT_BOARD_TEST_PROFILE ?? "release"];
-  const line = ["unshare", "--net", "--mount", "sh", join(root, "tests/harnesses/isolate.sh"), ...places, "--test-reporter=tap", "tests/harnesses/sessions.mjs"];
-  const [command, ...args] = process.getuid() === 0 ? line : ["sudo", ...line];
-  const { status, stdout, stderr } = spawnSync(command, args, { encoding: "utf8", maxBuffer: 1 << 28 });
-  assert.equal(status, 0, stdout + stderr);
-  assert.match(stdout, /^# pass [1-9]/m);
-});
+for (const [file, claim] of [["sessions", "use the board"], ["harmless", "keep their other verdicts"], ["sandboxes", "run nothing of an agent's outside a sandbox"]]) {
+  test(`after \`init --auto\`, the real harnesses ${claim}`, (t) => {
+    const folder = mkdtempSync(join(tmpdir(), "agent-board-isolated-"));
+    t.after(() => rmdirSync(folder));
+    const places = [folder, root, target, join(installed("node-22", "node"), "../../.."), process.env.AGENT_BOARD_TEST_PROFILE ?? "release"];
+    const line = ["unshare", "--net", "--mount", "sh", join(root, "tests/harnesses/isolate.sh"), ...places, "--test-reporter=tap", `tests/harnesses/${file}.mjs`];
+    const [command, ...args] = process.getuid() === 0 ? line : ["sudo", ...line];
+    const { status, stdout, stderr } = spawnSync(command, args, { encoding: "utf8", maxBuffer: 1 << 28 });
+    assert.equal(status, 0, stdout + stderr);
+    assert.match(stdout, /^# pass [1-9]/m);
+  });
+}

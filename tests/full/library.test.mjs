@@ -9,7 +9,7 @@ import { extname, join, resolve } from "node:path";
 import { after, before, test } from "node:test";
 import * as vite from "vite";
 import { launchBrowser, visit } from "../support/browser.mjs";
-import { releaseFile } from "../support/programs.mjs";
+import { tarball as packedTarball } from "../support/programs.mjs";
 import { OPEN_BLOCKER } from "../support/sample-board.mjs";
 
 const project = mkdtempSync(join(tmpdir(), "agent-board-library-"));
@@ -29,7 +29,7 @@ const ASK = `search(${FILES}, "REFUNDS").entries[0].agent`;
 let browser, tarball;
 before(async () => {
   cpSync("examples/browser", project, { recursive: true });
-  tarball = releaseFile(".tgz");
+  tarball = packedTarball();
   // Unpacked without its dependencies, which shows that the library needs none of them.
   mkdirSync(join(project, "node_modules/agent-board"), { recursive: true });
   run("tar", "-xzf", tarball, "--strip-components=1", "-C", "node_modules/agent-board");

@@ -21,10 +21,11 @@ async function codexHooks(folder) {
 export const DRIVERS = {
   claude: {
     shell: (command) => ({ name: "Bash", input: { command } }),
+    read: (file_path) => ({ name: "Read", input: { file_path } }),
     mcp: (tool, input) => ({ name: `mcp__agent-board__${tool}`, input }),
     launch: (prompt, type = "general-purpose") => [{ name: "Agent", input: { description: "A part", prompt, subagent_type: type, run_in_background: false } }],
     trust(folder, { url }) {
-      folder.world.home.write(".claude.json", JSON.stringify({ projects: { [folder.path]: { hasTrustDialogAccepted: true } } }));
+      folder.world.home.write(".claude.json", JSON.stringify({ projects: { [folder.trusted ?? folder.path]: { hasTrustDialogAccepted: true } } }));
       Object.assign(folder.world.env, { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "made-up", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_TELEMETRY: "1", DISABLE_AUTOUPDATER: "1" });
     },
     run: (folder, prompt, ...flags) => start(folder, "claude", ["-p", prompt, "--permission-mode", "default", ...flags]).done,
@@ -32,6 +33,7 @@ export const DRIVERS = {
   },
   codex: {
     shell: (cmd) => ({ name: "exec_command", input: { cmd, yield_time_ms: 30_000 } }),
+    read: (path) => DRIVERS.codex.shell(`cat '${path}'`),
     mcp: (name, input) => ({ name, namespace: "mcp__agent_board", input }),
     launch: (message) => [
       { name: "spawn_agent", namespace: "multi_agent_v1", input: { message } },
@@ -53,16 +55,19 @@ export const DRIVERS = {
   },
   gemini: {
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
+    read: (file_path) => ({ name: "read_file", input: { file_path } }),
     mcp: (tool, input) => ({ name: `mcp_agent-board_${tool}`, input }),
     trust(folder, { url }) {
       folder.world.home.write(".gemini/settings.json", JSON.stringify({ security: { auth: { selectedType: "gemini-api-key" } }, privacy: { usageStatisticsEnabled: false } }));
       Object.assign(folder.world.env, { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "made-up", GEMINI_CLI_TRUST_WORKSPACE: "true" });
     },
-    run: (folder, prompt) => start(folder, "gemini", ["-p", prompt, "-m", "gemini-2.5-pro"]).done,
+    run: (folder, prompt, ...flags) => start(folder, "gemini", ["-p", prompt, "-m", "gemini-2.5-pro", ...flags]).done,
   },
   opencode: {
     shell: (command) => ({ name: "bash", input: { command, description: "A step" } }),
+    read: (filePath) => ({ name: "read", input: { filePath } }),
     mcp: (tool, input) => ({ name: `agent-board_${tool}`, input }),
+    launch: (prompt) => [{ name: "task", input: { description: "A part", prompt, subagent_type: "general" } }],
     trust(folder, { url }) {
       const settings = { model: "anthropic/claude-sonnet-4-5", provider: { anthropic: { options: { baseURL: `${url}/v1`, apiKey: "made-up" } } }, permission: { bash: { "*": "ask" } } };
       folder.world.home.write(".config/opencode/opencode.json", JSON.stringify(settings));

@@ -7,10 +7,11 @@ const TAG = /SCRIPT-\d+/g;
 const event = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 const texts = (content) => (typeof content === "string" ? [content] : (content ?? []).map((part) => part.text ?? ""));
 
-/** For each API: what the user has said, and a reply as its stream. A reply is `{ text }` or `{ name, input }`. */
+/** For each API: what the user has said, what tools have answered, and a reply as its stream. A reply is `{ text }` or `{ name, input }`. */
 const APIS = {
   "/v1/messages": {
     said: (body) => body.messages.filter(({ role }) => role === "user").flatMap(({ content }) => texts(content)),
+    results: (body) => body.messages.flatMap(({ content }) => content).filter(({ type }) => type === "tool_result").map(({ content }) => texts(content).join("\n")),
     stream: ({ text, name, input, tokens = 10 }, id) =>
       [
         event("message_start", { message: { id, type: "message", role: "assistant", model: "m", content: [], usage: { input_tokens: tokens, output_tokens: 1 } } }),
@@ -23,6 +24,7 @@ const APIS = {
   },
   "/v1/responses": {
     said: (body) => body.input.filter(({ role }) => role === "user").flatMap(({ content }) => texts(content)),
+    results: (body) => body.input.filter(({ type }) => type === "function_call_output").map(({ output }) => texts(output).join("\n").replaceAll(/^(Chunk ID|Wall time):.*\n/gm, "")),
     stream: ({ text, name, namespace, input, tokens = 10 }, id) =>
       [
         event("response.created", { response: { id } }),
@@ -34,6 +36,7 @@ const APIS = {
   },
   ":streamGenerateContent": {
     said: (body) => body.contents.filter(({ role }) => role === "user").flatMap(({ parts }) => texts(parts)),
+    results: (body) => body.contents.flatMap(({ parts }) => parts).flatMap(({ functionResponse }) => (functionResponse ? [JSON.stringify(functionResponse.response).replace(/PGID: \d+/, "")] : [])),
     stream: ({ text, name, input }) => `data: ${JSON.stringify({ candidates: [{ content: { role: "model", parts: [name ? { functionCall: { name, args: input } } : { text }] }, finishReason: "STOP" }] })}\n\n`,
   },
 };
@@ -50,9 +53,9 @@ export class Model {
     return Object.assign(model, { url: `http://127.0.0.1:${server.address().port}` });
   }
 
-  /** A step is a reply, or a function that gives one. Gives the prompt that starts the script, and each request as text. */
+  /** A step is a reply, or a function that gives one. Gives the prompt that starts the script, each request as text, and each tool's result. */
   script(...steps) {
-    const script = { prompt: `SCRIPT-${this.#scripts.size}`, steps, requests: [] };
+    const script = { prompt: `SCRIPT-${this.#scripts.size}`, steps, requests: [], results: [] };
     this.#scripts.set(script.prompt, script);
     return script;
   }
@@ -67,6 +70,7 @@ export class Model {
     let reply = { text: `Going on with ${script?.prompt}.` };
     if (script && body.tools?.length > 0 && !/create a detailed summary|CHECKPOINT COMPACTION/.test(said.at(-1))) {
       script.requests.push(JSON.stringify(body));
+      script.results = api.results(body);
       const step = script.steps.shift() ?? { text: "Finished." };
       reply = typeof step === "function" ? await step(script.requests.at(-1)) : step;
     }

@@ -123,6 +123,14 @@ async function recordAuto() {
   save("auto.json", { steps, states: { writer: stateOf(writer), killed: stateOf(killed) } });
 }
 
+/** The same set-up, in a repository that has the npm package among its dependencies. */
+async function recordFromNpm() {
+  const files = { ...OWN_FILES, "package.json": '{"devDependencies": {"agent-board": "0.1.0"}}\n' };
+  const clone = (await fixtureWorld(t, released, { files })).clone();
+  await record(clone, "init --auto");
+  save("init-npm.json", [{ before: files, written: filesIn(clone) }]);
+}
+
 /** A board of version 3 that requires signatures. */
 async function recordSigned() {
   const files = { "README.md": "A project.\n", "board/config.toml": "version = 3\npush = true\n\n[identity]\nrequire = true\n" };
@@ -165,7 +173,7 @@ async function recordFlags() {
 }
 
 try {
-  for (const recordOne of [recordAuto, recordSigned, recordPrivate, recordFlags]) {
+  for (const recordOne of [recordAuto, recordFromNpm, recordSigned, recordPrivate, recordFlags]) {
     minutes = 0;
     await recordOne();
   }

@@ -1,6 +1,9 @@
 // Programs that a test runs as a user would.
 
+import { cpSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+
+import { native, nativePackage, root, version } from "./programs.mjs";
 
 /**
  * Writes the program under test as the command `agent-board`, and gives a `PATH` that has it. `around` turns the line that
@@ -27,4 +30,20 @@ export function shell(folder, script, around) {
 /** The first block of a language in a page of the docs, so that the tests run what readers copy. */
 export function codeBlock(markdown, language) {
   return new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, "m").exec(markdown)[1];
+}
+
+/**
+ * Lays the npm package out as an install does, and gives the program. With `nativeProgram`, this system's native package is there too.
+ * tests/extended/native-package.test.mjs installs the real files.
+ */
+export function asDependency(folder, { nativeProgram, nativeVersion = version } = {}) {
+  folder.edit({ "package.json": JSON.stringify({ devDependencies: { "agent-board": version } }), ".gitignore": "node_modules\n" });
+  const main = join(folder.path, "node_modules/agent-board/npm/dist/program/main.cjs");
+  cpSync(join(root, "npm/dist/program"), dirname(main), { recursive: true });
+  folder.link(join(root, "node_modules/isomorphic-git"), "node_modules/isomorphic-git");
+  if (nativeProgram) {
+    folder.write(`node_modules/${nativePackage}/package.json`, JSON.stringify({ version: nativeVersion }));
+    folder.link(nativeProgram === true ? native.command[0] : nativeProgram, `node_modules/${nativePackage}/agent-board`);
+  }
+  return { command: [process.execPath, main], env: {} };
 }

@@ -2,7 +2,7 @@
 // are for what a host can get wrong: files, processes, transports and hooks.
 //
 // AGENT_BOARD_TEST_PROGRAMS narrows those two, and AGENT_BOARD_TEST_PROFILE names the native program's cargo profile folder.
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { describe } from "node:test";
@@ -38,6 +38,10 @@ export function releaseFile(ending) {
   if (names.length !== 1) throw new Error(`this test needs exactly one *${ending} in ${folder}, which \`cargo xtask package\` writes`);
   return join(folder, names[0]);
 }
+
+export const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+export const nativePackage = `agent-board-${process.platform}-${process.arch}`;
+export const tarball = (name = "agent-board") => releaseFile(`${name}-${version}.tgz`);
 
 const CHOICES = { native: [native], npx: [npx, npxSystem, npxIsomorphic], system: [npxSystem], isomorphic: [npxIsomorphic] };
 const wanted = (process.env.AGENT_BOARD_TEST_PROGRAMS?.split(",") ?? Object.keys(CHOICES)).flatMap((name) => {

@@ -25,7 +25,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/program.sh" name
 
     - if: inputs.program == ''
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/agent-board/bin
         key: agent-board-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}

@@ -66,6 +66,10 @@ impl Children for Supervisor {
         command.args(arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         system::in_own_session(&mut command).spawn().map(drop)
     }
+
+    fn own_files(&self) -> io::Result<Vec<String>> {
+        Ok(vec![system::path_text(std::env::current_exe()?)])
+    }
 }
 
 #[cfg(unix)]

@@ -40,6 +40,7 @@ fn main() -> ExitCode {
         embedded_git: None,
         web: None,
         children: Some(&children::Supervisor::default()),
+        project: None,
     };
     pollster::block_on(agent_board_cli::run(host, &arguments)).into()
 }

@@ -1,4 +1,6 @@
+use std::cell::OnceCell;
 use std::io::{self, BufRead, IsTerminal, Write};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
@@ -11,6 +13,8 @@ use crate::clock::duration;
 pub struct Standard {
     /// Counts writes, so that a delayed one can tell that it has been overtaken.
     writes: Arc<Mutex<u64>>,
+    /// Once a read must not block, a thread does all the reading. An empty chunk is the end.
+    read_ahead: OnceCell<(Sender<Vec<u8>>, Receiver<Vec<u8>>)>,
 }
 
 impl Standard {
@@ -24,10 +28,28 @@ impl Standard {
 #[async_trait(?Send)]
 impl Terminal for Standard {
     async fn read(&self) -> io::Result<Vec<u8>> {
-        let mut input = io::stdin().lock();
-        let chunk = input.fill_buf()?.to_vec();
-        input.consume(chunk.len());
-        Ok(chunk)
+        match self.read_ahead.get() {
+            Some((_, chunks)) => Ok(chunks.recv().unwrap_or_default()),
+            None => read_chunk(),
+        }
+    }
+
+    fn read_if_ready(&self) -> Option<Vec<u8>> {
+        let (_, chunks) = self.read_ahead.get_or_init(read_on_thread);
+        chunks.try_recv().ok()
+    }
+
+    #[cfg(unix)]
+    fn end_input_on_termination(&self, grace_ms: i32) {
+        use signal_hook::{consts::SIGTERM, iterator::Signals, low_level::emulate_default_handler};
+        let Ok(mut signals) = Signals::new([SIGTERM]) else { return };
+        let sender = self.read_ahead.get_or_init(read_on_thread).0.clone();
+        thread::spawn(move || {
+            signals.forever().next();
+            let _ = sender.send(Vec::new());
+            thread::sleep(duration(grace_ms.into()));
+            emulate_default_handler(SIGTERM)
+        });
     }
 
     fn write(&self, stream: Stream, text: &str) -> io::Result<()> {
@@ -57,4 +79,21 @@ impl Terminal for Standard {
             }
         });
     }
+}
+
+fn read_chunk() -> io::Result<Vec<u8>> {
+    let mut input = io::stdin().lock();
+    let chunk = input.fill_buf()?.to_vec();
+    input.consume(chunk.len());
+    Ok(chunk)
+}
+
+fn read_on_thread() -> (Sender<Vec<u8>>, Receiver<Vec<u8>>) {
+    let (sender, receiver) = mpsc::channel();
+    let own = sender.clone();
+    thread::spawn(move || {
+        let chunks = std::iter::from_fn(|| read_chunk().ok().filter(|chunk| !chunk.is_empty()));
+        chunks.chain([Vec::new()]).try_for_each(|chunk| own.send(chunk))
+    });
+    (sender, receiver)
 }

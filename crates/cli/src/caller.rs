@@ -3,14 +3,38 @@
 
 use agent_board_core::limits::DAY;
 use agent_board_core::{fields, id};
-use agent_board_host::{paths, short_hash};
+use agent_board_host::{Project, paths, short_hash};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
-use crate::harness::Harness;
+use crate::harness::Profile;
 
 const HASH_DIGITS: usize = 8;
 const FORGOTTEN_AFTER_MS: i64 = 30 * DAY * 1000;
+
+/// The argument in which a hook, or our OpenCode plugin, tells the MCP server who calls a tool.
+pub const CALLER_ARGUMENT: &str = "_caller";
+/// Stands for the variable that names a subagent, in a harness whose shells have none.
+const SUBAGENT_OF_CALL: &str = "AGENT_BOARD_SUBAGENT";
+
+#[derive(Serialize, Deserialize)]
+pub struct CallerIds {
+    pub harness: String,
+    pub session_id: String,
+    pub agent_id: Option<String>,
+}
+
+impl CallerIds {
+    /// The variables that a shell of this caller would have.
+    pub fn variables(self) -> Vec<(&'static str, String)> {
+        let Some(harness) = Profile::ALL.iter().find(|harness| harness.name == self.harness) else {
+            return Vec::new();
+        };
+        let session = harness.session.map(|name| (name, self.session_id));
+        let subagent = self.agent_id.map(|id| (harness.subagent.unwrap_or(SUBAGENT_OF_CALL), id));
+        session.into_iter().chain(subagent).collect()
+    }
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
@@ -20,24 +44,24 @@ pub struct Record {
     /// The work items that it was given.
     pub packages: Vec<String>,
     /// The checkout that it began in.
-    pub root: String,
+    pub project: Option<Project>,
     pub started_ms: i64,
 }
 
 impl Record {
     /// The record that a session has before any hook has changed it.
-    pub fn new(context: &Context, harness: Option<Harness>, session_id: &str) -> Record {
+    pub fn new(context: &Context, harness: Option<&Profile>, session_id: &str) -> Record {
         // Hashed, since the ids of some harnesses start with the time.
         let agent = format!(
             "{}-{}",
-            harness.map_or("agent", |harness| harness.row().name),
+            harness.map_or("agent", |harness| harness.name),
             &short_hash(session_id)[..HASH_DIGITS]
         );
         Record {
             agent,
             session: fields::session(session_id).ok(),
             packages: Vec::new(),
-            root: context.root().to_owned(),
+            project: context.host.project.cloned(),
             started_ms: 0,
         }
     }
@@ -73,8 +97,8 @@ pub struct Open<'a> {
 }
 
 impl<'a> Open<'a> {
-    pub fn of(context: &'a Context<'a>, harness: Option<Harness>) -> Self {
-        let name = harness.map_or("agent", |harness| harness.row().name);
+    pub fn of(context: &'a Context<'a>, harness: Option<&Profile>) -> Self {
+        let name = harness.map_or("agent", |harness| harness.name);
         Open { context, folder: format!("{}/open/{name}-{}", folder(context), short_hash(context.root())) }
     }
 
@@ -97,6 +121,10 @@ impl<'a> Open<'a> {
             .iter()
             .filter_map(|name| host.read_json(&paths::join(&self.folder, name)))
             .collect()
+    }
+
+    pub fn ids(&self) -> Vec<String> {
+        self.all().into_iter().map(|(_, id)| id).collect()
     }
 
     /// The session's id, where there can be no doubt which is meant.
@@ -122,19 +150,21 @@ pub struct Caller {
 impl Caller {
     /// Where one harness has started another, the later session is the caller.
     pub fn find(context: &Context) -> Option<Caller> {
-        let of = |harness: Harness| {
-            let (row, host) = (harness.row(), context.host);
-            let id = row
-                .session
-                .map_or_else(|| Open::of(context, Some(harness)).only(), |name| host.variable(name))?;
+        let host = context.host;
+        let of = |harness: &Profile| {
+            let id = match harness.session {
+                Some(name) => host.variable(name)?,
+                None => Open::of(context, Some(harness)).only()?,
+            };
             let saved = Record::load(context, &id);
-            let subagent = row.subagent.and_then(|name| host.variable(name)).filter(|own| *own != id);
+            let subagent =
+                host.variable(harness.subagent.unwrap_or(SUBAGENT_OF_CALL)).filter(|own| *own != id);
             Some(Caller {
                 is_hooked: saved.is_some(),
                 record: saved.unwrap_or_else(|| Record::new(context, Some(harness), &id)),
                 subagent,
             })
         };
-        Harness::around(context.host).into_iter().filter_map(of).max_by_key(|caller| caller.record.started_ms)
+        Profile::around(host).into_iter().filter_map(of).max_by_key(|caller| caller.record.started_ms)
     }
 }

@@ -1,11 +1,11 @@
-//! What a command may reach in a harness's session. The harness lets our commands run unasked and outside its
-//! sandbox, and its rules cannot exclude a flag.
+//! What a command may reach in a harness's session. Claude Code lets our commands run unasked, and its rules cannot
+//! exclude a flag.
 
 use agent_board_git::Repo;
 use agent_board_host::{Error, ErrorKind, Host, Result, paths};
 
 use crate::context::Context;
-use crate::harness::Harness;
+use crate::harness::Profile;
 
 /// What is in these can make git or a harness run a program.
 const NOT_WRITTEN: [&str; 9] = [
@@ -43,7 +43,7 @@ pub fn save_output(context: &Context, given: &str, content: &[u8]) -> Result {
 
 fn checked(context: &Context, given: &str, is_barred: fn(&str) -> bool) -> Result<String> {
     let (host, path) = (context.host, paths::resolve(&context.folder, given));
-    if Harness::around(host).is_empty() {
+    if Profile::around(host).is_empty() {
         return Ok(path);
     }
     let (root, real) =
@@ -63,7 +63,7 @@ fn checked(context: &Context, given: &str, is_barred: fn(&str) -> bool) -> Resul
 
 /// `-C` may lead to a worktree of the clone that the command starts in, or up out of a nested clone.
 pub fn check_folder(host: Host, given: &str) -> Result {
-    let Some(current) = host.environment.current_folder().ok().filter(|_| !Harness::around(host).is_empty())
+    let Some(current) = host.environment.current_folder().ok().filter(|_| !Profile::around(host).is_empty())
     else {
         return Ok(());
     };
@@ -84,7 +84,7 @@ pub fn check_folder(host: Host, given: &str) -> Result {
 /// Says that a sandbox is the cause of an error, where one is.
 pub fn blame_sandbox(host: Host, error: &Error) -> Error {
     use ErrorKind::*;
-    // Codex sets its variables outside the sandbox too, so it is known by the git folder that it makes read-only.
+    // Codex sets its variables for an approved command too, so it is known by the git folder that it makes read-only.
     let is_in_sandbox = || {
         let repo =
             host.environment.current_folder().ok().and_then(|folder| Repo::discover(host, &folder, false));
@@ -99,8 +99,11 @@ pub fn blame_sandbox(host: Host, error: &Error) -> Error {
         return error.clone();
     }
     Error {
-        message: format!("this runs in the harness's sandbox, which keeps it from the remote: {}", error.message),
-        hint: "run the command alone, with no pipe, variable or here-document, so that the rules of `init --auto` let it out; or use the MCP tool".to_owned(),
+        message: format!(
+            "this runs in the harness's sandbox, which keeps it from the remote: {}",
+            error.message
+        ),
+        hint: "use the agent-board MCP tools, which work from here and take the same arguments".to_owned(),
         ..*error
     }
 }

@@ -1,7 +1,8 @@
-//! The programs that run agents: a row for each, with all that we know of it.
+//! The programs that run agents: how each one's sessions are known, and what `init` sets up in it.
 
 use agent_board_host::Host;
 
+/// The harnesses that `init` sets up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Harness {
     Claude,
@@ -10,24 +11,106 @@ pub enum Harness {
     Opencode,
 }
 
-pub struct Row {
+/// How a harness's sessions are known and answered.
+pub struct Profile {
     /// Its program's name, which also starts the names that we give its agents.
     pub name: &'static str,
+    /// Set in each of its shells.
+    pub marker: &'static str,
+    /// The variables that give a shell its session and its subagent, where it has them.
+    pub session: Option<&'static str>,
+    pub subagent: Option<&'static str>,
+    /// The variable that gives a hook the session's first folder, where the payload's follows the agent's `cd`.
+    pub project: Option<&'static str>,
+    /// Whether a subagent can go on after `SubagentStop`, with no new `SubagentStart`.
+    pub subagents_go_on: bool,
+    /// Whether it fires no hook once the session's folder has been removed.
+    pub hooks_need_folder: bool,
+    pub replies: Replies,
+}
+
+/// The forms of a hook's reply.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Replies {
+    Claude,
+    Copilot,
+    Cursor,
+    Gemini,
+}
+
+const CLAUDE: Profile = Profile {
+    name: "claude",
+    marker: "CLAUDECODE",
+    session: Some("CLAUDE_CODE_SESSION_ID"),
+    subagent: None,
+    project: Some("CLAUDE_PROJECT_DIR"),
+    subagents_go_on: false,
+    hooks_need_folder: false,
+    replies: Replies::Claude,
+};
+const CODEX: Profile = Profile {
+    name: "codex",
+    marker: "CODEX_THREAD_ID",
+    session: Some("CODEX_SESSION_ID"),
+    subagent: Some("CODEX_THREAD_ID"),
+    project: None,
+    subagents_go_on: true,
+    hooks_need_folder: true,
+    replies: Replies::Claude,
+};
+const GEMINI: Profile = Profile {
+    name: "gemini",
+    marker: "GEMINI_CLI",
+    session: None,
+    subagent: None,
+    project: None,
+    subagents_go_on: false,
+    hooks_need_folder: true,
+    replies: Replies::Gemini,
+};
+/// Our plugin sets the session's two variables, and speaks as Claude Code does.
+const OPENCODE: Profile = Profile {
+    name: "opencode",
+    marker: "OPENCODE",
+    session: Some("OPENCODE_SESSION_ID"),
+    subagent: Some("OPENCODE_SUBAGENT_ID"),
+    project: None,
+    ..CLAUDE
+};
+/// Copilot CLI and Cursor need no set-up of their own, as they load Claude Code's hooks.
+pub const COPILOT: Profile = Profile {
+    name: "copilot",
+    marker: "COPILOT_CLI",
+    session: Some("COPILOT_AGENT_SESSION_ID"),
+    replies: Replies::Copilot,
+    ..CLAUDE
+};
+pub const CURSOR: Profile =
+    Profile { name: "cursor", marker: "CURSOR_AGENT", session: None, replies: Replies::Cursor, ..CLAUDE };
+
+impl Profile {
+    pub const ALL: [&'static Profile; 6] = [&CLAUDE, &CODEX, &GEMINI, &OPENCODE, &COPILOT, &CURSOR];
+
+    /// The harnesses in whose session this program runs. One harness can start another.
+    pub fn around(host: Host) -> Vec<&'static Profile> {
+        let is_around = |profile: &&Profile| {
+            profile.session.into_iter().chain([profile.marker]).any(|name| host.variable(name).is_some())
+        };
+        Profile::ALL.into_iter().filter(is_around).collect()
+    }
+}
+
+/// What `init` must know of a harness.
+pub struct Row {
+    pub profile: &'static Profile,
     pub title: &'static str,
     /// Paths that show it to be in use: in a repository, and in the home folder.
     pub signs: (&'static [&'static str], &'static str),
     /// The instruction file that it reads.
     pub instructions: &'static str,
     pub hooks: Hooks,
-    /// The file that lists its MCP servers, and the form of an entry.
-    pub servers: (&'static str, Servers),
-    /// The file that allows commands, and the form of a rule.
-    pub rules: (&'static str, Rules),
-    /// Set in each of its shells.
-    pub marker: &'static str,
-    /// The variables that give a shell its session and its subagent, where it has them.
-    pub session: Option<&'static str>,
-    pub subagent: Option<&'static str>,
+    /// The files that may list its MCP servers, and the form of an entry. The last is made where there is none.
+    pub servers: (&'static [&'static str], Servers),
     /// What only its user can do.
     pub last_step: &'static str,
 }
@@ -40,11 +123,11 @@ pub enum Hooks {
         events: &'static [(&'static str, u32)],
         /// The event before a tool call, its time, and the tools that the gate looks at.
         gate: (&'static str, u32, &'static str),
-        /// The variable that gives a hook the project's folder.
-        project: Option<&'static str>,
+        /// Our MCP tools, where only a hook at that event can tell the server who calls them.
+        own_tools: Option<&'static str>,
     },
     /// A script of ours, which calls `hook`.
-    Plugin { file: &'static str },
+    Plugin { file: &'static str, gated_tools: &'static [&'static str] },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,66 +139,47 @@ pub enum Servers {
     Opencode,
 }
 
-#[derive(Clone, Copy)]
-pub enum Rules {
-    Claude,
-    Codex,
-    Gemini,
-    Opencode,
-}
-
-/// Codex allows a session's end no more than three seconds.
-const EVENTS: &[(&str, u32)] = &[
-    ("SessionStart", 30),
-    ("SubagentStart", 30),
-    ("PostToolUse", 10),
-    ("SubagentStop", 10),
-    ("SessionEnd", 3),
-];
-
-/// A command that exits with an error, as a queued note does, fires an event of its own in Claude Code.
-const CLAUDE_EVENTS: &[(&str, u32)] =
-    &[EVENTS[0], EVENTS[1], EVENTS[2], ("PostToolUseFailure", 10), EVENTS[3], EVENTS[4]];
-
 const ROWS: [Row; 4] = [
     Row {
-        name: "claude",
+        profile: &CLAUDE,
         title: "Claude Code",
         signs: (&[".claude", ".mcp.json"], ".claude"),
         instructions: "CLAUDE.md",
         hooks: Hooks::Settings {
             file: ".claude/settings.json",
-            events: CLAUDE_EVENTS,
-            gate: ("PreToolUse", 30, "Bash|Agent|Task"),
-            project: Some("CLAUDE_PROJECT_DIR"),
+            events: &[
+                ("SessionStart", 30),
+                ("SubagentStart", 30),
+                ("PostToolUse", 10),
+                // A command that exits with an error, as a queued note does, fires this one instead.
+                ("PostToolUseFailure", 10),
+                ("SubagentStop", 10),
+                ("SessionEnd", 3),
+            ],
+            gate: ("PreToolUse", 30, "Bash|PowerShell|Agent|Task"),
+            // Its server is started under another session's id by `--continue`, and is shared by subagents.
+            own_tools: Some("mcp__agent-board__.*"),
         },
-        servers: (".mcp.json", Servers::Json),
-        rules: (".claude/settings.json", Rules::Claude),
-        marker: "CLAUDECODE",
-        session: Some("CLAUDE_CODE_SESSION_ID"),
-        subagent: None,
+        servers: (&[".mcp.json"], Servers::Json),
         last_step: "start it at the top of the repository, and trust the folder when it asks",
     },
     Row {
-        name: "codex",
+        profile: &CODEX,
         title: "Codex",
         signs: (&[".codex"], ".codex"),
         instructions: "AGENTS.md",
         hooks: Hooks::Settings {
             file: ".codex/hooks.json",
-            events: EVENTS,
+            // Codex allows a session's end no more than three seconds.
+            events: &[("SessionStart", 30), ("SubagentStart", 30), ("PostToolUse", 10), ("SessionEnd", 3)],
             gate: ("PreToolUse", 30, "Bash|Agent|.*spawn_agent"),
-            project: None,
+            own_tools: None,
         },
-        servers: (".codex/config.toml", Servers::Toml),
-        rules: (".codex/rules/agent-board.rules", Rules::Codex),
-        marker: "CODEX_THREAD_ID",
-        session: Some("CODEX_SESSION_ID"),
-        subagent: Some("CODEX_THREAD_ID"),
+        servers: (&[".codex/config.toml"], Servers::Toml),
         last_step: "trust the project when it asks, then trust its hooks under /hooks, or it skips them without a word",
     },
     Row {
-        name: "gemini",
+        profile: &GEMINI,
         title: "Gemini CLI",
         signs: (&[".gemini"], ".gemini"),
         instructions: "GEMINI.md",
@@ -123,27 +187,18 @@ const ROWS: [Row; 4] = [
             file: ".gemini/settings.json",
             events: &[("SessionStart", 30_000), ("AfterTool", 10_000), ("SessionEnd", 10_000)],
             gate: ("BeforeTool", 30_000, "run_shell_command"),
-            project: Some("GEMINI_PROJECT_DIR"),
+            own_tools: None,
         },
-        servers: (".gemini/settings.json", Servers::Json),
-        rules: (".gemini/settings.json", Rules::Gemini),
-        marker: "GEMINI_CLI",
-        session: None,
-        subagent: None,
+        servers: (&[".gemini/settings.json"], Servers::Json),
         last_step: "trust the folder when it asks",
     },
     Row {
-        name: "opencode",
+        profile: &OPENCODE,
         title: "OpenCode",
         signs: (&[".opencode", "opencode.json", "opencode.jsonc"], ".config/opencode"),
         instructions: "AGENTS.md",
-        hooks: Hooks::Plugin { file: ".opencode/plugins/agent-board.js" },
-        servers: ("opencode.json", Servers::Opencode),
-        rules: ("opencode.json", Rules::Opencode),
-        marker: "OPENCODE",
-        // Our plugin sets it.
-        session: Some("OPENCODE_SESSION_ID"),
-        subagent: None,
+        hooks: Hooks::Plugin { file: ".opencode/plugins/agent-board.js", gated_tools: &["bash", "task"] },
+        servers: (&["opencode.jsonc", "opencode.json"], Servers::Opencode),
         last_step: "start it again, so that it loads the plugin",
     },
 ];
@@ -155,17 +210,14 @@ impl Harness {
         &ROWS[self as usize]
     }
 
-    /// Those in whose session this program runs. One harness can start another.
-    pub fn around(host: Host) -> Vec<Harness> {
-        let is_around =
-            |row: &Row| row.session.into_iter().chain([row.marker]).any(|name| host.variable(name).is_some());
-        Harness::ALL.into_iter().filter(|harness| is_around(harness.row())).collect()
+    pub fn profile(self) -> &'static Profile {
+        self.row().profile
     }
 }
 
 impl Hooks {
     pub fn file(&self) -> &'static str {
-        let (Hooks::Settings { file, .. } | Hooks::Plugin { file }) = self;
+        let (Hooks::Settings { file, .. } | Hooks::Plugin { file, .. }) = self;
         file
     }
 }

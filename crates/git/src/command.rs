@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::io::ErrorKind;
 
-use agent_board_host::{Finished, Host, Patience, Spawn, explain};
+use agent_board_host::{Finished, Host, Patience, Project, Spawn, explain};
 
 use crate::fault::Outcome;
 use crate::{Case, Cause, Fault, Repo, Settings};
@@ -125,6 +125,13 @@ impl<'a> Git<'a> {
             patience,
             output_limit,
         };
+        if let Some(Project { root, git: Some(folders) }) = client.host.project {
+            // Left to find its folders, git would follow files that an agent can write.
+            return Git { folder: root.clone(), ..git }
+                .variable("GIT_DIR", Some(&folders.own))
+                .variable("GIT_COMMON_DIR", Some(&folders.common))
+                .variable("GIT_WORK_TREE", Some(root));
+        }
         match client.repo.as_ref().filter(|repo| repo.is_from_environment) {
             Some(repo) => {
                 git.variable("GIT_DIR", Some(&repo.git_dir)).variable("GIT_WORK_TREE", Some(&repo.root))
@@ -135,15 +142,40 @@ impl<'a> Git<'a> {
 
     /// The same, on another repository.
     pub fn at(self, git_dir: &str) -> Self {
-        self.variable("GIT_DIR", Some(git_dir)).variable("GIT_WORK_TREE", None)
+        self.variable("GIT_DIR", Some(git_dir))
+            .variable("GIT_COMMON_DIR", None)
+            .variable("GIT_WORK_TREE", None)
     }
 
-    /// The same, started in another folder, where git finds its own repository.
-    pub(crate) fn in_folder(self, folder: &str) -> Self {
-        if folder == self.folder {
+    /// The same, on a worktree of the clone. Git then reads that worktree's own settings too.
+    pub(crate) fn in_worktree(self, repo: &Repo) -> Self {
+        if self.client.host.project.is_some() {
+            return self.on_files(&repo.root, &repo.git_dir);
+        }
+        if repo.root == self.folder {
             return self;
         }
-        Git { folder: folder.to_owned(), ..self }.variable("GIT_DIR", None).variable("GIT_WORK_TREE", None)
+        Git { folder: repo.root.clone(), ..self }.variable("GIT_DIR", None).variable("GIT_WORK_TREE", None)
+    }
+
+    /// The same, on this working tree and with this folder for its `HEAD`.
+    pub(crate) fn on_files(self, root: &str, git_dir: &str) -> Self {
+        Git { folder: root.to_owned(), ..self }
+            .variable("GIT_DIR", Some(git_dir))
+            .variable("GIT_WORK_TREE", Some(root))
+    }
+
+    /// The same with no working tree, started in a folder of ours.
+    pub(crate) fn in_scratch(self, folder: &str, repo: &Repo) -> Self {
+        let git_dir = self
+            .client
+            .host
+            .project
+            .and_then(|project| project.git.as_ref())
+            .map_or(&repo.git_dir, |git| &git.own);
+        Git { folder: folder.to_owned(), ..self }
+            .variable("GIT_DIR", Some(git_dir))
+            .variable("GIT_WORK_TREE", None)
     }
 
     /// The same, but a partial clone does not go to the network for what it lacks.

@@ -14,7 +14,7 @@ mod trial;
 pub use command::{Client, Git};
 pub use fault::{Case, Cause, Fault};
 pub use objects::{Backend, Edit, ObjectStore, Tips, TreeEntry, Wanted, waiting_folder};
-pub use repo::{Repo, Settings, Transport, Url};
+pub use repo::{Repo, Settings, Transport, Url, project_at, surviving};
 pub use transport::{Remote, Transports};
 
 pub use trial::{Conflict, Snapshot, Trials};

@@ -6,7 +6,7 @@ use agent_board_core::limits::INPUT_BYTES;
 use agent_board_host::Oid;
 
 use crate::fault::Outcome;
-use crate::{Cause, Client, Git, ObjectStore};
+use crate::{Cause, Client, Git, ObjectStore, Repo};
 
 /// Without the `git` program, commits are read one by one.
 const MOST_WALKED: usize = 20_000;
@@ -42,7 +42,7 @@ impl Client<'_> {
             || (repo.settings.remote_url("origin").is_none() && self.may_inherit_remotes());
         let has_reftable = repo.has_reftable();
         let settings = if is_conditional { self.settings().await.ok().flatten().cloned() } else { None };
-        let refs = if has_reftable { self.list_refs().await.ok() } else { None };
+        let refs = if has_reftable { self.list_refs(repo).await.ok() } else { None };
         let Some(repo) = &mut self.repo else { return };
         refs.inspect(|refs| repo.set_refs(self.host, refs));
         if let Some(settings) = settings {
@@ -64,7 +64,7 @@ impl Client<'_> {
             || texts.any(|text| text.contains("[include") || text.contains("[remote"))
     }
 
-    async fn list_refs(&self) -> Outcome<String> {
+    async fn list_refs(&self, repo: &Repo) -> Outcome<String> {
         let format = "--format=%(refname) %(objectname) %(symref)";
         let refs = self
             .git()
@@ -72,7 +72,7 @@ impl Client<'_> {
             .await?;
         Ok(format!(
             "{refs}\nHEAD - {}",
-            self.git().read_line(&["symbolic-ref", "HEAD"]).await.unwrap_or_default()
+            self.git().in_worktree(repo).read_line(&["symbolic-ref", "HEAD"]).await.unwrap_or_default()
         ))
     }
 
@@ -88,13 +88,33 @@ impl Client<'_> {
 
     /// Whether git tracks a file of the working tree. Where that cannot be told, the answer is yes.
     pub async fn may_track(&self, path: &str) -> bool {
-        match self.repo.as_ref().map(|repo| repo.index_lists(self.host, path)) {
-            None => false,
-            Some(Some(is_listed)) => is_listed,
-            Some(None) => {
-                !self.git().read_line(&["ls-files", "--", path]).await.is_ok_and(|listed| listed.is_empty())
-            }
+        let Some(repo) = &self.repo else { return false };
+        if let Some(is_listed) = repo.index_lists(self.host, path) {
+            return is_listed;
         }
+        let git = self.git().in_worktree(repo).offline();
+        !git.read_line(&["ls-files", "--", path]).await.is_ok_and(|listed| listed.is_empty())
+    }
+
+    /// The tracked files that match these patterns of git's, or none where git cannot tell.
+    pub async fn tracked(&self, patterns: &[&str]) -> Vec<String> {
+        let arguments = [&["ls-files", "-z", "--"], patterns].concat();
+        let listed = self.git().offline().read_line(&arguments).await.unwrap_or_default();
+        listed.split_terminator('\0').map(String::from).collect()
+    }
+
+    /// Those of these files that a sparse checkout tracks and leaves out, with their content.
+    pub async fn left_out(&self, paths: &[&str]) -> Outcome<Vec<(String, Vec<u8>)>> {
+        if !self.repo.as_ref().is_some_and(Repo::is_sparse) {
+            return Ok(Vec::new());
+        }
+        let listed = self.git().read_line(&[&["ls-files", "-t", "--"], paths].concat()).await?;
+        let mut files = Vec::new();
+        for path in listed.lines().filter_map(|line| line.strip_prefix("S ")) {
+            let content = self.git().read(&["cat-file", "blob", &format!(":{path}")], b"").await?;
+            files.push((path.to_owned(), content));
+        }
+        Ok(files)
     }
 }
 

@@ -35,4 +35,6 @@ pub trait Children {
     fn release_signals(&self);
     /// Starts this program again, in a session of its own and with no streams, and does not wait.
     fn detach(&self, arguments: &[String]) -> io::Result<()>;
+    /// The files that a copy of this program needs, side by side in one folder. The first starts it, under any name.
+    fn own_files(&self) -> io::Result<Vec<String>>;
 }

@@ -23,6 +23,6 @@ pub use lock::Lock;
 pub use messages::{Messages, counted, without_ci_commands};
 pub use object::{Kind as ObjectKind, Object, Oid, hex, short_hash};
 pub use traits::{
-    Access, Clock, EmbeddedGit, Endpoint, Entropy, Environment, FileKind, Files, Finished, Host, OpenFile,
-    Patience, Processes, Refs, Spawn, Stat, Stream, Terminal, Update,
+    Access, Clock, EmbeddedGit, Endpoint, Entropy, Environment, FileKind, Files, Finished, GitFolders, Host,
+    OpenFile, Patience, Processes, Project, Refs, Spawn, Stat, Stream, Terminal, Update,
 };

@@ -23,6 +23,26 @@ pub struct Host<'a> {
     /// What `preview` needs, where the host has it.
     pub web: Option<&'a dyn Web>,
     pub children: Option<&'a dyn Children>,
+    /// Set in a hook and in the MCP server. They act for an agent from outside its sandbox, so no file that the agent
+    /// can write may choose what they run or reach.
+    pub project: Option<&'a Project>,
+}
+
+/// The checkout that a person opened a session in. Sandboxes keep an agent from this clone's git settings, but not
+/// from those of a repository or a worktree that it makes itself.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub struct Project {
+    pub root: String,
+    /// `None` where the folder is in no clone.
+    pub git: Option<GitFolders>,
+}
+
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub struct GitFolders {
+    /// The checkout's own git folder.
+    pub own: String,
+    /// The one that all worktrees of the clone share.
+    pub common: String,
 }
 
 impl<'a> Host<'a> {
@@ -157,6 +177,12 @@ pub enum Stream {
 pub trait Terminal {
     /// The next bytes of standard input, or none at its end.
     async fn read(&self) -> io::Result<Vec<u8>>;
+    /// The same without waiting: `None` where nothing has arrived yet.
+    fn read_if_ready(&self) -> Option<Vec<u8>> {
+        None
+    }
+    /// From now on `SIGTERM` ends the input, and ends the program only this much later.
+    fn end_input_on_termination(&self, _grace_ms: i32) {}
     fn write(&self, stream: Stream, text: &str) -> io::Result<()>;
     fn is_interactive(&self, stream: Stream) -> bool;
     /// Writes `text` to standard error after a delay. Any later call or write cancels that.

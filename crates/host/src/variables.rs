@@ -3,12 +3,21 @@
 use agent_board_core::leaks::{is_secret_variable, mask_secrets};
 use agent_board_core::text::REDACTED;
 
-use crate::{Error, Host, Result};
+use crate::{Error, Host, Result, paths};
 
 impl Host<'_> {
     /// An empty variable counts as unset.
     pub fn variable(&self, name: &str) -> Option<String> {
         self.environment.variable(name).filter(|value| !value.is_empty())
+    }
+
+    /// The whole form of a path. One that is whole already works even where the current folder has been removed.
+    pub fn whole_path(&self, path: &str) -> Result<String> {
+        if paths::is_absolute(path) {
+            return Ok(paths::resolve("", path));
+        }
+        let current = self.environment.current_folder();
+        Ok(paths::resolve(&current.map_err(|error| Error::io("find", "the current folder", &error))?, path))
     }
 
     /// A variable that is on or off.

@@ -48,6 +48,7 @@ impl Process<'_> {
             entropy: None,
             web: None,
             children: None,
+            project: None,
             files: &process,
             clock: &process,
             processes: &process,

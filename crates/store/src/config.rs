@@ -26,6 +26,8 @@ pub struct BoardConfig {
     pub settings: Config,
     /// The branch of the home remote that the settings came from, unless they are the checkout's.
     pub source_branch: Option<String>,
+    /// The file's text on that branch.
+    pub source_text: Option<String>,
     /// The home remote's name.
     pub(crate) source_remote: String,
     /// One line for whoever asks who may work, where this board could be taken for another.

@@ -99,7 +99,7 @@ pub(crate) fn enclosing_board(host: Host, repo: &Repo) -> Option<Repo> {
         return None;
     }
     let outer = |inner: &Repo| {
-        Repo::discover(host, paths::parent(&inner.root)?, false)
+        Repo::nearest(host, paths::parent(&inner.root)?, false)
             .filter(|outer| outer.root.len() < inner.root.len())
     };
     let mut around = std::iter::successors(outer(repo), outer);

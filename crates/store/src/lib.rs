@@ -42,4 +42,4 @@ pub use state::StateDirs;
 pub use transaction::{Destination, Outcome, Transaction};
 pub use tree::Tree;
 pub use watch::Watch;
-pub use workspace::Workspace;
+pub use workspace::{Workspace, check_unsteered};

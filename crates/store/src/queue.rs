@@ -143,8 +143,12 @@ impl<'a> Queue<'a> {
 
     pub fn read(&self, file: &str) -> Option<Queued> {
         let note: Queued = serde_json::from_slice(&self.workspace.host.read_input_file(file).ok()?).ok()?;
-        (note.format <= FORMAT && id::parse(&note.id).is_some())
-            .then(|| Queued { file: file.to_owned(), ..note })
+        let mut note = Queued { file: file.to_owned(), ..note };
+        if self.workspace.host.project.is_some() && note.is_in_checkout() {
+            // An agent can write this file, so outside its sandbox it does not choose the key.
+            note.signing = SigningOptions::now(self.workspace);
+        }
+        (note.format <= FORMAT && id::parse(&note.id).is_some()).then_some(note)
     }
 
     /// Oldest first.

@@ -49,7 +49,7 @@ pub(crate) fn is_usable(host: Host, folder: &str) -> bool {
 
 fn home(host: Host) -> Option<String> {
     if let Some(chosen) = host.variable("AGENT_BOARD_HOME") {
-        return Some(paths::resolve(&host.environment.current_folder().ok()?, &chosen));
+        return host.whole_path(&chosen).ok();
     }
     let absolute = |name| host.variable(name).filter(|path| paths::is_absolute(path));
     let below_home = |rest| host.environment.home_folder().map(|home| paths::join(&home, rest));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use agent_board_core::{Timestamp, layout};
 use agent_board_git::{Client, Remote, Repo, Transports};
-use agent_board_host::{Error, FileKind, Host, Messages, Result, paths, short_hash};
+use agent_board_host::{Error, ErrorKind, FileKind, Host, Messages, Result, paths, short_hash};
 
 use crate::home::{self, Home};
 use crate::{BoardConfig, Folder, StateDirs, Tree};
@@ -30,19 +30,17 @@ pub struct Workspace<'a> {
 impl<'a> Workspace<'a> {
     /// `start_in` is the argument of `-C`.
     pub async fn open(host: Host<'a>, messages: &'a Messages<'a>, start_in: Option<&str>) -> Result<Self> {
-        let current = host.environment.current_folder();
-        let current = current.map_err(|error| Error::io("find", "the current folder", &error))?;
-        let folder = match start_in {
-            None => current,
-            Some(given) => {
-                let found = host.files.real_path(&paths::resolve(&current, given));
-                found.map_err(|error| Error::io("enter", given, &error))?
-            }
-        };
+        let mut folder = host.whole_path(start_in.unwrap_or("."))?;
+        if let Some(given) = start_in {
+            folder = host.files.real_path(&folder).map_err(|error| Error::io("enter", given, &error))?;
+        }
         if let Some(given) = start_in.filter(|_| host.kind_of(&folder) != Some(FileKind::Folder)) {
             return Err(Error::usage(format!("{given} is not a folder"), "give -C a folder"));
         }
         let repo = Repo::discover(host, &folder, start_in.is_none());
+        if let Some(project) = host.project {
+            check_unsteered(host, &project.root)?;
+        }
         let has_board =
             |above: &&str| host.kind_of(&paths::join(above, layout::BOARD)) == Some(FileKind::Folder);
         let root = match &repo {
@@ -193,4 +191,16 @@ impl<'a> Workspace<'a> {
             StateDirs::find(self.host, self.home_remote().map_or_else(own_key, |remote| remote.key))
         })
     }
+}
+
+/// Fails where git, run from outside a sandbox, would take its orders from a file that an agent can write.
+pub fn check_unsteered(host: Host, root: &str) -> Result {
+    let Some(file) = Repo::discover(host, root, false).and_then(|repo| repo.steering_file(host)) else {
+        return Ok(());
+    };
+    let message = format!(
+        "this clone's git settings use {file}, which an agent can write, so hooks and MCP tools do not run git here"
+    );
+    let hint = "move that file out of the checkout, or copy its settings into the clone's own; `git config --local --list` shows them";
+    Err(Error::failed(ErrorKind::Confined, message, hint))
 }

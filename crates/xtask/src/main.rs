@@ -26,7 +26,7 @@ usage: cargo xtask <task>
                   test the native program alone, with no wasm build; NAME is a file in tests/, or rust
   test --extended run what a release needs besides: its files, other systems, editors, other gits, source installs and the long simulation
   bench [NAME…]   run the benchmarks in bench/ beside their peers, or only those named
-  package [WHAT]  write a release's files to target/release-files; WHAT is npm, component, vsix, wheel or a Rust target
+  package [WHAT]  write a release's files to target/release-files; WHAT is npm, tarball, component, vsix, wheel or a Rust target
   systems         lint the native program for Windows, macOS and Arm, and build it for two of them
   fuzz [NAME…]    fuzz each parser for ten minutes, or only those named
   lint            run the linters alone";
@@ -53,6 +53,7 @@ fn dispatch(arguments: &[&str]) -> Result {
         ["bench", names @ ..] => bench::run(names),
         ["package"] => package::all(),
         ["package", "npm"] => package::npm(),
+        ["package", "tarball"] => package::tarball(),
         ["package", "component"] => package::component(),
         ["package", "wheel"] => package::wheel(None),
         ["package", "vsix"] => package::extension(),

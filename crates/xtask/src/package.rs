@@ -1,9 +1,12 @@
 //! The files of a release, in `target/release-files/`.
 
 use std::collections::BTreeSet;
+use std::env::consts;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use serde_json::{Value, json};
 
 use crate::build::{self, esbuild};
 use crate::shell::{Result, Run, command, npm_tool, root, target_dir};
@@ -13,7 +16,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const MATURIN: &str = "maturin==1.17.1";
 
-/// The npm tarball, the component, the VS Code extension, and a wheel for this machine.
+/// The npm packages, the component, the VS Code extension, and a wheel for this machine.
 pub fn all() -> Result {
     npm()?;
     component()?;
@@ -21,14 +24,54 @@ pub fn all() -> Result {
     wheel(None)
 }
 
+/// The npm package, and the one with this machine's native program.
 pub fn npm() -> Result {
-    build::package(&[])?;
-    tarball()
+    tarball()?;
+    command("cargo build --locked --release --package agent-board").run()?;
+    let program = target_dir().join("release").join(format!("agent-board{}", consts::EXE_SUFFIX));
+    native_package(&program, consts::OS, consts::ARCH)
 }
 
-/// Packs what is in `npm/dist`. A copy is packed, without `prepare`: only an install from git needs that script, and
+/// A package that holds only a native program. npm installs it on its own system, and it runs no script.
+/// `system` and `processor` are as Rust names them.
+fn native_package(program: &Path, system: &str, processor: &str) -> Result {
+    let os = match system {
+        "macos" => "darwin",
+        "windows" => "win32",
+        other => other,
+    };
+    let cpu = match processor {
+        "x86_64" => "x64",
+        "aarch64" => "arm64",
+        other => other,
+    };
+    let name = format!("agent-board-{os}-{cpu}");
+    let stage = empty_folder(&name)?;
+    fs::copy(program, stage.join(program.file_name().unwrap_or_default()))?;
+    fs::copy(root().join("LICENSE"), stage.join("LICENSE"))?;
+    let mut manifest = json!({
+        "name": name,
+        "version": VERSION,
+        "description": format!("The native program of agent-board, for {os} on {cpu}."),
+        "license": "MIT",
+        "os": [os],
+        "cpu": [cpu],
+        // Yarn could not start a program inside its archive.
+        "preferUnplugged": true,
+    });
+    // The release workflow names the repository, as npm's trusted publishing requires.
+    let main: Value = serde_json::from_slice(&fs::read(root().join("package.json"))?)?;
+    if let Some(repository) = main.get("repository") {
+        manifest["repository"] = repository.clone();
+    }
+    fs::write(stage.join("package.json"), format!("{manifest:#}\n"))?;
+    command("npm pack --loglevel=warn --pack-destination").arg(out()?).current_dir(&stage).run()
+}
+
+/// Builds and packs `npm/dist`. A copy is packed, without `prepare`: only an install from git needs that script, and
 /// npm warns of a package that has one.
-fn tarball() -> Result {
+pub fn tarball() -> Result {
+    build::package(&[])?;
     let stage = empty_folder("npm")?;
     command("npm pack --ignore-scripts --loglevel=error --pack-destination").arg(&stage).read()?;
     command(&format!("tar -xzf agent-board-{VERSION}.tgz")).current_dir(&stage).run()?;
@@ -88,7 +131,7 @@ pub fn extension() -> Result {
         .run()
 }
 
-/// The native program for a Rust target, as a wheel, and as an archive with its completions and man page.
+/// The native program for a Rust target, as a wheel, as an npm package, and as an archive with its completions and man page.
 pub fn binary(target: &str) -> Result {
     tools::install_target(target)?;
     wheel(Some(target))?;
@@ -96,6 +139,13 @@ pub fn binary(target: &str) -> Result {
     let stage = empty_folder(&name)?;
     let program = if target.contains("windows") { "agent-board.exe" } else { "agent-board" };
     fs::copy(target_dir().join(target).join("release").join(program), stage.join(program))?;
+    let system = ["linux", "darwin", "windows"].into_iter().find(|system| target.contains(system));
+    let processor = target.split('-').next().unwrap_or_default();
+    native_package(
+        &stage.join(program),
+        system.ok_or("npm has no name for this target's system")?,
+        processor,
+    )?;
     for file in ["LICENSE", "README.md"] {
         fs::copy(root().join(file), stage.join(file))?;
     }

@@ -5,8 +5,17 @@ use crate::test::{self, FILE_MINUTES, SUFFIX};
 use crate::tools;
 
 /// The files of `tests/` that load something from `npm/dist`.
-const NEED_WASM: &[&str] =
-    &["cards-library", "cards-validate", "examples", "job-state", "library", "preview", "schemas", "tarball"];
+const NEED_WASM: &[&str] = &[
+    "cards-library",
+    "cards-validate",
+    "examples",
+    "install",
+    "job-state",
+    "library",
+    "preview",
+    "schemas",
+    "tarball",
+];
 /// The name that stands for the Rust tests.
 const RUST: &str = "rust";
 

@@ -55,7 +55,7 @@ pub fn extended() -> Result {
 fn build_and_lint() -> Result {
     tools::install_wasm_tools()?;
     side_by_side(
-        || step("npm package", package::npm),
+        || step("npm package", package::tarball),
         || {
             step("Rust linters", lint_rust)?;
             step("Rust tests", || {

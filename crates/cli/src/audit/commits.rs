@@ -3,6 +3,7 @@
 use agent_board_core::{Timestamp, layout};
 use agent_board_git::ObjectStore;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
+use agent_board_store::landing::SKIP_PREFIX;
 use rustc_hash::FxHashSet;
 
 /// One commit against one of its parents.
@@ -58,7 +59,7 @@ pub(super) async fn steps(
                 ts: Timestamp::from_unix(time.parse().unwrap_or_default()),
                 is_main_line: is_on_main_line && place == 0,
                 is_merge: parents.len() > 1,
-                is_landing: subject.starts_with("board: "),
+                is_landing: subject.trim_start_matches(SKIP_PREFIX).starts_with("board: "),
                 diffs: Vec::new(),
             });
         }

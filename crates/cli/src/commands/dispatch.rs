@@ -4,7 +4,7 @@ use agent_board_host::{Error, Exit, Host, Result};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches};
 
-use super::{Command, GROUPS};
+use super::{Command, GROUPS, Run};
 use crate::capture::Runner;
 use crate::confinement;
 use crate::console::Console;
@@ -21,11 +21,14 @@ pub async fn run(host: Host<'_>, arguments: &[String]) -> u8 {
     let console = Console::new(host, asks_for_json(arguments));
     let outcome = async {
         let Some(call) = parse(&console, arguments)? else { return Ok(Exit::Done) };
-        if let Some(folder) = call.folder.as_ref().filter(|_| call.command.name != "hook") {
-            confinement::check_folder(host, folder)?;
+        let start_in = call.folder.as_deref();
+        match call.command.run {
+            Run::Unopened(run) => run(host, &console, start_in, &call.matches).await,
+            Run::OnBoard(run) => {
+                start_in.map_or(Ok(()), |folder| confinement::check_folder(host, folder))?;
+                run(&Context::open(host, &console, start_in).await?, &call.matches).await
+            }
         }
-        let context = Context::open(host, &console, call.folder.as_deref()).await?;
-        (call.command.run)(&context, &call.matches).await
     };
     let outcome = outcome.await.and_then(|exit| console.finish().map(|()| exit));
     let exit = outcome

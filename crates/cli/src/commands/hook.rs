@@ -1,9 +1,10 @@
-use agent_board_git::Repo;
-use agent_board_host::{Exit, Result};
+use agent_board_git::{Repo, project_at, surviving};
+use agent_board_host::{Error, ErrorKind, Exit, Host, Project, Result};
 
 use crate::caller::Record;
+use crate::console::Console;
 use crate::context::Context;
-use crate::harness::Harness;
+use crate::harness::{Harness, Profile, Replies};
 use crate::hook::{self, Errand, Options, Payload};
 use crate::options::Subject;
 
@@ -24,37 +25,70 @@ pub struct Args {
     /// Write the hook's notes into the checkout
     #[arg(long)]
     no_push: bool,
-    #[arg(long, hide = true)]
+    #[arg(long, hide = true, requires = "project")]
     errand: Option<Errand>,
+    /// The project of the hook that left the errand.
+    #[arg(long, hide = true, value_parser = |json: &str| serde_json::from_str::<Project>(json))]
+    project: Option<Project>,
 }
 
-pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+/// It opens no board before it knows the session's project, as the folder that it starts in is the agent's choice.
+pub async fn run(host: Host<'_>, console: &Console<'_>, start_in: Option<&str>, args: Args) -> Result<Exit> {
     if let Some(errand) = args.errand {
-        return hook::run_errand(context, errand).await.map(|()| Exit::Done);
+        let context =
+            Context::open(Host { project: args.project.as_ref(), ..host }, console, start_in).await?;
+        return hook::run_errand(&context, errand).await.map(|()| Exit::Done);
     }
     // Read even when silenced, or the harness could meet a closed pipe.
-    let payload = Payload::read(context).await;
-    if context.host.switch("AGENT_BOARD_DISABLE")? == Some(true) {
+    let payload = Payload::read(console).await;
+    if host.switch("AGENT_BOARD_DISABLE")? == Some(true) {
         return Ok(Exit::Done);
     }
     let payload = payload?;
-    // In a worktree, the folder that the hook starts in can be the wrong checkout.
-    let mut context =
-        Context::open(context.host, context.console, payload.cwd.as_deref().or(Some(&context.folder)))
-            .await?;
-    // An agent that has wandered out of its clone stays with its board.
-    if let Some(Record { root, .. }) =
-        Record::load(&context, &payload.session_id).filter(|record| record.root != context.root())
-        && let Some(home) = Repo::discover(context.host, &root, false)
-        && context.repo().is_none_or(|here| here.common_dir != home.common_dir)
-        && payload.source.as_deref() != Some("startup")
-    {
-        context = Context::open(context.host, context.console, Some(&root)).await?;
-    }
-    let options =
-        Options { harness: args.harness, subject: args.subject, gates: args.gate, no_push: args.no_push };
-    hook::answer(&context, &payload, &options)
-        .await?
-        .inspect(|reply| context.console.print_json(&reply.to(&payload)));
+    let harness = args.harness.map(|configured| payload.sender(host, configured));
+    let folder = agent_folder(host, &payload, start_in)?;
+    let project = session_project(host, console, &payload, harness, &folder).await?;
+    let host = Host { project: Some(&project), ..host };
+
+    // An agent that has wandered out of its clone, or whose worktree is gone, stays with its board.
+    let is_at_home = host.exists(&folder) && Repo::discover(host, &folder, false).is_some();
+    let board_folder = if is_at_home { &folder } else { &project.root };
+    let options = Options { harness, subject: args.subject, gates: args.gate, no_push: args.no_push };
+    let reply = match Context::open(host, console, Some(board_folder)).await {
+        Ok(context) => hook::answer(&context, &payload, &options).await?,
+        // No harness shows the model a hook's errors, and this one lasts until a person acts.
+        Err(error) if error.kind == ErrorKind::Confined => hook::refusal(&payload, &host.masked(&error)),
+        Err(error) => return Err(error),
+    };
+    let form = harness.map_or(Replies::Claude, |harness| harness.replies);
+    reply.to_json(form, &payload.event_name).inspect(|json| console.print_json(json));
     Ok(Exit::Done)
+}
+
+/// In a worktree, the folder that the hook starts in can be the wrong checkout, so the payload's comes first.
+fn agent_folder(host: Host, payload: &Payload, start_in: Option<&str>) -> Result<String> {
+    let folder = host.whole_path(payload.cwd.as_deref().or(start_in).unwrap_or("."))?;
+    Ok(host.files.real_path(&folder).unwrap_or(folder))
+}
+
+async fn session_project(
+    host: Host<'_>,
+    console: &Console<'_>,
+    payload: &Payload,
+    harness: Option<&Profile>,
+    agent_folder: &str,
+) -> Result<Project> {
+    // Records are in the state folder, which takes no clone to find.
+    let nowhere = Project { root: "/".to_owned(), git: None };
+    let outside =
+        Context::open(Host { project: Some(&nowhere), ..host }, console, Some(&nowhere.root)).await?;
+    let record = if payload.is_opening() { None } else { Record::load(&outside, &payload.session_id) };
+    if let Some(project) = record.and_then(|record| record.project) {
+        return Ok(surviving(host, project));
+    }
+    let named = harness.and_then(|harness| host.variable(harness.project?));
+    let named = named.and_then(|folder| host.files.real_path(&folder).ok());
+    let folder = named.as_deref().unwrap_or(agent_folder);
+    host.files.stat(folder).map_err(|error| Error::io("enter", folder, &error))?;
+    Ok(project_at(host, folder))
 }

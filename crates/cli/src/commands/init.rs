@@ -1,18 +1,16 @@
 use agent_board_core::config::Config;
 use agent_board_core::{Query, fields, layout};
-use agent_board_git::Remote;
+use agent_board_git::{Remote, Repo};
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, counted};
 use agent_board_store::{BoardConfig, Freshness, Reader};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::harness::Harness;
-use crate::init::{self, DEFAULT_BRANCH_COST, File, Plan, Wanted, permissions, spelling};
+use crate::init::{self, Checkout, DEFAULT_BRANCH_COST, File, Plan, Wanted, copy, permissions, spelling};
 use crate::options::{BOARD_BRANCH, checked};
 
 const OFFER: &str = "Set everything up, as --auto does? That is a branch for the notes, and hooks,\nthe MCP server and permissions for each harness in use.";
-/// A note may have landed on the default branch since the last pull.
-const PUBLISH: &str = "git add -A && git commit -m 'Add the agent board' && git pull --rebase && git push";
 const PRIVATE: [&str; 2] = [
     "The board is private to this clone and its worktrees, and nothing is pushed. `agent-board sync --share` shares it later.",
     "Claude Code has the protocol in CLAUDE.local.md. Other harnesses have no personal file here: give them that text in their prompt.",
@@ -79,97 +77,20 @@ pub struct Change {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let checkout = init::checkout(context).await?;
+    let dry_run = args.dry_run;
     let (plan, summary) = if args.remove {
-        (Plan::to_remove(context)?, leftovers(context).await)
+        let plan = Plan::to_remove(&checkout)?;
+        let left = leftovers(context, &plan).await;
+        (plan, left)
     } else {
-        let (config, usual) = (context.config().await, Wanted::usual(context).await);
-        let is_local = args.local || usual.is_local;
-        if is_local
-            && (args.auto
-                || args.branch.is_some()
-                || args.ci
-                || !args.mcp.is_empty()
-                || args.hooks.iter().any(|own| *own != Harness::Claude))
-        {
-            let message =
-                "on a private board only Claude Code's hooks can be set up, as all else is in tracked files";
-            return Err(Error::usage(
-                message,
-                "leave the other options out, or first run `agent-board sync --share`",
-            ));
-        }
-        let command = args
-            .command
-            .as_deref()
-            .map(|command| checked("--command", command, spelling::parse))
-            .transpose()?;
-        let is_bare = !(args.yes || args.ci || is_local)
-            && args.branch.is_none()
-            && args.hooks.is_empty()
-            && args.mcp.is_empty();
-        let is_first = !context.host.exists(&context.path(layout::CONFIG));
-        let is_auto = args.auto || (is_bare && is_first && ask(context, OFFER, true).await? == Some(true));
-        let branch = match &args.branch {
-            Some(name) => Some(checked("--branch", name, fields::branch)?),
-            None if is_auto => is_unplaced(context).await.then(|| BOARD_BRANCH.to_owned()),
-            None if args.yes || is_local || !is_first => None,
-            None => ask_for_branch(context, &config).await?,
-        };
-        let mut rules = Vec::new();
-        if is_auto {
-            let in_use = init::harnesses_in_use(context);
-            rules.extend(
-                Harness::ALL
-                    .into_iter()
-                    .filter(|own| [&in_use, &args.hooks, &args.mcp].iter().any(|list| list.contains(own))),
-            );
-        }
-        let (hooks, servers) = if is_auto { (rules.clone(), rules.clone()) } else { (args.hooks, args.mcp) };
-        let command = command.unwrap_or(usual.command);
-        let wanted = Wanted {
-            command,
-            branch,
-            hooks,
-            gates: args.gate || is_auto,
-            servers,
-            rules,
-            workflow: args.ci,
-            is_local,
-            ..usual
-        };
-        let (mut plan, settings) = Plan::to_add(context, &wanted)?;
-        let ignored = plan.ignored().await;
-        plan.notices.extend(ignored);
-        let mut summary = if is_local {
-            PRIVATE.map(String::from).into()
-        } else {
-            destination(context, &config, &settings)
-        };
-        summary.extend(config.notice.iter().filter(|_| !is_local).map(|notice| format!("Note: {notice}.")));
-        let is_in_git =
-            context.repo().is_some() && !is_local && plan.changes().next().is_some() && !args.dry_run;
-        if is_auto {
-            summary.extend(allowed(&wanted));
-        }
-        let mut steps = Vec::from_iter(is_in_git.then(|| match context.home_remote() {
-            Some(_) => format!("Commit these files and push them to the default branch: {PUBLISH}"),
-            None => "Commit these files.".to_owned(),
-        }));
-        steps.extend(
-            wanted
-                .hooks
-                .iter()
-                .map(|harness| format!("In {}: {}.", harness.row().title, harness.row().last_step)),
-        );
-        summary.extend((!steps.is_empty()).then(|| "What is left for you:".to_owned()));
-        summary.extend(steps.iter().map(|step| format!("- {step}")));
-        (plan, summary)
+        prepare(&checkout, args).await?
     };
-    if !args.dry_run {
+    if !dry_run {
         plan.changes().try_for_each(|file| file.save(context))?;
     }
     // Looked at again, as a link may lead to a file that has just been made.
-    for link in plan.skipped.iter().filter(|link| !matches!(File::open(context, link), Ok(Some(_)))) {
+    for link in plan.skipped.iter().filter(|link| !matches!(checkout.open(link), Ok(Some(_)))) {
         context
             .console
             .say(&format!("warning: {link} is a link to no file of this repository, and is left as it is"));
@@ -179,7 +100,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let change = |file: &File| {
         let action = if file.before.is_none() {
             "create"
-        } else if file.text.is_empty() {
+        } else if file.is_removed() {
             "delete"
         } else {
             "update"
@@ -187,42 +108,145 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         Change { path: file.name(context), action }
     };
     let changes: Vec<Change> = plan.changes().map(change).collect();
-    let (before, after) = if args.dry_run { ("would ", "") } else { ("", "d") };
+    let (before, after) = if dry_run { ("would ", "") } else { ("", "d") };
     let mut lines: Vec<String> =
         changes.iter().map(|change| format!("{before}{}{after} {}", change.action, change.path)).collect();
     lines.extend(changes.is_empty().then(|| "Nothing to change.".to_owned()));
     lines.extend(summary.iter().cloned());
-    context.console.answer(&Initialized { dry_run: args.dry_run, changes, summary }, &lines);
+    context.console.answer(&Initialized { dry_run, changes, summary }, &lines);
     Ok(Exit::Done)
+}
+
+/// Plans the set-up, puts in place the program that it will run, and gives the summary.
+async fn prepare<'a>(checkout: &'a Checkout<'a>, args: Args) -> Result<(Plan<'a>, Vec<String>)> {
+    let context = checkout.context;
+    let config = context.config().await;
+    let wanted = choose(checkout, &args).await?;
+    let (mut plan, settings) = Plan::to_add(checkout, &wanted)?;
+    let ignored = plan.ignored().await;
+    plan.notices.extend(ignored);
+    if args.command.is_some() && ![spelling::NATIVE, spelling::COPIED].contains(&&*wanted.command) {
+        let command = &wanted.command;
+        plan.notices.push(format!("hooks and the MCP server run `{command}` outside any sandbox, so it must use no file that an agent can write"));
+    }
+
+    let mut summary = if wanted.is_local {
+        PRIVATE.map(String::from).into()
+    } else {
+        destination(context, &config, &settings)
+    };
+    if !wanted.is_local {
+        summary.extend(config.notice.iter().map(|notice| format!("Note: {notice}.")));
+    }
+    summary.extend(wanted.rules.as_deref().map(allowed).unwrap_or_default());
+    if wanted.command == spelling::COPIED && !args.dry_run && copy::keep(context.host).await? {
+        summary.push(format!(
+            "The program is copied to {}, where no agent can change it. Each teammate runs `{} init` once, and again after an upgrade.",
+            spelling::COPIED,
+            spelling::from_npm(checkout)
+        ));
+    }
+
+    let mut steps = Vec::new();
+    if context.repo().is_some() && !wanted.is_local && plan.changes().next().is_some() && !args.dry_run {
+        steps.push(how_to_publish(context));
+    }
+    let has_new_hooks = |harness: &Harness| {
+        wanted.hooks.contains(harness) || plan.changes().any(|file| file.path == harness.row().hooks.file())
+    };
+    for row in Harness::ALL.into_iter().filter(has_new_hooks).map(Harness::row) {
+        steps.push(format!("In {}: {}.", row.title, row.last_step));
+    }
+    summary.extend((!steps.is_empty()).then(|| "What is left for you:".to_owned()));
+    summary.extend(steps.iter().map(|step| format!("- {step}")));
+    Ok((plan, summary))
+}
+
+/// What to set up, by the options and the user's answers.
+async fn choose(checkout: &Checkout<'_>, args: &Args) -> Result<Wanted> {
+    let context = checkout.context;
+    let usual = Wanted::usual(checkout).await;
+    let is_local = args.local || usual.is_local;
+    let needs_tracked_files = args.auto
+        || args.branch.is_some()
+        || args.ci
+        || !args.mcp.is_empty()
+        || args.hooks.iter().any(|own| *own != Harness::Claude);
+    if is_local && needs_tracked_files {
+        let message =
+            "on a private board only Claude Code's hooks can be set up, as all else is in tracked files";
+        return Err(Error::usage(
+            message,
+            "leave the other options out, or first run `agent-board sync --share`",
+        ));
+    }
+    let command =
+        args.command.as_deref().map(|command| checked("--command", command, spelling::parse)).transpose()?;
+    let is_bare = !(args.yes || args.ci || is_local)
+        && args.branch.is_none()
+        && args.hooks.is_empty()
+        && args.mcp.is_empty();
+    let is_first = !checkout.has(layout::CONFIG) && usual.config_in_force.is_none();
+    let is_auto = args.auto || (is_bare && is_first && ask(context, OFFER, true).await? == Some(true));
+    let branch = match &args.branch {
+        Some(name) => Some(checked("--branch", name, fields::branch)?),
+        None if is_auto => is_unplaced(context).await.then(|| BOARD_BRANCH.to_owned()),
+        None if args.yes || is_local || !is_first => None,
+        None => ask_for_branch(context, &*context.config().await).await?,
+    };
+    let rules = is_auto.then(|| {
+        let in_use = init::harnesses_in_use(checkout);
+        let is_named =
+            |own: &Harness| [&in_use, &args.hooks, &args.mcp].iter().any(|list| list.contains(own));
+        Vec::from_iter(Harness::ALL.into_iter().filter(is_named))
+    });
+    Ok(Wanted {
+        command: command.unwrap_or(usual.command),
+        branch,
+        hooks: rules.clone().unwrap_or(args.hooks.clone()),
+        gates: args.gate || is_auto,
+        servers: rules.clone().unwrap_or(args.mcp.clone()),
+        rules,
+        workflow: args.ci,
+        is_local,
+        ..usual
+    })
+}
+
+fn how_to_publish(context: &Context) -> String {
+    if context.home_remote().is_none() {
+        return "Commit these files.".to_owned();
+    }
+    let sparse = if context.repo().is_some_and(Repo::is_sparse) { " --sparse" } else { "" };
+    // A note may have landed on the default branch since the last pull.
+    let line =
+        format!("git add -A{sparse} && git commit -m 'Add the agent board' && git pull --rebase && git push");
+    format!("Commit these files and push them to the default branch: {line}")
 }
 
 /// Whether the board may be given a branch: nothing says where it is, and no note has landed that would stay behind.
 async fn is_unplaced(context: &Context<'_>) -> bool {
-    let own = context.checkout_settings();
     let has_landed = async |reader: &Reader| Ok(reader.landed()?.search(&Query::default(), 0)?.1 > 0);
     let _ = context.freshen(context.usual_freshness().unwrap_or(Freshness::Silent)).await;
     let has_landed = context.read(Freshness::Silent, has_landed).await.unwrap_or_default();
-    own.branch.is_none() && own.remote.is_none() && !has_landed
+    let is_placed = |settings: &Config| settings.branch.is_some() || settings.remote.is_some();
+    !has_landed
+        && !is_placed(&context.checkout_settings().await)
+        && !is_placed(&context.config().await.settings)
 }
 
-fn allowed(wanted: &Wanted) -> Vec<String> {
-    let titles: Vec<&str> = wanted.rules.iter().map(|harness| harness.row().title).collect();
+fn allowed(harnesses: &[Harness]) -> Vec<String> {
+    let titles: Vec<&str> = harnesses.iter().map(|harness| harness.row().title).collect();
     if titles.is_empty() {
         return vec![
             "No harness was found. Name yours with --hooks, or run this again once it is installed."
                 .to_owned(),
         ];
     }
-    let mut lines = vec![
+    vec![
         format!("Hooks, the MCP server and permissions are set up for {}.", titles.join(", ")),
-        permissions::describe(),
-    ];
-    lines.extend(match wanted.command.as_str() {
-        spelling::LAUNCHED => Some("An agent can alter the program in node_modules, which then runs outside its sandbox. To rule that out, install it globally and give --command agent-board.".to_owned()),
-        command if command.starts_with("npx ") => Some("Each hook waits for npx. Add agent-board to package.json, or install it globally and give --command agent-board.".to_owned()),
-        _ => None,
-    });
-    lines
+        permissions::describe(harnesses),
+    ]
 }
 
 async fn ask_for_branch(context: &Context<'_>, config: &BoardConfig) -> Result<Option<String>> {
@@ -289,7 +313,7 @@ fn destination(context: &Context, config: &BoardConfig, settings: &Config) -> Ve
     lines
 }
 
-async fn leftovers(context: &Context<'_>) -> Vec<String> {
+async fn leftovers(context: &Context<'_>, plan: &Plan<'_>) -> Vec<String> {
     let here = |path: &&str| context.host.exists(&context.path(path));
     let mut left: Vec<String> = context
         .host
@@ -297,12 +321,16 @@ async fn leftovers(context: &Context<'_>) -> Vec<String> {
         .iter()
         .map(|name| format!("{}/{name}", layout::BOARD))
         .collect();
+    left.retain(|path| !plan.changes().any(|file| file.path == *path));
     left.extend(Some(layout::DIGEST).filter(here).map(String::from));
     left.extend(
-        context.checkout_settings().branch.map(|branch| format!("the branch {branch} on the remote")),
+        context.checkout_settings().await.branch.map(|branch| format!("the branch {branch} on the remote")),
     );
     if let Some(own) = context.clone_folder().filter(|own| own.find(layout::BOARD).is_some()) {
         left.push(format!("this clone's own notes, in {}", own.full_path(layout::BOARD)));
+    }
+    if spelling::in_use(context) == spelling::COPIED {
+        left.push(format!("{}, which other repositories may use", spelling::COPIED));
     }
     let waiting = context.queue().waiting().await.len();
     left.extend(

@@ -1,4 +1,5 @@
 use agent_board_core::fields;
+use agent_board_git::project_at;
 use agent_board_host::{Exit, Result};
 
 use crate::context::Context;
@@ -16,5 +17,7 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let role = args.role.map(|role| checked("--role", &role, fields::agent)).transpose()?;
-    Server::new(context, role, super::dispatch::RUNNER).serve().await.map(|()| Exit::Done)
+    // The folder is a person's choice now. Later, an agent may have made a repository in it.
+    let project = project_at(context.host, context.repo().map_or(&context.folder, |repo| &repo.root));
+    Server::new(context, project, role, super::dispatch::RUNNER).serve().await.map(|()| Exit::Done)
 }

@@ -35,9 +35,10 @@ pub mod wait;
 
 use std::pin::Pin;
 
-use agent_board_host::{Error, Exit, Result};
+use agent_board_host::{Error, Exit, Host, Result};
 use clap::{ArgMatches, FromArgMatches};
 
+use crate::console::Console;
 use crate::context::Context;
 
 type Running<'a> = Pin<Box<dyn Future<Output = Result<Exit>> + 'a>>;
@@ -45,15 +46,33 @@ type Running<'a> = Pin<Box<dyn Future<Output = Result<Exit>> + 'a>>;
 pub(crate) struct Command {
     pub name: &'static str,
     pub define: fn(clap::Command) -> clap::Command,
-    pub run: for<'a> fn(&'a Context<'a>, &'a ArgMatches) -> Running<'a>,
+    pub run: Run,
+}
+
+pub(crate) enum Run {
+    /// On the board of the folder that it starts in.
+    OnBoard(for<'a> fn(&'a Context<'a>, &'a ArgMatches) -> Running<'a>),
+    /// With no board open yet. It is given the argument of `-C`.
+    Unopened(for<'a> fn(Host<'a>, &'a Console<'a>, Option<&'a str>, &'a ArgMatches) -> Running<'a>),
+}
+
+macro_rules! run {
+    (hook) => {
+        Run::Unopened(|host, console, start_in, matches| {
+            Box::pin(async move { hook::run(host, console, start_in, read(matches)?).await })
+        })
+    };
+    ($name:ident) => {
+        Run::OnBoard(|context, matches| Box::pin(async move { $name::run(context, read(matches)?).await }))
+    };
 }
 
 macro_rules! commands {
-    ($($name:ident),*) => {
+    ($($name:tt),*) => {
         &[$(Command {
             name: stringify!($name),
             define: <$name::Args as clap::Args>::augment_args,
-            run: |context, matches| Box::pin(async move { $name::run(context, read(matches)?).await }),
+            run: run!($name),
         }),*]
     };
 }

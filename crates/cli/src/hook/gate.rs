@@ -18,10 +18,10 @@ impl Hook<'_> {
         other.branch(host).filter(|_| other.common_dir == own.common_dir && other.git_dir != own.git_dir)
     }
 
-    pub(super) async fn gate(&self, payload: &Payload) -> Result<Option<Reply>> {
+    pub(super) async fn gate(&self, payload: &Payload) -> Result<Reply> {
         let steps = Step::of(payload, &|folder| self.branch_in(folder));
         if steps.is_empty() {
-            return Ok(None);
+            return Ok(Reply::Nothing);
         }
         let (branch, default) = (
             self.context.git.branch(),
@@ -34,11 +34,11 @@ impl Hook<'_> {
             .filter(|step| step.moves_work(branch.as_deref(), self.context.home_name(), is_default))
             .max()
         else {
-            return Ok(None);
+            return Ok(Reply::Nothing);
         };
         let packages = self.work_items(step != Step::Launch).await?;
         if packages.is_empty() {
-            return Ok(None);
+            return Ok(Reply::Nothing);
         }
         let actor = self.actor(&self.session.agent);
         let ask = async |reader: &Reader| {
@@ -61,7 +61,7 @@ impl Hook<'_> {
         };
         let Ok((mut obstacles, warnings)) = self.context.read(Freshness::Required, ask).await else {
             let text = "Agent board: it could not be fetched, so holds and blockers were not checked before this step.";
-            return Ok(Some(Reply::Tell(text.to_owned())));
+            return Ok(Reply::Tell(text.to_owned()));
         };
         // A subagent works for its parent.
         obstacles.retain(|obstacle| {
@@ -71,11 +71,11 @@ impl Hook<'_> {
         });
         if obstacles.is_empty() {
             let text = format!("Agent board: {}.", frame::clip(&warnings.join("; "), 400));
-            return Ok((!warnings.is_empty()).then_some(Reply::Tell(text)));
+            return Ok(if warnings.is_empty() { Reply::Nothing } else { Reply::Tell(text) });
         }
         obstacles.truncate(4);
         let advice =
             "Agent board: `check` says no to this merge or launch. Clear the cause, or tell the user.\n";
-        Ok(Some(Reply::Deny(advice.to_owned() + &obstacles::describe(&obstacles))))
+        Ok(Reply::Deny(advice.to_owned() + &obstacles::describe(&obstacles)))
     }
 }

@@ -3,6 +3,7 @@
 
 mod gate;
 mod payload;
+mod reply;
 mod session;
 mod step;
 
@@ -20,20 +21,22 @@ use agent_board_store::{Freshness, Reader, items, overlap};
 use self::payload::Event;
 use self::session::Session;
 use crate::brief::{self, Brief};
+use crate::caller::{CALLER_ARGUMENT, CallerIds};
 use crate::context::Context;
-use crate::harness::{Harness, Row};
+use crate::harness::Profile;
 use crate::init::spelling;
 use crate::options::{self, Subject};
 use crate::{frame, news};
 
-pub use self::payload::{Payload, Reply};
+pub use self::payload::Payload;
+pub use self::reply::Reply;
 
 const QUIET_SECONDS: i64 = 30 * MINUTE;
 const ENDED: &str = "The session ended without a closing note.";
 const STOPPED: &str = "The subagent stopped without a closing note.";
 
 pub struct Options {
-    pub harness: Option<Harness>,
+    pub harness: Option<&'static Profile>,
     pub subject: Subject,
     pub gates: bool,
     pub no_push: bool,
@@ -49,7 +52,7 @@ struct Hook<'a> {
     knows_caller: bool,
 }
 
-pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options) -> Result<Option<Reply>> {
+pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options) -> Result<Reply> {
     let packages = options.subject.packages(context)?;
     // A hook in the user's own settings also runs in repositories that have no board.
     if packages.is_empty()
@@ -58,22 +61,26 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
         && !context.host.exists(&context.path(layout::BOARD))
         && context.config().await.source_branch.is_none()
     {
-        return Ok(None);
+        return Ok(Reply::Nothing);
     }
     let given = options.subject.agent.clone().or_else(|| context.host.variable(options::AGENT));
     let given = given.map(|name| options::agent(context, Some(&name))).transpose()?;
     let session = Session::new(context, payload, options.harness, given, &packages);
-    let tells = |row: &Row| if session.is_subagent() { row.subagent } else { row.session }.is_some();
-    let knows_caller = options.harness.is_some_and(|harness| tells(harness.row()));
+    let tells =
+        |harness: &Profile| if session.is_subagent() { harness.subagent } else { harness.session }.is_some();
+    let knows_caller = options.harness.is_some_and(tells);
+    // Such a subagent keeps its work until the session ends.
+    let may_go_on = options.harness.is_some_and(|harness| harness.subagents_go_on);
     let hook = Hook { context, session, packages, knows_caller, no_push: options.no_push };
     let text = match payload.event {
         Event::SessionStart | Event::SubagentStart => {
-            options.harness.inspect(|harness| context.host.cache_json(&fired_file(context, *harness), &true));
+            options.harness.inspect(|harness| context.host.cache_json(&fired_file(context, harness), &true));
             Some(hook.greet(payload.source.as_deref()).await?)
         }
         Event::PostToolUse | Event::UserPromptSubmit => hook.update().await?,
+        Event::PreToolUse if payload.calls_own_tool() => return Ok(with_caller(payload, options.harness)),
         Event::PreToolUse if options.gates => return hook.gate(payload).await,
-        Event::SubagentStop if hook.session.is_subagent() => {
+        Event::SubagentStop if hook.session.is_subagent() && !may_go_on => {
             hook.close(vec![hook.session.agent.clone()]).await.map(|()| None)?
         }
         Event::SessionEnd if payload.goes_on() => hook.land_in_background().await.map(|()| None)?,
@@ -83,12 +90,35 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
             .map(|()| None)?,
         _ => None,
     };
-    Ok(text.map(Reply::Tell))
+    Ok(text.map_or(Reply::Nothing, Reply::Tell))
+}
+
+/// Adds to a tool's arguments who calls it.
+fn with_caller(payload: &Payload, harness: Option<&Profile>) -> Reply {
+    let Some((harness, arguments)) = harness.zip(payload.tool_input.as_object()) else {
+        return Reply::Nothing;
+    };
+    let caller = CallerIds {
+        harness: harness.name.to_owned(),
+        session_id: payload.session_id.clone(),
+        agent_id: payload.agent_id.clone(),
+    };
+    let mut arguments = arguments.clone();
+    arguments.insert(CALLER_ARGUMENT.to_owned(), serde_json::json!(caller));
+    Reply::Input(arguments.into())
+}
+
+/// Says once, as a session starts, why the hooks do nothing.
+pub fn refusal(payload: &Payload, why: &Error) -> Reply {
+    if payload.event != Event::SessionStart {
+        return Reply::Nothing;
+    }
+    Reply::Tell(format!("Agent board: {}. Tell the user to {}.", why.message, why.hint))
 }
 
 /// It is there once a hook of this harness has run for this board.
-pub fn fired_file(context: &Context, harness: Harness) -> String {
-    context.state().cache(&format!("sessions-of-{}", harness.row().name))
+pub fn fired_file(context: &Context, harness: &Profile) -> String {
+    context.state().cache(&format!("sessions-of-{}", harness.name))
 }
 
 /// What a hook leaves to another process.
@@ -172,7 +202,10 @@ impl Hook<'_> {
         }
         let is_stale = context.freshen(context.usual_freshness()?).await?.is_some();
         self.takes_comparing_turn();
-        let mut intro = format!("Agent board: run it as `{}`.\n", spelling::in_use(context));
+        let mut intro = format!(
+            "Agent board: use its MCP tools if you have them, or else run `{}`.\n",
+            spelling::in_use(context)
+        );
         if !self.knows_caller {
             intro += &format!("Give `--agent {agent}` to `post`, `check` and `card`.\n");
         }
@@ -265,7 +298,9 @@ impl Hook<'_> {
     }
 
     fn detach(&self, errand: &str) -> Result {
-        let line = ["-C", self.context.root(), "hook", "--errand", errand].map(String::from);
+        let project = serde_json::json!(self.context.host.project).to_string();
+        let line =
+            ["-C", self.context.root(), "hook", "--errand", errand, "--project", &project].map(String::from);
         self.context
             .host
             .children()?

@@ -7,7 +7,7 @@ use agent_board_host::{paths, short_hash};
 use super::payload::{Event, Payload};
 use crate::caller::{Open, Record, subagent_name};
 use crate::context::Context;
-use crate::harness::Harness;
+use crate::harness::Profile;
 use crate::options;
 
 const FORGOTTEN_AFTER_MS: i64 = 7 * DAY * 1000;
@@ -29,7 +29,7 @@ impl<'a> Session<'a> {
     pub fn new(
         context: &'a Context<'a>,
         payload: &Payload,
-        harness: Option<Harness>,
+        harness: Option<&Profile>,
         given: Option<String>,
         packages: &[String],
     ) -> Self {
@@ -51,7 +51,7 @@ impl<'a> Session<'a> {
             context.host.variable(options::SESSION).map_or(record.session, |own| fields::session(&own).ok());
         if is_new || payload.event == Event::SessionStart {
             record.packages = packages.to_vec();
-            record.root = context.root().to_owned();
+            record.project = context.host.project.cloned();
             record.started_ms = context.now_ms();
             record.save(context, id);
             open.add(id, false);

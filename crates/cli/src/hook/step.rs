@@ -72,7 +72,9 @@ fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
                 || WRAPPERS.contains(word)
         };
         let mut words = words.iter().map(String::as_str).skip_while(is_wrapping);
-        let program = layout::file_name(words.next().unwrap_or_default());
+        // PowerShell takes a program's name in any letter case, and with Windows' path and ending.
+        let path = words.next().unwrap_or_default().to_lowercase().replace('\\', "/");
+        let program = layout::file_name(&path).trim_end_matches(".exe");
         let (mut plain, mut backs_out, mut elsewhere) = (Vec::new(), false, None);
         while let Some(word) = words.next() {
             backs_out |= ["--abort", "--quit", "--help"].contains(&word);
@@ -85,8 +87,12 @@ fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
         }
         match (program, &plain[..]) {
             _ if backs_out => {}
-            ("sh" | "bash" | "zsh", [script, ..]) => steps.extend(merges(script, branch_in)),
-            ("cd" | "pushd", [folder]) => into = branch_in(folder).or(into),
+            ("sh" | "bash" | "zsh" | "pwsh" | "powershell", [script, ..]) => {
+                steps.extend(merges(script, branch_in))
+            }
+            ("cd" | "pushd" | "set-location" | "push-location", [folder]) => {
+                into = branch_in(folder).or(into)
+            }
             ("git", ["switch" | "checkout", branch]) => into = Some(branch.to_string()),
             ("git", ["merge", sources @ ..]) => {
                 steps.push(Step::GitMerge {
@@ -164,6 +170,8 @@ mod tests {
             "# Now it's ready\ngh pr merge",
             "cd ../main && git merge work",
             "git -C ../main merge work",
+            "Set-Location -Path ../main; & 'C:\\Program Files\\Git\\cmd\\Git.exe' merge work",
+            "npm test; if ($?) { gh.exe pr merge 4 }",
         ] {
             assert!(is_gated("work", line), "{line}");
         }

@@ -38,6 +38,10 @@ impl File {
 pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result<Config> {
     let mut config = Config::default();
     plan.edit(layout::CONFIG, &mut |file| {
+        // On a branch from before the board, a file with only our keys would drop the team's when it is merged.
+        if file.before.is_none() {
+            file.text = wanted.config_in_force.clone().unwrap_or_default().into();
+        }
         let before = Config::parse(&file.text);
         if let Some(problem) = before.failure() {
             return Err(damaged(&file.path, problem.line, &problem.message));
@@ -49,7 +53,7 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result<Config> {
         file.set_toml(
             "skip_ci",
             json!(true),
-            "Board commits end in [skip ci], so that a note starts no build.",
+            "Board commits are marked [skip ci], so that a note starts no build.",
             false,
         )?;
         file.set_toml(

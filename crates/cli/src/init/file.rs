@@ -1,5 +1,6 @@
 //! A user's file, read so that writing it back changes only what we change.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use agent_board_core::limits::INPUT_BYTES;
@@ -12,6 +13,11 @@ use crate::context::Context;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
+/// The places in a file that were there and empty before `init` filled them, each with its text. A JSON object or list
+/// goes by its JSON pointer, and the whole file by [`WHOLE_FILE`].
+pub type Empties = BTreeMap<String, String>;
+pub const WHOLE_FILE: &str = "file";
+
 pub struct File {
     /// The folder that `path` starts from: usually the top of the working tree.
     pub root: String,
@@ -20,22 +26,49 @@ pub struct File {
     /// `None` where there is no such file.
     pub before: Option<BString>,
     /// Without a BOM. It is never decoded, so a user's text stays in whatever encoding it has. A file that we leave
-    /// empty is removed.
+    /// empty is removed, unless it was there before `init`.
     pub text: BString,
+    pub empties: Empties,
     has_bom: bool,
 }
 
-impl File {
+/// A repository's files. In a sparse checkout, those that are only committed count too.
+pub struct Checkout<'a> {
+    pub context: &'a Context<'a>,
+    left_out: Vec<(String, Vec<u8>)>,
+}
+
+impl<'a> Checkout<'a> {
+    /// `paths` are all that will be asked for.
+    pub async fn with(context: &'a Context<'a>, paths: &[&str]) -> Result<Self> {
+        Ok(Checkout { context, left_out: context.git.left_out(paths).await? })
+    }
+
+    /// The files on the disk alone, which takes no git.
+    pub fn on_disk(context: &'a Context<'a>) -> Self {
+        Checkout { context, left_out: Vec::new() }
+    }
+
+    /// The committed content of a file that a sparse checkout leaves out.
+    pub fn left_out(&self, root: &str, path: &str) -> Option<&[u8]> {
+        let (_, content) = self.left_out.iter().find(|(own, _)| own == path)?;
+        (root == self.context.root() && !self.context.host.exists(&paths::join(root, path)))
+            .then_some(content)
+    }
+
     /// `None` for a link that leads nowhere, or out of the repository.
-    pub fn open(context: &Context, path: &str) -> Result<Option<File>> {
-        File::open_in(context, context.root(), path)
+    pub fn open(&self, path: &str) -> Result<Option<File>> {
+        self.open_in(self.context.root(), path)
     }
 
     /// The same, in another worktree or in the git folder.
-    pub fn open_in(context: &Context, root: &str, path: &str) -> Result<Option<File>> {
-        let Some(path) = follow_links(context.host, root, path) else { return Ok(None) };
-        let bytes = match context.host.read_input_file(&paths::join(root, &path)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+    pub fn open_in(&self, root: &str, path: &str) -> Result<Option<File>> {
+        let host = self.context.host;
+        let Some(path) = follow_links(host, root, path) else { return Ok(None) };
+        let bytes = match host.read_input_file(&paths::join(root, &path)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                self.left_out(root, &path).map(Vec::from)
+            }
             read => Some(read.map_err(|error| Error::io("read", &path, &error))?),
         };
         let content = bytes.as_deref().unwrap_or_default();
@@ -47,9 +80,17 @@ impl File {
         }
         let text = BString::from(content.strip_prefix(BOM).unwrap_or(content));
         let before = bytes.is_some().then(|| text.clone());
-        Ok(Some(File { root: root.to_owned(), path, before, text, has_bom: content.starts_with(BOM) }))
+        let has_bom = content.starts_with(BOM);
+        Ok(Some(File { root: root.to_owned(), path, before, text, empties: Empties::new(), has_bom }))
     }
 
+    pub fn has(&self, path: &str) -> bool {
+        let root = self.context.root();
+        self.context.host.exists(&paths::join(root, path)) || self.left_out(root, path).is_some()
+    }
+}
+
+impl File {
     /// For the formats that must be UTF-8.
     pub fn utf8(&self) -> Result<&str> {
         self.text.to_str().map_err(|error| self.damaged_at(error.valid_up_to(), "the file is not UTF-8"))
@@ -79,9 +120,38 @@ impl File {
         self.before.as_ref().map_or(!self.text.is_empty(), |before| *before != self.text)
     }
 
+    pub fn is_removed(&self) -> bool {
+        self.text.is_empty() && !self.empties.contains_key(WHOLE_FILE)
+    }
+
+    /// Says that the file holds nothing of the user's, but is theirs all the same.
+    pub fn mark_as_empty(&mut self) {
+        if let Some(before) = &self.before {
+            self.empties.entry(WHOLE_FILE.to_owned()).or_insert(before.to_string());
+        }
+    }
+
+    /// The empty places that still hold something of ours.
+    pub fn still_filled(&self) -> Empties {
+        let mut filled = self.empties.clone();
+        filled.retain(|place, before| place != WHOLE_FILE || self.text != before.as_bytes());
+        filled
+    }
+
+    /// Whether it is one user's, and no part of the repository.
+    pub fn is_personal(&self) -> bool {
+        [super::instructions::PERSONAL, super::hooks::PERSONAL_SETTINGS, super::local::EXCLUDE]
+            .contains(&&*self.path)
+    }
+
+    /// Takes all out, and leaves what was there before `init`.
+    pub fn clear(&mut self) {
+        self.text = self.empties.get(WHOLE_FILE).cloned().unwrap_or_default().into();
+    }
+
     pub fn save(&self, context: &Context) -> Result {
         let (host, path) = (context.host, paths::join(&self.root, &self.path));
-        if self.text.is_empty() {
+        if self.is_removed() {
             host.files.remove_file(&path).map_err(|error| Error::io("remove", &self.path, &error))?;
             let folders = paths::ancestors(&path).skip(1).take(self.path.matches('/').count());
             folders.for_each(|folder| drop(host.files.remove_folder(folder)));

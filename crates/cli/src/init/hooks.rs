@@ -4,21 +4,38 @@ use agent_board_host::Result;
 use serde_json::{Value, json};
 
 use super::file::File;
+use super::json::pointer;
 use super::marked::SLASHES;
-use super::{Plan, Wanted, spelling};
-use crate::harness::{Harness, Hooks};
+use super::{Plan, Wanted, outdated, spelling};
+use crate::harness::{Harness, Hooks, Replies};
+use crate::hook::Reply;
 
 pub const PERSONAL_SETTINGS: &str = ".claude/settings.local.json";
+const GATE: &str = " --gate";
+const START: &str = "SessionStart";
+/// Some harnesses block a tool whose hook fails, as it does where the program is not installed.
+const NEVER_FAIL: &str = "; exit 0";
+/// PowerShell has other words for a condition, and would refuse the whole line. It only skips an `eval`.
+const IF_MISSING: &str = "; eval 'command -v ";
 
 /// A hook of ours in a settings file.
 struct Installed {
     /// From the top of the file.
     path: [String; 5],
-    /// What follows the program in its command.
+    line: String,
+    /// How the line spells the program.
+    command: String,
+    /// From ` hook` to the last option.
     arguments: String,
 }
 
-/// `earlier` is the repository's spelling, as the hooks have it.
+impl Installed {
+    fn event(&self) -> &str {
+        &self.path[1]
+    }
+}
+
+/// `earlier` is the repository's spelling.
 fn installed(settings: &Value, harness: Harness, earlier: &str) -> Vec<Installed> {
     let items = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter().enumerate();
     let mut found = Vec::new();
@@ -26,11 +43,21 @@ fn installed(settings: &Value, harness: Harness, earlier: &str) -> Vec<Installed
         for (group, hooks) in items(groups) {
             for (place, hook) in items(&hooks["hooks"]) {
                 let line = hook["command"].as_str().unwrap_or_default();
-                let Some(at) = line.find(&format!(" hook {}", harness.row().name)) else { continue };
-                if line[..at].contains(spelling::NATIVE) || line[..at] == *earlier {
-                    let path =
-                        ["hooks", event, &group.to_string(), "hooks", &place.to_string()].map(String::from);
-                    found.push(Installed { path, arguments: line[at..].to_owned() });
+                let Some(at) = line.find(&format!(" hook {}", harness.profile().name)) else { continue };
+                let (command, rest) = line.split_at(at);
+                if command.contains(spelling::NATIVE)
+                    || command.contains(outdated::LAUNCHER)
+                    || command == earlier
+                {
+                    let arguments =
+                        rest.split(IF_MISSING).next().unwrap_or(rest).trim_end_matches(NEVER_FAIL);
+                    found.push(Installed {
+                        path: ["hooks", event, &group.to_string(), "hooks", &place.to_string()]
+                            .map(String::from),
+                        line: line.to_owned(),
+                        command: command.to_owned(),
+                        arguments: arguments.to_owned(),
+                    });
                 }
             }
         }
@@ -38,21 +65,34 @@ fn installed(settings: &Value, harness: Harness, earlier: &str) -> Vec<Installed
     found
 }
 
-fn spelled(harness: Harness, command: &str) -> String {
-    let project = if let Hooks::Settings { project, .. } = harness.row().hooks { project } else { None };
-    spelling::anchored(command, project)
+/// A hook's shell line. Where the program is missing, the session hears of that once, as it starts.
+fn line(harness: Harness, event: &str, command: &str, arguments: &str, how_to_install: &str) -> String {
+    let reply = if event == START { Reply::Tell(how_to_install.to_owned()) } else { Reply::Nothing };
+    let text = match (harness.profile().replies, reply) {
+        // The others take plain text at a start, which is easier to read in their settings.
+        (Replies::Claude, Reply::Tell(text)) => Some(text),
+        (form, reply) => reply.to_json(form, event).map(|json| json!(json.to_string()).to_string()),
+    };
+    let program = command.split(' ').next().unwrap_or_default();
+    let if_missing = match text {
+        Some(text) if !program.contains(['\'', '"', '=']) => {
+            format!("{IF_MISSING}{program} >/dev/null || echo {text}'")
+        }
+        _ => String::new(),
+    };
+    [command, arguments, &if_missing, NEVER_FAIL].concat()
 }
 
 /// Whether the repository has our hooks for a harness.
 pub fn are_there(plan: &Plan, harness: Harness) -> bool {
     match harness.row().hooks {
-        Hooks::Plugin { file } => plan.mentions(file, "agent-board:begin"),
-        Hooks::Settings { file, .. } => {
-            let start =
-                json!(format!("{} hook {}", spelled(harness, &plan.earlier), harness.row().name)).to_string();
-            plan.mentions(file, start.trim_end_matches('"'))
-        }
+        Hooks::Plugin { file, .. } => plan.mentions(file, "agent-board:begin"),
+        Hooks::Settings { file, .. } => are_in(plan, file, harness),
     }
+}
+
+pub fn are_in(plan: &Plan, path: &str, harness: Harness) -> bool {
+    plan.json(path).is_some_and(|settings| !installed(&settings, harness, &plan.earlier).is_empty())
 }
 
 /// Adds what was asked for, and keeps what is there in step with the command.
@@ -60,52 +100,71 @@ pub fn add(plan: &mut Plan, wanted: &Wanted, harness: Harness) -> Result {
     if !wanted.hooks.contains(&harness) && !are_there(plan, harness) {
         return Ok(());
     }
-    let Hooks::Plugin { file } = harness.row().hooks else {
+    let Hooks::Plugin { file, gated_tools } = harness.row().hooks else {
         return add_to(plan, harness.row().hooks.file(), wanted, harness);
     };
-    let gate = if wanted.gates || plan.mentions(file, "--gate\"];") { " --gate" } else { "" };
-    let line = format!(
-        "{} hook {}{}{gate}",
-        wanted.command,
-        harness.row().name,
-        if wanted.pushes { "" } else { " --no-push" }
-    );
-    let script =
-        include_str!("opencode.js").replace("[\"{command}\"]", &json!(spelling::words(&line)).to_string());
+    let gates = wanted.gates || plan.mentions(file, "--gate\"];");
+    let no_push = if wanted.pushes { "" } else { " --no-push" };
+    let gate = if gates { GATE } else { "" };
+    let line = format!("{} hook {}{no_push}{gate}", wanted.command, harness.profile().name);
+    let script = include_str!("opencode.js")
+        .replace("[\"{command}\"]", &json!(spelling::words(&line)).to_string())
+        .replace("[\"{gated}\"]", &json!(if gates { gated_tools } else { &[] }).to_string())
+        .replace("{missing}", &spelling::how_to_install(plan.checkout, &wanted.command));
     plan.own_file(file, SLASHES, Some(&script))
 }
 
 pub fn add_to(plan: &mut Plan, path: &str, wanted: &Wanted, harness: Harness) -> Result {
-    let Hooks::Settings { events, gate: (gate, gate_time, tools), .. } = harness.row().hooks else {
+    let Hooks::Settings { events, gate: (gate, gate_time, tools), own_tools, .. } = harness.row().hooks
+    else {
         return Ok(());
     };
-    let (earlier, command) = (spelled(harness, &plan.earlier), spelled(harness, &wanted.command));
+    let earlier = plan.earlier.clone();
+    let how_to_install = spelling::how_to_install(plan.checkout, &wanted.command);
+    let is_asked = wanted.hooks.contains(&harness);
     plan.edit_again(path, &mut |file| {
         let there = installed(&file.json()?, harness, &earlier);
-        let now_pushes = wanted.pushes && wanted.hooks.contains(&harness);
         for hook in &there {
-            let arguments = if now_pushes { hook.arguments.replace(" --no-push", "") } else { hook.arguments.clone() };
-            if earlier != command || arguments != hook.arguments {
+            // A spelling that the user gave this one hook stays, until the repository's changes.
+            let command = if earlier == wanted.command { &hook.command } else { &wanted.command };
+            let now_pushes = wanted.pushes && is_asked;
+            let arguments =
+                if now_pushes { hook.arguments.replace(" --no-push", "") } else { hook.arguments.clone() };
+            let line = line(harness, hook.event(), command, &arguments, &how_to_install);
+            if line != hook.line {
                 let path: Vec<&str> = hook.path.iter().map(String::as_str).chain(["command"]).collect();
-                file.replace_json(&path, &json!([command.as_str(), &arguments].concat()));
+                file.replace_json(&path, &json!(line));
             }
         }
-        // A stored matcher of this form misses some of Codex's launches.
-        for hook in there.iter().filter(|hook| hook.path[1] == gate) {
+        // A stored matcher of this form misses PowerShell, and some of Codex's launches.
+        for hook in there.iter().filter(|hook| hook.event() == gate) {
             let path = ["hooks", gate, &hook.path[2], "matcher"];
-            if file.json()?.pointer(&format!("/{}", path.join("/"))).is_some_and(|old| old == "Bash|Agent|Task") {
+            if file.json()?.pointer(&pointer(&path)).is_some_and(|old| old == "Bash|Agent|Task") {
                 file.replace_json(&path, &json!(tools));
             }
         }
-        let events = events.iter().copied().chain(wanted.gates.then_some((gate, gate_time))).filter(|_| wanted.hooks.contains(&harness));
-        for (event, timeout) in events.filter(|(event, _)| there.iter().all(|hook| hook.path[1] != *event)) {
-            let option = match wanted.pushes {
-                _ if event == gate => " --gate",
-                true => "",
-                false => " --no-push",
-            };
-            let hooks = json!([{ "type": "command", "command": format!("{command} hook {}{option}", harness.row().name), "timeout": timeout }]);
-            let group = if event == gate { json!({ "matcher": tools, "hooks": hooks }) } else { json!({ "hooks": hooks }) };
+        // Otherwise a hook that the user has deleted stays deleted.
+        let is_outdated = there.iter().any(|hook| !hook.line.ends_with(NEVER_FAIL));
+        if !is_asked && !is_outdated {
+            return Ok(());
+        }
+        let no_push = if wanted.pushes { "" } else { " --no-push" };
+        let mut hooks: Vec<_> =
+            events.iter().map(|(event, timeout)| (*event, *timeout, None, no_push)).collect();
+        hooks.extend(wanted.gates.then_some((gate, gate_time, Some(tools), GATE)));
+        hooks.extend(own_tools.map(|own| (gate, gate_time, Some(own), "")));
+        for (event, timeout, matcher, option) in hooks {
+            if there
+                .iter()
+                .any(|hook| hook.event() == event && hook.arguments.contains(GATE) == (option == GATE))
+            {
+                continue;
+            }
+            let arguments = format!(" hook {}{option}", harness.profile().name);
+            let line = line(harness, event, &wanted.command, &arguments, &how_to_install);
+            let hooks = json!([{ "type": "command", "command": line, "timeout": timeout }]);
+            let group = matcher
+                .map_or(json!({ "hooks": hooks }), |matcher| json!({ "matcher": matcher, "hooks": hooks }));
             file.add_json(&["hooks", event], None, group)?;
         }
         Ok(())
@@ -114,7 +173,7 @@ pub fn add_to(plan: &mut Plan, path: &str, wanted: &Wanted, harness: Harness) ->
 
 pub fn remove(plan: &mut Plan, harness: Harness) -> Result {
     match harness.row().hooks {
-        Hooks::Plugin { file } => plan.own_file(file, SLASHES, None),
+        Hooks::Plugin { file, .. } => plan.own_file(file, SLASHES, None),
         Hooks::Settings { file, .. } => remove_from(plan, file, harness),
     }
 }
@@ -123,11 +182,11 @@ pub fn remove_from(plan: &mut Plan, path: &str, harness: Harness) -> Result {
     if !plan.mentions(path, " hook ") {
         return Ok(());
     }
-    let earlier = spelled(harness, &plan.earlier);
+    let earlier = plan.earlier.clone();
     plan.edit_again(path, &mut |file: &mut File| {
         while let Some(hook) = installed(&file.json()?, harness, &earlier).pop() {
             let path = hook.path.each_ref().map(String::as_str);
-            let has_others = file.json()?.pointer(&format!("/{}/1", path[..4].join("/"))).is_some();
+            let has_others = file.json()?.pointer(&(pointer(&path[..4]) + "/1")).is_some();
             file.remove_json(if has_others { &path } else { &path[..3] });
         }
         Ok(())

@@ -33,11 +33,16 @@ const RULE_FILES: [(&str, &str); 3] = [
 ];
 /// A new `CLAUDE.md` would hide the user's `AGENTS.md` from Claude Code, unless it imports it.
 const IMPORT: &str = "The instructions for this repository, with those for its agent board:\n\n@AGENTS.md\n";
+/// OpenCode reads `CLAUDE.md` only where there is no `AGENTS.md`, and has no imports.
+const POINTER: &str = "\nIn OpenCode, this file takes the place of `CLAUDE.md`, so read that one too.\n";
 
-const CARDS: &str = "- `card claim --next` takes a task, and `card done ID` or `card report qa ID` ends it. Share an interface early: `card put ID NAME FILE`.\n";
+pub fn paths() -> impl Iterator<Item = &'static str> {
+    [AGENTS, CLAUDE].into_iter().chain(OTHERS).chain(RULE_FILES.map(|(path, _)| path))
+}
 
 /// Only what is true of this set-up, as every agent reads it in every session.
-pub fn protocol(wanted: &Wanted) -> String {
+pub fn protocol(plan: &Plan, wanted: &Wanted) -> String {
+    let install = format!(", which `{} init` installs", spelling::from_npm(plan.checkout));
     let (name, agent) = match wanted.is_hooked {
         true => ("If a hook or an error says so, add `--agent NAME`.", ""),
         false => (
@@ -47,11 +52,11 @@ pub fn protocol(wanted: &Wanted) -> String {
     };
     let only_if = |is_true: bool, text| if is_true { text } else { "" };
     let parts = [
-        ("{place}", only_if(wanted.command == spelling::LAUNCHED, ", from the repository's top")),
+        ("{tools}", only_if(wanted.has_server, "Prefer its MCP tools, which also work in a sandbox. ")),
+        ("{install}", only_if(wanted.command == spelling::COPIED, &install)),
         ("{name}", name),
         ("{agent}", agent),
         ("{exclusive}", only_if(wanted.pushes, " --exclusive")),
-        ("{cards}", only_if(wanted.has_cards, CARDS)),
         ("{sync}", only_if(!wanted.is_hooked, ", and run `sync` before you stop")),
         (
             "{pull}",
@@ -83,12 +88,16 @@ fn imports_agents(text: &[u8]) -> bool {
 }
 
 pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
-    let (protocol, mut has_own_text) = (protocol(wanted), false);
+    let (protocol, mut has_own_text) = (protocol(plan, wanted), false);
     let is_read = |path: &str| wanted.hooks.iter().any(|harness| harness.row().instructions == path);
     let others: Vec<&str> = OTHERS.into_iter().filter(|path| plan.has_file(path) || is_read(path)).collect();
+    let claude_file = plan.checkout.open(CLAUDE)?.filter(|file| file.path != AGENTS);
+    let claude_text = claude_file.map(|file| file.users_text(MARKDOWN)).transpose()?.unwrap_or_default();
     plan.edit(AGENTS, &mut |file| {
         has_own_text = !file.users_text(MARKDOWN)?.trim_ascii().is_empty();
-        file.put_block(MARKDOWN, &protocol)
+        let hides_claude_file =
+            !has_own_text && !claude_text.trim_ascii().is_empty() && !imports_agents(&claude_text);
+        file.put_block(MARKDOWN, &[protocol.as_str(), if hides_claude_file { POINTER } else { "" }].concat())
     })?;
     for path in [CLAUDE].into_iter().chain(others) {
         plan.edit(path, &mut |file| match path.ends_with(CLAUDE) && file.path != AGENTS {
@@ -119,7 +128,7 @@ pub fn remove(plan: &mut Plan) -> Result {
             plan.edit(path, &mut |file| {
                 file.remove_block(MARKDOWN)?;
                 if file.text.replace("\r\n", "\n") == head.as_bytes() {
-                    file.text.clear();
+                    file.clear();
                 }
                 Ok(())
             })?;

@@ -5,10 +5,10 @@ use agent_board_store::home::PRIVATE;
 
 use super::instructions::{self, AGENTS, PERSONAL};
 use super::marked::{HASH, MARKDOWN};
-use super::{Plan, Wanted, hooks, spelling};
+use super::{Plan, Wanted, hooks};
 use crate::harness::Harness;
 
-const EXCLUDE: &str = "info/exclude";
+pub const EXCLUDE: &str = "info/exclude";
 const MARK: &str =
     "While this file is here, the board is private to this clone. `agent-board sync --share` shares it.\n";
 
@@ -16,10 +16,7 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
     let context = plan.context;
     let repo =
         context.repo().ok_or_else(|| Error::usage("--local needs a git repository", "run it in a clone"))?;
-    // The launcher would be a file for git to see.
-    let command =
-        if wanted.command == spelling::LAUNCHED { spelling::INSTALLED } else { &wanted.command }.to_owned();
-    let wanted = &Wanted { command, is_hooked: false, ..wanted.clone() };
+    let wanted = &Wanted { is_hooked: false, ..wanted.clone() };
     plan.within(&repo.common_dir, |plan| {
         let hidden = format!("/{PERSONAL}\n/{}\n", hooks::PERSONAL_SETTINGS);
         plan.edit(EXCLUDE, &mut |file| file.put_block(HASH, &hidden))?;
@@ -32,13 +29,13 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
         plan.within(root, |plan| {
             // Claude Code reads AGENTS.md only where it finds no instructions of its own.
             let would_mask = plan.has_file(AGENTS) && !instructions::has_claude_file(plan);
-            let text = instructions::protocol(wanted) + if would_mask { "\n@AGENTS.md\n" } else { "" };
+            let text = instructions::protocol(plan, wanted) + if would_mask { "\n@AGENTS.md\n" } else { "" };
             if !wanted.tracked.contains(&paths::join(root, PERSONAL)) {
                 plan.edit(PERSONAL, &mut |file| file.put_block(MARKDOWN, &text))?;
             }
-            if wanted.hooks.is_empty()
-                || wanted.tracked.contains(&paths::join(root, hooks::PERSONAL_SETTINGS))
-            {
+            let has_hooks =
+                !wanted.hooks.is_empty() || hooks::are_in(plan, hooks::PERSONAL_SETTINGS, Harness::Claude);
+            if !has_hooks || wanted.tracked.contains(&paths::join(root, hooks::PERSONAL_SETTINGS)) {
                 Ok(())
             } else {
                 hooks::add_to(plan, hooks::PERSONAL_SETTINGS, wanted, Harness::Claude)

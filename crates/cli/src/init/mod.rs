@@ -2,27 +2,31 @@
 //! that we cannot merge with leaves every file as it was.
 
 mod config;
+pub mod copy;
+mod empties;
 mod file;
 mod hooks;
 mod instructions;
 mod json;
 mod local;
 pub mod marked;
+mod outdated;
 pub mod permissions;
 mod servers;
 pub mod spelling;
 mod workflow;
 
 use agent_board_core::config::Config;
-use agent_board_host::{FileKind, Result, paths};
-use agent_board_store::Freshness;
+use agent_board_core::layout;
+use agent_board_host::{Error, FileKind, Result, paths};
 use bstr::ByteSlice;
+use serde_json::Value;
 
 use self::marked::{Comment, HASH};
 use crate::context::Context;
 use crate::harness::Harness;
 
-pub use self::file::File;
+pub use self::file::{Checkout, File};
 
 /// Said wherever notes land on the default branch.
 pub const DEFAULT_BRANCH_COST: &str = "On the default branch, notes crowd the log, get your own pushes rejected and leave pull \
@@ -40,28 +44,33 @@ pub struct Wanted {
     /// Whether the hooks run `check` before a merge or a launch.
     pub gates: bool,
     pub servers: Vec<Harness>,
-    /// The harnesses that may run our commands unasked.
-    pub rules: Vec<Harness>,
+    /// With `--auto`, the harnesses that may use the board unasked.
+    pub rules: Option<Vec<Harness>>,
     pub workflow: bool,
     /// Whether the board is to be private, and the set-up personal.
     pub is_local: bool,
     /// The personal files that git tracks, and that a personal set-up therefore leaves alone.
     pub tracked: Vec<String>,
-    pub has_cards: bool,
-    /// The plan sets this and the next two, from the configuration and the files as they will be.
+    /// The text of the configuration on the remote's default branch.
+    pub config_in_force: Option<String>,
+    /// The plan sets this and all below, from the configuration and the files as they will be.
     pub pushes: bool,
     pub is_hooked: bool,
+    pub has_server: bool,
     pub crowds_default_branch: bool,
 }
 
 impl Wanted {
+    fn allows(&self, harness: Harness) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.contains(&harness))
+    }
+
     /// What `init` does with no options.
-    pub async fn usual(context: &Context<'_>) -> Wanted {
+    pub async fn usual(checkout: &Checkout<'_>) -> Wanted {
+        let context = checkout.context;
         let (branch, hooks, servers, rules) = Default::default();
-        let has_cards =
-            context.read(Freshness::Silent, async |reader| reader.has_cards()).await.unwrap_or_default();
         Wanted {
-            command: spelling::chosen(context),
+            command: spelling::chosen(checkout),
             branch,
             hooks,
             gates: false,
@@ -71,15 +80,37 @@ impl Wanted {
             tracked: local::tracked(context).await,
             pushes: true,
             rules,
-            has_cards,
+            config_in_force: context.config().await.source_text.clone(),
             is_hooked: false,
+            has_server: false,
             crowds_default_branch: false,
         }
     }
 }
 
+/// The repository's files, with each that `init` reads or writes.
+pub async fn checkout<'a>(context: &'a Context<'a>) -> Result<Checkout<'a>> {
+    let mut paths = vec![
+        layout::CONFIG,
+        ATTRIBUTES_FILE,
+        workflow::PATH,
+        empties::SHARED,
+        outdated::LAUNCHER,
+        outdated::CODEX_RULES,
+    ];
+    paths.extend(instructions::paths());
+    paths.extend(spelling::PACKAGE_MANAGERS.iter().map(|manager| manager.sign));
+    for row in Harness::ALL.map(Harness::row) {
+        paths.push(row.hooks.file());
+        paths.extend(row.servers.0);
+    }
+    Checkout::with(context, &paths).await
+}
+
 pub struct Plan<'a> {
     context: &'a Context<'a>,
+    checkout: &'a Checkout<'a>,
+    empties: empties::Record,
     /// The folder whose files are being edited.
     root: String,
     /// How the repository has run this program so far.
@@ -90,27 +121,32 @@ pub struct Plan<'a> {
     pub skipped: Vec<String>,
     /// What else was left alone, and why.
     pub notices: Vec<String>,
+    /// Each file from an earlier version that is mended, with the harm that it did.
+    pub harms: Vec<(&'static str, &'static str)>,
 }
 
 impl<'a> Plan<'a> {
-    fn new(context: &'a Context<'a>) -> Self {
-        let (files, skipped, notices) = Default::default();
-        Plan {
+    fn new(checkout: &'a Checkout<'a>) -> Result<Self> {
+        let context = checkout.context;
+        Ok(Plan {
             context,
+            checkout,
+            empties: empties::Record::load(checkout)?,
             root: context.root().to_owned(),
-            earlier: spelling::in_use(context),
-            files,
-            skipped,
-            notices,
-        }
+            earlier: spelling::recorded(checkout).unwrap_or_else(|| spelling::NATIVE.to_owned()),
+            files: Vec::new(),
+            skipped: Vec::new(),
+            notices: Vec::new(),
+            harms: Vec::new(),
+        })
     }
 
     /// Also gives the configuration as it will be.
-    pub fn to_add(context: &'a Context<'a>, wanted: &Wanted) -> Result<(Self, Config)> {
-        let mut plan = Plan::new(context);
+    pub fn to_add(checkout: &'a Checkout<'a>, wanted: &Wanted) -> Result<(Self, Config)> {
+        let mut plan = Plan::new(checkout)?;
         if wanted.is_local {
             local::add(&mut plan, wanted)?;
-            return Ok((plan, Config::default()));
+            return Ok((plan.finish()?, Config::default()));
         }
         local::remove(&mut plan)?;
         let config = config::add(&mut plan, wanted)?;
@@ -120,37 +156,50 @@ impl<'a> Plan<'a> {
         let wanted = Wanted {
             pushes: config.push,
             is_hooked,
+            has_server: !wanted.servers.is_empty()
+                || Harness::ALL.into_iter().any(|harness| servers::is_there(&plan, harness)),
             crowds_default_branch: config.push && !is_apart,
             ..wanted.clone()
         };
         plan.edit(ATTRIBUTES_FILE, &mut |file| file.put_block(HASH, ATTRIBUTES))?;
         instructions::add(&mut plan, &wanted)?;
-        spelling::keep_launcher(&mut plan, &wanted.command)?;
+        outdated::remove(&mut plan)?;
         for harness in Harness::ALL {
             hooks::add(&mut plan, &wanted, harness)?;
             servers::add(&mut plan, &wanted, harness)?;
             permissions::add(&mut plan, &wanted, harness)?;
         }
         workflow::add(&mut plan, &wanted, is_apart)?;
-        Ok((plan, config))
+        Ok((plan.finish()?, config))
     }
 
-    pub fn to_remove(context: &'a Context<'a>) -> Result<Self> {
-        let mut plan = Plan::new(context);
+    pub fn to_remove(checkout: &'a Checkout<'a>) -> Result<Self> {
+        let mut plan = Plan::new(checkout)?;
         local::remove(&mut plan)?;
-        if context.is_private() {
-            return Ok(plan);
+        if checkout.context.is_private() {
+            return plan.finish();
         }
         plan.edit(ATTRIBUTES_FILE, &mut |file| file.remove_block(HASH))?;
         instructions::remove(&mut plan)?;
-        spelling::keep_launcher(&mut plan, "")?;
+        outdated::remove(&mut plan)?;
         for harness in Harness::ALL {
             permissions::remove(&mut plan, harness)?;
             servers::remove(&mut plan, harness)?;
             hooks::remove(&mut plan, harness)?;
         }
         workflow::remove(&mut plan)?;
-        Ok(plan)
+        plan.finish()
+    }
+
+    fn finish(mut self) -> Result<Self> {
+        empties::save(&mut self)?;
+        let is_out_of_reach =
+            |file: &&File| file.is_removed() && self.checkout.left_out(&file.root, &file.path).is_some();
+        if let Some(File { path, .. }) = self.changes().find(is_out_of_reach) {
+            let message = format!("{path} must be removed, and this sparse checkout leaves it out");
+            return Err(Error::usage(message, "run `init` in a full checkout; nothing was changed"));
+        }
+        Ok(self)
     }
 
     pub fn changes(&self) -> impl Iterator<Item = &File> {
@@ -159,13 +208,17 @@ impl<'a> Plan<'a> {
 
     /// A file that several links lead to is edited once, under the first of its names.
     fn edit(&mut self, path: &str, change: &mut dyn FnMut(&mut File) -> Result) -> Result {
-        match File::open_in(self.context, &self.root, path)? {
+        match self.checkout.open_in(&self.root, path)? {
             Some(file)
                 if self
                     .files
                     .iter()
                     .any(|earlier| (&earlier.root, &earlier.path) == (&file.root, &file.path)) => {}
             Some(mut file) => {
+                file.empties = self.empties.of(&file);
+                if file.text.trim_ascii().is_empty() {
+                    file.mark_as_empty();
+                }
                 change(&mut file)?;
                 self.files.push(file);
             }
@@ -176,7 +229,7 @@ impl<'a> Plan<'a> {
 
     /// The same for a file that holds several of our parts, each of which is edited in turn.
     fn edit_again(&mut self, path: &str, change: &mut dyn FnMut(&mut File) -> Result) -> Result {
-        let opened = File::open_in(self.context, &self.root, path)?;
+        let opened = self.checkout.open_in(&self.root, path)?;
         let is_same = |file: &&mut File| {
             opened.as_ref().is_some_and(|own| (&own.root, &own.path) == (&file.root, &file.path))
         };
@@ -213,8 +266,7 @@ impl<'a> Plan<'a> {
     /// A line for each of our files that git ignores, and that other clones would therefore lack.
     pub async fn ignored(&self) -> Vec<String> {
         let own = self.files.iter().filter(|file| file.root == self.context.root() && !file.text.is_empty());
-        let shared =
-            own.filter(|file| ![instructions::PERSONAL, hooks::PERSONAL_SETTINGS].contains(&&*file.path));
+        let shared = own.filter(|file| !file.is_personal());
         let paths: String = shared.flat_map(|file| [&file.path, "\0"]).collect();
         let found = self
             .context
@@ -238,7 +290,8 @@ impl<'a> Plan<'a> {
     }
 
     fn has_file(&self, path: &str) -> bool {
-        self.context.host.exists(&paths::join(&self.root, path)) && !self.has_folder(path)
+        let is_on_disk = self.context.host.exists(&paths::join(&self.root, path)) && !self.has_folder(path);
+        is_on_disk || self.checkout.left_out(&self.root, path).is_some()
     }
 
     fn has_folder(&self, path: &str) -> bool {
@@ -248,17 +301,23 @@ impl<'a> Plan<'a> {
             .is_ok_and(|real| host.kind_of(&real) == Some(FileKind::Folder))
     }
 
+    /// A file's settings before any edit, where it has some that can be read.
+    fn json(&self, path: &str) -> Option<Value> {
+        self.checkout.open_in(&self.root, path).ok()??.json().ok()
+    }
+
     /// A file that nobody asked us to change, and that has nothing of ours, is not even parsed.
     fn mentions(&self, path: &str, text: &str) -> bool {
-        matches!(File::open_in(self.context, &self.root, path), Ok(Some(file)) if file.text.contains_str(text))
+        matches!(self.checkout.open_in(&self.root, path), Ok(Some(file)) if file.text.contains_str(text))
     }
 }
 
 /// The harnesses that the repository or this machine shows signs of.
-pub fn harnesses_in_use(context: &Context) -> Vec<Harness> {
+pub fn harnesses_in_use(checkout: &Checkout) -> Vec<Harness> {
+    let context = checkout.context;
     let (host, home) = (context.host, context.host.environment.home_folder().unwrap_or_default());
     let has_own_text = |path: &str| {
-        let file = File::open(context, path).ok().flatten().filter(|file| file.path != instructions::AGENTS);
+        let file = checkout.open(path).ok().flatten().filter(|file| file.path != instructions::AGENTS);
         file.is_some_and(|file| {
             file.users_text(marked::MARKDOWN).is_ok_and(|text| !text.trim_ascii().is_empty())
         })
@@ -268,7 +327,8 @@ pub fn harnesses_in_use(context: &Context) -> Vec<Harness> {
         row.signs.0.iter().any(|path| host.exists(&context.path(path)))
             || has_own_text(row.instructions)
             || host.exists(&paths::join(&home, row.signs.1))
-            || spelling::is_on_path(context, row.name)
+            || checkout.has(row.hooks.file())
+            || !spelling::on_path(context, row.profile.name).is_empty()
     };
     Harness::ALL.into_iter().filter(is_in_use).collect()
 }

@@ -1,4 +1,8 @@
-//! The commands that a harness may run unasked: those that start no other program, and write only to the board.
+//! What an agent may use unasked: the MCP tools, and in Claude Code the commands that start no other program and
+//! write only to the board.
+//!
+//! No other harness gets a rule for shell commands. Codex would run them outside its sandbox, Gemini CLI would deny
+//! all others, and in OpenCode the rules would replace the user's own.
 
 use agent_board_core::cards::Verb;
 use agent_board_host::Result;
@@ -6,10 +10,10 @@ use serde_json::{Value, json};
 use strum::VariantArray;
 
 use super::file::File;
-use super::marked::HASH;
-use super::servers::SERVER;
+use super::json::pointer;
+use super::servers::{APPROVAL, SERVER};
 use super::{Plan, Wanted};
-use crate::harness::{Harness, Rules};
+use crate::harness::Harness;
 
 const COMMANDS: [&str; 12] = [
     "active", "blockers", "brief", "check", "news", "overlap", "post", "search", "show", "status", "tail",
@@ -26,131 +30,130 @@ fn card_commands() -> Vec<String> {
 }
 
 /// For the user, who should know what was allowed.
-pub fn describe() -> String {
-    format!(
-        "Agents may run these without asking, and outside a sandbox: {}, `card` except `archive`, `check`, `decide` and `retro`, and the MCP tools.",
-        COMMANDS.join(", ")
-    )
+pub fn describe(harnesses: &[Harness]) -> String {
+    let mut text = "Agents may use the MCP tools without asking.".to_owned();
+    if harnesses.contains(&Harness::Claude) {
+        let commands = COMMANDS.join(", ");
+        text += &format!(
+            " In Claude Code they may also run {commands}, and `card` except `archive`, `check`, `decide` and `retro`."
+        );
+    }
+    text + " No command is let out of a sandbox."
 }
 
-/// A place in a JSON file: an item of the list at a path, or with a key a member of the object there.
-type Rule = (&'static [&'static str], Option<String>, Value);
-
-fn json_rules(form: Rules, command: &str) -> Vec<Rule> {
+/// How each allowed command line starts.
+pub(super) fn starts(command: &str) -> Vec<String> {
     let cards = card_commands().into_iter().map(|word| format!("card {word}"));
-    let starts: Vec<String> = COMMANDS
-        .map(String::from)
-        .into_iter()
-        .chain(cards)
-        .map(|words| format!("{command} {words}"))
-        .collect();
-    // `sync` is allowed only without options, where a rule can say that.
-    let patterns = || starts.iter().map(|start| format!("{start} *")).chain([format!("{command} sync")]);
-    let item = |path: &'static [&'static str]| move |text: String| (path, None, json!(text));
-    match form {
-        Rules::Claude => (patterns()
-            .map(|pattern| format!("Bash({pattern})"))
-            .chain([format!("mcp__{SERVER}")])
-            .map(item(&["permissions", "allow"])))
-        .chain(patterns().map(item(&["sandbox", "excludedCommands"])))
-        .chain([SERVER.to_owned()].map(item(&["enabledMcpjsonServers"])))
-        .collect(),
-        Rules::Gemini => (starts
-            .iter()
-            .map(|start| format!("run_shell_command({start})"))
-            .map(item(&["tools", "allowed"])))
-        .chain([(&["mcpServers", SERVER][..], Some("trust".to_owned()), json!(true))])
-        .collect(),
-        Rules::Opencode => {
-            patterns().map(|pattern| (&["permission", "bash"][..], Some(pattern), json!("allow"))).collect()
+    COMMANDS.map(String::from).into_iter().chain(cards).map(|words| format!("{command} {words}")).collect()
+}
+
+/// The same with a wildcard, and `sync` without options.
+pub(super) fn patterns(command: &str) -> Vec<String> {
+    starts(command).iter().map(|start| format!("{start} *")).chain([format!("{command} sync")]).collect()
+}
+
+/// An item of the list at a path in a JSON file, or with a key a member of the object there.
+pub(super) struct Rule {
+    pub path: &'static [&'static str],
+    pub key: Option<String>,
+    pub value: Value,
+}
+
+impl Rule {
+    pub fn item(path: &'static [&'static str], text: &str) -> Rule {
+        Rule { path, key: None, value: json!(text) }
+    }
+
+    /// Its key or its position, where the settings have it.
+    pub fn find(&self, settings: &Value) -> Option<String> {
+        let container = settings.pointer(&pointer(self.path))?;
+        match &self.key {
+            Some(key) => container.get(key).map(|_| key.clone()),
+            None => container
+                .as_array()?
+                .iter()
+                .position(|item| *item == self.value)
+                .map(|place| place.to_string()),
         }
-        Rules::Codex => Vec::new(),
+    }
+
+    /// A value that the user has changed is theirs, and stays.
+    pub fn remove(&self, file: &mut File) -> Result {
+        let settings = file.json()?;
+        let Some(last) = self.find(&settings) else { return Ok(()) };
+        let container = settings.pointer(&pointer(self.path)).unwrap_or(&Value::Null);
+        if self.key.is_none() || container[&last] == self.value {
+            file.remove_json(&[self.path, &[last.as_str()]].concat());
+        }
+        Ok(())
     }
 }
 
-/// The last part of the rule's path, where the file has it.
-fn find(settings: &Value, (path, key, value): &Rule) -> Option<String> {
-    let container = settings.pointer(&format!("/{}", path.join("/")))?;
-    match key {
-        Some(key) => container.get(key).map(|_| key.clone()),
-        None => container.as_array()?.iter().position(|item| item == value).map(|place| place.to_string()),
-    }
-}
-
-/// Whether the harness may post unasked.
-pub fn are_there(plan: &Plan, harness: Harness) -> bool {
-    let (path, form) = harness.row().rules;
-    let sign = match form {
-        Rules::Codex => "agent-board:begin".to_owned(),
-        _ => format!("{} post", plan.earlier),
+/// The JSON file that holds a harness's rules, and those rules. Codex has its one beside the server, and OpenCode
+/// allows a server's tools by itself.
+fn rules(harness: Harness, command: &str) -> Option<(&'static str, Vec<Rule>)> {
+    let rules = match harness {
+        Harness::Claude => {
+            let mut allowed = vec![format!("mcp__{SERVER}")];
+            if can_be_matched(command) {
+                for shell in ["Bash", "PowerShell"] {
+                    allowed.extend(patterns(command).iter().map(|pattern| format!("{shell}({pattern})")));
+                }
+            }
+            let allowed = allowed.iter().map(|text| Rule::item(&["permissions", "allow"], text));
+            allowed.chain([Rule::item(&["enabledMcpjsonServers"], SERVER)]).collect()
+        }
+        Harness::Gemini => {
+            vec![Rule { path: &["mcpServers", SERVER], key: Some("trust".to_owned()), value: json!(true) }]
+        }
+        Harness::Codex | Harness::Opencode => return None,
     };
-    plan.mentions(path, &sign)
+    Some((harness.row().hooks.file(), rules))
+}
+
+fn can_be_matched(command: &str) -> bool {
+    !command.contains(['"', '\'', '$', '\\', '=', '*', '('])
+}
+
+/// Whether the harness may use the board unasked.
+pub fn are_there(plan: &Plan, harness: Harness) -> bool {
+    match rules(harness, &plan.earlier) {
+        Some((path, rules)) => plan.json(path).is_some_and(|settings| rules[0].find(&settings).is_some()),
+        None => {
+            let sign = if harness == Harness::Codex { APPROVAL } else { SERVER };
+            harness.row().servers.0.iter().any(|path| plan.mentions(path, sign))
+        }
+    }
 }
 
 pub fn add(plan: &mut Plan, wanted: &Wanted, harness: Harness) -> Result {
-    let (is_asked, is_respelled) =
-        (wanted.rules.contains(&harness), plan.earlier != wanted.command && are_there(plan, harness));
-    if is_respelled {
+    let is_kept_up = harness == Harness::Claude && are_there(plan, harness);
+    // Otherwise a rule that the user has deleted stays deleted.
+    let is_outdated = plan.earlier != wanted.command
+        || plan.harms.iter().any(|(path, _)| *path == harness.row().hooks.file());
+    if is_kept_up && is_outdated {
         remove(plan, harness)?;
-    } else if !is_asked {
+    } else if !wanted.allows(harness) {
         return Ok(());
     }
-    let (path, form) = harness.row().rules;
-    if wanted.command.contains(['"', '\'', '$', '\\', '=', '*', '(']) {
-        plan.notices.push(format!(
-            "no rule of {} can match the command `{}`, so it will ask",
-            harness.row().title,
-            wanted.command
-        ));
-        return Ok(());
+    let Some((path, rules)) = rules(harness, &wanted.command) else { return Ok(()) };
+    if harness == Harness::Claude && !can_be_matched(&wanted.command) {
+        let command = &wanted.command;
+        plan.notices
+            .push(format!("no rule of Claude Code can match the command `{command}`, so it will ask"));
     }
-    if let Rules::Codex = form {
-        let rule = |rest: &[Value]| {
-            let pattern: Vec<Value> =
-                wanted.command.split_whitespace().map(Value::from).chain(rest.iter().cloned()).collect();
-            format!("prefix_rule(pattern={}, decision=\"allow\")\n", json!(pattern))
-        };
-        return plan.own_file(
-            path,
-            HASH,
-            Some(&(rule(&[json!(COMMANDS)]) + &rule(&[json!("card"), json!(card_commands())]))),
-        );
-    }
-    let mut is_one_word = false;
-    plan.edit_again(path, &mut |file: &mut File| {
+    plan.edit_again(path, &mut |file| {
         let settings = file.json()?;
-        // OpenCode takes one word for all commands, and a list of rules in its place would allow the rest.
-        is_one_word = settings["permission"].is_string() || settings["permission"]["bash"].is_string();
-        let missing = json_rules(form, &wanted.command)
-            .into_iter()
-            .filter(|rule| !is_one_word && find(&settings, rule).is_none());
-        missing.into_iter().try_for_each(|(path, key, value)| file.add_json(path, key.as_deref(), value))
-    })?;
-    plan.notices.extend(
-        is_one_word.then(|| format!("{path} has one permission for all commands, which is left as it is")),
-    );
-    Ok(())
+        let mut missing = rules.iter().filter(|rule| rule.find(&settings).is_none());
+        missing.try_for_each(|rule| file.add_json(rule.path, rule.key.as_deref(), rule.value.clone()))
+    })
 }
 
 pub fn remove(plan: &mut Plan, harness: Harness) -> Result {
-    let (path, form) = harness.row().rules;
-    if !are_there(plan, harness) {
-        return Ok(());
+    match rules(harness, &plan.earlier) {
+        Some((path, rules)) if are_there(plan, harness) => {
+            plan.edit_again(path, &mut |file| rules.iter().rev().try_for_each(|rule| rule.remove(file)))
+        }
+        _ => Ok(()),
     }
-    let rules = json_rules(form, &plan.earlier);
-    plan.edit_again(path, &mut |file| {
-        if let Rules::Codex = form {
-            return file.remove_block(HASH);
-        }
-        for rule in rules.iter().rev() {
-            let settings = file.json()?;
-            // A value that the user has changed is theirs.
-            let is_ours =
-                |key: &String| rule.0.iter().fold(&settings, |value, part| &value[part])[key] == rule.2;
-            find(&settings, rule)
-                .filter(|_| rule.1.as_ref().is_none_or(is_ours))
-                .inspect(|last| file.remove_json(&[rule.0, &[last.as_str()]].concat()));
-        }
-        Ok(())
-    })
 }

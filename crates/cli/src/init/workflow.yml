@@ -15,7 +15,7 @@ jobs:
       # To push the digest after a merge.
       contents: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 2
       # {install}

@@ -3,10 +3,11 @@
 use agent_board_host::{Exit, Host};
 use serde_json::{Map, Value};
 
-use super::session;
+use super::hints;
 use super::tools::{Argument, Place, Shape, Tool};
+use crate::caller::CALLER_ARGUMENT;
 use crate::capture::{Capture, Runner};
-use crate::harness::Harness;
+use crate::harness::Profile;
 
 use crate::frame;
 
@@ -34,18 +35,22 @@ pub async fn call(
         Err(mistake) => return Answer { text: format!("error: {}", harmless(&mistake)), is_error: true },
     }
     // A harness allows the whole server at once, and a decision is a person's.
-    if line[2..].starts_with(&["card", "decide"].map(String::from)) && !Harness::around(host).is_empty() {
+    if line[2..].starts_with(&["card", "decide"].map(String::from)) && !Profile::around(host).is_empty() {
         return Answer {
             text: "error: only a person decides, with `agent-board card decide` in a shell".to_owned(),
             is_error: true,
         };
     }
     let code = run(terminal.host(host), &line).await;
-    let (output, errors) = (terminal.output.take(), harmless(&terminal.errors.take()));
+    let output = terminal.output.take();
+    let errors = hints::in_terms_of(tool, &harmless(&terminal.errors.take()));
     let shown = frame::clip(&output, MOST_BYTES);
     let mut text = if tool.needs_frame { frame::frame(&shown) } else { shown };
     if output.len() > MOST_BYTES {
         text += "The answer is cut here: ask for less.\n";
+    }
+    if code == Exit::No.code() {
+        text = hints::in_terms_of(tool, &text);
     }
     text += &errors;
     let found_nothing = tool.reads && output.is_empty() && !errors.contains("error: ") && tool.name != "wait";
@@ -76,9 +81,10 @@ fn command_line(
     fixed: &[String],
     terminal: &Capture,
 ) -> Result<Vec<String>, String> {
-    if let Some(unknown) = given.keys().find(|name| {
-        *name != session::ARGUMENT && tool.arguments.iter().all(|argument| argument.name != *name)
-    }) {
+    if let Some(unknown) = given
+        .keys()
+        .find(|name| *name != CALLER_ARGUMENT && tool.arguments.iter().all(|argument| argument.name != *name))
+    {
         let known: Vec<&str> = tool.arguments.iter().map(|argument| argument.name).collect();
         return Err(format!("{} has no argument `{unknown}`; it takes {}", tool.name, known.join(", ")));
     }

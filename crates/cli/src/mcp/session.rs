@@ -5,10 +5,8 @@ use std::io;
 use agent_board_host::{Environment, Host};
 use serde_json::Value;
 
+use crate::caller::{CALLER_ARGUMENT, CallerIds};
 use crate::harness::Harness;
-
-/// The argument by which our OpenCode plugin tells the session.
-pub const ARGUMENT: &str = "_session";
 
 pub struct CallEnvironment<'a> {
     server: &'a dyn Environment,
@@ -17,14 +15,16 @@ pub struct CallEnvironment<'a> {
 
 impl<'a> CallEnvironment<'a> {
     pub fn new(host: Host<'a>, params: &Value) -> Self {
-        let (codex, turn) = (Harness::Codex.row(), &params["_meta"]["x-codex-turn-metadata"]);
-        let told = [
-            (codex.session, &turn["session_id"]),
-            (codex.subagent, &turn["thread_id"]),
-            (Harness::Opencode.row().session, &params["arguments"][ARGUMENT]),
-        ];
-        let added =
-            told.into_iter().filter_map(|(name, value)| Some((name?, value.as_str()?.to_owned()))).collect();
+        let codex = Harness::Codex.profile();
+        let turn = &params["_meta"]["x-codex-turn-metadata"];
+        let from_codex = turn["session_id"].as_str().map(|session| CallerIds {
+            harness: codex.name.to_owned(),
+            session_id: session.to_owned(),
+            agent_id: turn["thread_id"].as_str().map(String::from),
+        });
+        let caller =
+            from_codex.or_else(|| serde_json::from_value(params["arguments"][CALLER_ARGUMENT].clone()).ok());
+        let added = caller.map(CallerIds::variables).unwrap_or_default();
         CallEnvironment { server: host.environment, added }
     }
 }

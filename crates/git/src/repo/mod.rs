@@ -1,10 +1,12 @@
 //! The user's clone, read from its files: starting `git` is slow, and there may be none.
 
+mod project;
 mod settings;
 mod url;
 
 use agent_board_host::{FileKind, Host, Oid, paths};
 
+pub use project::{project_at, surviving};
 pub use settings::Settings;
 pub use url::{Transport, Url};
 
@@ -30,9 +32,17 @@ struct ListedRefs {
 }
 
 impl Repo {
-    /// Hooks run with `GIT_DIR` set, and may run us on another repository. So a `.git` on the way up
-    /// wins over that variable, unless a working tree is named too.
+    /// The clone or worktree that a folder is in. Where the host has a project, only its clone is found.
     pub fn discover(host: Host, folder: &str, heeds_environment: bool) -> Option<Repo> {
+        match host.project {
+            Some(project) => Repo::in_project(host, project, folder),
+            None => Repo::nearest(host, folder, heeds_environment),
+        }
+    }
+
+    /// Git's hooks run with `GIT_DIR` set, and may run us on another repository. So a `.git` on the way up
+    /// wins over that variable, unless a working tree is named too.
+    pub fn nearest(host: Host, folder: &str, heeds_environment: bool) -> Option<Repo> {
         let named = |name| {
             host.variable(name).filter(|_| heeds_environment).map(|path| paths::resolve(folder, &path))
         };
@@ -61,20 +71,30 @@ impl Repo {
     fn open(host: Host, root: &str, git_dir: String, is_from_environment: bool) -> Option<Repo> {
         host.kind_of(&paths::join(&git_dir, "HEAD"))?;
         let shared = host.read_text(&paths::join(&git_dir, "commondir"));
-        let common_dir = shared.map_or(git_dir.clone(), |path| paths::resolve(&git_dir, path.trim()));
+        // Only a linked worktree shares another folder. An agent can add that file to the main one, even from a sandbox.
+        let is_linked_to = |common: &String| {
+            let real = |path: &str| host.files.real_path(path).ok();
+            paths::parent(&git_dir).and_then(real) == real(&paths::join(common, "worktrees"))
+        };
+        let shared = shared.map(|path| paths::resolve(&git_dir, path.trim())).filter(is_linked_to);
+        let common_dir = shared.unwrap_or(git_dir.clone());
+        Some(Repo { is_from_environment, ..Repo::with_folders(host, root, git_dir, common_dir) })
+    }
+
+    fn with_folders(host: Host, root: &str, git_dir: String, common_dir: String) -> Repo {
         let mut settings = Settings::default();
         settings.read_file(host, &paths::join(&common_dir, "config"), &git_dir, 0);
         if settings.is_on("extensions.worktreeconfig") {
             settings.read_file(host, &paths::join(&git_dir, "config.worktree"), &git_dir, 0);
         }
-        Some(Repo {
+        Repo {
             root: root.to_owned(),
             git_dir,
             common_dir,
-            is_from_environment,
+            is_from_environment: false,
             settings,
             listed_refs: None,
-        })
+        }
     }
 
     /// Whether refs are kept where only git can read them.
@@ -135,6 +155,10 @@ impl Repo {
     pub fn is_partial(&self) -> bool {
         self.settings.get("extensions.partialclone").is_some()
             || self.settings.all().any(|(key, _)| key.starts_with("remote.") && key.ends_with(".promisor"))
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.settings.is_on("core.sparsecheckout")
     }
 
     pub fn uses_sha256(&self) -> bool {

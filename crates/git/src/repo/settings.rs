@@ -10,7 +10,11 @@ const DEEPEST_INCLUDE: usize = 10;
 
 /// Keys and values in the order that git reads them. A key's first and last parts are in lower case.
 #[derive(Debug, Clone, Default)]
-pub struct Settings(Vec<(String, String)>);
+pub struct Settings {
+    pairs: Vec<(String, String)>,
+    /// Each file that an `include` or `includeIf` names, where the settings were read from files.
+    pub(super) includes: Vec<String>,
+}
 
 impl Settings {
     /// From the output of `git config -z --list`.
@@ -18,11 +22,15 @@ impl Settings {
         let listing = String::from_utf8_lossy(listing);
         let pairs =
             listing.split_terminator('\0').map(|pair| pair.split_once('\n').unwrap_or((pair, "true")));
-        Settings(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+        Settings::of(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    }
+
+    fn of(pairs: Vec<(String, String)>) -> Settings {
+        Settings { pairs, includes: Vec::new() }
     }
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+        self.pairs.iter().map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     pub fn get(&self, wanted: &str) -> Option<&str> {
@@ -79,10 +87,13 @@ impl Settings {
         };
         for (key, value) in parse(&text) {
             let condition = key.strip_prefix("includeif.").and_then(|rest| rest.strip_suffix(".path"));
+            if key == "include.path" || condition.is_some() {
+                self.includes.push(expand(&value));
+            }
             if key == "include.path" || condition.is_some_and(|condition| holds(condition, git_dir)) {
                 self.read_file(host, &expand(&value), git_dir, depth + 1);
             }
-            self.0.push((key, value));
+            self.pairs.push((key, value));
         }
     }
 }
@@ -165,12 +176,12 @@ mod tests {
     fn reads_quotes_comments_and_letter_case_as_git_does() {
         let text = "\u{FEFF}[Remote \"Origin\"]\r\n\tURL = \"C:\\\\a b\" ; why\r\n[core] bare\n# x = y\nname = a \\\n b \n";
         let expected = [("remote.Origin.url", "C:\\a b"), ("core.bare", "true"), ("core.name", "a  b")];
-        assert_eq!(Settings(parse(text)).all().collect::<Vec<_>>(), expected);
+        assert_eq!(Settings::of(parse(text)).all().collect::<Vec<_>>(), expected);
     }
 
     #[test]
     fn the_longest_rewrite_wins() {
-        let settings = Settings(parse(
+        let settings = Settings::of(parse(
             "[url \"https://a/\"]\ninsteadOf = x:\n[url \"https://b/\"]\ninsteadOf = x:y/\n[url \"ssh://c/\"]\npushInsteadOf = x:",
         ));
         assert_eq!(settings.rewrite("x:y/r", false), "https://b/r");

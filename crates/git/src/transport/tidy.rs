@@ -97,8 +97,9 @@ impl<'a> Growth<'a> {
     async fn pack(&self, revisions: &str) -> Outcome {
         let (host, git, folder) =
             (self.client.host, self.client.git().offline(), paths::join(&self.objects, "pack"));
+        let subjects = ["--grep=^board: ", r"--grep=^\[skip ci\] board: "];
         let arguments =
-            ["rev-list", "--objects", "--ignore-missing", "--grep=^board: ", MOST_COMMITS, "--stdin"];
+            [&["rev-list", "--objects", "--ignore-missing", MOST_COMMITS, "--stdin"][..], &subjects].concat();
         let listed = git.read(&arguments, revisions.as_bytes()).await?;
         let listed = String::from_utf8_lossy(&listed);
         let is_ours = |path: &str| {

@@ -27,7 +27,7 @@ impl Trials<'_> {
         let mut git = self.git.clone().offline();
         if self.has_drivers {
             // Git puts a driver's temporary files into the folder that it runs in.
-            git = git.in_folder(&self.folder).at(&self.repo.git_dir).variable("GIT_ATTR_SOURCE", Some(&ours));
+            git = git.in_scratch(&self.folder, self.repo).variable("GIT_ATTR_SOURCE", Some(&ours));
         }
         // With a conflict it exits 1, and still prints the tree.
         let merged = git

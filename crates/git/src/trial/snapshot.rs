@@ -1,6 +1,7 @@
 //! A working tree as a commit, with its uncommitted and untracked files.
 
-use agent_board_host::{FileKind, Oid, paths};
+use agent_board_host::disk::Keep;
+use agent_board_host::{FileKind, Oid, paths, short_hash};
 
 use super::Trials;
 use crate::fault::Outcome;
@@ -34,7 +35,7 @@ impl Trials<'_> {
             repo.root == root && repo.common_dir == self.repo.common_dir && !is_bare
         };
         let Some(repo) = repo.filter(is_worktree) else { return Ok(None) };
-        let git = self.git.clone().offline().in_folder(root);
+        let git = self.git_in(repo).offline();
         let arguments = [
             "status",
             "--porcelain=v2",
@@ -84,6 +85,25 @@ impl Trials<'_> {
         };
         let branch = header("# branch.head ").filter(|name| *name != "(detached)").map(String::from);
         Ok(Some(Snapshot { branch, head: if merging.is_some() { commit } else { head }, commit, skipped }))
+    }
+
+    /// An agent can write the settings of a worktree that it has added, and a filter there would run. So from outside
+    /// its sandbox, a folder of ours stands in for that worktree's git folder.
+    fn git_in(&self, repo: &Repo) -> Git<'_> {
+        let host = self.host;
+        let trusted = host.project.and_then(|project| project.git.as_ref());
+        let is_trusted = trusted.is_none_or(|git| [&git.own, &git.common].contains(&&repo.git_dir));
+        if is_trusted || !self.repo.settings.is_on("extensions.worktreeconfig") {
+            return self.git.clone().in_worktree(repo);
+        }
+        let stand_in = format!("{}/worktree-{}", self.folder, short_hash(&repo.git_dir));
+        let head = host.read_text(&paths::join(&repo.git_dir, "HEAD")).unwrap_or_default();
+        for (name, text) in [("HEAD", &head), ("commondir", &repo.common_dir)] {
+            // Git says what is wrong where one of them is missing.
+            let _ = host.replace(&paths::join(&stand_in, name), text.as_bytes(), Keep::Disposable);
+        }
+        let index = paths::join(&repo.git_dir, "index");
+        self.git.clone().on_files(&repo.root, &stand_in).variable("GIT_INDEX_FILE", Some(&index))
     }
 
     /// Goes through an index of its own. The lists of paths are in git's `-z` form.

@@ -7,6 +7,7 @@ use agent_board_git::{Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Object, ObjectKind, Oid, Patience, Result, counted};
 
 use super::batch::Batch;
+use super::deployments::{self, SKIP_PREFIX};
 use super::waiting::Taken;
 use crate::changes::add_entries;
 use crate::identity::{self, SigningOptions};
@@ -68,6 +69,11 @@ pub(super) async fn build(
     let digest = reader.with_files(Source::Landing, &written.collect::<Vec<_>>())?.digest()?;
     files.insert(layout::DIGEST.to_owned(), Some(digest.into_bytes()));
 
+    let skips_deployments = deployments::are_skipped(tip);
+    if skips_deployments {
+        files.extend(deployments::switches(workspace, tip).await?);
+    }
+
     let is_sha256 = workspace.repo().is_some_and(|repo| repo.uses_sha256());
     let base = match tip.commit {
         Some(parent) => Some(tip.store.root(parent).await?),
@@ -83,6 +89,7 @@ pub(super) async fn build(
         &healed,
         tip.config.settings.skip_ci,
     );
+    let message = if skips_deployments { [SKIP_PREFIX, &message].concat() } else { message };
     Ok(Some((write(workspace, tip, tree, objects, &message).await?, healed)))
 }
 

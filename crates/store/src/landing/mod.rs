@@ -5,6 +5,7 @@
 
 mod batch;
 mod commit;
+mod deployments;
 pub mod import;
 mod retry;
 mod tries;
@@ -14,6 +15,7 @@ use agent_board_core::{Entry, Leaks, layout};
 use agent_board_host::{Error, ErrorKind, Exit, Lock, Result};
 use async_trait::async_trait;
 
+pub use self::deployments::SKIP_PREFIX;
 use self::tries::Landing;
 use self::waiting::OwnRef;
 use crate::queue::Queued;

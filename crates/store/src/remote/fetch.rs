@@ -102,7 +102,7 @@ async fn fetch_known<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result
     }
     let on_home = record(workspace, &store, &home, Some(of_home)).await?;
     let seen = if is_apart { record(workspace, &store, &board, commit).await? } else { on_home.clone() };
-    let config = location::resolve(workspace, on_home.config.map(|text| (home.name.clone(), text)));
+    let config = location::resolve(workspace, on_home.config.map(|text| (home.name.clone(), text))).await;
     if tips.head.is_some_and(|head| head != of_home)
         || config.board().is_none_or(|now| now.key() != board.key())
     {
@@ -148,7 +148,7 @@ async fn fetch_once<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<
     }
     let mut config = match &home {
         Some((_, _, branch, seen)) => {
-            location::resolve(workspace, seen.config.clone().map(|text| (branch.name.clone(), text)))
+            location::resolve(workspace, seen.config.clone().map(|text| (branch.name.clone(), text))).await
         }
         None => BoardConfig::clone(&*workspace.config().await),
     };

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use agent_board_core::config::Config;
-use agent_board_core::layout;
+use agent_board_core::{Code, Problem, layout};
 use agent_board_git::{Remote, Transport, Url};
 use agent_board_host::{Error, ErrorKind, Result, paths};
 
 use super::seen::{self, Seen};
+use crate::folder::Content;
 use crate::home::Home;
 use crate::{BoardConfig, Folder, Workspace};
 
@@ -22,7 +23,9 @@ impl Workspace<'_> {
             Some(home) => Seen::current(self, home).await,
             None => None,
         };
-        self.keep_config(resolve(self, home.map(|home| home.name).zip(seen.and_then(|seen| seen.config))))
+        self.keep_config(
+            resolve(self, home.map(|home| home.name).zip(seen.and_then(|seen| seen.config))).await,
+        )
     }
 
     pub(super) fn keep_config(&self, config: BoardConfig) -> Rc<BoardConfig> {
@@ -40,8 +43,32 @@ impl Workspace<'_> {
     }
 
     /// What the checkout's own file says, which need not be in force.
-    pub fn checkout_settings(&self) -> Config {
-        settings_in(self.checkout())
+    pub async fn checkout_settings(&self) -> Config {
+        self.settings_in(self.checkout()).await
+    }
+
+    async fn settings_in(&self, folder: Folder<'_>) -> Config {
+        let content = match folder.file(layout::CONFIG) {
+            None if !self.is_private() => self.left_out_config().await,
+            found => found,
+        };
+        match content {
+            None => Config::default(),
+            Some(Ok(content)) => Config::parse(&content),
+            Some(Err(problem)) => {
+                let mut config = Config::default();
+                config.problems.push(problem);
+                config
+            }
+        }
+    }
+
+    /// The committed file, where a sparse checkout leaves it out.
+    async fn left_out_config(&self) -> Option<Content> {
+        match self.git.left_out(&[layout::CONFIG]).await {
+            Ok(mut files) => files.pop().map(|(_, content)| Ok(content)),
+            Err(fault) => Some(Err(Problem::whole_file(Code::Unreadable, Error::from(fault).message))),
+        }
     }
 
     /// Whether the home remote's default branch has a board, as far as this machine has seen.
@@ -63,24 +90,12 @@ impl Workspace<'_> {
     }
 }
 
-fn settings_in(folder: Folder) -> Config {
-    match folder.file(layout::CONFIG) {
-        None => Config::default(),
-        Some(Ok(content)) => Config::parse(&content),
-        Some(Err(problem)) => {
-            let mut config = Config::default();
-            config.problems.push(problem);
-            config
-        }
-    }
-}
-
 /// `on_home` is the home remote's default branch, with the text of the file there. Old branches must
 /// not split the board, so that file wins over the checkout's.
-pub(super) fn resolve(workspace: &Workspace, on_home: Option<(String, String)>) -> BoardConfig {
+pub(super) async fn resolve(workspace: &Workspace<'_>, on_home: Option<(String, String)>) -> BoardConfig {
     let mut settings = match &on_home {
         Some((_, text)) => Config::parse(text.as_bytes()),
-        None => settings_in(workspace.folder_with_settings(layout::CONFIG)),
+        None => workspace.settings_in(workspace.folder_with_settings(layout::CONFIG)).await,
     };
     settings.branch = workspace.moving_to.borrow().clone().or(settings.branch);
     let remote = choose(workspace, settings.remote.as_deref());
@@ -88,9 +103,9 @@ pub(super) fn resolve(workspace: &Workspace, on_home: Option<(String, String)>) 
     // A fork and its upstream that both name a third repository have one board.
     let notice =
         workspace.repo().filter(|_| settings.remote.is_none()).and_then(|repo| workspace.home.notice(repo));
-    let (source_branch, source_remote) =
-        (on_home.map(|(branch, _)| branch), workspace.home_name().to_owned());
-    BoardConfig { settings, source_branch, source_remote, notice, remote, branch }
+    let (source_branch, source_text) = on_home.unzip();
+    let source_remote = workspace.home_name().to_owned();
+    BoardConfig { settings, source_branch, source_text, source_remote, notice, remote, branch }
 }
 
 /// Anyone who can open a pull request can propose `configured`, so it must not be able to run a command.
@@ -151,9 +166,32 @@ fn choose(workspace: &Workspace, configured: Option<&str>) -> Result<Remote> {
         }
         _ => {
             let remote = Remote::at(repo, text);
-            return Ok(origin.filter(|origin| origin.key == remote.key).unwrap_or(remote));
+            return origin
+                .filter(|origin| origin.key == remote.key)
+                .map_or_else(|| confirmed(workspace, remote), Ok);
         }
     };
     let hint = "set it to the name of one of this clone's remotes, or to an HTTPS or SSH URL";
     Err(Error::failed(ErrorKind::Config, format!("`remote` in {} {fault}", layout::CONFIG), hint))
+}
+
+/// An agent can forge the configuration in the checkout or among the clone's objects. So from outside its sandbox,
+/// a repository that the clone has no remote for is reached only once an ordinary command has used it.
+fn confirmed(workspace: &Workspace, remote: Remote) -> Result<Remote> {
+    let host = workspace.host;
+    let mark = paths::join(&workspace.state().durable("confirmed"), &remote.key);
+    if host.exists(&mark) {
+        return Ok(remote);
+    }
+    if host.project.is_none() {
+        host.cache_json(&mark, &true);
+        return Ok(remote);
+    }
+    let message =
+        format!("`remote` in {} names a repository that this machine has not used yet", layout::CONFIG);
+    Err(Error::failed(
+        ErrorKind::Confined,
+        message,
+        "ask the user to run `agent-board doctor` once, in a terminal",
+    ))
 }

@@ -17,6 +17,8 @@ extern "C" {
     fn release_signals();
     #[wasm_bindgen(catch)]
     fn detach(arguments: Vec<String>) -> Thrown<()>;
+    #[wasm_bindgen(js_name = ownFiles)]
+    fn own_files() -> Vec<String>;
 }
 
 #[async_trait(?Send)]
@@ -43,5 +45,9 @@ impl Children for Node {
 
     fn detach(&self, arguments: &[String]) -> io::Result<()> {
         detach(arguments.to_vec()).map_err(io_error)
+    }
+
+    fn own_files(&self) -> io::Result<Vec<String>> {
+        Ok(own_files())
     }
 }

@@ -9,6 +9,8 @@ use crate::values::{Thrown, bytes, json};
 #[wasm_bindgen(raw_module = "../../program/embedded-git.ts")]
 extern "C" {
     type Git;
+    #[wasm_bindgen(js_name = hasGit)]
+    pub fn has_git() -> bool;
     fn describe(thrown: JsValue) -> String;
     #[wasm_bindgen(catch, js_name = loadGit)]
     async fn load_git() -> Thrown<JsValue>;

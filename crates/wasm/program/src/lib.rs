@@ -30,9 +30,10 @@ pub async fn run(arguments: Vec<String>) -> u8 {
         processes: &Node,
         terminal: &Node,
         environment: &Node,
-        embedded_git: Some(&Node),
+        embedded_git: embedded_git::has_git().then_some(&Node),
         web: Some(&Node),
         children: Some(&Node),
+        project: None,
     };
     agent_board_cli::run(host, &arguments).await
 }

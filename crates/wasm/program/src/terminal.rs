@@ -11,6 +11,10 @@ use crate::values::{Thrown, bytes, io_error};
 extern "C" {
     #[wasm_bindgen(catch, js_name = readInput)]
     async fn read_input() -> Thrown<JsValue>;
+    #[wasm_bindgen(js_name = readInputIfReady)]
+    fn read_input_if_ready() -> Option<Vec<u8>>;
+    #[wasm_bindgen(js_name = endInputOnTermination)]
+    fn end_input_on_termination(grace_ms: i32);
     #[wasm_bindgen(catch)]
     fn write(descriptor: u8, text: &[u8]) -> Thrown<()>;
     #[wasm_bindgen(js_name = isInteractive)]
@@ -32,6 +36,14 @@ fn descriptor(stream: Stream) -> u8 {
 impl Terminal for Node {
     async fn read(&self) -> io::Result<Vec<u8>> {
         Ok(bytes(read_input().await.map_err(io_error)?).unwrap_or_default())
+    }
+
+    fn read_if_ready(&self) -> Option<Vec<u8>> {
+        read_input_if_ready()
+    }
+
+    fn end_input_on_termination(&self, grace_ms: i32) {
+        end_input_on_termination(grace_ms);
     }
 
     fn write(&self, stream: Stream, text: &str) -> io::Result<()> {

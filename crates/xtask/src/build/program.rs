@@ -10,6 +10,7 @@ pub fn build() -> Result {
     // CommonJS, since Node starts it several milliseconds sooner than a module.
     esbuild("npm/program/main.ts --outfile=npm/dist/program/main.cjs --platform=node --format=cjs")
         .args(["--target=node20", "--packages=external", "--define:import.meta.url=undefined"])
+        .arg(format!("--define:VERSION='{}'", env!("CARGO_PKG_VERSION")))
         // The glue names a module once for each function that it imports directly.
         .arg("--log-override:duplicate-object-key=silent")
         .run()?;

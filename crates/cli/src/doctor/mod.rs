@@ -1,5 +1,7 @@
 //! The checks of `doctor`. None of them posts, or changes the checkout.
 
+mod set_up;
+
 use agent_board_core::config::NEWEST_VERSION;
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Query, Timestamp, layout};
@@ -8,12 +10,10 @@ use agent_board_host::{Error, Lock, Result, counted};
 use agent_board_store::Reader;
 use agent_board_store::index::Trust;
 use agent_board_store::remote::{self, Budget, Fetched};
-use bstr::ByteSlice;
 use serde::Serialize;
 
 use crate::context::Context;
-use crate::hook;
-use crate::init::{DEFAULT_BRANCH_COST, File, Plan, Wanted, marked, spelling};
+use crate::init::{DEFAULT_BRANCH_COST, spelling};
 
 const TIMEOUT_SECONDS: u32 = 30;
 const SKEW_SECONDS: i64 = 5 * MINUTE;
@@ -39,7 +39,9 @@ struct Doctor<'a> {
 
 pub async fn examine(context: &Context<'_>) -> Vec<Check> {
     let mut doctor = Doctor { context, program: spelling::in_use(context), checks: Vec::new() };
-    doctor.files().await;
+    if let Err(error) = doctor.set_up().await {
+        doctor.failed("set-up", &error);
+    }
     if let Err(error) = doctor.board().await {
         doctor.failed("remote", &error);
     }
@@ -68,75 +70,6 @@ impl Doctor<'_> {
     fn failed(&mut self, name: &'static str, error: &Error) {
         let masked = self.context.host.masked(error);
         self.fail(name, masked.message, &masked.hint);
-    }
-
-    /// The set-up is whole where `init` would change nothing that matters.
-    async fn files(&mut self) {
-        let plan = match Plan::to_add(self.context, &Wanted::usual(self.context).await) {
-            Ok((plan, _)) => plan,
-            Err(error) => return self.failed("set-up", &error),
-        };
-        let count = self.checks.len();
-        for file in plan.changes().filter(|file| file.path != layout::CONFIG || file.before.is_none()) {
-            let state = match &file.before {
-                None => "is missing",
-                Some(text) if text.contains_str("agent-board") => "is out of date",
-                Some(_) => "has no agent-board block",
-            };
-            self.fail(
-                "set-up",
-                format!("{} {state}", file.name(self.context)),
-                if self.context.is_private() {
-                    "run `agent-board init --local`"
-                } else {
-                    "run `agent-board init`, and commit what it changes"
-                },
-            );
-        }
-        if let Ok(Some(file)) = File::open(self.context, "AGENTS.md")
-            && file
-                .block(marked::MARKDOWN)
-                .is_ok_and(|block| block.is_some_and(|block| block.bytes.end > marked::READ_BYTES))
-        {
-            self.fail(
-                "set-up",
-                "the block in AGENTS.md ends past 32 KiB, where Codex stops reading",
-                "move it up, with its markers",
-            );
-        }
-        for line in plan.ignored().await {
-            let (message, fix) = line.split_once("; ").unwrap_or((&line, ""));
-            self.fail("set-up", message, fix);
-        }
-        let program = self.program.split(' ').next().unwrap_or_default().to_owned();
-        if !program.contains(['/', '=']) && !spelling::is_on_path(self.context, &program) {
-            let fix = "install it, or name another command with `init --command COMMAND`";
-            self.fail(
-                "command",
-                format!("agents are told to run `{program}`, which is not on the PATH"),
-                fix,
-            );
-        }
-        if self.checks.len() == count {
-            self.pass("set-up", format!("the protocol is current, and agents run `{}`", self.program));
-        }
-        for (harness, has_rules) in plan.hooked() {
-            let row = harness.row();
-            if !self.context.host.exists(&hook::fired_file(self.context, harness)) {
-                self.advise(
-                    "hooks",
-                    format!("no hook of {} has fired on this machine", row.title),
-                    row.last_step,
-                );
-            }
-            if !has_rules {
-                self.advise(
-                    "permissions",
-                    format!("{} has no rule for our commands, so an agent cannot claim unasked", row.title),
-                    "run `agent-board init --auto`",
-                );
-            }
-        }
     }
 
     async fn board(&mut self) -> Result {
@@ -185,7 +118,7 @@ impl Doctor<'_> {
             "back-end",
             if tip.store.backend() == Some(Backend::Isomorphic) { "isomorphic-git" } else { "system git" },
         );
-        self.config(&tip);
+        self.config(&tip).await;
         self.push(&tip, budget).await;
 
         let reader = Reader::at_tip(context, &tip, Trust::Full).await?;
@@ -221,8 +154,8 @@ impl Doctor<'_> {
         }
     }
 
-    fn config(&mut self, tip: &Fetched) {
-        let (own, in_force) = (self.context.checkout_settings(), &tip.config.settings);
+    async fn config(&mut self, tip: &Fetched<'_>) {
+        let (own, in_force) = (self.context.checkout_settings().await, &tip.config.settings);
         if let Err(error) = tip.check_for_landing() {
             self.failed("config", &error);
         } else if let Some(problem) = in_force.problems.first() {
