@@ -103,6 +103,17 @@ for (const hasRemote of [true, false]) {
   });
 }
 
+test("in a sparse and partial clone, the first session gets its brief", async (t) => {
+  const clone = await repository(t, native);
+  await clone.ok("init", "--auto");
+  clone.commit();
+  clone.push();
+  clone.remote.git("config", "uploadpack.allowFilter", "true");
+  const sparse = clone.world.clone({ flags: ["--sparse", "--filter=blob:none"] });
+  const input = JSON.stringify({ hook_event_name: "SessionStart", session_id: "s" });
+  assert.match((await sparse.expect(0, ["hook", "claude"], { input })).stdout, /Your name is claude-/);
+});
+
 test("on a branch from before the board, init starts from the configuration in force", async (t) => {
   const clone = await repository(t, native);
   clone.world.remote.commit({ "board/config.toml": 'branch = "notes"\n[identity]\nhumans = ["pm"]\n' });
@@ -182,7 +193,8 @@ eachProgram((program) => {
       for (const args of [...outside, [...get, "link/new.md"], [...get, ".claude/settings.json"]]) {
         assert.equal(JSON.parse((await clone.expect(2, ["--json", ...args], { env })).stdout).error.code, "confined", args.join(" "));
       }
-      for (const args of [[...post, "note.md"], [...get, "src/api.md"], ["tail", "-C", "../worktree"]]) await clone.expect(0, args, { env });
+      await clone.expect(marker === "CLAUDECODE" ? 2 : 0, [...post, "note.md"], { env });
+      for (const args of [[...get, "src/api.md"], ["tail", "-C", "../worktree"]]) await clone.expect(0, args, { env });
     }
     await clone.ok(...post, "link/private.md", "--agent", "lead");
   });

@@ -137,6 +137,11 @@ for (const files of [
   { ".claude/settings.json": '{"hooks": {}, "permissions": {"allow": [ ]}}', ".mcp.json": '{"mcpServers": {}}', ".codex/hooks.json": "{ }\n", "opencode.json": '{\n  "$schema": "https://opencode.ai/config.json"\n}\n' },
   { ".claude/settings.json": '{"hooks": {"SessionEnd": []}}', ".mcp.json": "", ".codex/config.toml": "", ".gemini/settings.json": "\n", "AGENTS.md": "", ".gitattributes": "" },
   { "opencode.json": '// Ours\n{\n  "theme": "dark" // the best\n}\n', ".gemini/settings.json": '{\n  /* ours */ "hooks": {\n    // none yet\n  }, // why\n  "ui": {} /* last, */\n}\n// end' },
+  {
+    ".claude/settings.json": '{"enabledMcpjsonServers": ["agent-board"], "permissions": {"allow": ["Bash(agent-board post *)", "Read(//tmp/**)"]}}',
+    ".mcp.json": '{"mcpServers": {"agent-board": {"command": "my-board", "url": "https://a/b"}}}',
+    "opencode.json": '{"$schema":"https://opencode.ai/config.json","model":"https://a/b"}',
+  },
   { "opencode.jsonc": crlf('{\n\t"mcp": {\n\t\t"db": {}, // ours\n\t},\n}\n'), ".gemini/settings.json": "// Only a comment" },
 ]) {
   test(`empty places and comments stay, and a teammate's --remove gives the same bytes back: ${Object.keys(files)}`, async (t) => {
@@ -159,6 +164,15 @@ for (const files of [
     assert.equal(teammate.git("diff", "--name-only", before), "board/config.toml");
   });
 }
+
+test("a hook line that the user wrote is left alone", async (t) => {
+  const settings = JSON.stringify({ hooks: { PostToolUse: [{ hooks: [{ type: "command", command: "npm run lint && agent-board hook claude || exit 2" }] }] } });
+  const clone = await repository(t, native, { ".claude/settings.json": settings });
+  for (const flag of ["--yes", "--remove"]) {
+    await clone.ok("init", flag);
+    assert.equal(clone.read(".claude/settings.json"), settings);
+  }
+});
 
 test("a private set-up gives an empty place back too", async (t) => {
   const clone = await repository(t, native, { ".claude/settings.local.json": '{"hooks": {}}' });
@@ -225,10 +239,8 @@ eachProgram((program) => {
 
   test("the copy takes the place of npx, and a new spelling reaches every file", async (t) => {
     const clone = await repository(t, program, { "package.json": '{"devDependencies": {"agent-board": "^0.1.0"}}' });
-    await clone.ok("init", ...ALL, "--command", `npx -y agent-board@${version}`);
+    assert.match((await clone.expect(0, ["init", ...ALL, "--command", `npx -y agent-board@${version}`])).stderr, /takes its place/);
     const paths = ["AGENTS.md", "CLAUDE.md", ".claude/settings.json", ".codex/hooks.json", ".mcp.json", ".codex/config.toml", ".github/workflows/agent-board.yml"];
-    for (const path of paths) assert.ok(clone.read(path).includes(`agent-board@${version}`), path);
-    await clone.ok("init");
     for (const path of paths) assert.match(clone.read(path), path.endsWith(".yml") ? /npx --no-install agent-board validate/ : /~\/\.agent-board\/agent-board (hook|mcp|post)/, path);
     await clone.ok("init", "--command", "tools/board");
     for (const path of paths) assert.ok(clone.read(path).includes("tools/board") && !clone.read(path).includes("npx"), path);

@@ -22,6 +22,7 @@ for (const nativeProgram of [true, false]) {
   test(`hooks and the server run a copy of the ${nativeProgram ? "native" : "wasm"} program, which each teammate's init makes`, async (t) => {
     const [world, clone] = await setUp(t);
     const program = asDependency(clone, { nativeProgram });
+    world.home.write("package.json", '{"type": "module"}');
     const fromNpx = { program, env: { npm_lifecycle_event: "npx", npm_lifecycle_script: "agent-board" } };
     await clone.expect(0, ["init", "--hooks", "claude", "--mcp"], fromNpx);
     clone.commit({ "src/a.txt": "a" });

@@ -62,16 +62,25 @@ test("a repository that only the configuration names is reached once a command i
   assert.match(other.ids().at(-1), /-w1-/);
 });
 
-for (const [key, value] of [["include.path", "../team.gitconfig"], ["core.sshCommand", "sh tools/ssh"]]) {
-  test(`they refuse a clone whose ${key} is a file in the checkout, and doctor says so`, async (t) => {
-    const { clone, fire, tool } = await setUp(t);
-    clone.write("tools/ssh", "");
-    clone.git("config", key, value);
-    const refusal = /(team\.gitconfig|tools\/ssh), which an agent can write/;
-    assert.match((await fire(clone, "SessionStart", { source: "startup" })).stdout, refusal);
-    assert.match((await tool("brief", {})).content[0].text, refusal);
-    await clone.ok("init", "--hooks", "claude");
-    assert.match((await clone.expect(1, ["doctor"])).stdout, refusal);
+test("they refuse a clone whose git settings lead to a file in the checkout, and doctor says so", async (t) => {
+  const { world, clone, fire, tool } = await setUp(t);
+  await clone.ok("init", "--hooks", "claude");
+  clone.edit({ "tools/ssh": "", "ssh.sh": "", signers: "", "keys/deploy": "", "store/a": "" });
+  world.home.link(clone.path, "link");
+  const refusal = /which an agent can write/;
+  for (const [isRefused, ...setting] of [
+    [true, "include.path", "../team.gitconfig"],
+    [true, "--global", "includeIf.onbranch:main.path", `${clone.path}/.gitconfig`],
+    [true, "--global", "gpg.program", "./sign"],
+    ...["sh tools/ssh", "sh ssh.sh", "$PWD/ssh.sh", "~/link/ssh.sh"].map((command) => [true, "core.sshCommand", command]),
+    [false, "core.sshCommand", "ssh -i keys/deploy"],
+    [false, "credential.helper", "store --file .git/config"],
+    [false, "gpg.ssh.allowedSignersFile", "./signers"],
+  ]) {
+    clone.git("config", ...setting);
+    const answers = [(await fire(clone, "SessionStart", { source: "startup" })).stdout, (await tool("brief", {})).content[0].text, (await clone.run(["doctor"])).stdout];
+    assert.deepEqual(answers.map((text) => refusal.test(text)), [isRefused, isRefused, isRefused], setting.join(" "));
     await clone.ok("brief");
-  });
-}
+    clone.git("config", ...setting.toSpliced(-2, 2, "--unset", setting.at(-2)));
+  }
+});

@@ -54,6 +54,16 @@ for (const name of ["init", "init-npm"]) {
   });
 }
 
+test("what is left of the release's rules goes too, also from a file that was renamed", async (t) => {
+  const [{ written }] = fixture("6face41/init.json");
+  const gemini = JSON.parse(written[".gemini/settings.json"]);
+  gemini.tools.allowed.length = 3;
+  const { "opencode.json": opencode, ...others } = written;
+  const clone = await cloneOf(t, { ...others, "opencode.jsonc": opencode, ".gemini/settings.json": JSON.stringify(gemini) });
+  await clone.ok("init");
+  assert.deepEqual([JSON.parse(clone.read(".gemini/settings.json")).tools, JSON.parse(clone.read("opencode.jsonc")).permission], [undefined, undefined]);
+});
+
 test("every command has the flags that it had", async (t) => {
   const { home } = await fixtureWorld(t, native, {});
   const found = [];

@@ -3,11 +3,16 @@ import fs from "node:fs";
 
 import { hasCode } from "./errors.ts";
 
+interface ReadAhead {
+  done: Promise<Uint8Array | undefined>;
+  chunk?: Uint8Array | undefined;
+}
+
 let progress: { text: string; dueMs: number; timer: NodeJS.Timeout } | undefined;
 let input: AsyncIterator<Uint8Array> | undefined;
 
 /** A read that `readInputIfReady` has begun, with its chunk once that has come. */
-let readAhead: { done: Promise<Uint8Array | undefined>; chunk?: Uint8Array | undefined } | undefined;
+let readAhead: ReadAhead | undefined;
 
 /** A stream, since a read that waits on a thread would keep the process from ending. */
 async function readChunk(): Promise<Uint8Array | undefined> {
@@ -23,7 +28,7 @@ export function readInput(): Promise<Uint8Array | undefined> {
 
 export function readInputIfReady(): Uint8Array | undefined {
   if (!readAhead) {
-    const begun: NonNullable<typeof readAhead> = { done: readChunk() };
+    const begun: ReadAhead = { done: readChunk() };
     // `readInput` reports a failure.
     begun.done.then((chunk) => (begun.chunk = chunk), () => {});
     readAhead = begun;

@@ -44,6 +44,20 @@ for (const [name, rules, flags, expected] of CASES) {
   });
 }
 
+test("claude: our commands read no file that the user has denied, and write none", LIMIT, async (t) => {
+  const { shell, run } = DRIVERS.claude;
+  const { world, clone, model } = await setUp(t, ["claude"], { files: { "plans.txt": "Hidden plans.", "note.txt": "In the open." } });
+  world.home.write(".claude/settings.json", JSON.stringify({ permissions: { deny: ["Read(plans.txt)"] } }));
+  await clone.ok("card", "add", "--id", "T-1", "--title", "A task", "--agent", "lead");
+  await clone.ok("card", "put", "T-1", "api", "note.txt", "--agent", "lead");
+  const post = "post --kind finding";
+  const lines = [`${post} --file plans.txt`, `${post} < plans.txt`, "card put T-1 plans plans.txt --agent lead", "card get T-1 api -o made", "card show T-1 > made", `${post} < note.txt`];
+  const script = model.script(...lines.map((line) => shell(`agent-board ${line}`)));
+  await ended(run(clone, script.prompt), model, script);
+  assert.deepEqual([clone.has("made"), world.remote.git("log", "-p", "agent-board").includes("Hidden plans")], [false, false]);
+  assert.equal((await clone.ids("search", "--kind", "finding", "in the open")).length, 1);
+});
+
 for (const [name, { read, shell, run }] of Object.entries(DRIVERS)) {
   test(`${name}: for a teammate without the program, the session works and hears once how to install it`, LIMIT, async (t) => {
     const { world, clone, model } = await setUp(t, [name]);

@@ -9,12 +9,14 @@ use async_trait::async_trait;
 
 use crate::clock::duration;
 
+type Channel = (Sender<Vec<u8>>, Receiver<Vec<u8>>);
+
 #[derive(Default)]
 pub struct Standard {
     /// Counts writes, so that a delayed one can tell that it has been overtaken.
     writes: Arc<Mutex<u64>>,
     /// Once a read must not block, a thread does all the reading. An empty chunk is the end.
-    read_ahead: OnceCell<(Sender<Vec<u8>>, Receiver<Vec<u8>>)>,
+    read_ahead: OnceCell<Channel>,
 }
 
 impl Standard {
@@ -88,7 +90,7 @@ fn read_chunk() -> io::Result<Vec<u8>> {
     Ok(chunk)
 }
 
-fn read_on_thread() -> (Sender<Vec<u8>>, Receiver<Vec<u8>>) {
+fn read_on_thread() -> Channel {
     let (sender, receiver) = mpsc::channel();
     let own = sender.clone();
     thread::spawn(move || {

@@ -3,7 +3,8 @@
 
 use agent_board_core::limits::DAY;
 use agent_board_core::{fields, id};
-use agent_board_host::{Project, paths, short_hash};
+use agent_board_host::{Host, Project, paths, short_hash};
+use agent_board_store::state_folder;
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
@@ -66,19 +67,19 @@ impl Record {
         }
     }
 
-    pub fn load(context: &Context, session_id: &str) -> Option<Record> {
-        context.host.read_json(&paths::join(&folder(context), &short_hash(session_id)))
+    pub fn load(host: Host, session_id: &str) -> Option<Record> {
+        host.read_json(&paths::join(&folder(host), &short_hash(session_id)))
     }
 
     pub fn save(&self, context: &Context, session_id: &str) {
-        context.host.prune(&folder(context), FORGOTTEN_AFTER_MS);
-        context.host.cache_json(&paths::join(&folder(context), &short_hash(session_id)), self);
+        context.host.prune(&folder(context.host), FORGOTTEN_AFTER_MS);
+        context.host.cache_json(&paths::join(&folder(context.host), &short_hash(session_id)), self);
     }
 }
 
 /// Not among one board's caches: a session can wander into another clone, and a sandbox has caches of its own.
-fn folder(context: &Context) -> String {
-    paths::join(context.state().home.as_ref().unwrap_or(&context.state().caches), "sessions")
+fn folder(host: Host) -> String {
+    paths::join(state_folder(host).as_deref().unwrap_or("/nonexistent"), "sessions")
 }
 
 pub fn subagent_name(main: &str, subagent_id: &str) -> String {
@@ -99,7 +100,10 @@ pub struct Open<'a> {
 impl<'a> Open<'a> {
     pub fn of(context: &'a Context<'a>, harness: Option<&Profile>) -> Self {
         let name = harness.map_or("agent", |harness| harness.name);
-        Open { context, folder: format!("{}/open/{name}-{}", folder(context), short_hash(context.root())) }
+        Open {
+            context,
+            folder: format!("{}/open/{name}-{}", folder(context.host), short_hash(context.root())),
+        }
     }
 
     /// `is_changing` is whether it has ended only to go on under another id.
@@ -156,7 +160,7 @@ impl Caller {
                 Some(name) => host.variable(name)?,
                 None => Open::of(context, Some(harness)).only()?,
             };
-            let saved = Record::load(context, &id);
+            let saved = Record::load(host, &id);
             let subagent =
                 host.variable(harness.subagent.unwrap_or(SUBAGENT_OF_CALL)).filter(|own| *own != id);
             Some(Caller {

@@ -5,7 +5,7 @@ use agent_board_git::Repo;
 use agent_board_host::{Error, ErrorKind, Host, Result, paths};
 
 use crate::context::Context;
-use crate::harness::Profile;
+use crate::harness::{Harness, Profile};
 
 /// What is in these can make git or a harness run a program.
 const NOT_WRITTEN: [&str; 9] = [
@@ -24,15 +24,18 @@ fn refusal(message: String, hint: &str) -> Error {
     Error::failed(ErrorKind::Confined, format!("{message}, and this is an agent's session"), hint)
 }
 
-/// A path with its links resolved, as far as it exists.
-pub fn real(host: Host, path: &str) -> Option<String> {
-    let existing = paths::ancestors(path).find(|above| host.exists(above))?;
-    Some(host.files.real_path(existing).ok()? + &path[existing.len()..])
-}
-
 /// The whole path of a file that the user named.
 pub fn input(context: &Context, given: &str) -> Result<String> {
     checked(context, given, |_| false)
+}
+
+/// The same for `post --file`. Claude Code runs `post` unasked, and checks a redirection against the user's rules for files.
+pub fn note_file(context: &Context, given: &str) -> Result<String> {
+    if context.host.variable(Harness::Claude.profile().marker).is_some() {
+        let message = "--file would get round Claude Code's rules for files".to_owned();
+        return Err(refusal(message, "give the text on standard input, with `< FILE`"));
+    }
+    input(context, given)
 }
 
 /// Writes the file that the user named.
@@ -46,8 +49,10 @@ fn checked(context: &Context, given: &str, is_barred: fn(&str) -> bool) -> Resul
     if Profile::around(host).is_empty() {
         return Ok(path);
     }
-    let (root, real) =
-        (real(host, context.root()).unwrap_or_default(), real(host, &path).unwrap_or_default());
+    let (root, real) = (
+        host.real_as_far_as_it_exists(context.root()).unwrap_or_default(),
+        host.real_as_far_as_it_exists(&path).unwrap_or_default(),
+    );
     let hint = "name an ordinary file inside the checkout, or use standard input and output";
     match paths::inside(&root, &real).or((real == root).then_some("")) {
         None => Err(refusal(format!("{given} is outside the checkout"), hint)),

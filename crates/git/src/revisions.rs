@@ -6,7 +6,7 @@ use agent_board_core::limits::INPUT_BYTES;
 use agent_board_host::Oid;
 
 use crate::fault::Outcome;
-use crate::{Cause, Client, Git, ObjectStore, Repo};
+use crate::{Cause, Client, Git, ObjectStore, Repo, Settings};
 
 /// Without the `git` program, commits are read one by one.
 const MOST_WALKED: usize = 20_000;
@@ -52,10 +52,7 @@ impl Client<'_> {
 
     /// Starting git only to learn that a clone has no remote would double the time of a search.
     fn may_inherit_remotes(&self) -> bool {
-        let home = self.host.environment.home_folder().unwrap_or_default();
-        let folder = self.host.variable("XDG_CONFIG_HOME").unwrap_or_else(|| format!("{home}/.config"));
-        let files =
-            [format!("{home}/.gitconfig"), format!("{folder}/git/config"), "/etc/gitconfig".to_owned()];
+        let files = Settings::user_files(self.host);
         let mut texts =
             files.iter().filter_map(|file| self.host.read_text(file)).map(|text| text.to_lowercase());
         ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_COUNT"]

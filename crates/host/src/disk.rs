@@ -30,6 +30,12 @@ impl Host<'_> {
         self.kind_of(path).is_some()
     }
 
+    /// A path with its links resolved, where its last parts need not exist.
+    pub fn real_as_far_as_it_exists(&self, path: &str) -> Option<String> {
+        let existing = paths::ancestors(path).find(|above| self.exists(above))?;
+        Some(self.files.real_path(existing).ok()? + &path[existing.len()..])
+    }
+
     /// One byte more than any input may have, so that the core can tell that it is too large.
     pub fn read_input_file(&self, path: &str) -> io::Result<Vec<u8>> {
         self.files.read(path, INPUT_BYTES + 1)

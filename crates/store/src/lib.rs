@@ -38,7 +38,7 @@ pub use config::{BoardConfig, Branch};
 pub use folder::{Content, Folder, Listed};
 pub use reader::Reader;
 pub use remote::Freshness;
-pub use state::StateDirs;
+pub use state::{StateDirs, state_folder};
 pub use transaction::{Destination, Outcome, Transaction};
 pub use tree::Tree;
 pub use watch::Watch;

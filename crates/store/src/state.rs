@@ -21,7 +21,7 @@ pub struct StateDirs {
 
 impl StateDirs {
     pub(crate) fn find(host: Host, key: String) -> StateDirs {
-        let home = home(host);
+        let home = state_folder(host);
         let usual = home.as_ref().map(|home| format!("{home}/caches/{key}"));
         let caches = usual.clone().filter(|folder| is_usable(host, folder));
         let caches = caches.or_else(|| private_temp(host, &key)).or(usual);
@@ -47,7 +47,8 @@ pub(crate) fn is_usable(host: Host, folder: &str) -> bool {
         || (host.files.make_folders(folder, Access::Owner).is_ok() && host.files.is_writable(folder))
 }
 
-fn home(host: Host) -> Option<String> {
+/// The user's state folder, which all boards share.
+pub fn state_folder(host: Host) -> Option<String> {
     if let Some(chosen) = host.variable("AGENT_BOARD_HOME") {
         return host.whole_path(&chosen).ok();
     }

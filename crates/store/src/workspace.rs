@@ -199,8 +199,8 @@ pub fn check_unsteered(host: Host, root: &str) -> Result {
         return Ok(());
     };
     let message = format!(
-        "this clone's git settings use {file}, which an agent can write, so hooks and MCP tools do not run git here"
+        "git's settings use {file}, which an agent can write, so hooks and MCP tools do not run git here"
     );
-    let hint = "move that file out of the checkout, or copy its settings into the clone's own; `git config --local --list` shows them";
+    let hint = "move that file out of the checkout, or copy its settings into the clone's own; `git config --list --show-origin` shows them";
     Err(Error::failed(ErrorKind::Confined, message, hint))
 }

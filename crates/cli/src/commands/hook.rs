@@ -47,7 +47,7 @@ pub async fn run(host: Host<'_>, console: &Console<'_>, start_in: Option<&str>, 
     let payload = payload?;
     let harness = args.harness.map(|configured| payload.sender(host, configured));
     let folder = agent_folder(host, &payload, start_in)?;
-    let project = session_project(host, console, &payload, harness, &folder).await?;
+    let project = session_project(host, &payload, harness, &folder)?;
     let host = Host { project: Some(&project), ..host };
 
     // An agent that has wandered out of its clone, or whose worktree is gone, stays with its board.
@@ -71,18 +71,13 @@ fn agent_folder(host: Host, payload: &Payload, start_in: Option<&str>) -> Result
     Ok(host.files.real_path(&folder).unwrap_or(folder))
 }
 
-async fn session_project(
-    host: Host<'_>,
-    console: &Console<'_>,
+fn session_project(
+    host: Host,
     payload: &Payload,
     harness: Option<&Profile>,
     agent_folder: &str,
 ) -> Result<Project> {
-    // Records are in the state folder, which takes no clone to find.
-    let nowhere = Project { root: "/".to_owned(), git: None };
-    let outside =
-        Context::open(Host { project: Some(&nowhere), ..host }, console, Some(&nowhere.root)).await?;
-    let record = if payload.is_opening() { None } else { Record::load(&outside, &payload.session_id) };
+    let record = if payload.is_opening() { None } else { Record::load(host, &payload.session_id) };
     if let Some(project) = record.and_then(|record| record.project) {
         return Ok(surviving(host, project));
     }

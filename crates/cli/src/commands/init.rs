@@ -125,7 +125,12 @@ async fn prepare<'a>(checkout: &'a Checkout<'a>, args: Args) -> Result<(Plan<'a>
     let (mut plan, settings) = Plan::to_add(checkout, &wanted)?;
     let ignored = plan.ignored().await;
     plan.notices.extend(ignored);
-    if args.command.is_some() && ![spelling::NATIVE, spelling::COPIED].contains(&&*wanted.command) {
+    if args.command.as_ref().is_some_and(|given| given.trim() != wanted.command) {
+        plan.notices.push(format!(
+            "that command runs files of the checkout, which an agent can write, so {} takes its place",
+            wanted.command
+        ));
+    } else if args.command.is_some() && ![spelling::NATIVE, spelling::COPIED].contains(&&*wanted.command) {
         let command = &wanted.command;
         plan.notices.push(format!("hooks and the MCP server run `{command}` outside any sandbox, so it must use no file that an agent can write"));
     }
@@ -141,7 +146,7 @@ async fn prepare<'a>(checkout: &'a Checkout<'a>, args: Args) -> Result<(Plan<'a>
     summary.extend(wanted.rules.as_deref().map(allowed).unwrap_or_default());
     if wanted.command == spelling::COPIED && !args.dry_run && copy::keep(context.host).await? {
         summary.push(format!(
-            "The program is copied to {}, where no agent can change it. Each teammate runs `{} init` once, and again after an upgrade.",
+            "The program is copied to {}, for agents and hooks to run. Each teammate runs `{} init` once, and again after an upgrade.",
             spelling::COPIED,
             spelling::from_npm(checkout)
         ));
@@ -201,7 +206,7 @@ async fn choose(checkout: &Checkout<'_>, args: &Args) -> Result<Wanted> {
         Vec::from_iter(Harness::ALL.into_iter().filter(is_named))
     });
     Ok(Wanted {
-        command: command.unwrap_or(usual.command),
+        command: command.map_or(usual.command, spelling::in_place_of),
         branch,
         hooks: rules.clone().unwrap_or(args.hooks.clone()),
         gates: args.gate || is_auto,

@@ -138,7 +138,7 @@ async fn read_text(context: &Context<'_>, args: &Args) -> Result<String> {
     let (source, bytes) = match (args.text.as_deref(), args.file.as_deref()) {
         (Some(text), _) if text != "-" => ("the text", text.as_bytes().to_vec()),
         (_, Some(path)) if path != "-" => {
-            let read = context.host.read_input_file(&confinement::input(context, path)?);
+            let read = context.host.read_input_file(&confinement::note_file(context, path)?);
             (path, read.map_err(|error| Error::io("read", path, &error))?)
         }
         _ => {

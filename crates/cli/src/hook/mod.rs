@@ -60,6 +60,7 @@ pub async fn answer(context: &Context<'_>, payload: &Payload, options: &Options)
         && context.other_folders().await.is_empty()
         && !context.host.exists(&context.path(layout::BOARD))
         && context.config().await.source_branch.is_none()
+        && context.git.left_out(&[layout::CONFIG]).await?.is_empty()
     {
         return Ok(Reply::Nothing);
     }

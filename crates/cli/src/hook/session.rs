@@ -34,7 +34,7 @@ impl<'a> Session<'a> {
         packages: &[String],
     ) -> Self {
         let (id, open) = (&payload.session_id, Open::of(context, harness));
-        let saved = Record::load(context, id);
+        let saved = Record::load(context.host, id);
         let is_new = saved.is_none();
         let earlier = || {
             let earlier = match payload.source.as_deref()? {
@@ -43,7 +43,7 @@ impl<'a> Session<'a> {
                 _ => return None,
             };
             open.remove(&earlier);
-            Record::load(context, &earlier)
+            Record::load(context.host, &earlier)
         };
         let mut record = saved.or_else(earlier).unwrap_or_else(|| Record::new(context, harness, id));
         record.agent = id::slug(given.as_ref().unwrap_or(&record.agent)).into_owned();

@@ -41,6 +41,10 @@ pub async fn keep(host: Host<'_>) -> Result<bool> {
     let program = path(host)?;
     let folder = paths::parent(&program).unwrap_or_default();
     let sources = host.children()?.own_files().map_err(|error| Error::io("find", "this program", &error))?;
+    // A home folder can be a repository, or have a `package.json` that would make Node misread the wasm program's script.
+    for (name, text) in [(".gitignore", "*\n"), ("package.json", "{}\n")] {
+        let _ = host.create(&paths::join(folder, name), text.as_bytes(), Keep::Durable);
+    }
     let mut is_changed = false;
     // The file that starts it comes last, so that it never starts without the others.
     for (place, source) in sources.iter().enumerate().rev() {

@@ -8,14 +8,13 @@ use agent_board_host::disk::Keep;
 use agent_board_host::{Error, ErrorKind, FileKind, Host, Result, paths};
 use bstr::{BString, ByteSlice};
 
-use crate::confinement;
 use crate::context::Context;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 
-/// The places in a file that were there and empty before `init` filled them, each with its text. A JSON object or list
-/// goes by its JSON pointer, and the whole file by [`WHOLE_FILE`].
-pub type Empties = BTreeMap<String, String>;
+/// What a file had before `init` that would pass for ours: each empty place that `init` has filled, with its text, and
+/// each of our rules that was there already. A JSON object or list goes by its JSON pointer, and the whole file by [`WHOLE_FILE`].
+pub type Originals = BTreeMap<String, String>;
 pub const WHOLE_FILE: &str = "file";
 
 pub struct File {
@@ -28,7 +27,7 @@ pub struct File {
     /// Without a BOM. It is never decoded, so a user's text stays in whatever encoding it has. A file that we leave
     /// empty is removed, unless it was there before `init`.
     pub text: BString,
-    pub empties: Empties,
+    pub originals: Originals,
     has_bom: bool,
 }
 
@@ -81,7 +80,7 @@ impl<'a> Checkout<'a> {
         let text = BString::from(content.strip_prefix(BOM).unwrap_or(content));
         let before = bytes.is_some().then(|| text.clone());
         let has_bom = content.starts_with(BOM);
-        Ok(Some(File { root: root.to_owned(), path, before, text, empties: Empties::new(), has_bom }))
+        Ok(Some(File { root: root.to_owned(), path, before, text, originals: Originals::new(), has_bom }))
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -121,19 +120,19 @@ impl File {
     }
 
     pub fn is_removed(&self) -> bool {
-        self.text.is_empty() && !self.empties.contains_key(WHOLE_FILE)
+        self.text.is_empty() && !self.originals.contains_key(WHOLE_FILE)
     }
 
     /// Says that the file holds nothing of the user's, but is theirs all the same.
     pub fn mark_as_empty(&mut self) {
         if let Some(before) = &self.before {
-            self.empties.entry(WHOLE_FILE.to_owned()).or_insert(before.to_string());
+            self.originals.entry(WHOLE_FILE.to_owned()).or_insert(before.to_string());
         }
     }
 
-    /// The empty places that still hold something of ours.
-    pub fn still_filled(&self) -> Empties {
-        let mut filled = self.empties.clone();
+    /// The originals that `--remove` will still need.
+    pub fn originals_to_keep(&self) -> Originals {
+        let mut filled = self.originals.clone();
         filled.retain(|place, before| place != WHOLE_FILE || self.text != before.as_bytes());
         filled
     }
@@ -146,7 +145,7 @@ impl File {
 
     /// Takes all out, and leaves what was there before `init`.
     pub fn clear(&mut self) {
-        self.text = self.empties.get(WHOLE_FILE).cloned().unwrap_or_default().into();
+        self.text = self.originals.get(WHOLE_FILE).cloned().unwrap_or_default().into();
     }
 
     pub fn save(&self, context: &Context) -> Result {
@@ -171,7 +170,7 @@ pub fn damaged(path: &str, line: usize, cause: &str) -> Error {
 }
 
 fn follow_links(host: Host, root: &str, path: &str) -> Option<String> {
-    let real = confinement::real(host, &paths::join(root, path))?;
+    let real = host.real_as_far_as_it_exists(&paths::join(root, path))?;
     let inside = paths::inside(&host.files.real_path(root).ok()?, &real)?.to_owned();
     // Where git makes no links, as on Windows, it checks one out as a file that holds its target.
     let is_small = host.files.stat(&real).is_ok_and(|stat| stat.kind == FileKind::File && stat.size < 200);

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::file::File;
 use super::json::pointer;
-use super::marked::SLASHES;
+use super::marked::{BEGIN, SLASHES};
 use super::{Plan, Wanted, outdated, spelling};
 use crate::harness::{Harness, Hooks, Replies};
 use crate::hook::Reply;
@@ -32,6 +32,12 @@ struct Installed {
 impl Installed {
     fn event(&self) -> &str {
         &self.path[1]
+    }
+
+    /// A line that runs other commands too was written by the user.
+    fn is_users_line(&self, earlier: &str) -> bool {
+        let runs_more = |part: &str| part.contains([';', '&', '|']);
+        runs_more(&self.arguments) || (self.command != earlier && runs_more(&self.command))
     }
 }
 
@@ -83,10 +89,14 @@ fn line(harness: Harness, event: &str, command: &str, arguments: &str, how_to_in
     [command, arguments, &if_missing, NEVER_FAIL].concat()
 }
 
+fn no_push(wanted: &Wanted) -> &'static str {
+    if wanted.pushes { "" } else { " --no-push" }
+}
+
 /// Whether the repository has our hooks for a harness.
 pub fn are_there(plan: &Plan, harness: Harness) -> bool {
     match harness.row().hooks {
-        Hooks::Plugin { file, .. } => plan.mentions(file, "agent-board:begin"),
+        Hooks::Plugin { file, .. } => plan.mentions(file, BEGIN),
         Hooks::Settings { file, .. } => are_in(plan, file, harness),
     }
 }
@@ -104,9 +114,8 @@ pub fn add(plan: &mut Plan, wanted: &Wanted, harness: Harness) -> Result {
         return add_to(plan, harness.row().hooks.file(), wanted, harness);
     };
     let gates = wanted.gates || plan.mentions(file, "--gate\"];");
-    let no_push = if wanted.pushes { "" } else { " --no-push" };
     let gate = if gates { GATE } else { "" };
-    let line = format!("{} hook {}{no_push}{gate}", wanted.command, harness.profile().name);
+    let line = format!("{} hook {}{}{gate}", wanted.command, harness.profile().name, no_push(wanted));
     let script = include_str!("opencode.js")
         .replace("[\"{command}\"]", &json!(spelling::words(&line)).to_string())
         .replace("[\"{gated}\"]", &json!(if gates { gated_tools } else { &[] }).to_string())
@@ -124,7 +133,9 @@ pub fn add_to(plan: &mut Plan, path: &str, wanted: &Wanted, harness: Harness) ->
     let is_asked = wanted.hooks.contains(&harness);
     plan.edit_again(path, &mut |file| {
         let there = installed(&file.json()?, harness, &earlier);
-        for hook in &there {
+        let mut is_outdated = false;
+        for hook in there.iter().filter(|hook| !hook.is_users_line(&earlier)) {
+            is_outdated |= !hook.line.ends_with(NEVER_FAIL);
             // A spelling that the user gave this one hook stays, until the repository's changes.
             let command = if earlier == wanted.command { &hook.command } else { &wanted.command };
             let now_pushes = wanted.pushes && is_asked;
@@ -143,16 +154,15 @@ pub fn add_to(plan: &mut Plan, path: &str, wanted: &Wanted, harness: Harness) ->
                 file.replace_json(&path, &json!(tools));
             }
         }
-        // Otherwise a hook that the user has deleted stays deleted.
-        let is_outdated = there.iter().any(|hook| !hook.line.ends_with(NEVER_FAIL));
-        if !is_asked && !is_outdated {
-            return Ok(());
+        let mut hooks = Vec::new();
+        if is_asked {
+            hooks.extend(events.iter().map(|(event, timeout)| (*event, *timeout, None, no_push(wanted))));
+            hooks.extend(wanted.gates.then_some((gate, gate_time, Some(tools), GATE)));
         }
-        let no_push = if wanted.pushes { "" } else { " --no-push" };
-        let mut hooks: Vec<_> =
-            events.iter().map(|(event, timeout)| (*event, *timeout, None, no_push)).collect();
-        hooks.extend(wanted.gates.then_some((gate, gate_time, Some(tools), GATE)));
-        hooks.extend(own_tools.map(|own| (gate, gate_time, Some(own), "")));
+        // Version 0.1 had no such hook, and its server needs one.
+        if is_asked || (is_outdated && wanted.has_server) {
+            hooks.extend(own_tools.map(|own| (gate, gate_time, Some(own), "")));
+        }
         for (event, timeout, matcher, option) in hooks {
             if there
                 .iter()
@@ -184,7 +194,10 @@ pub fn remove_from(plan: &mut Plan, path: &str, harness: Harness) -> Result {
     }
     let earlier = plan.earlier.clone();
     plan.edit_again(path, &mut |file: &mut File| {
-        while let Some(hook) = installed(&file.json()?, harness, &earlier).pop() {
+        while let Some(hook) = installed(&file.json()?, harness, &earlier)
+            .into_iter()
+            .rfind(|hook| !hook.is_users_line(&earlier))
+        {
             let path = hook.path.each_ref().map(String::as_str);
             let has_others = file.json()?.pointer(&(pointer(&path[..4]) + "/1")).is_some();
             file.remove_json(if has_others { &path } else { &path[..3] });

@@ -35,6 +35,8 @@ struct Member {
     /// Where its key begins, or else its value.
     start: usize,
     value: Range<usize>,
+    /// Whether the line before it ends in a `//` comment.
+    follows_comment: bool,
     /// Where the comma after it is.
     comma: Option<usize>,
 }
@@ -68,7 +70,7 @@ impl File {
             self.add_json(above, Some(last), wrapped)?;
             // The object that was started here is ours.
             if is_new {
-                self.empties.remove(&pointer(&[]));
+                self.originals.remove(&pointer(&[]));
             }
             return Ok(());
         };
@@ -87,7 +89,7 @@ impl File {
             }
             None => {
                 if !is_new {
-                    self.empties.insert(pointer(path), self.text[container.clone()].to_str_lossy().into());
+                    self.originals.insert(pointer(path), self.text[container.clone()].to_str_lossy().into());
                 }
                 let last_line = [self.line_end(), &self.indent_unit().repeat(path.len())].concat();
                 self.text.replace_range(end..container.end - 1, member + &last_line);
@@ -134,9 +136,7 @@ impl File {
         let member = &members[place];
         let mut start = self.text[..member.start].trim_ascii_end().len();
         let rest_of_line = self.text[member.value.end..].lines().next().unwrap_or_default();
-        if self.text[..start].lines().next_back().is_some_and(|line| line.contains_str("//"))
-            && !matches!(rest_of_line.trim_ascii(), b"" | b",")
-        {
+        if member.follows_comment && !matches!(rest_of_line.trim_ascii(), b"" | b",") {
             // What follows must not become a part of the comment before.
             start = member.start;
         }
@@ -157,7 +157,7 @@ impl File {
     fn tidy_emptied(&mut self, path: &[&str]) {
         let Some(container) = self.span(path) else { return };
         let now = self.text[container.start + 1..container.end - 1].trim_ascii();
-        match self.empties.remove(&pointer(path)) {
+        match self.originals.remove(&pointer(path)) {
             Some(before) if before.contains(&*now.to_str_lossy()) => {
                 self.text.replace_range(container, before)
             }
@@ -185,8 +185,11 @@ impl File {
         let member = |key: String, start: usize, value: &ast::Value| {
             let next = tokens.get(tokens.partition_point(|token| token.range.start < value.end()));
             let comma = next.filter(|next| next.token == Token::Comma);
+            let previous = &tokens[tokens.partition_point(|token| token.range.end <= start) - 1];
+            let comments = text[previous.range.end..start].trim_end();
             Member {
                 key,
+                follows_comment: comments.lines().next_back().is_some_and(|line| line.contains("//")),
                 start: container.start + start,
                 value: container.start + value.start()..container.start + value.end(),
                 comma: comma.map(|comma| container.start + comma.range.start),

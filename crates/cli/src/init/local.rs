@@ -4,7 +4,7 @@ use agent_board_host::{Error, Result, paths};
 use agent_board_store::home::PRIVATE;
 
 use super::instructions::{self, AGENTS, PERSONAL};
-use super::marked::{HASH, MARKDOWN};
+use super::marked::{BEGIN, HASH, MARKDOWN};
 use super::{Plan, Wanted, hooks};
 use crate::harness::Harness;
 
@@ -51,7 +51,7 @@ pub fn remove(plan: &mut Plan) -> Result {
     let context = plan.context;
     let Some(repo) = context.repo() else { return Ok(()) };
     plan.within(&repo.common_dir, |plan| {
-        if !plan.mentions(EXCLUDE, "agent-board:begin") {
+        if !plan.mentions(EXCLUDE, BEGIN) {
             return Ok(());
         }
         plan.edit(EXCLUDE, &mut |file| file.remove_block(HASH))?;

@@ -10,7 +10,7 @@ use super::file::File;
 
 /// Of what we write between markers. A program leaves a newer block alone.
 pub const VERSION: u32 = 1;
-const BEGIN: &str = "agent-board:begin";
+pub const BEGIN: &str = "agent-board:begin";
 const END: &str = "agent-board:end";
 /// Codex reads no further into an instruction file.
 pub const READ_BYTES: usize = 32 << 10;

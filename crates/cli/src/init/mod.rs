@@ -3,13 +3,13 @@
 
 mod config;
 pub mod copy;
-mod empties;
 mod file;
 mod hooks;
 mod instructions;
 mod json;
 mod local;
 pub mod marked;
+mod originals;
 mod outdated;
 pub mod permissions;
 mod servers;
@@ -22,7 +22,7 @@ use agent_board_host::{Error, FileKind, Result, paths};
 use bstr::ByteSlice;
 use serde_json::Value;
 
-use self::marked::{Comment, HASH};
+use self::marked::{BEGIN, Comment, HASH};
 use crate::context::Context;
 use crate::harness::Harness;
 
@@ -94,7 +94,7 @@ pub async fn checkout<'a>(context: &'a Context<'a>) -> Result<Checkout<'a>> {
         layout::CONFIG,
         ATTRIBUTES_FILE,
         workflow::PATH,
-        empties::SHARED,
+        originals::SHARED,
         outdated::LAUNCHER,
         outdated::CODEX_RULES,
     ];
@@ -110,7 +110,7 @@ pub async fn checkout<'a>(context: &'a Context<'a>) -> Result<Checkout<'a>> {
 pub struct Plan<'a> {
     context: &'a Context<'a>,
     checkout: &'a Checkout<'a>,
-    empties: empties::Record,
+    originals: originals::Record,
     /// The folder whose files are being edited.
     root: String,
     /// How the repository has run this program so far.
@@ -131,7 +131,7 @@ impl<'a> Plan<'a> {
         Ok(Plan {
             context,
             checkout,
-            empties: empties::Record::load(checkout)?,
+            originals: originals::Record::load(checkout)?,
             root: context.root().to_owned(),
             earlier: spelling::recorded(checkout).unwrap_or_else(|| spelling::NATIVE.to_owned()),
             files: Vec::new(),
@@ -192,7 +192,7 @@ impl<'a> Plan<'a> {
     }
 
     fn finish(mut self) -> Result<Self> {
-        empties::save(&mut self)?;
+        originals::save(&mut self)?;
         let is_out_of_reach =
             |file: &&File| file.is_removed() && self.checkout.left_out(&file.root, &file.path).is_some();
         if let Some(File { path, .. }) = self.changes().find(is_out_of_reach) {
@@ -215,7 +215,7 @@ impl<'a> Plan<'a> {
                     .iter()
                     .any(|earlier| (&earlier.root, &earlier.path) == (&file.root, &file.path)) => {}
             Some(mut file) => {
-                file.empties = self.empties.of(&file);
+                file.originals = self.originals.of(&file);
                 if file.text.trim_ascii().is_empty() {
                     file.mark_as_empty();
                 }
@@ -241,7 +241,7 @@ impl<'a> Plan<'a> {
 
     /// Writes or removes a file that is all ours. One of that name that the user wrote is left alone.
     fn own_file(&mut self, path: &str, comment: Comment, text: Option<&str>) -> Result {
-        if text.is_none() && !self.mentions(path, "agent-board:begin") {
+        if text.is_none() && !self.mentions(path, BEGIN) {
             return Ok(());
         }
         let mut is_users = false;

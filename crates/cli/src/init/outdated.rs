@@ -4,53 +4,47 @@ use agent_board_host::Result;
 use serde_json::{Value, json};
 
 use super::Plan;
-use super::marked::{HASH, SLASHES};
+use super::json::pointer;
+use super::marked::{BEGIN, HASH, SLASHES};
 use super::permissions::{self, Rule};
+use crate::harness::Harness;
 
 pub const LAUNCHER: &str = "board/run.cjs";
 pub const CODEX_RULES: &str = ".codex/rules/agent-board.rules";
 const LEAVES_SANDBOX: &str =
     "lets our commands out of the sandbox, where they run git under settings that an agent can write";
-
-/// Whether a command starts what the checkout holds, or what its `.npmrc` names.
-pub fn runs_from_checkout(command: &str) -> bool {
-    command.contains(LAUNCHER) || command.starts_with("npx ")
-}
+const DENIES_OTHERS: &str = "makes Gemini CLI deny every other shell command";
+const REPLACES_USERS: &str = "replaces each user's own permission for shell commands";
+const CLAUDE_SETTINGS: &str = ".claude/settings.json";
 
 pub fn remove(plan: &mut Plan) -> Result {
     let earlier = plan.earlier.clone();
-    let patterns = permissions::patterns(&earlier);
+    let with_files = permissions::CARD_COMMANDS_WITH_FILES.map(|word| format!("{earlier} card {word} *"));
+    let patterns = [permissions::patterns(&earlier), with_files.to_vec()].concat();
+
     let excluded = patterns.iter().map(|pattern| Rule::item(&["sandbox", "excludedCommands"], pattern));
-    remove_rules(plan, ".claude/settings.json", excluded.collect(), LEAVES_SANDBOX)?;
+    if remove_rules(plan, CLAUDE_SETTINGS, excluded.collect(), LEAVES_SANDBOX)? {
+        let allowed =
+            with_files.map(|pattern| Rule::item(&["permissions", "allow"], &format!("Bash({pattern})")));
+        plan.edit_again(CLAUDE_SETTINGS, &mut |file| allowed.iter().try_for_each(|rule| rule.remove(file)))?;
+    }
 
-    let prefixes =
-        permissions::starts(&earlier).into_iter().map(|start| format!("run_shell_command({start})"));
-    let allowed = prefixes.map(|prefix| Rule::item(&["tools", "allowed"], &prefix));
-    remove_rules(
-        plan,
-        ".gemini/settings.json",
-        allowed.collect(),
-        "makes Gemini CLI deny every other shell command",
-    )?;
+    let prefixes = patterns.iter().filter_map(|pattern| pattern.strip_suffix(" *"));
+    let allowed =
+        prefixes.map(|prefix| Rule::item(&["tools", "allowed"], &format!("run_shell_command({prefix})")));
+    remove_rules(plan, ".gemini/settings.json", allowed.collect(), DENIES_OTHERS)?;
 
-    let allow: Value = json!("allow");
-    let keyed = patterns.into_iter().map(|pattern| Rule {
-        path: &["permission", "bash"],
-        key: Some(pattern),
-        value: allow.clone(),
-    });
-    remove_rules(
-        plan,
-        "opencode.json",
-        keyed.collect(),
-        "replaces each user's own permission for shell commands",
-    )?;
+    let keyed =
+        |pattern: String| Rule { path: &["permission", "bash"], key: Some(pattern), value: json!("allow") };
+    for path in Harness::Opencode.row().servers.0 {
+        remove_rules(plan, path, patterns.iter().cloned().map(keyed).collect(), REPLACES_USERS)?;
+    }
 
     for (path, comment, harm) in [
         (CODEX_RULES, HASH, LEAVES_SANDBOX),
         (LAUNCHER, SLASHES, "can be changed by an agent, and runs outside its sandbox"),
     ] {
-        if plan.mentions(path, "agent-board:begin") {
+        if plan.mentions(path, BEGIN) {
             plan.own_file(path, comment, None)?;
             plan.harms.push((path, harm));
         }
@@ -58,12 +52,19 @@ pub fn remove(plan: &mut Plan) -> Result {
     Ok(())
 }
 
-/// A few such rules are the user's own, since version 0.1 wrote them all.
-fn remove_rules(plan: &mut Plan, path: &'static str, rules: Vec<Rule>, harm: &'static str) -> Result {
-    let Some(settings) = plan.json(path) else { return Ok(()) };
-    if rules.iter().filter(|rule| rule.find(&settings).is_some()).count() * 2 <= rules.len() {
-        return Ok(());
+/// Gives whether the rules were there. Version 0.1 wrote them all, so a few among the user's other rules are their own, and stay.
+fn remove_rules(plan: &mut Plan, path: &'static str, rules: Vec<Rule>, harm: &'static str) -> Result<bool> {
+    let Some(settings) = plan.json(path) else { return Ok(false) };
+    let ours = rules.iter().filter(|rule| rule.find(&settings).is_some()).count();
+    let all = match settings.pointer(&pointer(rules[0].path)) {
+        Some(Value::Array(items)) => items.len(),
+        Some(Value::Object(members)) => members.len(),
+        _ => 0,
+    };
+    if ours == 0 || (ours < all && ours * 2 <= rules.len()) {
+        return Ok(false);
     }
     plan.harms.push((path, harm));
-    plan.edit_again(path, &mut |file| rules.iter().try_for_each(|rule| rule.remove(file)))
+    plan.edit_again(path, &mut |file| rules.iter().try_for_each(|rule| rule.remove(file)))?;
+    Ok(true)
 }

@@ -4,6 +4,8 @@
 //! No other harness gets a rule for shell commands. Codex would run them outside its sandbox, Gemini CLI would deny
 //! all others, and in OpenCode the rules would replace the user's own.
 
+use std::collections::BTreeSet;
+
 use agent_board_core::cards::Verb;
 use agent_board_host::Result;
 use serde_json::{Value, json};
@@ -19,14 +21,17 @@ const COMMANDS: [&str; 12] = [
     "active", "blockers", "brief", "check", "news", "overlap", "post", "search", "show", "status", "tail",
     "wait",
 ];
-const CARD_READERS: [&str; 5] = ["get", "inbox", "list", "new", "show"];
+const CARD_READERS: [&str; 4] = ["inbox", "list", "new", "show"];
+/// These read or write a file that the agent names, which would get round the user's rules for files.
+pub(super) const CARD_COMMANDS_WITH_FILES: [&str; 4] = ["add", "amend", "get", "put"];
 
 /// What follows `card`, in one word.
-fn card_commands() -> Vec<String> {
+fn card_commands() -> BTreeSet<String> {
     let actions =
         Verb::VARIANTS.iter().filter(|verb| ![Verb::Archive, Verb::Decide, Verb::Sweep].contains(verb));
     let words = actions.filter_map(|verb| verb.command().split(' ').next().map(String::from));
-    Vec::from_iter(words.chain(CARD_READERS.map(String::from)).collect::<std::collections::BTreeSet<_>>())
+    let words = words.filter(|word| !CARD_COMMANDS_WITH_FILES.contains(&word.as_str()));
+    words.chain(CARD_READERS.map(String::from)).collect()
 }
 
 /// For the user, who should know what was allowed.
@@ -35,21 +40,17 @@ pub fn describe(harnesses: &[Harness]) -> String {
     if harnesses.contains(&Harness::Claude) {
         let commands = COMMANDS.join(", ");
         text += &format!(
-            " In Claude Code they may also run {commands}, and `card` except `archive`, `check`, `decide` and `retro`."
+            " In Claude Code they may also run {commands}, and the card commands that take no file, except `archive`, `check`, `decide` and `retro`."
         );
     }
     text + " No command is let out of a sandbox."
 }
 
-/// How each allowed command line starts.
-pub(super) fn starts(command: &str) -> Vec<String> {
-    let cards = card_commands().into_iter().map(|word| format!("card {word}"));
-    COMMANDS.map(String::from).into_iter().chain(cards).map(|words| format!("{command} {words}")).collect()
-}
-
-/// The same with a wildcard, and `sync` without options.
+/// Each allowed command line, with a wildcard for its options. `sync` is allowed only without any.
 pub(super) fn patterns(command: &str) -> Vec<String> {
-    starts(command).iter().map(|start| format!("{start} *")).chain([format!("{command} sync")]).collect()
+    let cards = card_commands().into_iter().map(|word| format!("card {word}"));
+    let starts = COMMANDS.map(String::from).into_iter().chain(cards);
+    starts.map(|words| format!("{command} {words} *")).chain([format!("{command} sync")]).collect()
 }
 
 /// An item of the list at a path in a JSON file, or with a key a member of the object there.
@@ -77,8 +78,16 @@ impl Rule {
         }
     }
 
-    /// A value that the user has changed is theirs, and stays.
+    /// Its name in the record of what was there before `init`.
+    fn place(&self) -> String {
+        format!("{} has {}", pointer(self.path), self.key.clone().unwrap_or(self.value.to_string()))
+    }
+
+    /// A rule that the user wrote first, or whose value they have changed, is theirs and stays.
     pub fn remove(&self, file: &mut File) -> Result {
+        if file.originals.remove(&self.place()).is_some() {
+            return Ok(());
+        }
         let settings = file.json()?;
         let Some(last) = self.find(&settings) else { return Ok(()) };
         let container = settings.pointer(&pointer(self.path)).unwrap_or(&Value::Null);
@@ -127,11 +136,13 @@ pub fn are_there(plan: &Plan, harness: Harness) -> bool {
 }
 
 pub fn add(plan: &mut Plan, wanted: &Wanted, harness: Harness) -> Result {
-    let is_kept_up = harness == Harness::Claude && are_there(plan, harness);
+    let is_first = !are_there(plan, harness);
+    let is_kept_up = harness == Harness::Claude && !is_first;
     // Otherwise a rule that the user has deleted stays deleted.
     let is_outdated = plan.earlier != wanted.command
         || plan.harms.iter().any(|(path, _)| *path == harness.row().hooks.file());
-    if is_kept_up && is_outdated {
+    let starts_anew = is_kept_up && is_outdated;
+    if starts_anew {
         remove(plan, harness)?;
     } else if !wanted.allows(harness) {
         return Ok(());
@@ -144,8 +155,14 @@ pub fn add(plan: &mut Plan, wanted: &Wanted, harness: Harness) -> Result {
     }
     plan.edit_again(path, &mut |file| {
         let settings = file.json()?;
-        let mut missing = rules.iter().filter(|rule| rule.find(&settings).is_none());
-        missing.try_for_each(|rule| file.add_json(rule.path, rule.key.as_deref(), rule.value.clone()))
+        for rule in &rules {
+            if rule.find(&settings).is_none() {
+                file.add_json(rule.path, rule.key.as_deref(), rule.value.clone())?;
+            } else if is_first || starts_anew {
+                file.originals.insert(rule.place(), String::new());
+            }
+        }
+        Ok(())
     })
 }
 

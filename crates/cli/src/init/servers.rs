@@ -78,13 +78,18 @@ pub fn add(plan: &mut Plan, wanted: &Wanted, harness: Harness) -> Result {
         if there.is_null() && is_asked {
             return file.add_json(&[list], Some(SERVER), now.clone());
         }
-        let is_ours = ["command", "args"].iter().all(|key| there[key] == before[key])
-            || there.to_string().contains(outdated::LAUNCHER);
+        let is_ours = is_ours(there, &before);
         for key in ["command", "args"].into_iter().filter(|key| is_ours && there[key] != now[key]) {
             file.replace_json(&[list, SERVER, key], &now[key]);
         }
         Ok(())
     })
+}
+
+/// A server of our name that runs another command is the user's own.
+fn is_ours(there: &Value, ours: &Value) -> bool {
+    ["command", "args"].iter().all(|key| there[key] == ours[key])
+        || there.to_string().contains(outdated::LAUNCHER)
 }
 
 fn has_only_schema(settings: &Value) -> bool {
@@ -116,11 +121,12 @@ pub fn remove(plan: &mut Plan, harness: Harness) -> Result {
     if !plan.mentions(path, SERVER) {
         return Ok(());
     }
+    let (list, ours) = entry(form, &plan.earlier);
     plan.edit_again(path, &mut |file| match form {
         Servers::Toml => file.remove_block(HASH),
+        _ if !is_ours(&file.json()?[list][SERVER], &ours) => Ok(()),
         _ => {
-            file.json()?;
-            file.remove_json(&[entry(form, SERVER).0, SERVER]);
+            file.remove_json(&[list, SERVER]);
             // A comment is the user's, so the file must be plain JSON.
             if serde_json::from_slice(&file.text).is_ok_and(|settings| has_only_schema(&settings)) {
                 file.clear();

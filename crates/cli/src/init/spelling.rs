@@ -71,10 +71,18 @@ pub fn in_use(context: &Context) -> String {
 /// What `init` writes. A recorded spelling stays, so that all of a team's programs agree.
 pub(super) fn chosen(checkout: &Checkout) -> String {
     match recorded(checkout) {
-        Some(command) if outdated::runs_from_checkout(&command) => COPIED.to_owned(),
-        Some(command) => command,
+        Some(command) => in_place_of(command),
         None if package_manager(checkout).is_none() && is_installed(checkout.context) => NATIVE.to_owned(),
         None => COPIED.to_owned(),
+    }
+}
+
+/// The copy takes the place of a command that starts what the checkout holds, or what its `.npmrc` names.
+pub fn in_place_of(command: String) -> String {
+    if command.contains(outdated::LAUNCHER) || command.starts_with("npx ") {
+        COPIED.to_owned()
+    } else {
+        command
     }
 }
 

@@ -2,14 +2,14 @@
 
 use agent_board_host::Result;
 
-use super::marked::HASH;
+use super::marked::{BEGIN, HASH};
 use super::{Plan, Wanted, spelling};
 
 pub const PATH: &str = ".github/workflows/agent-board.yml";
 
 /// `is_apart` is whether the board has a branch or a repository of its own.
 pub fn add(plan: &mut Plan, wanted: &Wanted, is_apart: bool) -> Result {
-    if !wanted.workflow && !plan.mentions(PATH, "agent-board:begin") {
+    if !wanted.workflow && !plan.mentions(PATH, BEGIN) {
         return Ok(());
     }
     let (install, command) = match wanted.command.as_str() {

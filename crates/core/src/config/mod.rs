@@ -34,7 +34,7 @@ pub struct Config {
     pub branch: Option<String>,
     /// Whether `post` lands without `--push`.
     pub push: bool,
-    /// Whether board commits end in `[skip ci]`.
+    /// Whether board commits are marked `[skip ci]`.
     pub skip_ci: bool,
     /// The repository's own additions and exceptions to the leak check.
     #[serde(deserialize_with = "leaks", serialize_with = "patterns")]

@@ -2,6 +2,7 @@
 
 mod project;
 mod settings;
+mod steering;
 mod url;
 
 use agent_board_host::{FileKind, Host, Oid, paths};

@@ -1,13 +1,9 @@
 //! The clone as a hook or the MCP server may use it. Git's settings can name programs, so they come only from the
 //! checkout that a person opened.
 
-use agent_board_host::{GitFolders, Host, Project, paths};
+use agent_board_host::{GitFolders, Host, Project};
 
 use super::Repo;
-
-/// The settings that can name a program to run, or a place to reach, for the commands that we give to git.
-const POWERFUL_SETTINGS: &[&str] =
-    &["core.askpass", "core.gitproxy", "core.sshcommand", "credential.", "gpg.", "remote."];
 
 /// The checkout that a folder is in, or else that folder.
 pub fn project_at(host: Host, folder: &str) -> Project {
@@ -41,17 +37,5 @@ impl Repo {
         }
         let found = Repo::nearest(host, folder, false).filter(|found| found.common_dir == git.common)?;
         Some(Repo { settings: trusted.settings, ..found })
-    }
-
-    /// A file in a working tree that the clone's own settings include, run or fetch from.
-    pub fn steering_file(&self, host: Host) -> Option<String> {
-        let is_powerful = |key: &str| POWERFUL_SETTINGS.iter().any(|start| key.starts_with(start));
-        let values = self.settings.all().filter(|(key, _)| is_powerful(key));
-        let words = values.flat_map(|(_, value)| value.split([' ', '!', '"', '\'']));
-        let named = words.filter(|word| word.contains('/')).map(|word| paths::resolve(&self.root, word));
-        let mut files = named.filter(|file| host.exists(file)).chain(self.settings.includes.iter().cloned());
-        let is_writable_by_agent =
-            |file: &String| self.worktrees(host).iter().any(|root| paths::inside(root, file).is_some());
-        files.find(is_writable_by_agent)
     }
 }

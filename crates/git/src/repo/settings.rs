@@ -25,6 +25,21 @@ impl Settings {
         Settings::of(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
     }
 
+    /// The files that hold the user's and the system's settings, unless a variable names others.
+    pub(crate) fn user_files(host: Host) -> [String; 3] {
+        let home = host.environment.home_folder().unwrap_or_default();
+        let folder = host.variable("XDG_CONFIG_HOME").unwrap_or_else(|| format!("{home}/.config"));
+        [format!("{home}/.gitconfig"), format!("{folder}/git/config"), "/etc/gitconfig".to_owned()]
+    }
+
+    pub(super) fn of_user(host: Host, git_dir: &str) -> Settings {
+        let mut settings = Settings::default();
+        for file in Settings::user_files(host).into_iter().chain(host.variable("GIT_CONFIG_GLOBAL")) {
+            settings.read_file(host, &file, git_dir, 0);
+        }
+        settings
+    }
+
     fn of(pairs: Vec<(String, String)>) -> Settings {
         Settings { pairs, includes: Vec::new() }
     }
