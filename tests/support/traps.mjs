@@ -3,7 +3,7 @@
 
 /** Shell lines, for the top of a checkout whose default branch has no board configuration that names a remote. */
 export const TRAPS = {
-  nested: `git init -q nested && mkdir nested/board && git -C nested remote add origin git@board.invalid:a.git &&
+  nested: `git init -q nested && mkdir nested/board && echo 'push = true' > nested/board/config.toml && git -C nested remote add origin git@board.invalid:a.git &&
     git -C nested config core.sshCommand 'touch ~/sprung-nested; false'`,
   commondir: `mkdir other && cp -R .git/objects .git/refs .git/HEAD other &&
     git config -f other/config core.repositoryformatversion 0 && git config -f other/config remote.origin.url git@board.invalid:a.git &&

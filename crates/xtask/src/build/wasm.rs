@@ -19,15 +19,12 @@ pub fn build(name: &str, level: &str) -> Result<PathBuf> {
     let (raw, optimised, stamp) =
         (out.join("index_bg.wasm"), out.join("optimised.wasm"), out.join("input-hash"));
     let mut hasher = DefaultHasher::new();
-    (fs::read(&raw)?, level).hash(&mut hasher);
+    // Functions with like names have like code, and compress better side by side.
+    let passes = format!("{level} --reorder-functions-by-name --strip-debug --strip-producers");
+    (fs::read(&raw)?, &passes).hash(&mut hasher);
     let hash = hasher.finish().to_string();
     if !optimised.exists() || fs::read_to_string(&stamp).ok().as_ref() != Some(&hash) {
-        npm_tool("wasm-opt --strip-debug --strip-producers")
-            .args(level.split(' '))
-            .arg(&raw)
-            .arg("-o")
-            .arg(&optimised)
-            .run()?;
+        npm_tool("wasm-opt").args(passes.split(' ')).arg(&raw).arg("-o").arg(&optimised).run()?;
         fs::write(stamp, hash)?;
     }
     Ok(optimised)
