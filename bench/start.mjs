@@ -10,6 +10,8 @@ await inWorld(npx, { files: board(100) }, async (world) => {
   const clone = world.clone();
   const installed = asDependency(clone, { nativeProgram: true });
   await clone.expect(0, ["init", "--hooks", "claude"], { program: installed });
+  // With it, a post would also land.
+  clone.remove("board/config.toml");
   clone.edit({ "node_modules/.bin/.keep": "", "event.json": JSON.stringify({ hook_event_name: "PostToolUse", session_id: "bench" }) });
   clone.link(installed.command[1], "node_modules/.bin/agent-board");
   const line = JSON.parse(clone.read(".claude/settings.json")).hooks.PostToolUse[0].hooks[0].command;

@@ -27,7 +27,7 @@ for (const nativeProgram of [true, false]) {
     await clone.expect(0, ["init", "--hooks", "claude", "--mcp"], fromNpx);
     clone.commit({ "src/a.txt": "a" });
     clone.push();
-    assert.ok(readFileSync(join(world.home.path, COPY)).equals(readFileSync(nativeProgram ? native.command[0] : program.command[1])));
+    assert.ok(readFileSync(join(world.home.path, COPY)).equals(readFileSync(nativeProgram ? native.command[0] : join(program.command[1], "../wasm.cjs"))));
 
     clone.git("worktree", "add", "--quiet", "--detach", "../fresh tree");
     const fresh = clone.at("../fresh tree/src");

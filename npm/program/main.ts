@@ -5,4 +5,5 @@ import { handOver, nativeFor } from "./native.ts";
 const words = process.argv.slice(2);
 const native = nativeFor(words);
 if (native) handOver(native, words);
-else (require("./wasm.ts") as typeof import("./wasm.ts")).start(words);
+// A file of its own, so that a hand-over does not wait while it is read.
+else require("./wasm.cjs");

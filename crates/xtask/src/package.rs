@@ -109,7 +109,7 @@ pub fn extension() -> Result {
     fs::create_dir(stage.join("program"))?;
     let mut bundled = BTreeSet::new();
     for (source, to) in
-        [("npm/vscode/extension.ts", "extension.cjs"), ("npm/dist/program/main.cjs", "program/main.cjs")]
+        [("npm/vscode/extension.ts", "extension.cjs"), ("npm/dist/program/wasm.cjs", "program/main.cjs")]
     {
         let code =
             esbuild("--platform=node --format=cjs --target=node20 --external:vscode").arg(source).read()?;

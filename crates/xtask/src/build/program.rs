@@ -8,7 +8,8 @@ use crate::shell::{Result, Run, root};
 pub fn build() -> Result {
     let module = wasm::build("program", "-O1")?;
     // CommonJS, since Node starts it several milliseconds sooner than a module.
-    esbuild("npm/program/main.ts --outfile=npm/dist/program/main.cjs --platform=node --format=cjs")
+    esbuild("npm/program/main.ts npm/program/wasm.ts --outdir=npm/dist/program --out-extension:.js=.cjs")
+        .args(["--platform=node", "--format=cjs", "--external:./wasm.cjs"])
         .args(["--target=node20", "--packages=external", "--define:import.meta.url=undefined"])
         .arg(format!("--define:VERSION='{}'", env!("CARGO_PKG_VERSION")))
         // The glue names a module once for each function that it imports directly.
