@@ -8,18 +8,21 @@ use sha2::{Digest, Sha256};
 use super::{esbuild, wasm};
 use crate::shell::{Result, Run, npm_tool, root};
 
+/// Inlining a large function at its one call saves a few bytes, and costs 5 KB after gzip.
+const SMALLEST: &str = "-Oz --one-caller-inline-max-function-size=0";
+
 pub fn build() -> Result {
-    bundle("library", &["index", "slim", "api", "board", "entry", "types", "rust-types"])
+    bundle("library", SMALLEST, &["index", "slim", "api", "board", "entry", "types", "rust-types"])
 }
 
 pub fn build_cards() -> Result {
-    bundle("cards", &["index", "slim", "api", "cards", "types", "rust-types"])
+    let passes = format!("{SMALLEST} {}", wasm::BY_NAME);
+    bundle("cards", &passes, &["index", "slim", "api", "cards", "types", "rust-types"])
 }
 
 /// `public_types` are the declarations that the entry points lead to. The others describe internals.
-fn bundle(name: &str, public_types: &[&str]) -> Result {
-    // Inlining a large function at its one call saves a few bytes, and costs 5 KB after gzip.
-    let module = wasm::build(name, "-Oz --one-caller-inline-max-function-size=0")?;
+fn bundle(name: &str, passes: &str, public_types: &[&str]) -> Result {
+    let module = wasm::build(name, passes)?;
     let (types, dist) = (format!("npm/generated/{name}/types"), format!("npm/dist/{name}"));
     npm_tool(&format!("tsc --project npm/{name} --rootDir npm --outDir {types}")).run()?;
     // One script holds the wasm for both formats. A browser cannot import CommonJS and Node 20 cannot require a module,

@@ -9,7 +9,7 @@ use super::{esbuild, wasm};
 use crate::shell::{Result, Run, root};
 
 pub fn build() -> Result {
-    wasm::build("preview", "-O1")?;
+    wasm::build("preview", &format!("-O1 {}", wasm::BY_NAME))?;
     let script = esbuild("npm/preview/main.tsx --minify --target=es2022 --loader:.wasm=base64")
         .arg("--define:import.meta.url=undefined")
         .read()?;

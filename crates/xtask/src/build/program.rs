@@ -6,7 +6,7 @@ use super::{esbuild, wasm};
 use crate::shell::{Result, Run, root};
 
 pub fn build() -> Result {
-    let module = wasm::build("program", "-O1")?;
+    let module = wasm::build("program", &format!("-O1 {}", wasm::BY_NAME))?;
     // CommonJS, since Node starts it several milliseconds sooner than a module.
     esbuild("npm/program/main.ts npm/program/wasm.ts --outdir=npm/dist/program --out-extension:.js=.cjs")
         .args(["--platform=node", "--format=cjs", "--external:./wasm.cjs"])
