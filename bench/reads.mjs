@@ -29,7 +29,7 @@ await inWorld(native, { files: board(100_000) }, async (world) => {
   for (const name of Object.keys(reads)) report(`native ${name}`, warm[name], "`rg -li`", warm.rg, 1 / 25, 100);
 
   const wasm = await measure(21, { node: timed(clone, [process.execPath, "-e", "0"]), ...each(npx, () => []) });
-  for (const name of Object.keys(reads)) report(`npx ${name}`, wasm[name], "`node -e 0`", wasm.node, Infinity);
+  for (const name of Object.keys(reads)) report(`npx ${name}`, wasm[name], "`node -e 0`", wasm.node, Infinity, 150);
 
   const cold = await measure(3, { rg, ...each(native, () => [["sh", "-c", 'rm -r "$AGENT_BOARD_HOME"/caches/*/index']]) });
   report("native, the slowest read with no index", slowest(cold), "`rg -li`", cold.rg, 4);

@@ -10,7 +10,7 @@ await inWorld(npx, { files: board(100) }, async (world) => {
   const clone = world.clone();
   const installed = asDependency(clone, { nativeProgram: true });
   await clone.expect(0, ["init", "--hooks", "claude"], { program: installed });
-  // With it, a post would also land.
+  // The configuration that `init` wrote would make each post land.
   clone.remove("board/config.toml");
   clone.edit({ "node_modules/.bin/.keep": "", "event.json": JSON.stringify({ hook_event_name: "PostToolUse", session_id: "bench" }) });
   clone.link(installed.command[1], "node_modules/.bin/agent-board");

@@ -26,7 +26,8 @@ export function heading(title) {
 export function report(name, ours, peerName, peer, most, mostMb = Infinity) {
   const ratio = (value) => (value < 1 ? `${round(1 / value)} × faster` : `${round(value)} ×`);
   const isMet = ours.ms / peer.ms <= most && !(ours.mb > mostMb);
-  const target = most === Infinity ? "none" : `${ratio(most)}${mostMb < Infinity ? `, ${round(mostMb)} MB` : ""}${isMet ? "" : ": **missed**"}`;
+  const bounds = [most < Infinity && ratio(most), mostMb < Infinity && `${round(mostMb)} MB`].filter(Boolean);
+  const target = `${bounds.join(", ") || "none"}${isMet ? "" : ": **missed**"}`;
   console.log(`| ${name} | ${round(ours.ms)} ms | ${ours.mb ? `${round(ours.mb)} MB` : "-"} | ${peerName}, ${round(peer.ms)} ms | ${ratio(ours.ms / peer.ms)} | ${target} |`);
   if (!isMet) process.exitCode = 1;
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // The npx program: the Rust program, compiled to wasm, on this folder's host.
+// It has a `#!` line because `init` copies it into the home folder, where hooks start it directly.
 import { readFileSync } from "node:fs";
 
 import { crash, initSync, run } from "../generated/program/index.js";
