@@ -7,10 +7,7 @@ await inWorld(native, { files: board(100_000, 3000) }, async (world) => {
   const clone = world.clone();
   const [item] = (await clone.json("active")).entries[0].packages;
   const time = (...args) => timed(clone, [...native.command, ...args], { before: [[...native.command, "tail"]] });
-  const hook = (event) => {
-    clone.write(`${event}.json`, JSON.stringify({ hook_event_name: event, session_id: "bench", source: "startup" }));
-    return timed(clone, ["sh", "-c", `exec "$0" hook claude < ${event}.json`, ...native.command]);
-  };
+  const hook = (event) => timed(clone, [...native.command, "hook", "claude"], { input: JSON.stringify({ hook_event_name: event, session_id: "bench", source: "startup" }) });
   const cases = {
     "`brief --package`": time("brief", "--package", item),
     "`check`, which fetches": time("check", "--agent", "bench", "--package", "NEW-1"),

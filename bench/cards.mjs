@@ -15,7 +15,7 @@ const LIFE = [
   ["done", "lead", { fields: { commit: "5".repeat(40), merged: "main", checked: "all" } }],
 ];
 
-const keys = (n) => [`owns: [src/part-${n}/**]`, "budget: {usd: 5}"];
+const keys = (n) => [`owns: [src/part-${n}/**]`, `budget: {usd: ${n % CARDS_IN_A_DELIVERABLE ? 5 : 100}}`];
 const parent = (n) => (n % CARDS_IN_A_DELIVERABLE ? [`parent: C-${n - (n % CARDS_IN_A_DELIVERABLE)}`] : []);
 
 /** Cards at every stage of their life, and plain notes for the rest. */
@@ -25,7 +25,9 @@ function boardFiles() {
     for (const { name, text } of cards.act({ now: new Date(NOW), ...request }).files) files[name] = text;
   };
   act({ action: "add", agent: "lead", contracts: Array.from({ length: CARDS }, (_, n) => contract(`C-${n}`, ...keys(n), ...parent(n))) });
+  // A deliverable waits for the cards below it.
   for (let n = 0; n < CARDS; n++) {
+    if (parent(n).length === 0) continue;
     for (const [action, agent, more] of LIFE.slice(0, n % (LIFE.length + 1))) act({ action, agent, card: `C-${n}`, ...more });
   }
   const actions = Object.keys(files).filter((name) => name.startsWith("board/entries/")).length;
@@ -45,14 +47,20 @@ await inWorld(programs[0], { files: boardFiles(), now: NOW }, async (world) => {
     for (const [name, result] of Object.entries(times)) report(`${program.name} \`${name}\``, result, "`search`", search, name === "card list" ? 2 : 3);
   }
   const time = (...words) => timed(clone, [...native.command, ...words]);
-  const before = [[...native.command, "post", "--agent", "bench", "--kind", "finding", "--no-push", "Round {round}."]];
-  for (const line of ["card list", "status"]) {
-    const changed = (words) => timed(clone, [...native.command, ...words.split(" ")], { before, env: { AGENT_BOARD_OFFLINE: "1" } });
-    const { ours } = await measure(5, { ours: changed(line) });
-    report(`native \`${line}\` after a new note`, ours, "`search`", (await measure(5, { search: time("search", "refunds") })).search, Infinity);
+  const { card } = await clone.json("card", "claim", "--next", "--agent", "reader");
+  const changes = { "a note in the checkout": ["--no-push"], "a note that has landed on the reader's card": ["--package", card, "--push"] };
+  const readers = { search: "search refunds", status: "status", "card list": "card list", brief: "brief --agent reader", news: "news --agent reader", hook: "hook --agent reader" };
+  const input = JSON.stringify({ hook_event_name: "PostToolUse", session_id: "s" });
+  for (const [change, flags] of Object.entries(changes)) {
+    const after = (line) => {
+      const post = [...native.command, "post", "--agent", "bench", "--kind", "finding", ...flags, `Before ${line}, {round}.`];
+      return timed(clone, [...native.command, ...line.split(" ")], { before: [post], input: line.startsWith("hook") ? input : "", env: { AGENT_BOARD_OFFLINE: "1" } });
+    };
+    const { search, ...times } = await measure(7, Object.fromEntries(Object.entries(readers).map(([name, line]) => [name, after(line)])));
+    for (const [name, result] of Object.entries(times)) report(`native \`${name}\` after ${change}`, result, "`search`", search, 3);
   }
   const { claim, post } = await measure(5, { claim: time("card", "claim", "--next", "--agent", "bench-{round}"), post: time("post", "--agent", "bench", "--kind", "finding", "--push", "{round}") });
-  report("native `card claim --next`, which lands", claim, "`post --push`", post, 3);
+  report("native `card claim --next`, which lands", claim, "`post --push`", post, 1.2);
 });
 
 async function addPlan(count) {

@@ -57,7 +57,7 @@ test("at most 2,000 bytes on any board, with commands that show the rest", async
     }
     if (filler !== "x") continue;
     const cut = [...(await clone.ok("brief", "--package", item)).matchAll(/\((\d+) of \d+; see `(.*)`\)/g)];
-    assert.equal(cut.length, 6);
+    assert.equal(cut.length, 5);
     for (const [, shown, command] of cut) {
       assert.ok(Number(shown) > 0, command);
       assert.match((await shell(clone, command)).stdout, /… \d+ more/);

@@ -69,6 +69,17 @@ test("a refusal is a CardError that says what is allowed, and changes nothing", 
   assert.deepEqual([cards.list().length, cards.show("API-6").version], [3, 2]);
 });
 
+test("a plain start holds a card, by the clock that is given", () => {
+  const { act, files } = begin();
+  act("release", "worker", { text: "Not today." });
+  const start = { name: "20261005T091000Z-other-0000.md", text: "---\nts: 2026-10-05T09:10:00Z\nagent: other\nsession: null\npackages: [API-6]\nkind: start\nbranch: null\npr: null\nlinks: []\n---\nMine.\n" };
+  const claim = { action: "claim", agent: "worker", card: "API-6", branch: "api-6" };
+  const held = new Cards([...files, start], { now });
+  assert.deepEqual([held.show("API-6").holder, held.list({ ready: true })], ["other", []]);
+  assert.throws(() => held.act(claim), { code: "held" });
+  assert.equal(new Cards([...files, start], { now: new Date("2026-10-07") }).act(claim).actions[0].list, "In Progress");
+});
+
 test("a due date may be a length of time", () => {
   const { cards, act } = begin();
   act("release", "lead", { text: "Handing it on." });

@@ -76,10 +76,9 @@ test("a start from a slow clock, or after another's done, still holds", async (t
 test("a repeat keeps a win, but does not turn a plain start into one", async (t) => {
   const clone = (await World.create(t, native, { now: NOW })).clone();
   const won = await clone.ok(...take("w1"));
-  await clone.expect(0, take("w2", "--push").filter((word) => word !== "--exclusive"), at(1));
-  const again = await clone.expect(0, take("w1"), at(2));
-  assert.equal(again.stdout, won);
-  assert.match(again.stderr, /warning: w2 holds A-1/);
+  const plain = await clone.expect(0, take("w2", "--push").filter((word) => word !== "--exclusive"), at(1));
+  assert.match(plain.stderr, /warning: w1 holds A-1 .* took nothing: leave it/);
+  assert.equal((await clone.expect(0, take("w1"), at(2))).stdout, won);
   await clone.expect(1, take("w2"), at(2));
 });
 

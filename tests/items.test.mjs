@@ -105,7 +105,8 @@ test("the overrides work, and a second session's exit frees nothing", async (t) 
 
 test("a take-over is one step: the successor has the branch and the whole handoff, and the loser is told", async (t) => {
   const { world, clone } = await team(t, native);
-  await clone.add(contract("C-1"));
+  await clone.add(contract("C-1"), contract("C-2"));
+  await clone.act("w4", "claim", "C-2");
   const lines = Array.from({ length: 14 }, (_, n) => `Step ${n}: ${"x".repeat(70)}`);
   await clone.act("w1", "claim", "C-1", "--branch", "first-try");
   await clone.ok(...note("w1", "handoff", "C-1", lines.join("\n")));
@@ -114,15 +115,15 @@ test("a take-over is one step: the successor has the branch and the whole handof
   assert.match((await clone.expect(1, start("w2", "P-1"))).stderr, /hint: .*--take-over/);
 
   const commits = world.remote.commits();
-  await clone.expect(0, start("w2", "C-1,P-1", "--take-over"), at(5));
-  assert.deepEqual([world.remote.commits() - commits, (await clone.states(5)).toSorted()], [1, ["C-1 held w2", "P-1 held w2"]]);
+  await clone.expect(0, start("w2", "C-1,C-2,P-1", "--take-over"), at(5));
+  assert.deepEqual([world.remote.commits() - commits, (await clone.states(5)).toSorted()], [1, ["C-1 held w2", "C-2 held w2", "P-1 held w2"]]);
   const brief = await clone.ok("brief", "--agent", "w2", "--package", "C-1");
   assert.ok(brief.includes(`handoff by w1, on the branch first-try: ${lines.join("\n| ")}\n`) && Buffer.byteLength(brief) <= 2000, brief);
   assert.match(await clone.ok("brief", "--agent", "w2", "--package", "P-1"), /by w3, on the branch plain-try/);
 
   assert.match(await clone.ok("brief", "--agent", "w3"), /Warning: w3 has lost P-1 to w2/);
   assert.match((await world.clone().expect(0, ["post", "--agent", "w3", "--kind", "progress", "Back."], at(6))).stderr, /w3 has lost P-1 to w2/);
-  assert.match((await clone.expect(1, ["card", "report", "progress", "C-1", "--agent", "w1", "Back."], at(6))).stderr, /w1 has lost C-1 to w2/);
+  assert.match((await clone.expect(1, ["card", "report", "progress", "C-2", "--agent", "w4", "Back."], at(6))).stderr, /w4 has lost C-2 to w2/);
   await clone.expect(0, ["validate", "--remote"], at(6));
 });
 

@@ -47,8 +47,7 @@ test("a done follows a blocker from a clone whose clock is ahead", async (t) => 
   await behind.ok("tail");
   ahead.env.AGENT_BOARD_NOW = "2026-10-05T10:00:00Z";
   await ahead.post("one", "blocker", "Stuck.", "--package", "A-1", "--push");
-  // With no fetch before it, only the landing finds the blocker.
-  behind.env.AGENT_BOARD_OFFLINE = "1";
+  await behind.expect(1, ["post", "--agent", "two", "--kind", "done", "--package", "A-1", "--push", "Fixed."]);
   assert.match(await behind.post("two", "done", "Fixed.", "--package", "A-1", "--push"), /^20261005T100001Z/);
   assert.deepEqual(await behind.ids("blockers"), []);
 });

@@ -182,12 +182,12 @@ test("the note or the claim that creates such a branch brings the earlier holds 
   }
 });
 
-test("a yes that rests on a note in the queue says so", async (t) => {
+test("a note in the queue turns no no into a yes", async (t) => {
   const { clone } = await team(t, native);
   const post = (kind, ...flags) => ["post", "--agent", "first", "--kind", kind, "--package", "A-1", ...flags, "Text."];
   await clone.expect(0, start("first", "A-1"));
   await clone.expect(3, post("handoff", "--timeout", "0"));
-  assert.match((await clone.expect(0, check("second", "A-1"))).stderr, /rests on notes that have not landed/);
+  assert.match((await clone.expect(1, check("second", "A-1"))).stderr, /would change that, but have not landed/);
   await clone.ok("sync");
   assert.equal((await clone.expect(0, check("second", "A-1"))).stderr, "");
 });

@@ -52,7 +52,7 @@ test("values that a model sends as strings are understood, and 0 or nothing mean
   const { call } = await connect(t, clone, "sdk 1");
   const given = { agent: "w1", kind: "start", package: "A-1", text: "[1]", exclusive: "true", link: '["a.md", "b.md"]', pr: 0, resolves: "", session: "" };
   const [note] = await clone.entries("show", (await call("post", given)).trim());
-  assert.deepEqual([note.body, note.links, note.pr, note.resolves], ["[1]", ["a.md", "b.md"], null, []]);
+  assert.deepEqual([note.body, note.links.slice(0, -1), note.pr, note.resolves], ["[1]", ["a.md", "b.md"], null, []]);
   await call("post", { ...given, agent: "w2" }, true);
   await clone.post("other", "blocker", "Stop.", "--package", "A-1");
   await call("brief", { agent: "w1", package: "B-1" });

@@ -77,7 +77,7 @@ test("the end of awaited work, card actions and a lost hold are news", async (t)
   assert.deepEqual(await reasons(clone, "w2"), []);
 });
 
-test("a done that would close unread blockers is refused once, and names those that it closes unseen", async (t) => {
+test("a done that would close unread blockers is refused once, and closes none that only its landing finds", async (t) => {
   const { world, clone } = await team(t, native);
   await clone.task("C-1");
   await clone.expect(0, start("w1", "T-1,T-2"));
@@ -91,8 +91,9 @@ test("a done that would close unread blockers is refused once, and names those t
 
   // With no fetch before it, only the landing finds the blocker.
   await block("T-2");
-  const { stderr } = await clone.expect(0, note("w1", "done", "T-2", "Finished too."), { env: { AGENT_BOARD_OFFLINE: "1" } });
-  assert.match(stderr, /your done closed this unread blocker on T-2: The schema is wrong/);
+  const { stderr } = await clone.expect(1, note("w1", "done", "T-2", "Finished too."), { env: { AGENT_BOARD_OFFLINE: "1" } });
+  assert.match(stderr, /has landed as a finding, and changes nothing: T-2 has an open blocker/);
+  assert.equal((await clone.ids("blockers")).length, 1);
 });
 
 eachProgram((program) => {

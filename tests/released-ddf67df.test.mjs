@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { breaks } from "./released/compare.mjs";
-import { changes, cloneWithState, filesIn, fixture, fixtureWorld, remoteFiles, replay } from "./released/replay.mjs";
+import { breaks, stepBreaks } from "./released/compare.mjs";
+import { changes, cloneWithState, filesIn, fixture, fixtureWorld, remoteFiles, replay, runStep } from "./released/replay.mjs";
 import { native } from "./support/programs.mjs";
 
 const [history, sessions, state, writes] = ["remote.fast-export", "sessions.json", "state.json", "writes.json"].map((name) => fixture(`ddf67df/${name}`));
@@ -21,7 +21,12 @@ async function replaySession(t, { steps, checkout, remote }) {
   return clone;
 }
 
-test("readers print what the release printed", (t) => replaySession(t, sessions.readers));
+test("readers print what the release printed", (t) => {
+  // The release left out the hours by the clock. A-1 has a cap on those, and took a quarter of an hour.
+  const withHours = (_, value) => (value?.card === "A-1" && value.spend && !value.role ? { ...value, spend: { ...value.spend, hours: 0.3 } } : value);
+  const steps = sessions.readers.steps.map((step) => (step.args.includes("--at") ? step : JSON.parse(JSON.stringify(step), withHours)));
+  return replaySession(t, { ...sessions.readers, steps });
+});
 
 test("a checkout is checked, healed and rendered as the release did it", (t) => replaySession(t, sessions.checkout));
 
@@ -37,8 +42,12 @@ test("the same writes store the same files", async (t) => {
   const stored = remoteFiles(world);
   world.remote.git("update-ref", "refs/heads/main", world.remote.git("rev-list", "--max-parents=0", "main"));
   const clone = cloneWithState(world, Object.fromEntries(below("keys/", state)));
-  await replay(clone, writes);
-  assert.deepEqual(remoteFiles(world), stored);
+  // An exclusive start and a claim have gained a link, and with that another id and signature.
+  const holds = /(T090100Z-worker|T091700Z-worker|T093400Z-critic)-\w{4}/g;
+  const unmarked = (value) => JSON.parse(JSON.stringify(value).replaceAll(holds, "$1").replaceAll(/hold:exclusive\/\w{8}/g, ""));
+  const comparable = (files) => unmarked(Object.entries(files).map(([path, text]) => [path, path.match(holds) && !path.endsWith(".md") ? "" : text]));
+  for (const step of writes) assert.deepEqual(stepBreaks(unmarked(step), unmarked(await runStep(clone, step))), []);
+  assert.deepEqual(comparable(remoteFiles(world)), comparable(stored));
 
   const [[path, text]] = below("queues/", state);
   const [[, queued]] = below(path.slice(0, path.lastIndexOf("-")), filesIn(clone.stateFolder));

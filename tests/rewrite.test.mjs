@@ -85,7 +85,7 @@ test("a restore skips and names a start and a claim that another has made since"
 
   const { landed, skipped } = await clone.json("sync", "--restore");
   assert.deepEqual([landed, skipped.map(({ id }) => id).toSorted()], [[beside], [held, claim].toSorted()]);
-  assert.deepEqual((await other.states(1)).toSorted(), ["A-1 held second", "A-2 held old-hand first", "T-1 held second"]);
+  assert.deepEqual((await other.states(1)).toSorted(), ["A-1 held second", "A-2 held old-hand", "T-1 held second"]);
   assert.equal((await clone.expect(0, ["tail"])).stderr, "");
   await other.ok("validate", "--remote");
 });

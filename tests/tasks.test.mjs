@@ -54,15 +54,15 @@ test("a repeated closing note is one note, though card actions came after it", a
 
 test("a done that names nothing finishes only the one task that its agent took", async (t) => {
   const { clone } = await team(t, native);
-  const done = async (text) => (await clone.expect(0, ["post", "--agent", "w1", "--kind", "done", text])).stderr;
+  const done = async (status, text) => (await clone.expect(status, ["post", "--agent", "w1", "--kind", "done", text])).stderr;
   for (const id of ["T-1", "T-2"]) await clone.task(id);
   await clone.act("w1", "claim", "T-1");
   await clone.act("lead", "dispatch", "T-2", "--implementer", "w1", "--due", "2h", "--branch", "t-2");
-  assert.match(await done("One."), /does not finish the card T-1.*does not finish the card T-2/s);
+  assert.match(await done(1, "One."), /may not be meant for the card T-1.*card done T-1/s);
   await clone.act("w1", "done", "T-1");
-  assert.match(await done("Two."), /does not finish the card T-2/);
+  assert.match(await done(1, "Two."), /may not be meant for the card T-2/);
   await clone.act("w1", "report progress", "T-2", "Begun.");
-  assert.match(await done("Three."), /the card T-2 is now in Done/);
+  assert.match(await done(0, "Three."), /the card T-2 is now in Done/);
 });
 
 test("a task with a budget says how to report the spend, and is then finished", async (t) => {
@@ -175,7 +175,7 @@ test("a task is not finished while its branch is unmerged", async (t) => {
   clone.git("switch", "--quiet", "-c", "t-1");
   clone.commit({ "a.txt": "work" });
   assert.equal((await clone.refused("w1", "done", "T-1")).code, "not-merged");
-  assert.match((await clone.expect(0, note("w1", "done", "T-1", "Typed."))).stderr, /T-1 has not moved: .*lacks the changes/);
+  assert.match((await clone.expect(1, note("w1", "done", "T-1", "Typed."))).stderr, /lacks the changes.*card done T-1/s);
   clone.pull("origin", "main");
   clone.push("HEAD:main");
   assert.equal((await clone.act("w1", "done", "T-1")).list, "Done");

@@ -6,8 +6,8 @@ import { promisify } from "node:util";
 const round = (number) => Number(number.toPrecision(number < 10 ? 2 : 3));
 
 /** A command in a folder of a world. `before` are commands that are not timed; `{round}` counts up. */
-export function timed(folder, command, { before = [], env, exits = [0] } = {}) {
-  return { folder: folder.path, command, before, exits, env: { ...folder.world.env, AGENT_BOARD_HOME: folder.state, ...env } };
+export function timed(folder, command, { before = [], env, input = "", exits = [0] } = {}) {
+  return { folder: folder.path, command, before, input, exits, env: { ...folder.world.env, AGENT_BOARD_HOME: folder.state, ...env } };
 }
 
 /** Gives `{ ms, mb }` under the name of each case. */

@@ -10,7 +10,9 @@ import time
 def run(command, case, round_number):
     words = [word.replace("{round}", str(round_number)) for word in command]
     started = time.perf_counter()
-    child = subprocess.Popen(words, cwd=case["folder"], env=case["env"], stdout=subprocess.PIPE)
+    child = subprocess.Popen(words, cwd=case["folder"], env=case["env"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    child.stdin.write(case["input"].encode())
+    child.stdin.close()
     child.stdout.read()
     _, status, usage = os.wait4(child.pid, 0)
     if os.waitstatus_to_exitcode(status) not in case["exits"]:

@@ -29,26 +29,32 @@ function asJson(name: string, value: unknown = {}): string {
 /** A board's cards: folded once, asked many times. */
 export class Cards {
   #folded: Folded | undefined;
+  readonly #now: Date | undefined;
 
-  /** The files may come in any order. Give only those that count: where there is a remote, the landed ones. */
-  constructor(files: readonly T.BoardFile[]) {
+  /**
+   * The files may come in any order. Give only those that count: where there is a remote, the landed ones.
+   * `now` stops the clock by which holds lapse and hours are counted.
+   */
+  constructor(files: readonly T.BoardFile[], options?: { now?: Date }) {
+    this.#now = options?.now;
     const given = check.array("files", files) as (Partial<T.BoardFile> | null | undefined)[];
     this.#folded = new (wasm().Folded)(
       given.map((file, place) => check.string(`files[${place}].name`, file?.name)),
       given.map((file, place) => check.content(`files[${place}].text`, file?.text)),
+      this.#unixNow(),
     );
   }
 
   /** The cards in brief, with the one that was acted on last first. */
   list(filter?: T.Filter): T.Row[] {
-    return this.#read((folded) => folded.list(asJson("filter", filter)));
+    return this.#read((folded) => folded.list(asJson("filter", filter), this.#unixNow()));
   }
 
   /** One role's view of a card, or without `as`, all that is known of it. */
   show(card: string, standpoint: T.Standpoint & { as: string }): T.View;
   show(card: string, standpoint?: Pick<T.Standpoint, "at">): T.Detail;
   show(card: string, standpoint?: T.Standpoint): T.View {
-    return this.#read((folded) => folded.show(check.string("card", card), asJson("standpoint", standpoint)));
+    return this.#read((folded) => folded.show(check.string("card", card), asJson("standpoint", standpoint), this.#unixNow()));
   }
 
   /** An artifact's bytes. One that is missing, or does not match its hash, is an error. */
@@ -59,17 +65,17 @@ export class Cards {
 
   /** What waits for an agent or a human, most urgent first. */
   inbox(agent: string): T.InboxItem[] {
-    return this.#read((folded) => folded.inbox(check.string("agent", agent)));
+    return this.#read((folded) => folded.inbox(check.string("agent", agent), this.#unixNow()));
   }
 
   /** What a card and all that are below it took. */
   retro(card: string): T.Retro {
-    return this.#read((folded) => folded.retro(check.string("card", card), false));
+    return this.#read((folded) => folded.retro(check.string("card", card), false, this.#unixNow()));
   }
 
   /** The same, as a Markdown page. */
   renderRetro(card: string): string {
-    return this.#read((folded) => folded.retro(check.string("card", card), true));
+    return this.#read((folded) => folded.retro(check.string("card", card), true, this.#unixNow()));
   }
 
   /** The entries that are written as actions and move nothing. */
@@ -86,7 +92,7 @@ export class Cards {
     const { contracts = [], content, now, ...wish } = request;
     const contents = check.array("contracts", contracts).map((text, place) => check.content(`contracts[${place}]`, text));
     if (content !== undefined) contents.push(check.content("content", content));
-    const answer = this.#call((folded) => folded.act(JSON.stringify(wish), contents, check.unixNow(now)));
+    const answer = this.#call((folded) => folded.act(JSON.stringify(wish), contents, check.unixNow(now ?? this.#now)));
     const [actions, ...files] = answer as [string, ...[string, Uint8Array][]];
     return { actions: JSON.parse(actions), files: files.map(([name, text]) => ({ name, text })) };
   }
@@ -95,6 +101,10 @@ export class Cards {
   free(): void {
     this.#folded?.free();
     this.#folded = undefined;
+  }
+
+  #unixNow(): number {
+    return check.unixNow(this.#now);
   }
 
   #read<Answer>(ask: (folded: Folded) => string): Answer {

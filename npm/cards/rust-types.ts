@@ -101,6 +101,10 @@ export interface Detail {
   answers: Answer[];
   /** The latest note for this role. */
   human_note: string | null;
+  /** Who holds it now: its implementer, or an agent that posted a plain `start`. It is null at an earlier version. */
+  holder: string | null;
+  /** What must come before it can go on. It is null at an earlier version. */
+  waits_for: string | null;
   owner_type: OwnerType | null;
   risk: Risk | null;
   tier: Tier | null;
@@ -313,7 +317,7 @@ export interface Row {
   list: List;
   version: number;
   /** The stamp of its latest action. */
-  updated: string;
+  updated: Timestamp;
   parent: string | null;
   /** The root card above it, or itself. */
   deliverable: string;
@@ -332,6 +336,7 @@ export interface Row {
   dropped: boolean;
   archived: boolean;
   budget: Amounts;
+  /** With the cards below it, and with the hours by the clock where it has a cap on those. */
   spend: Amounts;
 }
 

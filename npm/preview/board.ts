@@ -20,6 +20,7 @@ interface SentFile extends Standing {
   /** Older than the notes that the page shows, and there only for its card. */
   isUnlisted?: true;
   movesCards?: true;
+  isUntrusted?: true;
 }
 
 /** What the program puts in the page, and sends again with only the files that have changed. */
@@ -52,7 +53,7 @@ export interface Snapshot {
 
 /** What `status` and each person's `card inbox` say. */
 export interface Day {
-  items: (Summary & { quiet: boolean })[];
+  items: (Summary & { quiet: boolean; words: string | null })[];
   total: number;
   waiting: Waiting[];
   caveats: string[];
@@ -68,8 +69,6 @@ export interface Summary {
   branch: string | null;
   title: string | null;
   waits_for: string | null;
-  blocker: Pick<Entry, "id" | "summary"> | null;
-  last: Pick<Entry, "id" | "summary"> | null;
   state: "needs-human" | "blocked" | "in-review" | "held" | "handed-off" | "ready" | "waiting" | "done";
   holders: string[];
 }
@@ -168,7 +167,7 @@ export class Board {
     this.#page.setNow(this.now / 1000);
     if (snapshot.complete || files.length > 0) {
       for (const [path, file] of files) {
-        this.#page.setFile(path, file?.text, !file?.isUnlisted, file?.movesCards ?? false);
+        this.#page.setFile(path, file?.text, !file?.isUnlisted, file?.movesCards ?? false, !file?.isUntrusted);
         this.#standings.set(path, { unlanded: file?.unlanded, signature: file?.signature });
       }
       this.#page.commit();

@@ -23,7 +23,7 @@ export function isStuck({ state, quiet, stopped }: Item): boolean {
 }
 
 export function WorkItem({ board, item }: { board: Board; item: Item }) {
-  const { package: id, state, agent, holders, since, heard, branch, title, blocker, last, waits_for } = item;
+  const { package: id, state, agent, holders, since, heard, branch, title, words, waits_for } = item;
   const remark = item.stopped ? "stopped" : item.quiet && heard && `quiet for ${duration(board.now - Date.parse(heard))}`;
   return (
     <li class="note" aria-label={`${id} ${state}`}>
@@ -39,7 +39,7 @@ export function WorkItem({ board, item }: { board: Board; item: Item }) {
         <span class="when">{since && <Ago ts={since} now={board.now} />}</span>
       </div>
       <p class="text">
-        <Text text={blocker?.summary ?? (holders.length === 0 && title ? title : (last?.summary ?? ""))} />
+        <Text text={words ?? ""} />
       </p>
     </li>
   );

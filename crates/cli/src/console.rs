@@ -41,13 +41,16 @@ impl<'a> Console<'a> {
 
     /// Prints the JSON or the lines, whichever was asked for.
     pub fn answer(&self, json: &impl Serialize, lines: &[String]) {
+        self.print(&self.prepare(json, lines));
+    }
+
+    /// What [`Console::answer`] prints, for an answer that borrows from a reader.
+    pub fn prepare(&self, json: &impl Serialize, lines: &[String]) -> String {
         if self.is_json {
-            self.print_json(json);
-        } else {
-            let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
-            let is_in_ci = self.host.variable("GITHUB_ACTIONS").is_some();
-            self.print(&if is_in_ci { without_ci_commands(&text) } else { text });
+            return serde_json::to_string(json).unwrap_or_default() + "\n";
         }
+        let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
+        if self.host.variable("GITHUB_ACTIONS").is_some() { without_ci_commands(&text) } else { text }
     }
 
     pub fn say(&self, message: &str) {

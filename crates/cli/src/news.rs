@@ -52,6 +52,10 @@ impl Item {
                 let on = if package.is_empty() { String::new() } else { format!(" on {package}") };
                 let what = match piece.reason {
                     Reason::Lost => format!("you no longer hold {package}: "),
+                    Reason::Refused => format!("leave {package}, as another agent had it first: "),
+                    Reason::Overtaken => {
+                        format!("your note{on} was overtaken in the queue, and changes nothing: ")
+                    }
                     Reason::ClosedUnread => format!("your done closed this unread blocker{on}: "),
                     Reason::Finished => format!("{package} has ended: "),
                     Reason::Decision if !entry.is_decision() => "ends a decision: ".to_owned(),
@@ -124,7 +128,7 @@ pub async fn take(
     let mut unread = Unread::open(context, listener).await?;
     unread.mark(|piece| {
         shown.contains(&piece.id)
-            || (piece.reason == Reason::Lost && context.messages.has_warned_of(&piece.id))
+            || (piece.reason <= Reason::Overtaken && context.messages.has_warned_of(&piece.id))
     });
     let news = News::take(context, &mut unread, &listener.actor.agent, bytes);
     unread.save();

@@ -44,6 +44,16 @@ impl Board {
         Board { entries, ..Board::default() }
     }
 
+    /// Adds an entry, unless the board has its id.
+    #[doc(hidden)]
+    pub fn insert(&mut self, entry: Entry) {
+        let Err(place) = self.entries.binary_search_by(|known| known.id.cmp(&entry.id)) else { return };
+        if let Some(searchable) = self.searchable.get_mut() {
+            searchable.insert(place, (entry.labels(), entry.searchable_text()));
+        }
+        self.entries.insert(place, entry);
+    }
+
     /// Every entry, oldest first.
     pub fn entries(&self) -> &[Entry] {
         &self.entries

@@ -26,7 +26,6 @@ mod board;
 mod digest;
 mod draft;
 mod entry;
-mod holds;
 mod html;
 mod invalid;
 mod kind;

@@ -27,7 +27,7 @@ pub(crate) const ACTIVE_WINDOW: i64 = DAY;
 /// How long an agent at work may go without a note before it is called quiet.
 pub const QUIET_AFTER: i64 = 30 * MINUTE;
 /// How long the digest lists an open blocker.
-pub(crate) const BLOCKER_WINDOW: i64 = 7 * DAY;
+pub const BLOCKER_WINDOW: i64 = 7 * DAY;
 /// How long the same note from the same agent counts as a retry.
 pub const RETRY_WINDOW: i64 = 10 * MINUTE;
 /// How far ahead of the clock a stamp may be before it is called a mistake.

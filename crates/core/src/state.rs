@@ -17,17 +17,11 @@ pub trait Logged<'a>: Copy {
     fn kind(self) -> Kind;
     fn packages(self) -> impl Iterator<Item = &'a str>;
     fn resolves(self) -> impl Iterator<Item = &'a str>;
-    fn session(self) -> Option<&'a str> {
-        None
-    }
+    fn session(self) -> Option<&'a str>;
+    fn branch(self) -> Option<&'a str>;
+    fn links(self) -> impl Iterator<Item = &'a str>;
     /// Whether it is written as a card action.
-    fn is_action(self) -> bool {
-        false
-    }
-    /// Whether its text has been taken back.
-    fn has_lost_text(self) -> bool {
-        false
-    }
+    fn is_action(self) -> bool;
 }
 
 impl<'a> Logged<'a> for &'a Entry {
@@ -55,8 +49,11 @@ impl<'a> Logged<'a> for &'a Entry {
     fn is_action(self) -> bool {
         text::is_card_line(self.body.rsplit('\n').next().unwrap_or_default())
     }
-    fn has_lost_text(self) -> bool {
-        self.is_redacted()
+    fn branch(self) -> Option<&'a str> {
+        self.branch.as_deref()
+    }
+    fn links(self) -> impl Iterator<Item = &'a str> {
+        self.links.iter().map(String::as_str)
     }
 }
 

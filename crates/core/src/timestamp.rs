@@ -1,12 +1,13 @@
 use std::{fmt, str::FromStr};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use time::{Date, Month, UtcDateTime};
 
 use crate::Invalid;
 use crate::limits::{DAY, HOUR, MINUTE};
 
 /// A moment in UTC, to the second, in the years 0000 to 9999.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, BorshSerialize, BorshDeserialize)]
 pub struct Timestamp(i64);
 
 const EARLIEST: i64 = -62_167_219_200;

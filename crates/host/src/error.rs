@@ -4,6 +4,7 @@ use std::io;
 
 use agent_board_core::Problem;
 use agent_board_core::cards::Refusal;
+use agent_board_core::items::Damaged;
 
 /// How the program ends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -156,6 +157,12 @@ pub fn explain(error: &io::Error) -> (String, &'static str) {
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Error {
         Error::refused(ErrorKind::Rule(refusal.code), refusal.message, refusal.hint)
+    }
+}
+
+impl From<Damaged> for Error {
+    fn from(Damaged: Damaged) -> Error {
+        Error::failed(ErrorKind::Outdated, "the saved work items cannot be read", "try again")
     }
 }
 

@@ -57,7 +57,7 @@ impl<'a> Unread<'a> {
         let clashes = Clash::concerning(workspace, agent);
         let ids: Vec<String> = clashes.iter().map(Clash::id).collect();
         let look = async |reader: &Reader| {
-            let state = format!("{} {ids:?} {:?}", reader.state().await?, listener.packages);
+            let state = format!("{} {ids:?} {:?}", reader.state()?, listener.packages);
             let unread = Unread {
                 workspace,
                 file: file.clone(),
@@ -72,8 +72,7 @@ impl<'a> Unread<'a> {
             }
             let _lock = Lock::take(host, &format!("{file}.lock"), workspace.now_ms() + LOCK_WAIT_MS).await;
             let (heard, refused) = saved().map(|saved| (saved.heard, saved.refused)).unzip();
-            let cards = reader.cards_near(agent, &listener.packages).await?;
-            let (notices, mut heard) = reader.items_with(&cards).news(listener, heard)?;
+            let (notices, mut heard) = reader.items().await?.news(listener, heard)?;
             // A conflict that ends and comes back is news again.
             heard.ids.retain(|id| !id.starts_with(Clash::ID_START) || ids.contains(id));
             let mut pieces = Vec::new();

@@ -3,6 +3,7 @@
 
 use std::io::{self, ErrorKind};
 
+use agent_board_core::items::Basis;
 use agent_board_core::{Entry, Leaks, id, layout, parse_entry_with};
 use agent_board_git::Client;
 use agent_board_host::disk::Keep;
@@ -34,6 +35,9 @@ pub struct Queued {
     /// The agent's latest note when this was posted. It is no retry of that, or of an earlier one.
     #[serde(default)]
     pub follows: Option<String>,
+    /// What its writer knew. Landing judges the note again by that.
+    #[serde(default)]
+    pub basis: Basis,
     #[serde(skip)]
     pub file: String,
 }
@@ -206,7 +210,17 @@ impl<'a> Queue<'a> {
     pub fn draft(&self, entry: &Entry, is_announced: bool) -> Queued {
         let (id, text, clone) = (entry.id.clone(), entry.render(), self.clone_path().to_owned());
         let (signing, follows, file) = (SigningOptions::now(self.workspace), None, String::new());
-        Queued { format: FORMAT, id, text, is_announced, clone, signing, follows, file }
+        Queued {
+            format: FORMAT,
+            id,
+            text,
+            is_announced,
+            clone,
+            signing,
+            follows,
+            basis: Basis::default(),
+            file,
+        }
     }
 
     fn make_fallback(&self) -> io::Result<String> {

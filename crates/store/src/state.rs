@@ -3,6 +3,7 @@
 //! ```text
 //! <state folder>/queues/<remote>/   notes that wait to land: never disposable
 //! <state folder>/waiting/<remote>   the ref that a landing has left on the remote
+//! <state folder>/origin/<remote>    a random word that tells this machine's claims from another's
 //! <state folder>/keys/              the agents' private keys, for all remotes
 //! <state folder>/lost/<remote>/     what a rewrite took off the board, until a person chooses
 //! <state folder>/caches/<remote>/   the last fetch, the index, private clones and locks: all disposable

@@ -43,7 +43,7 @@ impl<'a> Watch<'a> {
             workspace.forget_config();
             let if_changed = async |reader: &Reader<'a>| {
                 workspace.warn_all(&reader.alarms()?);
-                let version = Some(reader.state().await?);
+                let version = Some(reader.state()?);
                 if version == self.seen { Ok(None) } else { Ok(Some((version, ask(reader).await?))) }
             };
             match workspace.read(Freshness::Silent, if_changed).await? {

@@ -8,6 +8,7 @@ use agent_board_git::{Client, Remote, Repo, Transports};
 use agent_board_host::{Error, ErrorKind, FileKind, Host, Messages, Result, paths, short_hash};
 
 use crate::home::{self, Home};
+use crate::index::Folded;
 use crate::{BoardConfig, Folder, StateDirs, Tree};
 
 pub struct Workspace<'a> {
@@ -25,6 +26,8 @@ pub struct Workspace<'a> {
     state: OnceCell<StateDirs>,
     /// Found on first use, and kept until a fetch brings another.
     pub(crate) config: RefCell<Option<Rc<BoardConfig>>>,
+    /// The work items as this command last folded them. Its next reader starts from there.
+    pub(crate) folded: RefCell<Option<Rc<Folded>>>,
 }
 
 impl<'a> Workspace<'a> {
@@ -66,6 +69,7 @@ impl<'a> Workspace<'a> {
             pinned_clock,
             state,
             config,
+            folded: RefCell::default(),
         }
         .unless_nested()
         .await)

@@ -138,13 +138,15 @@ fn a_queued_note_is_seen_here_at_once_and_elsewhere_once_it_lands() {
 }
 
 #[test]
-fn a_done_names_the_blocker_that_only_its_landing_learned_of() {
+fn a_done_leaves_open_the_blocker_that_only_its_landing_learned_of() {
     let world = &World::new(1, 2);
     let post = |machine, note: Draft| {
         on(world, machine, async |workspace| posting::post(workspace, &note, LAND).await).unwrap()
     };
     let blocker = post(0, draft("reviewer", Kind::Blocker, "Stuck.")).entry.id;
-    assert_eq!(post(1, draft("worker", Kind::Done, "Merged.")).effects.closed_blockers, [blocker]);
+    let posted = post(1, draft("worker", Kind::Done, "Merged."));
+    assert_eq!((posted.entry.kind, posted.effects.closed_blockers), (Kind::Finding, vec![]));
+    assert!(posted.effects.warnings[0].contains(&blocker));
 }
 
 #[test]

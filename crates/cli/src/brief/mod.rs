@@ -106,7 +106,7 @@ impl Brief {
         let conflicts =
             overlap::conflicts(context, &Question::default(), request.freshness, false).await.overlaps;
         let gather = async |reader: &Reader| {
-            sections::gather(reader, reader.cards().await?, request, &conflicts, context.now())
+            sections::gather(reader, &reader.items().await?, request, &conflicts, context.now())
         };
         let mut brief = context.read(Freshness::Silent, gather).await?;
         let program = spelling::in_use(context);

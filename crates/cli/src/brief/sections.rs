@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use agent_board_core::cards::{Card, Cards, InboxItem, SWEEP_AGENT, is_action};
-use agent_board_core::items::{self, Actor, Header, Item, Log, Predecessor, WorkItems};
-use agent_board_core::{Kind, Timestamp};
+use agent_board_core::cards::{Card, InboxItem, SWEEP_AGENT, is_action};
+use agent_board_core::items::{Actor, Header, Item, Log, Predecessor, Standing, WorkItems};
+use agent_board_core::{Kind, Query, Timestamp};
 use agent_board_host::Result;
 use agent_board_store::Reader;
 use agent_board_store::overlap::Overlap;
@@ -39,38 +39,36 @@ const READY: Heading = ("ready", "Cards ready to claim", Spare);
 
 pub fn gather(
     reader: &Reader,
-    cards: &Cards,
+    work: &WorkItems<Reader>,
     request: &Request,
     conflicts: &[Overlap],
     now: Timestamp,
 ) -> Result<Brief> {
-    let (packages, work) = (request.packages, reader.items_with(cards));
+    let packages = request.packages;
     let own = work.get(packages)?;
-    let is_here = |note: &Header| packages.iter().any(|package| note.names(package));
-    let (here, elsewhere): (Vec<Header>, Vec<Header>) = reader.blockers(now)?.into_iter().partition(is_here);
-    let mut decisions = items::decisions(reader)?;
-    decisions.sort_by_key(|decision| !is_here(decision));
+    let (mut decisions, other_decisions) = standing(reader, Standing::Decisions, packages)?;
+    let (_, other_blockers) = standing(reader, Standing::Blockers(now), packages)?;
 
     let mut found = Gathering { reader, sections: Vec::new(), listed: BTreeSet::new() };
-    found.work(&work, &own)?;
-    if let Some(actor) = request.actor {
-        found.answers(actor, now)?;
-    }
+    found.work(work, &own)?;
+    found.answers(work, &own, request.actor)?;
     if !packages.is_empty() {
         let filter = format!("--package {}", packages.join(","));
-        let mut starts: Vec<Header> =
-            own.iter().flat_map(|item| &item.holders).filter_map(|holder| holder.start.clone()).collect();
-        starts.sort_by(|a, b| b.id.cmp(&a.id));
-        starts.dedup();
-        if own.iter().all(|item| item.card.is_none()) || !starts.is_empty() {
+        let starts = Notes::of(own.iter().filter_map(|item| item.holder.as_ref()?.start.clone()));
+        if own.iter().all(|item| item.card.is_none()) || starts.total > 0 {
             found.notes(HOLDS, &starts, format!("search {filter} --kind start"))?;
         }
-        found.notes(BLOCKERS_HERE, &here, format!("blockers {filter}"))?;
-        let standing = BTreeSet::from_iter(decisions.iter().map(|note| &note.id));
-        let mut thread = work.thread(packages)?;
-        thread.retain(|note| !standing.contains(&note.id));
-        found.notes(THREAD, &thread, format!("search {filter}"))?;
+        let blockers = own.iter().flat_map(|item| &item.blockers).map(|blocker| blocker.note.id.clone());
+        found.notes(BLOCKERS_HERE, &Notes::of(blockers), format!("blockers {filter}"))?;
+        let thread = work.thread(packages)?.into_iter().map(|note| note.id);
+        found.notes(
+            THREAD,
+            &Notes::of(thread.filter(|id| !decisions.ids.contains(id))),
+            format!("search {filter}"),
+        )?;
     }
+    decisions.ids.extend(other_decisions.ids);
+    decisions.total += other_decisions.total;
     if let Some(Actor { agent, .. }) = request.actor {
         let line = |item: InboxItem| {
             Line::new(item.card, &format!("{}, next `card {}`", item.list, item.next), &item.why)
@@ -87,7 +85,7 @@ pub fn gather(
     found.notes(DECISIONS, &decisions, "search --open --kind finding".to_owned())?;
     found.notes(
         if packages.is_empty() { BLOCKERS } else { OTHER_BLOCKERS },
-        &elsewhere,
+        &other_blockers,
         "blockers".to_owned(),
     )?;
     found.active(reader.active(now)?.iter().map(Header::of).collect())?;
@@ -97,9 +95,8 @@ pub fn gather(
 
     let losses = request.actor.map_or(Ok(Vec::new()), |actor| work.losses(actor, packages, &[]))?;
     let warnings = losses.into_iter().take(MOST_WARNINGS).chain(reader.caveats()?);
-    let is_own = |actor: &Actor, item: &Item| {
-        item.is_started_by(&actor.agent) && item.holders.iter().any(|holder| holder.actor.is(actor))
-    };
+    let is_own =
+        |actor: &Actor, item: &Item| item.is_started_by(&actor.agent) && item.own_hold(actor).is_some();
     Ok(Brief {
         agent: request.actor.map(|actor| actor.agent.clone()),
         has_started: request
@@ -108,6 +105,35 @@ pub fn gather(
         warnings: warnings.map(|warning| frame::clip(&warning, WARNING_BYTES)).collect(),
         sections: found.sections,
     })
+}
+
+/// The first ids of a list of notes, and how long the whole list is.
+#[derive(Default)]
+struct Notes {
+    ids: Vec<String>,
+    total: usize,
+}
+
+impl Notes {
+    /// Each once, the newest first.
+    fn of(ids: impl Iterator<Item = String>) -> Notes {
+        let ids: Vec<String> = BTreeSet::from_iter(ids).into_iter().rev().collect();
+        Notes { total: ids.len(), ids }
+    }
+}
+
+/// The notes of one sort that stand: all of those on these work items, and the newest of the others.
+fn standing(reader: &Reader, sort: Standing, packages: &[String]) -> Result<(Notes, Notes)> {
+    let mut here = Notes::default();
+    if !packages.is_empty() {
+        let mut query = Query::default();
+        query.packages = packages.to_vec();
+        here = Notes::of(reader.standing(sort, &query, usize::MAX)?.0.into_iter().map(|note| note.id));
+    }
+    let (newest, total) = reader.standing(sort, &Query::default(), here.total + 2 * MOST_LINES)?;
+    let ids = newest.into_iter().map(|note| note.id).filter(|id| !here.ids.contains(id)).collect();
+    let others = Notes { ids, total: total - here.total };
+    Ok((here, others))
 }
 
 struct Gathering<'a> {
@@ -122,24 +148,25 @@ impl Gathering<'_> {
         self.sections.push(Section { name, title, total, lines, more: Some(more), claim });
     }
 
-    fn lines(&self, notes: &[&Header]) -> Result<Vec<Line>> {
-        let shown =
-            notes.iter().take(MOST_LINES).filter_map(|note| self.reader.shown_by_id(&note.id).transpose());
+    fn lines(&self, ids: &[&String]) -> Result<Vec<Line>> {
+        let shown = ids.iter().take(MOST_LINES).filter_map(|id| self.reader.shown_by_id(id).transpose());
         shown
             .map(|shown| shown.map(|shown| Line::of(&shown, !self.listed.contains(&shown.entry.id))))
             .collect()
     }
 
-    fn notes(&mut self, heading: Heading, all: &[Header], more: String) -> Result {
-        let new: Vec<&Header> = all.iter().filter(|note| !self.listed.contains(&note.id)).collect();
+    fn notes(&mut self, heading: Heading, notes: &Notes, more: String) -> Result {
+        let new: Vec<&String> = notes.ids.iter().filter(|id| !self.listed.contains(*id)).collect();
         let lines = self.lines(&new)?;
+        let total = notes.total - (notes.ids.len() - new.len());
         self.listed.extend(lines.iter().map(|line| line.id.clone()));
-        self.push(heading, lines, new.len(), more);
+        self.push(heading, lines, total, more);
         Ok(())
     }
 
     fn active(&mut self, latest: Vec<Header>) -> Result {
-        let agents: Vec<&Header> = latest.iter().filter(|note| note.agent != SWEEP_AGENT).collect();
+        let agents: Vec<&String> =
+            latest.iter().filter(|note| note.agent != SWEEP_AGENT).map(|note| &note.id).collect();
         self.push(ACTIVE, self.lines(&agents)?, agents.len(), "active".to_owned());
         Ok(())
     }
@@ -183,21 +210,31 @@ impl Gathering<'_> {
         Ok(())
     }
 
-    /// The note with which another agent closed this one's blocker, while that blocker is its last note. The
-    /// answers on cards are in its inbox.
-    fn answers(&mut self, actor: &Actor, now: Timestamp) -> Result {
-        let latest = self.reader.latest_of(&actor.agent, now)?;
-        let Some(asked) = latest.filter(|note| note.kind == Kind::Blocker && !is_action(note)) else {
-            return Ok(());
-        };
-        let Some(ending) = items::ending(self.reader, &asked, now)? else { return Ok(()) };
-        let answer = self.reader.shown_by_id(&ending.by)?;
-        self.listed.insert(ending.by.clone());
-        self.unless_empty(
-            ANSWERS,
-            answer.iter().map(|shown| Line::of(shown, true)),
-            format!("show {}", ending.by),
-        );
+    /// The answers that an earlier implementer of these cards had asked for, and the note with which another agent
+    /// closed this one's blocker, while that blocker is its last note. Its own answers on cards are in its inbox.
+    fn answers(&mut self, work: &WorkItems<Reader>, own: &[Item], actor: Option<&Actor>) -> Result {
+        let mut lines = Vec::new();
+        let mut more = String::new();
+        for card in own.iter().filter_map(|item| item.card) {
+            for answer in card.earlier_answers().iter().rev() {
+                lines.push(Line::whole(
+                    card.id(),
+                    "",
+                    &frame::clip(&answer.with_question(), CONTRACT_LINE_BYTES),
+                ));
+                more = format!("card show {}", card.id());
+            }
+        }
+        let latest = actor.map_or(Ok(None), |actor| work.last_word(&actor.agent))?;
+        let asked = latest.filter(|note| note.kind == Kind::Blocker && !is_action(note));
+        if let Some(ending) = asked.map_or(Ok(None), |asked| work.ending(&asked))?
+            && let Some(answer) = self.reader.shown_by_id(&ending.by)?
+        {
+            lines.insert(0, Line::of(&answer, true));
+            more = format!("show {}", ending.by);
+            self.listed.insert(ending.by);
+        }
+        self.unless_empty(ANSWERS, lines.into_iter(), more);
         Ok(())
     }
 }

@@ -1,8 +1,6 @@
-use agent_board_core::fields;
 use agent_board_core::limits::DAY;
-use agent_board_core::state::Logged;
+use agent_board_core::{Query, fields};
 use agent_board_host::{Exit, Result};
-use agent_board_store::index::Facts;
 
 use crate::context::Context;
 use crate::listing::Listing;
@@ -28,13 +26,11 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (now, packages) = (context.now(), all_checked("--package", &args.package, fields::package)?);
-    let is_wanted = |blocker: &Facts| {
-        let is_named = |own: &str| packages.iter().any(|package| package.eq_ignore_ascii_case(own));
-        args.max_age_days.is_none_or(|days| blocker.ts.age_at(now).0 <= i64::from(days) * DAY)
-            && (packages.is_empty() || blocker.packages().any(is_named))
-    };
+    let mut query = Query::default();
+    query.packages = packages;
+    query.since = args.max_age_days.map(|days| now.plus(-i64::from(days) * DAY));
     let listing = context.read(args.reading.freshness(context)?, async |reader| {
-        Listing::first(reader, reader.open_blockers()?.into_iter().filter(is_wanted).collect(), args.limit)
+        Listing::new(reader, reader.open_blockers(&query, args.limit.get())?)
     });
     listing.await?.print(context, |entry| entry.line_with_age(now));
     Ok(Exit::Done)

@@ -97,7 +97,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         true => {
             items::start(context, &draft, overrides, args.delivery.flag(), delivery.timeout_seconds).await?
         }
-        false => items::post(context, &draft, overrides, delivery).await?,
+        false => items::post(context, &draft, overrides, (delivery, args.delivery.flag())).await?,
     };
     let news = news::after_writing(context, Listener::new(actor, &[]), vec![posted.entry.id.clone()]).await;
     Ok(receipt::report(context, &posted, news).await)

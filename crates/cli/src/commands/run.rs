@@ -1,6 +1,6 @@
 use std::io;
 
-use agent_board_core::items::{Actor, RUN_SESSION, handoff};
+use agent_board_core::items::{Actor, RUN_SESSION, stop};
 use agent_board_core::{Draft, Kind, fields, id, layout};
 use agent_board_host::children::{Children, Ended, Launch};
 use agent_board_host::{Error, Exit, Result, Stream};
@@ -70,7 +70,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
                 error
             })?
         }
-        false => items::post(context, &start, overrides, delivery).await?,
+        false => items::post(context, &start, overrides, (delivery, args.delivery.flag())).await?,
     };
     warn_if_queued(context, &posted);
 
@@ -180,6 +180,7 @@ async fn drain(context: &Context<'_>, seconds: u32) -> Result {
         return Ok(());
     }
     let mut landed = landing::land(context, context.deadline(seconds), &is_empty).await;
+    landed.warnings.values().for_each(|warnings| context.warn_all(warnings));
     landed.failure.or(landed.stuck.pop().map(|(_, why)| why)).map_or(Ok(()), Err)
 }
 
@@ -200,24 +201,17 @@ async fn close(
     if delivery.lands && delivery.timeout_seconds > 0 && left_open().await?.is_some() {
         let _ = context.freshen(Freshness::Fetch).await;
     }
-    let mut closing = None;
     if let Some(packages) = left_open().await? {
-        let mut draft =
-            handoff(&start.agent, packages, format!("The program {how}, and left no closing note."));
+        let mut draft = stop(&start.agent, packages, format!("The program {how}, and left no closing note."));
         draft.session = start.session.clone();
         draft.branch = context.work_branch().await;
-        closing =
-            Some(posting::post(context, &draft, Delivery { timeout_seconds: 0, ..delivery }).await?.entry);
+        posting::post(context, &draft, Delivery { timeout_seconds: 0, ..delivery }).await?;
     }
     children.release_signals();
-    let mut is_shared = context.config().await.is_local_only();
-    if delivery.lands {
-        let drained = drain(context, delivery.timeout_seconds).await;
-        is_shared = drained.map_err(|why| context.console.explain_queued(&why)).is_ok()
-            && delivery.timeout_seconds > 0;
-    }
-    if let Some(handoff) = &closing {
-        items::follow_up(context, handoff, is_shared.then_some(delivery.timeout_seconds)).await;
+    if delivery.lands
+        && let Err(why) = drain(context, delivery.timeout_seconds).await
+    {
+        context.console.explain_queued(&why);
     }
     Ok(())
 }

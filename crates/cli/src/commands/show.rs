@@ -1,4 +1,5 @@
-use agent_board_core::items::ending;
+use agent_board_core::Kind;
+use agent_board_core::items::closing;
 use agent_board_core::text;
 use agent_board_host::{Exit, Result};
 use agent_board_store::Reader;
@@ -30,7 +31,10 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         }
         let mut listing = Listing::new(reader, (found, files.len()))?;
         for shown in &mut listing.entries {
-            shown.ended = ending(reader, &shown.entry, context.now())?;
+            shown.ended = match shown.entry.kind {
+                Kind::Start => reader.items().await?.ending(&shown.entry)?,
+                _ => closing(reader, &shown.entry, context.now())?,
+            };
         }
         Ok((listing, files))
     };

@@ -1,8 +1,8 @@
-use agent_board_core::items::{State, Summary};
+use agent_board_core::items::{State, Summary, sort_by_urgency};
 use agent_board_core::{Timestamp, fields};
 use agent_board_host::{Exit, Result};
+use agent_board_store::Reader;
 use agent_board_store::overlap::{self, Overlap, Question};
-use agent_board_store::{Reader, items};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -49,10 +49,20 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let states: Vec<State> = all_checked("--state", &args.state, |name| name.trim().parse())?;
     let ask = async |reader: &Reader| {
         let mut warnings = Vec::new();
-        let (items, total) = match packages.is_empty() {
-            true => items::status(reader, since, &states, args.limit.get()).await?,
-            false => items::status_of(reader, &packages, &states, args.limit.get(), &mut warnings).await?,
+        let work = reader.items().await?;
+        let limit = args.limit.get();
+        let (found, total) = if packages.is_empty() {
+            work.status(since, &states, limit)?
+        } else {
+            let (mut found, unknown): (Vec<_>, Vec<_>) =
+                work.get(&packages)?.into_iter().partition(|item| item.is_known);
+            warnings.extend(unknown.iter().map(|item| format!("no note or card names {}", item.package)));
+            found.retain(|item| states.is_empty() || states.contains(&item.state));
+            sort_by_urgency(&mut found);
+            let total = found.len();
+            (found, total)
         };
+        let items = found.iter().take(limit).map(|item| work.summary(item)).collect::<Result<Vec<_>>>()?;
         let mut lines = Vec::new();
         for summary in &items {
             let quoted = summary.quoted().map_or(Ok(None), |said| reader.shown_by_id(&said.id))?;

@@ -180,6 +180,7 @@ async fn report(
     for note in ours {
         synced.queued.extend(queue.announce(note).await.map(|note| note.id));
     }
+    landed.warnings.values().for_each(|warnings| context.warn_all(warnings));
     landed.healed.iter().for_each(|id| context.console.say(&format!("healed {id}")));
     for (note, why) in &landed.stuck {
         let (id, cause) = (&note.id, &why.message);

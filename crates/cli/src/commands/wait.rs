@@ -84,9 +84,13 @@ impl Awaited {
 }
 
 async fn look(reader: &Reader<'_>, packages: &[String]) -> Result<Vec<Awaited>> {
-    let (work, mut found) = (reader.items().await?, Vec::new());
-    for item in work.get(packages)? {
-        let closing = item.finished_by.as_ref().filter(|_| item.state == State::Done);
+    // What has not landed never turns a no into a yes.
+    let shared = reader.shared()?;
+    let work = shared.items().await?;
+    let mut found = Vec::new();
+    for (landed, here) in work.get(packages)?.into_iter().zip(reader.items().await?.get(packages)?) {
+        let item = if here.state == State::Done { landed } else { here };
+        let closing = item.finished_by().filter(|_| item.state == State::Done);
         let mut entry = closing.map_or(Ok(None), |id| reader.shown_by_id(id))?;
         if let Some(shown) = &mut entry
             && let Some(attributed) = reader.cards().await?.attributed(shown.entry.clone())
@@ -94,7 +98,7 @@ async fn look(reader: &Reader<'_>, packages: &[String]) -> Result<Vec<Awaited>> 
             shown.entry = attributed;
         }
         found.push(Awaited {
-            state: work.is_known(&item)?.then_some(item.state),
+            state: item.is_known.then_some(item.state),
             dropped: item.is_dropped(),
             entry,
             package: item.package,

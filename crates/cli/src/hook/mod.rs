@@ -8,14 +8,12 @@ mod session;
 mod step;
 
 use agent_board_core::cards::List;
-use agent_board_core::items::{
-    Actor, Cause, Listener, Log, ON_BEHALF, Purpose, WorkItems, handoff, handoff_behind,
-};
+use agent_board_core::items::{Actor, Cause, Listener, Log, Purpose, WorkItems, is_by_sweep, is_stop, stop};
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Draft, Entry, Kind, layout};
 use agent_board_host::{Error, Result, short_hash};
 use agent_board_store::landing::{self, DEFAULT_TIMEOUT_SECONDS};
-use agent_board_store::posting::{self, Delivery, Status};
+use agent_board_store::posting::{self, Delivery};
 use agent_board_store::{Freshness, Reader, items, overlap};
 
 use self::payload::Event;
@@ -133,10 +131,7 @@ pub enum Errand {
 pub async fn run_errand(context: &Context<'_>, errand: Errand) -> Result {
     match errand {
         Errand::Land => {
-            let landed = landing::land(context, context.deadline(DEFAULT_TIMEOUT_SECONDS), &|| false).await;
-            for (_, note) in landed.notes.iter().filter(|(_, note)| is_own_handoff(note)) {
-                items::follow_up(context, note, Some(DEFAULT_TIMEOUT_SECONDS)).await;
-            }
+            landing::land(context, context.deadline(DEFAULT_TIMEOUT_SECONDS), &|| false).await;
         }
         Errand::Refresh => {
             context.freshen(context.usual_freshness()?).await?;
@@ -146,24 +141,13 @@ pub async fn run_errand(context: &Context<'_>, errand: Errand) -> Result {
     Ok(())
 }
 
-fn is_own_handoff(note: &Entry) -> bool {
-    note.kind == Kind::Handoff && [ENDED, STOPPED].contains(&&*note.body)
-}
-
 impl Hook<'_> {
     async fn ask<T>(&self, question: impl Fn(&WorkItems<Reader>) -> Result<T>) -> Result<T> {
         self.context.read(Freshness::Silent, async |reader| question(&reader.items().await?)).await
     }
 
-    /// The agent's latest entry, or the handoff for which that released a card.
     async fn latest(&self) -> Result<Option<Entry>> {
-        let ask = async |reader: &Reader| {
-            let latest = reader.latest_of(&self.session.agent, self.context.now())?;
-            let handoff =
-                latest.as_ref().and_then(handoff_behind).map_or(Ok(None), |id| reader.entry(&id))?;
-            Ok(handoff.or(latest))
-        };
-        self.context.read(Freshness::Silent, ask).await
+        self.ask(|work| work.last_word(&self.session.agent)).await
     }
 
     fn actor(&self, agent: &str) -> Actor {
@@ -179,7 +163,7 @@ impl Hook<'_> {
             let work = reader.items().await?;
             let latest = reader.latest_of(&actor.agent, self.context.now())?.filter(|_| handed_in);
             let mut lost = work.get(&latest.map(|latest| latest.packages).unwrap_or_default())?;
-            lost.retain(|item| item.losses.iter().any(|loss| loss.actor.is(&actor)));
+            lost.retain(|item| item.loss_of(&actor).is_some());
             let held = work.held_by(&agents)?.into_iter().chain(lost).map(|item| item.package);
             let in_qa = reader.cards().await?.iter().filter(|card| {
                 handed_in
@@ -231,14 +215,10 @@ impl Hook<'_> {
     async fn start(&self, source: Option<&str>) -> Result<String> {
         let (context, agent) = (self.context, &self.session.agent);
         let latest = self.latest().await?;
-        let handed_off = latest
-            .as_ref()
-            .filter(|latest| is_own_handoff(latest) || latest.session.as_deref() == Some(ON_BEHALF));
+        let handed_off = latest.as_ref().filter(|latest| is_stop(latest));
         // One more turn must not cost a start, and then a handoff.
         let is_resumed = source == Some("resume")
-            && latest.as_ref().is_some_and(|latest| {
-                latest.session == self.session.id || latest.session.as_deref() == Some(ON_BEHALF)
-            });
+            && latest.as_ref().is_some_and(|latest| latest.session == self.session.id || is_by_sweep(latest));
         if self.packages.is_empty() || self.session.is_subagent() || (is_resumed && handed_off.is_some()) {
             let main = &self.session.main;
             return Ok(match handed_off {
@@ -348,7 +328,7 @@ impl Hook<'_> {
                 open.filter(|packages| !packages.is_empty() && !self.session.is_supervised(agent))
             {
                 let text = if *agent == self.session.main { ENDED } else { STOPPED };
-                outcome = outcome.and(self.post(handoff(agent, packages, text.to_owned())).await);
+                outcome = outcome.and(self.post(stop(agent, packages, text.to_owned())).await);
             }
             self.session.forget(agent);
         }
@@ -362,12 +342,7 @@ impl Hook<'_> {
             lands: self.context.lands_unattended(self.no_push.then_some(false)).await?,
             timeout_seconds: 0,
         };
-        let posted = posting::post(self.context, &draft, delivery).await?;
-        // With a remote, the process that lands the note does this.
-        if matches!(posted.status, Status::Written) && self.context.config().await.is_local_only() {
-            items::follow_up(self.context, &posted.entry, Some(DEFAULT_TIMEOUT_SECONDS)).await;
-        }
-        Ok(())
+        posting::post(self.context, &draft, delivery).await.map(drop)
     }
 
     /// Hooks run outside the sandbox, so this also lands what the agent could only queue.

@@ -56,7 +56,7 @@ fn work_items(reader: &Reader) -> Result<Vec<Choice>> {
 }
 
 fn blockers(reader: &Reader) -> Result<Vec<Choice>> {
-    let open = reader.entries(reader.open_blockers()?.iter().take(MOST_CHOICES))?;
+    let open = reader.entries(&reader.open_blockers(&Query::default(), MOST_CHOICES)?.0)?;
     Ok(open.iter().map(|blocker| (blocker.id.clone(), blocker.summary().into_owned())).collect())
 }
 

@@ -26,7 +26,15 @@ pub async fn hover(context: &Context<'_>, document: &Document, cursor: usize) ->
         let Some(stored) = reader.get(&document.text[bytes.clone()])? else { return Ok(None) };
         let Entry { id, ts, agent, kind, packages, body, .. } = stored.entry;
         let standing = match kind {
-            Kind::Blocker if reader.open_blockers()?.iter().any(|open| open.id() == id) => "open ",
+            Kind::Blocker
+                if reader
+                    .open_blockers(&Default::default(), usize::MAX)?
+                    .0
+                    .iter()
+                    .any(|open| open.id() == id) =>
+            {
+                "open "
+            }
             Kind::Blocker => "closed ",
             _ => "",
         };

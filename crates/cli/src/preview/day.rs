@@ -29,6 +29,8 @@ struct Item {
     #[serde(flatten)]
     summary: Summary,
     quiet: bool,
+    /// Those of its line in `status`.
+    words: Option<String>,
 }
 
 /// A line of `card inbox`.
@@ -48,12 +50,12 @@ impl Day {
     /// `agent` is whoever acts on the page, and has an inbox there beside the board's humans.
     pub async fn read(context: &Context<'_>, reader: &Reader<'_>, agent: Option<&String>) -> Result<Day> {
         let (work, now) = (reader.items().await?, context.now());
-        let found = work.status(now.plus(-DAY))?;
+        let (found, total) = work.status(now.plus(-DAY), &[], usize::MAX)?;
         let shown = found.partition_point(|item| item.state <= State::Held) + MOST_IDLE;
         let mut items = Vec::new();
         for item in found.iter().take(shown) {
             let summary = work.summary(item)?;
-            items.push(Item { quiet: summary.is_quiet(now), summary });
+            items.push(Item { quiet: summary.is_quiet(now), words: summary.words(), summary });
         }
 
         let (cards, humans) = (reader.cards().await?, &reader.config.settings.identity.humans);
@@ -74,7 +76,7 @@ impl Day {
                 }
             }
         }
-        Ok(Day { items, total: found.len(), waiting, caveats: reader.caveats()? })
+        Ok(Day { items, total, waiting, caveats: reader.caveats()? })
     }
 }
 

@@ -27,6 +27,9 @@ pub struct File {
     is_unlisted: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     moves_cards: bool,
+    /// Whether it lacks a signature that the board requires, and so takes and ends no hold.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_untrusted: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -66,7 +69,7 @@ impl Reading {
     ) -> Result<Option<Reading>> {
         context.forget_config();
         let ask = async |reader: &Reader| {
-            let mark = Some(reader.state().await?);
+            let mark = Some(reader.state()?);
             if mark == self.mark {
                 return Ok(None);
             }
@@ -104,8 +107,11 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
     today.since = Some(state::active_since(context.now()));
     let (newest, total) = reader.search(&Query::default(), limit.max(reader.search(&today, 0)?.1))?;
     let mut files = BTreeMap::new();
-    let stored = reader.load_all(newest.iter().chain(&reader.open_blockers()?))?;
+    let stored =
+        reader.load_all(newest.iter().chain(&reader.open_blockers(&Query::default(), usize::MAX)?.0))?;
     for (judgement, stored) in reader.judgements(&stored)?.into_iter().zip(stored) {
+        let is_untrusted = config.settings.identity.require
+            && judgement.as_ref().is_some_and(|judgement| !judgement.trusted);
         let signature =
             judgement.map(|judgement| Signature { verdict: judgement.verdict, is_sound: judgement.trusted });
         let unlanded = match stored.source {
@@ -115,7 +121,7 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
         };
         files.insert(
             layout::entry_path(&stored.entry.id),
-            File { text: stored.entry.render(), unlanded, signature, ..File::default() },
+            File { text: stored.entry.render(), unlanded, signature, is_untrusted, ..File::default() },
         );
     }
     let about = About {

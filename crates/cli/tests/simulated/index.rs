@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use agent_board_core::cards::Cards;
+use agent_board_core::config::Config;
+use agent_board_core::items::{Fold, Records, WorkItems};
 use agent_board_core::{Board, Draft, Entry, Kind, Query, Timestamp, layout};
 use agent_board_simulation::{CLONE, HOME, Tree, World};
 use serde_json::{Value, json};
@@ -123,6 +126,20 @@ async fn compare(world: &World) -> Result<(), String> {
         if serde_json::from_str::<Value>(&ended.stdout).unwrap() != expected {
             return Err(format!("`{question}` gave {ended:?}, not {expected}"));
         }
+    }
+    compare_items(world, &board).await
+}
+
+/// The saved work items, brought up to date, against a fold of the whole board.
+async fn compare_items(world: &World, board: &Board) -> Result<(), String> {
+    let (cards, config, now) = (Cards::default(), Config::default(), now(world));
+    let records = Records::fold(&Fold { log: board, cards: &cards, humans: &[], now }).unwrap();
+    let work = WorkItems::new(board, (&cards, &records), &config, now);
+    let (items, total) = work.status(now.plus(-90 * 86_400), &[], 50).unwrap();
+    let expected = json!({ "items": Vec::from_iter(items.iter().map(|item| work.summary(item).unwrap())), "total": total });
+    let ended = run(world, 0, "status --since 90d --json -n 50", i64::MAX).await.unwrap();
+    if serde_json::from_str::<Value>(&ended.stdout).unwrap() != expected {
+        return Err(format!("`status` gave {ended:?}, not {expected}"));
     }
     Ok(())
 }

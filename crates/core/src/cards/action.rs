@@ -3,6 +3,8 @@
 //! The first line is always text, and every line that continues another starts with `…`. So nothing
 //! that an actor words can be read as a typed line.
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::names::{self, joined};
 use super::{Fields, Rule, Verb};
 use crate::limits::LINE_CHARS;
@@ -21,7 +23,7 @@ pub fn is_action(entry: &Entry) -> bool {
 }
 
 /// What an action's entry says.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Action {
     /// Its entry's id. A [stand-in](stand_in) goes by the id of the entry that was redacted.
@@ -110,12 +112,29 @@ impl Action {
         }
     }
 
-    /// A stand-in opens no second blocker: the redacted entry is still that.
-    pub(super) fn kind(&self, is_stand_in: bool) -> Kind {
-        let stops_the_card = self.fields.rule == Some(Rule::OverCap);
-        match if stops_the_card { Kind::Blocker } else { self.verb.transition().kind } {
-            Kind::Blocker if is_stand_in => Kind::Finding,
-            kind => kind,
+    /// The id of the plain note that it was taken for. The note has the words, and lands in the same commit.
+    pub fn note(&self) -> Option<&str> {
+        self.fields.note.as_deref()
+    }
+
+    /// Whether it leaves its card waiting, with an open blocker.
+    pub(super) fn blocks(&self) -> bool {
+        self.fields.rule == Some(Rule::OverCap) || self.verb.transition().kind == Kind::Blocker
+    }
+
+    /// Whether it stops a card for the spend of the cards below it. Whoever reports that spend does so.
+    pub(super) fn reports_overspend(&self) -> bool {
+        self.verb == Verb::Sweep && self.fields.rule == Some(Rule::OverCap) && self.fields.spend.is_some()
+    }
+
+    /// An action opens no second blocker where a redacted entry, or the note behind it, is one already.
+    fn kind(&self, is_stand_in: bool) -> Kind {
+        if !self.blocks() {
+            self.verb.transition().kind
+        } else if is_stand_in || self.note().is_some() {
+            Kind::Finding
+        } else {
+            Kind::Blocker
         }
     }
 

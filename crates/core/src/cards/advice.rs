@@ -56,7 +56,7 @@ impl Card {
 
     fn advice_to_rival(&self) -> String {
         let other_work = "take other work with `agent-board card claim --next`";
-        match self.holder().filter(|_| self.is_open_to(Verb::Release)) {
+        match self.worker().filter(|_| self.is_open_to(Verb::Release)) {
             Some(holder) => format!("{other_work}; if {holder} has stopped for good, add --take-over"),
             None => other_work.to_owned(),
         }
@@ -78,7 +78,7 @@ impl Card {
             }
             Verb::ReportProgress => format!("{spend} 'TEXT'"),
             Verb::ReviewApprove => " --checked all".to_owned(),
-            Verb::Answer | Verb::Decide => " 'TEXT'".to_owned(),
+            Verb::Answer | Verb::Decide | Verb::Release | Verb::ReportBlocked => " 'TEXT'".to_owned(),
             _ => return format!("agent-board card {} --help", verb.command()),
         };
         format!("agent-board card {} {}{values}", verb.command(), self.id())

@@ -2,7 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
-use serde::{Deserialize, Serialize};
+use borsh::{BorshDeserialize, BorshSerialize};
+use serde::Serialize;
 
 use super::names::{joined, same_word};
 use crate::Invalid;
@@ -11,7 +12,7 @@ use crate::limits::HOUR;
 const ONE: u64 = 1_000_000;
 
 /// A number from 0 to a billion, kept in millionths so that sums are exact in every clone.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, BorshSerialize, BorshDeserialize)]
 pub struct Amount(u64);
 
 impl Amount {
@@ -61,14 +62,8 @@ impl Serialize for Amount {
     }
 }
 
-impl<'de> Deserialize<'de> for Amount {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Amount((f64::deserialize(deserializer)? * ONE as f64).round() as u64))
-    }
-}
-
 /// A budget's caps, or what has been spent against them. It is written `usd=5, tool_calls=300`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Amounts {
     /// US dollars.
@@ -133,6 +128,16 @@ impl Amounts {
             hours: over(self.hours, budget.hours),
         };
         (units != Amounts::default()).then_some(units)
+    }
+
+    /// Those of these caps that a spend is over, if there are any.
+    pub(super) fn caps_passed_by(self, spend: Amounts) -> Option<Amounts> {
+        let over = spend.over(self)?;
+        Some(Amounts {
+            usd: over.usd.and(self.usd),
+            tool_calls: over.tool_calls.and(self.tool_calls),
+            hours: over.hours.and(self.hours),
+        })
     }
 
     /// Caps that leave half as much again, in whole numbers.

@@ -1,5 +1,6 @@
 //! Blobs, named by their hash: what `card put` stores, and every version of every contract.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -43,7 +44,7 @@ pub fn blob_problems(bytes: &[u8], leaks: &Leaks, is_new: bool) -> Vec<Problem> 
 }
 
 /// A name that a card has given to a blob, for good.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Artifact {

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
+use super::deferred::Deferred;
 use super::names::{BUILT_IN_ROLES, include};
 use super::{Action, Amounts, Artifact, Contract, Evidence, List, PlanStep, Reason, Refusal, Rule, Verb};
 use crate::Timestamp;
 
 /// What the latest review came to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -21,18 +23,44 @@ pub enum Decision {
 }
 
 /// An action that counts.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Step {
     /// What was done.
     pub action: Action,
     /// Where it left the card.
     pub list: List,
-    pub(super) contract: Arc<Contract>,
+    /// The implementer, if the card was in that agent's hands afterwards.
+    pub(crate) worker: Option<String>,
+    /// The contract that an `add` or an `amend` brought.
+    pub(super) new_contract: Option<Arc<Contract>>,
+}
+
+/// The action that put a card in its list.
+#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+pub(crate) struct Arrival {
+    pub id: String,
+    pub ts: Timestamp,
+    pub agent: String,
+    pub verb: Verb,
+    /// The note that the action was taken for.
+    pub note: Option<String>,
+}
+
+impl Arrival {
+    pub(super) fn by(action: &Action) -> Arrival {
+        Arrival {
+            id: action.id.clone(),
+            ts: action.ts,
+            agent: action.agent.clone(),
+            verb: action.verb,
+            note: action.note().map(str::to_owned),
+        }
+    }
 }
 
 /// What a card waits for.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the action that asked")]
@@ -50,7 +78,7 @@ pub struct Question {
 }
 
 /// An answer or a human's decision.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the action that answered")]
@@ -65,7 +93,7 @@ pub struct Answer {
 }
 
 /// What a human has to say to one role.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the note's action")]
@@ -76,7 +104,7 @@ pub struct HumanNote {
 }
 
 /// A stall that a sweep has reported.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of the sweep's action")]
@@ -90,7 +118,7 @@ pub struct Stall {
 }
 
 /// A card, as its actions have left it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Card {
     /// The contract in force.
@@ -144,13 +172,22 @@ pub struct Card {
     /// What sweeps have found, oldest first.
     pub stalls: Vec<Stall>,
     /// The actions that count, in order.
-    pub trail: Vec<Step>,
+    pub trail: Deferred<Vec<Step>>,
+    /// When it was added.
+    pub(crate) added: Timestamp,
+    /// The stamp of its latest action.
+    pub(crate) updated: Timestamp,
+    pub(crate) arrival: Arrival,
+    /// Whether it has ever been handed in for review.
+    pub(super) was_handed_in: bool,
+    /// Whether its owner has archived it, and with it the cards below it.
+    pub(super) has_archive: bool,
     /// Each implementer's latest total.
     pub(super) spent: BTreeMap<String, Amounts>,
     /// The open blocker that put it in a waiting list.
-    pub(super) blocker: Option<String>,
+    pub(crate) blocker: Option<String>,
     /// Where it would be if it were not in Human Review.
-    pub(super) came_from: List,
+    pub(crate) came_from: List,
 }
 
 impl Card {
@@ -159,7 +196,7 @@ impl Card {
         &self.contract.card
     }
 
-    /// What all of its implementers have reported.
+    /// What its own implementers have reported. An item's spend has the cards below it too.
     pub fn spend(&self) -> Amounts {
         self.spent.values().fold(Amounts::default(), |sum, spent| sum.plus(*spent))
     }
@@ -188,24 +225,13 @@ impl Card {
 
     /// Whether it must be approved before it is done: its contract says so, or it was handed in for review.
     pub fn needs_review(&self) -> bool {
-        self.contract.review || self.qa_report().is_some()
+        self.contract.review || self.was_handed_in
     }
 
     /// The implementer, from the claim or dispatch until the card is handed back.
-    pub fn holder(&self) -> Option<&str> {
+    pub(super) fn worker(&self) -> Option<&str> {
         let list = if self.list == List::HumanReview { self.came_from } else { self.list };
         self.implementer.as_deref().filter(|_| Verb::Release.transition().from.contains(&list))
-    }
-
-    /// The action that last put it into its implementer's hands: a claim, a dispatch, or a return from QA.
-    pub fn taken(&self) -> Option<&Action> {
-        let before = self.trail.iter().rposition(|step| matches!(step.list, List::Backlog | List::Qa))?;
-        self.trail[before..].iter().find(|step| step.list == List::InProgress).map(|step| &step.action)
-    }
-
-    /// The action that put it in its list.
-    pub(crate) fn entered(&self) -> Option<&Action> {
-        self.stay().first().map(|step| &step.action)
     }
 
     /// The branches that its present implementer has named, the latest first.
@@ -227,20 +253,19 @@ impl Card {
         earlier.unwrap_or_else(|| crate::id::slug(self.id()).trim_end_matches('-').to_owned())
     }
 
-    /// The implementer who last gave it up or lost it, and the action that put it back in the Backlog.
-    pub fn predecessor(&self) -> Option<(&str, &Action)> {
-        let is_return = |pair: &[Step]| pair[1].list == List::Backlog && pair[0].list != List::Backlog;
-        let returned = self.trail.windows(2).rposition(is_return)? + 1;
-        let mut before = self.trail[..returned].iter().rev().take_while(|step| step.list != List::Backlog);
-        let start = &before.find(|step| matches!(step.action.verb, Verb::Claim | Verb::Dispatch))?.action;
-        Some((start.fields.implementer.as_deref().unwrap_or(&start.agent), &self.trail[returned].action))
+    /// The answers that it had before it last went back to the Backlog. Its next implementer did not hear them.
+    pub fn earlier_answers(&self) -> &[Answer] {
+        let returned = self.trail.iter().rfind(|step| step.list == List::Backlog);
+        let version = returned.map_or(0, |step| step.action.number);
+        &self.answers[..self.answers.partition_point(|answer| answer.version <= version)]
     }
 
     /// The latest answer to this agent, unless the agent has acted on the card since.
     pub(crate) fn answer_for(&self, agent: &str) -> Option<&Answer> {
+        let is_for = |answer: &&Answer| answer.asker == agent || self.worker() == Some(agent);
+        let answer = self.answers.iter().rfind(is_for)?;
         let acted = self.actions().rfind(|action| action.agent == agent).map_or(0, |action| action.number);
-        let is_for = |answer: &&Answer| answer.asker == agent || self.holder() == Some(agent);
-        self.answers.iter().rfind(is_for).filter(|answer| answer.version > acted)
+        (answer.version > acted).then_some(answer)
     }
 
     /// The latest action with this verb.
@@ -256,6 +281,13 @@ impl Card {
     /// The actions that count, in order.
     pub fn actions(&self) -> impl DoubleEndedIterator<Item = &Action> {
         self.trail.iter().map(|step| &step.action)
+    }
+
+    /// The latest hand-back, with the contract that was in force at it.
+    pub(super) fn qa_report_with_contract(&self) -> Option<(&Action, &Contract)> {
+        let place = self.trail.iter().rposition(|step| step.action.verb == Verb::ReportQa)?;
+        let contract = self.trail[..place].iter().rev().find_map(|step| step.new_contract.as_deref())?;
+        Some((&self.trail[place].action, contract))
     }
 
     /// The actions since the card entered its list, starting with the one that put it there.
@@ -313,8 +345,11 @@ impl Card {
                 hint,
             ));
         };
-        let mut card = Card::added(first.action.clone(), first.contract.clone());
-        later.iter().for_each(|step| card.apply(step.action.clone(), step.contract.clone()));
+        let mut card = Card::added(first.action.clone(), first.new_contract.clone().unwrap_or_default());
+        for step in later {
+            let contract = step.new_contract.as_ref().unwrap_or(&card.contract).clone();
+            card.apply(step.action.clone(), contract);
+        }
         // The end of a task may have been stored as three actions, of which the trail has the last.
         card.version = version;
         Ok(card)

@@ -4,7 +4,7 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::names::joined;
-use super::{Card, Cards, InboxItem, List, Outside, Request, Tag, Verb};
+use super::{Amounts, Card, Cards, Family, InboxItem, List, Outside, Request, Tag, Verb};
 
 /// One action, with all that is known of it before the person has typed anything.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -56,7 +56,7 @@ impl Cards {
         let all_checked = || fixed("checked", "all");
         let release = || choice("Take it back", Verb::Release, Some("Taken back by its owner."), vec![]);
         let mut choices = match item.next {
-            "decide" => return decisions(card, outside, choice),
+            "decide" => return decisions(card, Family::of(self).spend(card, outside.now), choice),
             "answer" => vec![choice("Answer", Verb::Answer, None, vec![])],
             "review" => {
                 let prompt = format!("What must change, after one of: {}", joined(Tag::VARIANTS, ", "));
@@ -102,10 +102,10 @@ impl Cards {
 
 fn decisions(
     card: &Card,
-    outside: &Outside,
+    spend: Amounts,
     choice: impl Fn(&str, Verb, Option<&str>, Vec<Input>) -> Choice,
 ) -> Vec<Choice> {
-    let over = card.cost(outside.now).over(card.budget);
+    let over = spend.over(card.budget);
     let decide = |label: &str, text: &str, to: List| {
         let mut inputs = vec![fixed("to", &to.to_string().to_ascii_lowercase().replace(' ', "-"))];
         let budget = over.filter(|_| to != List::Qa).map(|over| over.with_room().to_string());

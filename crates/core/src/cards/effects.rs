@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use super::card::Arrival;
 use super::names::{include, joined};
 use super::{
     Action, Answer, Artifact, Card, Contract, Decision, Evidence, HumanNote, List, Question, Rule, Stall,
     Step, Verb,
 };
-use crate::Kind;
 
 /// How often a review may send work back before a human must look at it.
 const FIX_CYCLES: u32 = 2;
@@ -40,7 +40,12 @@ impl Card {
             artifacts: Vec::new(),
             human_notes: Default::default(),
             stalls: Vec::new(),
-            trail: Vec::new(),
+            trail: Default::default(),
+            added: action.ts,
+            updated: action.ts,
+            arrival: Arrival::by(&action),
+            was_handed_in: false,
+            has_archive: false,
             spent: Default::default(),
             blocker: None,
             came_from: List::Backlog,
@@ -53,7 +58,7 @@ impl Card {
     /// asks anew.
     pub(super) fn blocker_closed_by(&self, action: &Action) -> Option<&String> {
         let moves = action.verb.transition().to.is_some() || action.verb == Verb::Decide;
-        self.blocker.as_ref().filter(|_| moves || action.kind(false) == Kind::Blocker)
+        self.blocker.as_ref().filter(|_| moves || action.blocks())
     }
 
     /// `contract` is the one in force after the action.
@@ -61,9 +66,10 @@ impl Card {
         if self.blocker_closed_by(&action).is_some() {
             self.blocker = None;
         }
-        if action.kind(false) == Kind::Blocker {
-            self.blocker = Some(action.id.clone());
+        if action.blocks() {
+            self.blocker = Some(action.note().unwrap_or(&action.id).to_owned());
         }
+        let list_before = self.list;
         self.record(&action, &contract);
         match action.fields.to.or(action.verb.transition().to) {
             Some(List::HumanReview) => self.await_human(&action, action.text.clone()),
@@ -88,7 +94,17 @@ impl Card {
             );
         }
         self.version = action.number;
-        self.trail.push(Step { action, list: self.list, contract });
+        self.updated = action.ts;
+        if self.list != list_before {
+            self.arrival = Arrival::by(&action);
+        }
+        let step = Step {
+            list: self.list,
+            worker: self.worker().map(str::to_owned),
+            new_contract: action.fields.contract.is_some().then_some(contract),
+            action,
+        };
+        self.trail.edit(|steps| steps.push(step));
     }
 
     /// Everything but the move.
@@ -121,6 +137,7 @@ impl Card {
                 self.branch = self.branch.take().or_else(|| action.branch.clone());
                 if action.verb == Verb::ReportQa {
                     self.evidence.clone_from(&fields.criteria);
+                    self.was_handed_in = true;
                 }
             }
             Verb::ReviewApprove => self.review(action, Decision::Accept),
@@ -170,17 +187,16 @@ impl Card {
                     key,
                 }));
             }
-            Verb::Ask | Verb::Release | Verb::Drop | Verb::Idle | Verb::Archive => {}
+            Verb::Archive => self.has_archive = true,
+            Verb::Ask | Verb::Release | Verb::Drop | Verb::Idle => {}
         }
     }
 
     /// The latest report's evidence, each line with the criterion that has the words that it was given for.
     fn evidence_by_criterion(&self) -> Vec<Evidence> {
-        let Some(report) = self.trail.iter().rfind(|step| step.action.verb == Verb::ReportQa) else {
-            return Vec::new();
-        };
-        let mut lines: Vec<&Evidence> = report.action.fields.criteria.iter().collect();
-        let words_of = |line: &Evidence| report.contract.acceptance.get(line.criterion.checked_sub(1)?);
+        let Some((report, contract)) = self.qa_report_with_contract() else { return Vec::new() };
+        let mut lines: Vec<&Evidence> = report.fields.criteria.iter().collect();
+        let words_of = |line: &Evidence| contract.acceptance.get(line.criterion.checked_sub(1)?);
         let for_criterion = |(criterion, words): (usize, &String)| {
             let place = lines.iter().position(|line| words_of(line) == Some(words))?;
             Some(Evidence { criterion, ..lines.remove(place).clone() })

@@ -1,12 +1,14 @@
 //! An action's typed `key: value` lines.
 
+use borsh::{BorshDeserialize, BorshSerialize};
+
 use super::names::{self, joined};
 use super::{Amounts, Evidence, List, PlanStep, Reason, Rule};
 use crate::text::REDACTED;
 use crate::{Invalid, Timestamp, fields};
 
 /// The values of an action's typed lines. Its [`Transition`](super::Transition) says which it may have.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are the lines' keys, which the manual lists")]
 pub struct Fields {
@@ -41,6 +43,8 @@ pub struct Fields {
     pub rule: Option<Rule>,
     pub limit: Option<String>,
     pub cause: Option<String>,
+    /// The id of the plain note that the action was taken for.
+    pub note: Option<String>,
     /// Whether the configuration listed the actor as a human when the action landed.
     pub by_human: bool,
 }
@@ -85,6 +89,7 @@ impl Fields {
             "rule" => once(&mut self.rule, names::word(value, "there is no such sweep rule")?)?,
             "limit" => once(&mut self.limit, text)?,
             "cause" => once(&mut self.cause, fields::entry_id(value)?)?,
+            "note" => once(&mut self.note, fields::entry_id(value)?)?,
             "by" if value == "human" => self.by_human = true,
             _ => return Err(Invalid("no card action has such a line")),
         }
@@ -109,7 +114,7 @@ impl Fields {
             "spend": self.spend, "next": self.next, "step": self.steps, "artifact": self.artifact,
             "sha256": self.sha256, "bytes": self.bytes, "url": self.url,
             "readers": unless_empty(self.readers.join(", ")), "role": self.role, "rule": self.rule,
-            "limit": self.limit, "cause": self.cause, "by": self.by_human.then_some("human"),
+            "limit": self.limit, "cause": self.cause, "note": self.note, "by": self.by_human.then_some("human"),
         }
         lines
     }

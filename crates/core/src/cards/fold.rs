@@ -3,25 +3,27 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
+use super::deferred::Deferred;
 use super::{Action, Card, Contract, ContractFile, Refusal, Verb, blob_path, is_action, names};
 use crate::{Entry, Leaks};
 
 /// Every card of a board.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Cards {
     /// By id in lower case.
-    cards: BTreeMap<String, Card>,
+    cards: BTreeMap<String, Arc<Card>>,
     ignored: Vec<Ignored>,
     /// The ids, in lower case, of the cards whose latest contract cannot be read.
     unreadable: BTreeSet<String>,
     /// The ids of all entries that are written as actions.
-    pub(super) entry_ids: BTreeSet<String>,
+    pub(super) entry_ids: Deferred<BTreeSet<String>>,
 }
 
 /// An entry that is written as an action, and moves nothing.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
 pub struct Ignored {
     /// The entry's id.
@@ -49,7 +51,61 @@ impl Cards {
         leaks: &Leaks,
     ) -> Cards {
         let mut cards = Cards::default();
-        let mut queues = cards.sort(entries);
+        cards.fold_in(entries, blob, leaks);
+        cards
+    }
+
+    /// Folds some cards again. `entries` are all the actions that name any of `ids`, and `gone` the ids of actions
+    /// that no longer count. It gives the cards to fold next, since they depend on one whose end has changed.
+    pub fn refold<B: AsRef<[u8]>>(
+        &mut self,
+        ids: &BTreeSet<String>,
+        (entries, gone): (&[Entry], &[String]),
+        blob: impl Fn(&str) -> Option<B>,
+        leaks: &Leaks,
+    ) -> BTreeSet<String> {
+        let end_of = |cards: &Cards, id: &str| Some(cards.get(id)?.latest(Verb::Done)?.id.clone());
+        let ends_before: Vec<Option<String>> = ids.iter().map(|id| end_of(self, id)).collect();
+        // An entry may name other work items beside its card.
+        let is_own = |entry: &&Entry| {
+            Action::read(entry).map_or(true, |action| ids.contains(&action.card.to_ascii_lowercase()))
+        };
+        let entries: Vec<&Entry> = entries.iter().filter(is_own).collect();
+        let forgotten: BTreeSet<&String> = entries.iter().map(|entry| &entry.id).chain(gone).collect();
+        self.cards.retain(|id, _| !ids.contains(id));
+        self.unreadable.retain(|id| !ids.contains(id));
+        self.ignored.retain(|ignored| !forgotten.contains(&ignored.id));
+        self.entry_ids.edit(|known| known.retain(|id| !forgotten.contains(id)));
+        self.fold_in(entries, blob, leaks);
+
+        let changed = ids.iter().zip(ends_before).filter(|(id, before)| end_of(self, id) != *before);
+        let changed: BTreeSet<&String> = changed.map(|(id, _)| id).collect();
+        if changed.is_empty() {
+            return BTreeSet::new();
+        }
+        let has_depended = |card: &Card| {
+            let contracts = card.trail.iter().filter_map(|step| step.new_contract.as_ref());
+            let mut dependencies = contracts.flat_map(|contract| &contract.depends_on);
+            dependencies.any(|id| changed.contains(&id.to_ascii_lowercase()))
+        };
+        let dependents = self.cards.iter().filter(|(_, card)| has_depended(card));
+        dependents.map(|(id, _)| id.clone()).collect()
+    }
+
+    /// The ids, in lower case, of the cards that are not the same in both.
+    pub fn differing_from(&self, other: &Cards) -> BTreeSet<String> {
+        let ids = self.cards.keys().chain(other.cards.keys());
+        ids.filter(|id| self.cards.get(*id) != other.cards.get(*id)).cloned().collect()
+    }
+
+    /// Folds the actions of cards that are not here yet.
+    fn fold_in<'a, B: AsRef<[u8]>>(
+        &mut self,
+        entries: impl IntoIterator<Item = &'a Entry>,
+        blob: impl Fn(&str) -> Option<B>,
+        leaks: &Leaks,
+    ) {
+        let mut queues = self.sort(entries);
         let contract = |hash: &str| {
             let file = blob(hash).map(|bytes| ContractFile::parse(bytes.as_ref(), leaks));
             let contract = file.filter(|file| file.hash() == hash).and_then(|file| file.contract);
@@ -59,33 +115,32 @@ impl Cards {
         let mut begun: Vec<Queue> = Vec::new();
         while let Some(mut queue) = begun.pop().or_else(|| Some(queues.pop_first()?.1)) {
             while let Some((action, entry_id)) = queue.pop_front() {
-                if let Some(first) = cards.unfolded_dependency(&action, &mut queues) {
+                if let Some(first) = self.unfolded_dependency(&action, &mut queues) {
                     queue.push_front((action, entry_id));
                     begun.extend([queue, first]);
                     break;
                 }
                 let new_contract = action.fields.contract.as_deref().map(contract).transpose();
-                let next = cards.get(&action.card).map_or(1, |card| card.version + 1);
+                let next = self.get(&action.card).map_or(1, |card| card.version + 1);
                 match &new_contract {
-                    Ok(Some(_)) => drop(cards.unreadable.remove(&action.card.to_ascii_lowercase())),
+                    Ok(Some(_)) => drop(self.unreadable.remove(&action.card.to_ascii_lowercase())),
                     Err(_) if action.number == next => {
-                        cards.unreadable.insert(action.card.to_ascii_lowercase());
+                        self.unreadable.insert(action.card.to_ascii_lowercase());
                     }
                     _ => {}
                 }
                 let taken =
-                    new_contract.and_then(|new| cards.take(action, new).map_err(|refusal| refusal.message));
-                cards.ignored.extend(taken.err().map(|reason| Ignored { id: entry_id, reason }));
+                    new_contract.and_then(|new| self.take(action, new).map_err(|refusal| refusal.message));
+                self.ignored.extend(taken.err().map(|reason| Ignored { id: entry_id, reason }));
             }
         }
-        cards.ignored.sort();
-        cards
+        self.ignored.sort();
     }
 
     fn sort<'a>(&mut self, entries: impl IntoIterator<Item = &'a Entry>) -> BTreeMap<String, Queue> {
         let mut actions = Vec::new();
         for entry in entries.into_iter().filter(|entry| is_action(entry)) {
-            if self.entry_ids.insert(entry.id.clone()) {
+            if self.entry_ids.edit(|known| known.insert(entry.id.clone())) {
                 match Action::read(entry) {
                     Ok(action) => actions.push((action, entry.id.clone())),
                     Err(reason) => self.ignored.push(Ignored { id: entry.id.clone(), reason }),
@@ -142,18 +197,18 @@ impl Cards {
 
     pub(super) fn apply(&mut self, action: Action, contract: Arc<Contract>) {
         let key = action.card.to_ascii_lowercase();
-        match self.cards.get_mut(&key) {
+        match self.cards.get_mut(&key).map(Arc::make_mut) {
             Some(card) => {
                 card.apply(action, contract);
                 card.simplify_task_end();
             }
-            None => drop(self.cards.insert(key, Card::added(action, contract))),
+            None => drop(self.cards.insert(key, Card::added(action, contract).into())),
         }
     }
 
     /// The card with this id, in any letter case.
     pub fn get(&self, id: &str) -> Option<&Card> {
-        self.cards.get(&id.to_ascii_lowercase())
+        self.cards.get(&id.to_ascii_lowercase()).map(Arc::as_ref)
     }
 
     /// [`Cards::get`], for an id that someone typed.
@@ -164,7 +219,7 @@ impl Cards {
 
     /// Every card, by id.
     pub fn iter(&self) -> impl Iterator<Item = &Card> {
-        self.cards.values()
+        self.cards.values().map(Arc::as_ref)
     }
 
     /// The entries that are written as actions and move nothing, by id.
@@ -178,10 +233,15 @@ impl Cards {
     }
 
     /// A card, its parent, and so on up to its deliverable.
-    pub(super) fn lineage<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a Card> {
+    pub(crate) fn lineage<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a Card> {
         // Contracts that did not come through `card add` can be each other's parents.
         std::iter::successors(Some(card), |card| self.get(card.contract.parent.as_ref()?))
             .take(self.cards.len())
+    }
+
+    /// Whether a card's deliverable has been archived.
+    pub fn is_archived(&self, card: &Card) -> bool {
+        self.lineage(card).any(|above| above.has_archive)
     }
 
     /// A card and all that are below it, in that order.

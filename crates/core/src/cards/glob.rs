@@ -1,7 +1,10 @@
 //! The patterns of `owns`. Glob libraries match a path against a pattern; a plan needs to know whether
 //! two patterns can match one path, and matching is the case where one of them is a path.
 
+use std::io;
 use std::str::FromStr;
+
+use borsh::{BorshDeserialize, BorshSerialize};
 
 use crate::{Invalid, text};
 
@@ -20,14 +23,14 @@ const MOST_ALTERNATIVES: usize = 64;
 /// assert_eq!(folder.overlap(&tests).as_deref(), Some("src/billing/.test.ts"));
 /// # Ok::<(), agent_board_core::Invalid>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Glob {
     pub(super) source: String,
     alternatives: Vec<Vec<Piece<Name>>>,
 }
 
 /// A path is a run of names, and a name a run of characters. A pattern for either is made of these.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 enum Piece<T> {
     One(T),
     AnyNumber,
@@ -39,6 +42,32 @@ type Name = Vec<Piece<Chars>>;
 enum Chars {
     Only(char),
     Class { ranges: Vec<(char, char)>, is_negated: bool },
+}
+
+/// Borsh has no encoding for `char`, so a character is saved as its number.
+type SavedChars = (Option<u32>, Vec<(u32, u32)>, bool);
+
+impl BorshSerialize for Chars {
+    fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
+        let saved: SavedChars = match self {
+            Chars::Only(only) => (Some(u32::from(*only)), Vec::new(), false),
+            Chars::Class { ranges, is_negated } => (
+                None,
+                ranges.iter().map(|(low, high)| (u32::from(*low), u32::from(*high))).collect(),
+                *is_negated,
+            ),
+        };
+        saved.serialize(writer)
+    }
+}
+
+impl BorshDeserialize for Chars {
+    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
+        let (only, ranges, is_negated) = SavedChars::deserialize_reader(reader)?;
+        let character = |number| char::from_u32(number).unwrap_or_default();
+        let ranges = ranges.into_iter().map(|(low, high)| (character(low), character(high))).collect();
+        Ok(only.map(character).map_or(Chars::Class { ranges, is_negated }, Chars::Only))
+    }
 }
 
 const ANY_CHAR: Chars = Chars::Class { ranges: Vec::new(), is_negated: true };
@@ -72,12 +101,6 @@ impl Glob {
     /// What every path that it matches starts with, in folded case.
     pub(super) fn stem(&self) -> String {
         text::fold(self.source.split(['*', '?', '[', '{']).next().unwrap_or_default())
-    }
-}
-
-impl<'de> serde::Deserialize<'de> for Glob {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Glob, D::Error> {
-        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
 

@@ -32,66 +32,47 @@ impl InboxItem<'_> {
     }
 }
 
-/// The command, after `card`, that is wanted, and why.
-pub(crate) type Wanted = (&'static str, String);
-
 impl Answer {
     /// As its asker is told of it.
     pub fn line(&self) -> String {
         format!("Answered by {}: {}", self.by, self.text)
     }
+
+    /// As one who did not ask is told of it.
+    pub fn with_question(&self) -> String {
+        format!("answer: {} ({}, to: {})", self.text, self.by, self.question)
+    }
 }
 
-/// What holds others up comes first.
-const URGENCY: [&str; 11] =
-    ["decide", "answer", "release", "idle", "review", "done", "report", "show", "plan", "amend", "dispatch"];
+impl Card {
+    /// Its line in an inbox.
+    pub(crate) fn inbox_item(&self, next: &'static str, why: String) -> InboxItem<'_> {
+        let title = &self.contract.title;
+        InboxItem { card: self.id(), title, list: self.list, version: self.version, next, why }
+    }
+}
 
 impl Cards {
-    /// The cards that wait for an agent, each once, most urgent first. `humans` are slugs.
-    pub fn inbox(&self, agent: &str, humans: &[String]) -> Vec<InboxItem<'_>> {
-        self.inbox_with(agent, humans, |_, wanted| wanted)
-    }
-
-    /// The same, where `correct` has the last word on what each card wants of the agent.
-    pub(crate) fn inbox_with(
+    /// What an open card wants of an agent. `is_ready` says whether its item can be claimed now.
+    pub(crate) fn wanted_of<'a>(
         &self,
-        agent: &str,
-        humans: &[String],
-        correct: impl Fn(&Card, Option<Wanted>) -> Option<Wanted>,
-    ) -> Vec<InboxItem<'_>> {
-        let agent = id::slug(agent.strip_prefix('@').unwrap_or(agent)).into_owned();
-        let mut items = Vec::new();
-        for card in self.iter() {
-            let wanted =
-                (card.list != List::Done).then(|| self.wanted_of(card, &agent, humans.contains(&agent)));
-            items.extend(correct(card, wanted.flatten()).map(|(next, why)| InboxItem {
-                card: card.id(),
-                title: &card.contract.title,
-                list: card.list,
-                version: card.version,
-                next,
-                why,
-            }));
-        }
-        items.sort_by_key(|item| URGENCY.iter().position(|next| *next == item.next));
-        items
-    }
-
-    fn wanted_of(&self, card: &Card, agent: &str, is_human: bool) -> Option<Wanted> {
+        card: &'a Card,
+        (agent, is_human): (&str, bool),
+        is_ready: bool,
+    ) -> Option<InboxItem<'a>> {
         let may = |verb: Verb| card.is_open_to(verb) && card.lets(verb.transition().who, agent, is_human);
         let (title, is_owner) = (&card.contract.title, card.contract.owner == agent);
         let question =
             || card.open_questions.last().map(|question| question.text.clone()).unwrap_or_default();
-        let roles = card.roles_of(agent, is_human);
         let own_step = card.plan.iter().find(|step| {
             matches!(step.status, Status::Todo | Status::Doing)
-                && (id::slug(&step.actor) == agent || roles.contains(&step.actor))
+                && (id::slug(&step.actor) == agent || card.roles_of(agent, is_human).contains(&step.actor))
         });
         let dropped = self.unmet(card).find(|id| self.get(id).is_some_and(Card::is_dropped));
 
-        let answer = card.answer_for(agent).filter(|answer| {
-            card.trail[answer.version as usize - 1..].iter().all(|step| step.list == card.list)
-        });
+        let answer = card
+            .answer_for(agent)
+            .filter(|answer| card.stay().first().is_some_and(|first| first.action.number <= answer.version));
         let with_answer =
             |why: String| answer.map_or(why.clone(), |answer| format!("{} ({why})", answer.line()));
 
@@ -115,11 +96,11 @@ impl Cards {
             ("plan", format!("Step {step}"))
         } else if let Some(dropped) = dropped.filter(|_| is_owner && card.list == List::Backlog) {
             ("amend", format!("It depends on {dropped}, which was dropped"))
-        } else if may(Verb::Dispatch) && self.is_ready(card) {
+        } else if may(Verb::Dispatch) && is_ready {
             ("dispatch", title.clone())
         } else {
-            return answer.map(|answer| ("show", answer.line()));
+            return answer.map(|answer| card.inbox_item("show", answer.line()));
         };
-        Some((next, with_answer(why)))
+        Some(card.inbox_item(next, with_answer(why)))
     }
 }

@@ -1,13 +1,13 @@
-//! The cards in brief. Rows can be stored and read back, so that a listing needs no fold.
+//! The cards in brief.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::names::joined;
-use super::{Amounts, Card, Cards, List, Risk, Tier, Verb};
+use super::{Amounts, List, Risk, Tier};
+use crate::Timestamp;
 
 /// One card in a listing.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are those of Card and Contract")]
@@ -17,7 +17,7 @@ pub struct Row {
     pub list: List,
     pub version: u32,
     /// The stamp of its latest action.
-    pub updated: String,
+    pub updated: Timestamp,
     pub parent: Option<String>,
     /// The root card above it, or itself.
     pub deliverable: String,
@@ -36,6 +36,7 @@ pub struct Row {
     pub dropped: bool,
     pub archived: bool,
     pub budget: Amounts,
+    /// With the cards below it, and with the hours by the clock where it has a cap on those.
     pub spend: Amounts,
 }
 
@@ -100,67 +101,5 @@ impl Filter {
                 && is_in_scope(row)
         };
         rows.iter().filter(is_wanted).collect()
-    }
-}
-
-impl Cards {
-    /// A row for every card, with the one that was acted on last first.
-    pub fn rows(&self) -> Vec<Row> {
-        let mut rows: Vec<Row> = self.iter().map(|card| self.row(card)).collect();
-        rows.sort_by(|a, b| b.updated.cmp(&a.updated));
-        rows
-    }
-
-    /// Whether a card is in the Backlog with all its dependencies done.
-    pub(crate) fn is_ready(&self, card: &Card) -> bool {
-        card.list == List::Backlog && self.unmet(card).next().is_none()
-    }
-
-    /// What must come before a card can go on.
-    pub fn waits_for(&self, card: &Card) -> Option<String> {
-        let dependency = |id: &String| match self.get(id).is_some_and(Card::is_dropped) {
-            true => format!("{id} (dropped)"),
-            false => id.clone(),
-        };
-        match card.list {
-            List::Backlog => {
-                Some(joined(self.unmet(card).map(dependency), ", ")).filter(|ids| !ids.is_empty())
-            }
-            List::Qa => Some(if card.is_approved() { "its merge" } else { "a review" }.to_owned()),
-            List::Question | List::Blockers => Some(format!("an answer from {}", card.contract.owner)),
-            List::HumanReview => Some(format!("a decision from {}", card.human_asked().unwrap_or("a human"))),
-            List::InProgress | List::Done => None,
-        }
-    }
-
-    /// Whether a card's deliverable has been archived.
-    pub fn is_archived(&self, card: &Card) -> bool {
-        self.lineage(card).any(|above| above.latest(Verb::Archive).is_some())
-    }
-
-    fn row(&self, card: &Card) -> Row {
-        let contract = &card.contract;
-        Row {
-            card: contract.card.clone(),
-            title: contract.title.clone(),
-            list: card.list,
-            version: card.version,
-            updated: card.actions().next_back().map(|action| action.ts.to_string()).unwrap_or_default(),
-            parent: self.lineage(card).nth(1).map(|parent| parent.id().to_owned()),
-            deliverable: self.lineage(card).last().unwrap_or(card).id().to_owned(),
-            owner: contract.owner.clone(),
-            implementer: card.implementer.clone(),
-            human: card.human_asked().map(str::to_owned),
-            risk: contract.risk,
-            tier: contract.tier,
-            priority: contract.priority,
-            ready: self.is_ready(card),
-            waits_for: self.waits_for(card),
-            approved: card.is_approved(),
-            dropped: card.is_dropped(),
-            archived: card.list == List::Done && self.is_archived(card),
-            budget: card.budget,
-            spend: card.spend(),
-        }
     }
 }

@@ -1,9 +1,9 @@
 //! From what an actor asks for to the entry that says it.
 
 use super::names::{self, joined};
-use super::{Action, Card, Cards, Contract, Fields, List, Refusal, Verb};
+use super::{Action, Card, Cards, Contract, Family, Fields, List, Refusal, Verb};
 use crate::limits::RETRY_WINDOW;
-use crate::posting::{self, Known, Plan};
+use crate::posting::{self, Known};
 use crate::{Code, Entry, Leaks, Problem, Timestamp};
 
 /// An action that someone wants to take. The lines that follow from the card are filled in for them.
@@ -138,7 +138,7 @@ impl Cards {
 
     pub(super) fn keep(&mut self, (entry, action, contract): Written) -> Result<Acted, Refusal> {
         let (id, card, verb, version) = (entry.id.clone(), action.card.clone(), action.verb, action.number);
-        self.entry_ids.insert(id.clone());
+        self.entry_ids.edit(|known| known.insert(id.clone()));
         self.apply(action, contract);
         Ok(Acted { id, list: self.find(&card)?.list, card, action: verb, version, entry: Some(entry) })
     }
@@ -215,12 +215,12 @@ impl Cards {
                 fields.spend = Some(fields.spend.unwrap_or_default());
                 fields.next.get_or_insert_with(|| "review".to_owned());
             }
-            Verb::Ask => fields.spend = Some(card.spend()),
+            Verb::Ask => fields.spend = Some(Family::of(self).reported(card)),
             Verb::Decide => {
                 fields.to = fields.to.or(Some(card.came_from));
                 // The work is handed in, so to let it through is to grant what it has cost.
                 if fields.to == Some(List::Qa) && fields.budget.is_none() {
-                    fields.budget = card.spend().over(card.budget);
+                    fields.budget = Family::of(self).reported(card).over(card.budget);
                 }
             }
             _ => {}
@@ -246,16 +246,19 @@ impl Cards {
             let hint = "name one in board/config.toml, as in `[identity] humans = ['pm']`, and push that";
             return Err(Refusal::new("unknown-human", "nobody could decide: this board has no humans", hint));
         }
-        let budget = card.budget.updated(action.fields.budget.unwrap_or_default());
-        if let Some(over) = card.spend().over(budget)
-            && action.verb == Verb::Decide
-            && action.fields.to != Some(List::Done)
-        {
-            let spend = card.spend().against(budget);
-            let message =
-                format!("{} is over its budget ({spend}), so its next report would stop it again", card.id());
-            let hint = format!("add --budget with caps above {over}, or drop it with --to dropped");
-            return Err(Refusal::new("incomplete", message, hint));
+        if action.verb == Verb::Decide && action.fields.to != Some(List::Done) {
+            let budget = card.budget.updated(action.fields.budget.unwrap_or_default());
+            let spend = Family::of(self).reported(card);
+            if let Some(over) = spend.over(budget) {
+                let (id, spend) = (card.id(), spend.against(budget));
+                let message =
+                    format!("{id} is over its budget ({spend}), so its next report would stop it again");
+                let hint = format!("add --budget with caps above {over}, or drop it with --to dropped");
+                return Err(Refusal::new("incomplete", message, hint));
+            }
+        }
+        if matches!(action.verb, Verb::Claim | Verb::Dispatch | Verb::Done) {
+            Family::of(self).check_turn(card, action.verb, outside.now)?;
         }
         if action.verb == Verb::Archive
             && let Some(open) = self.family(card).into_iter().find(|below| below.list != List::Done)
@@ -271,10 +274,8 @@ impl Cards {
         // The numbers order the actions, but a trail reads best when the stamps agree with them.
         let earlier = self.get(&action.card).into_iter().flat_map(Card::actions).map(|earlier| earlier.ts);
         let after = earlier.filter(|ts| *ts <= posting::horizon(outside.now)).max();
-        let mut entry = draft.stamp(after.map_or(outside.now, |after| outside.now.max(after.plus(1))));
-        if let Plan::New(later) = posting::plan(&entry, &outside.known) {
-            entry = later;
-        }
+        let entry = draft.stamp(after.map_or(outside.now, |after| outside.now.max(after.plus(1))));
+        let entry = outside.known.stamp(&entry);
         let entry = entry.with_free_id(|entry| Ok::<_, Refusal>(self.entry_ids.contains(&entry.id)))?;
         // A secret may lie across a broken line, so the whole lines are checked too.
         let whole = action.whole_lines().join("\n");
@@ -308,6 +309,11 @@ impl Cards {
         let mut again = self.complete(Some(&card.at(own.number - 1).ok()?), request, outside).ok()?;
         // A due date such as `4h` is another one each time.
         again.fields.due = own.fields.due;
+        // An answer sends a card to the Backlog unasked, where its implementer has stopped.
+        if own.fields.to == Some(List::Backlog) && again.fields.to.is_none_or(|list| list == List::InProgress)
+        {
+            again.fields.to = own.fields.to;
+        }
         let said =
             |action: &Action| (action.agent.clone(), action.whole_lines(), action.branch.clone(), action.pr);
         (is_settled && said(&again) == said(own)).then(|| card.acted(own.number))?

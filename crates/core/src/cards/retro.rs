@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::names::{joined, one_line};
-use super::{Amounts, Answer, Card, Cards, Evidence, List, Reason, Stall, Verb};
-use crate::Age;
+use super::{Amounts, Answer, Card, Cards, Evidence, Family, List, Reason, Stall, Verb};
 use crate::limits::{HOUR, MINUTE};
 use crate::markdown::{self, Place};
+use crate::{Age, Timestamp};
 
 /// What a deliverable took.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -54,10 +54,11 @@ pub struct CardRetro<'a> {
 
 impl Cards {
     /// The retrospective of a card and all that are below it.
-    pub fn retro<'a>(&'a self, head: &'a Card) -> Retro<'a> {
-        let cards: Vec<CardRetro> = self.family(head).into_iter().map(look_back).collect();
-        let sum =
-            |of: fn(&CardRetro) -> Amounts| cards.iter().map(of).fold(Amounts::default(), Amounts::plus);
+    pub fn retro<'a>(&'a self, head: &'a Card, now: Timestamp) -> Retro<'a> {
+        let family = Family::of(self);
+        let cards = self.family(head).into_iter().map(|card| look_back(card, family.spend(card, now)));
+        let cards: Vec<CardRetro> = cards.collect();
+        let caps = cards.iter().map(|card| card.budget).fold(Amounts::default(), Amounts::plus);
         Retro {
             card: head.id(),
             title: &head.contract.title,
@@ -65,17 +66,17 @@ impl Cards {
             review_rounds: cards.iter().map(|card| card.review_rounds).sum(),
             rework: cards.iter().map(|card| card.rework).sum(),
             stalls: cards.iter().map(|card| card.stalls.len()).sum(),
-            spend: sum(|card| card.spend),
-            budget: sum(|card| card.budget).updated(head.contract.budget),
+            spend: family.spend(head, now),
+            budget: caps.updated(head.contract.budget),
             cards,
         }
     }
 }
 
-fn look_back(card: &Card) -> CardRetro<'_> {
+fn look_back(card: &Card, spend: Amounts) -> CardRetro<'_> {
     let start = card.actions().find(|action| matches!(action.verb, Verb::Claim | Verb::Dispatch));
     let end = card.actions().rfind(|action| action.verb != Verb::Archive);
-    let report = card.trail.iter().rfind(|step| step.action.verb == Verb::ReportQa);
+    let report = card.qa_report_with_contract();
     let is_review = |verb| matches!(verb, Verb::ReviewApprove | Verb::ReviewChanges | Verb::ReviewEscalate);
     CardRetro {
         card: card.id(),
@@ -87,13 +88,13 @@ fn look_back(card: &Card) -> CardRetro<'_> {
         seconds: start.zip(end).map(|(start, end)| start.ts.age_at(end.ts).0),
         review_rounds: card.actions().filter(|action| is_review(action.verb)).count(),
         rework: card.fix_cycles,
-        spend: card.spend(),
+        spend,
         budget: card.contract.budget,
         reasons: card.actions().flat_map(|action| &action.fields.reasons).collect(),
         stalls: &card.stalls,
         answers: &card.answers,
-        acceptance: report.map_or(&[], |step| &step.contract.acceptance),
-        evidence: report.map_or(&[], |step| &step.action.fields.criteria),
+        acceptance: report.map_or(&[], |(_, contract)| &contract.acceptance),
+        evidence: report.map_or(&[], |(action, _)| &action.fields.criteria),
     }
 }
 

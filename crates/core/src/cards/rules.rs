@@ -88,6 +88,9 @@ impl Cards {
                     format!("{id} can go to {}, or be dropped", joined(open, " or "))
                 })
             }
+            Verb::Answer => require(fields.to.is_none_or(|list| list == List::Backlog), || {
+                "an answer sends a card back to work, or to the Backlog".to_owned()
+            }),
             Verb::Plan => {
                 let new =
                     fields.steps.iter().filter(|step| card.plan.iter().all(|known| known.id != step.id));
@@ -150,7 +153,8 @@ impl Card {
     /// Whether it is this actor's turn for this verb, whatever the values.
     pub(super) fn check_turn(&self, action: &Action) -> Verdict {
         let (id, verb, agent) = (self.id(), action.verb, &action.agent);
-        if self.is_taken_away_by(action) || (verb == Verb::Done && self.may_finish(agent)) {
+        let finishes_task = verb == Verb::Done && self.may_finish(agent);
+        if self.is_taken_away_by(action) || finishes_task || action.reports_overspend() {
             return Ok(());
         }
         require(self.is_open_to(verb), || match (verb, &self.implementer) {
@@ -181,19 +185,19 @@ impl Card {
 
     /// Whether this agent can finish it now, with no review.
     pub(crate) fn may_finish(&self, agent: &str) -> bool {
-        self.list == List::InProgress && self.holder() == Some(agent) && !self.needs_review()
+        self.list == List::InProgress && self.worker() == Some(agent) && !self.needs_review()
     }
 
-    pub(super) fn is_open_to(&self, verb: Verb) -> bool {
+    pub(crate) fn is_open_to(&self, verb: Verb) -> bool {
         verb.transition().from.contains(&self.list)
             && match verb {
                 Verb::Done => self.is_approved(),
-                Verb::Archive => self.contract.parent.is_none() && self.latest(Verb::Archive).is_none(),
+                Verb::Archive => self.contract.parent.is_none() && !self.has_archive,
                 _ => true,
             }
     }
 
-    pub(super) fn lets(&self, who: Who, agent: &str, is_human: bool) -> bool {
+    pub(crate) fn lets(&self, who: Who, agent: &str, is_human: bool) -> bool {
         let is_in = |agents: &[String]| agents.iter().any(|other| other == agent);
         let (is_owner, is_implementer) =
             (self.contract.owner == agent, self.implementer.as_deref() == Some(agent));
@@ -231,20 +235,26 @@ impl Card {
         }
     }
 
-    /// What can be done to the card as it stands, and by whom.
-    pub fn allowed_now(&self) -> String {
+    /// What can be done to the card as it stands, and by whom. `claimants` are those who may claim it, if any may.
+    pub(crate) fn allowed_now(&self, claimants: Option<String>) -> String {
+        let is_possible = |verb: Verb| match verb {
+            Verb::Sweep => false,
+            Verb::Claim | Verb::Dispatch => claimants.is_some() && self.is_open_to(verb),
+            _ => self.is_open_to(verb),
+        };
         let mut groups: Vec<(Who, Vec<String>)> = Vec::new();
-        for &verb in Verb::VARIANTS.iter().filter(|&&verb| verb != Verb::Sweep && self.is_open_to(verb)) {
+        for &verb in Verb::VARIANTS.iter().filter(|&&verb| is_possible(verb)) {
             let who = verb.transition().who;
             match groups.iter_mut().find(|(known, _)| *known == who) {
                 Some((_, commands)) => commands.push(verb.command()),
                 None => groups.push((who, vec![verb.command()])),
             }
         }
-        let groups = groups
-            .iter()
-            .map(|(who, commands)| format!("{} by {}", commands.join(", "), self.describe(*who)));
-        let finisher = self.holder().filter(|holder| self.may_finish(holder));
+        let describe =
+            |who: Who| claimants.clone().filter(|_| who == Who::Anyone).unwrap_or(self.describe(who));
+        let groups =
+            groups.iter().map(|(who, commands)| format!("{} by {}", commands.join(", "), describe(*who)));
+        let finisher = self.worker().filter(|holder| self.may_finish(holder));
         let groups = finisher
             .map(|_| format!("done by {}", self.describe(Who::Implementer)))
             .into_iter()

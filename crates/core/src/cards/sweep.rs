@@ -1,18 +1,33 @@
 //! The rules that find stalled cards. A finding is an action, so the fold knows what has been reported.
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::{Acted, Action, Amount, Card, Cards, List, Outside, Refusal, Request, Verb, is_action, names};
+use super::{
+    Acted, Action, Amount, Amounts, Card, Cards, Family, List, Outside, Refusal, Request, Verb, names,
+};
 use crate::limits::{DAY, HOUR};
-use crate::{Entry, Kind, Timestamp, id};
+use crate::{Entry, Timestamp, id};
 
 /// The name under which findings are posted.
 pub const SWEEP_AGENT: &str = "sweep";
 
 /// A way in which a card stalls. `over-cap` comes first, since it moves the card.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, IntoStaticStr, VariantArray)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -58,7 +73,7 @@ impl Default for SweepLimits {
 }
 
 fn above_zero<'de, D: Deserializer<'de>>(value: D) -> Result<Amount, D::Error> {
-    let amount = f64::deserialize(value)?.to_string().parse().ok();
+    let amount = <f64 as Deserialize>::deserialize(value)?.to_string().parse().ok();
     amount
         .filter(|amount| *amount > Amount::default())
         .ok_or_else(|| D::Error::custom("write a number above 0, and below a billion"))
@@ -91,22 +106,47 @@ struct Seen {
     limit: String,
 }
 
+impl Seen {
+    fn request(&self, rule: Rule, card: &str, agent: &str) -> Request {
+        let mut request = Request::new(Verb::Sweep, card, agent);
+        request.text = format!("{rule}: {}", self.evidence);
+        request.fields.rule = Some(rule);
+        request.fields.limit = Some(self.limit.clone());
+        request
+    }
+}
+
+/// What a card's plain notes say of its implementer.
+#[derive(Debug, Clone, Default)]
+pub struct Signs {
+    /// The id of the closing note with which the implementer stopped, the card still in hand.
+    pub stopped_in: Option<String>,
+    /// When the implementer last posted progress on it.
+    pub reported: Option<Timestamp>,
+}
+
 impl Cards {
-    /// Reports each new stall, as an action. `notes` holds at least every entry that names an open card,
-    /// and the latest entry of each implementer.
+    /// Reports each new stall, as an action. `notes` holds at least every entry that names an open card.
     pub fn sweep(
         &mut self,
         notes: &[Entry],
+        signs_of: impl Fn(&Card) -> Signs,
         limits: &SweepLimits,
         outside: &Outside,
     ) -> Result<Vec<Finding>, Refusal> {
-        let open: Vec<String> =
-            self.iter().filter(|card| card.list != List::Done).map(|card| card.id().to_owned()).collect();
+        let family = Family::of(self);
+        let open = self.iter().filter(|card| card.list != List::Done).map(|card| {
+            let spend = family.has_children(card).then(|| family.spend(card, outside.now));
+            (card.id().to_owned(), signs_of(card), spend)
+        });
+        let open: Vec<(String, Signs, Option<Amounts>)> = open.collect();
         let mut findings = Vec::new();
-        for (id, &rule) in open.iter().flat_map(|id| Rule::VARIANTS.iter().map(move |rule| (id, rule))) {
+        for ((id, signs, spend), &rule) in
+            open.iter().flat_map(|card| Rule::VARIANTS.iter().map(move |rule| (card, rule)))
+        {
             let card = self.find(id)?;
             let (cause, limit) = match rule {
-                Rule::RunnerDied => (card.end_of_run(notes), Amount::default()),
+                Rule::RunnerDied => (signs.stopped_in.as_deref(), Amount::default()),
                 Rule::MisplacedMention => {
                     (card.unanswered_mention(notes, &outside.humans), Amount::default())
                 }
@@ -114,19 +154,37 @@ impl Cards {
                 Rule::NoReview => (None, limits.no_review_hours),
                 Rule::Reminder | Rule::OverCap => (None, limits.reminder_business_days),
             };
-            let Some(Seen { evidence, limit, .. }) = card.stall(rule, outside.now, limit, cause) else {
+            let is_recent = |ts: Timestamp| ts.age_at(outside.now).0 < limit.hours_in_seconds();
+            if rule == Rule::NoReport && signs.reported.is_some_and(is_recent) {
                 continue;
+            }
+            let overspend = spend.filter(|spend| rule == Rule::OverCap && card.overspend(*spend).is_some());
+            let seen = match overspend {
+                Some(spend) => card.overspend(spend),
+                None => card.stall(rule, outside.now, limit, cause),
             };
+            let Some(seen) = seen else { continue };
             let (owner, implementer) = (card.contract.owner.clone(), card.implementer.clone());
-            let mut request = Request::new(Verb::Sweep, id, SWEEP_AGENT);
-            request.text = format!("{rule}: {evidence}");
-            let fields = &mut request.fields;
-            (fields.rule, fields.limit, fields.cause) =
-                (Some(rule), Some(limit.clone()), cause.map(str::to_owned));
+            let mut request = seen.request(rule, id, SWEEP_AGENT);
+            request.fields.cause = cause.map(str::to_owned);
+            request.fields.spend = overspend;
             let acted = self.keep(self.write(&request, None, outside)?)?;
+            let Seen { evidence, limit, .. } = seen;
             findings.push(Finding { rule, evidence, limit, owner, implementer, acted });
         }
         Ok(findings)
+    }
+
+    /// The actions that stop this card, or those above it, where their families' spend has passed a cap.
+    pub(crate) fn stops_for_overspend(&self, card: &Card, agent: &str) -> Vec<Request> {
+        let family = Family::of(self);
+        let stop = |above: &Card| {
+            let spend = family.reported(above);
+            let mut request = above.overspend(spend)?.request(Rule::OverCap, above.id(), agent);
+            request.fields.spend = Some(spend);
+            Some(request)
+        };
+        self.lineage(card).filter(|above| family.has_children(above)).filter_map(stop).collect()
     }
 }
 
@@ -134,8 +192,20 @@ impl Card {
     /// The key of the stall that a sweep's action reports, if its rule fires at its stamp and limit.
     pub(super) fn stall_reported_by(&self, action: &Action) -> Option<String> {
         let fields = &action.fields;
+        if action.reports_overspend() {
+            return self.overspend(fields.spend?).map(|seen| seen.key);
+        }
         let limit = fields.limit.as_ref()?.split([' ', 'h']).next()?.parse().unwrap_or_default();
         self.stall(fields.rule?, action.ts, limit, fields.cause.as_deref()).map(|seen| seen.key)
+    }
+
+    /// `spend` is that of the card and all below it. It stops the card once for each cap that it passes.
+    fn overspend(&self, spend: Amounts) -> Option<Seen> {
+        let passed = self.budget.caps_passed_by(spend)?;
+        let evidence = format!("with the cards below it, the spend is {}", spend.against(self.budget));
+        let found = seen(passed, evidence, passed.to_string());
+        let is_new = self.stalls.iter().all(|stall| stall.key != found.key);
+        (is_new && !matches!(self.list, List::HumanReview | List::Done)).then_some(found)
     }
 
     /// `cause` is the plain note that the rule is about, for the two rules that are about one.
@@ -196,17 +266,6 @@ impl Card {
         found.filter(|seen| !self.stalls.iter().any(|stall| stall.rule == rule && stall.key == seen.key))
     }
 
-    /// The implementer's latest entry but findings, if it is a plain `done` or `handoff` that lets go of this card.
-    fn end_of_run<'a>(&self, notes: &'a [Entry]) -> Option<&'a str> {
-        let implementer = self.implementer.as_deref().filter(|_| self.list == List::InProgress)?;
-        let own = notes.iter().filter(|note| id::slug(&note.agent) == implementer);
-        let last =
-            own.filter(|note| note.kind != Kind::Finding || is_action(note)).max_by_key(|note| &note.id)?;
-        let lets_go = last.kind.is_closing() && (last.packages.is_empty() || last.has_package(self.id()));
-        (lets_go && !is_action(last) && !last.is_redacted() && last.ts >= self.stay().first()?.action.ts)
-            .then_some(&last.id)
-    }
-
     /// The latest entry on the card that mentions a human who has neither been asked nor spoken since.
     fn unanswered_mention<'a>(&self, notes: &'a [Entry], humans: &[String]) -> Option<&'a str> {
         let last_wait = self.trail.iter().rposition(|step| step.list.is_waiting());
@@ -225,6 +284,9 @@ impl Card {
 
     /// The stalls that have been reported since anyone last acted on the card.
     pub(crate) fn unanswered_stalls(&self) -> &[super::Stall] {
+        if self.stalls.is_empty() {
+            return &[];
+        }
         let acted =
             self.actions().rfind(|action| action.verb != Verb::Sweep).map_or(0, |action| action.number);
         &self.stalls[self.stalls.partition_point(|stall| stall.version < acted)..]

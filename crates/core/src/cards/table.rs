@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
@@ -9,7 +10,19 @@ use super::names::word;
 use crate::{Invalid, Kind};
 
 /// Where a card stands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum List {
     Backlog,
@@ -43,7 +56,20 @@ impl List {
 }
 
 /// What an action does. It is the last word of the action's entry.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, IntoStaticStr, VariantArray)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -132,27 +158,27 @@ impl Verb {
         match self {
             Verb::Add            => row(Owner,              &[],                   Some(Backlog),     Finding,    "contract", ""),
             Verb::Amend          => row(Owner,              OPEN,                  None,              Finding,    "contract", ""),
-            Verb::Claim          => row(Anyone,             &[Backlog],            Some(InProgress),  Start,      "", "after"),
+            Verb::Claim          => row(Anyone,             &[Backlog],            Some(InProgress),  Start,      "", "after note"),
             Verb::Dispatch       => row(Owner,              &[Backlog],            Some(InProgress),  Progress,   "implementer due budget", "runner after"),
-            Verb::ReportProgress => row(Implementer,        HELD,                  Some(InProgress),  Progress,   "spend", ""),
+            Verb::ReportProgress => row(Implementer,        HELD,                  Some(InProgress),  Progress,   "spend", "note"),
             Verb::ReportQa       => row(Implementer,        &[InProgress],         Some(Qa),          Handoff,    "criterion cycle spend next", ""),
             Verb::ReportQuestion => row(Implementer,        &[InProgress],         Some(Question),    Blocker,    "", "spend"),
-            Verb::ReportBlocked  => row(Implementer,        &[InProgress],         Some(Blockers),    Blocker,    "", "spend"),
-            Verb::Answer         => row(OwnerOrHuman,       &[Question, Blockers], Some(InProgress),  Finding,    "", "by"),
+            Verb::ReportBlocked  => row(Implementer,        &[InProgress],         Some(Blockers),    Blocker,    "", "spend note"),
+            Verb::Answer         => row(OwnerOrHuman,       &[Question, Blockers], Some(InProgress),  Finding,    "", "to by note"),
             Verb::ReviewApprove  => row(NotAnImplementer,   &[Qa],                 None,              Finding,    "checked", ""),
             Verb::ReviewChanges  => row(NotAnImplementer,   &[Qa],                 Some(InProgress),  Finding,    "reason", ""),
             Verb::ReviewEscalate => row(NotAnImplementer,   &[Qa],                 Some(HumanReview), Blocker,    "", "reason"),
             Verb::Ask            => row(Owner,              OPEN,                  Some(HumanReview), Blocker,    "option recommendation blast-radius spend", "human"),
             Verb::Decide         => row(HumanAsked,         &[HumanReview],        None,              Finding,    "to", "budget by"),
-            Verb::Release        => row(OwnerOrImplementer, HELD,                  Some(Backlog),     Handoff,    "", "implementer"),
-            Verb::Done           => row(OwnerOrReviewer,    &[Qa],                 Some(Done),        Kind::Done, "commit merged checked", ""),
+            Verb::Release        => row(OwnerOrImplementer, HELD,                  Some(Backlog),     Handoff,    "", "implementer note"),
+            Verb::Done           => row(OwnerOrReviewer,    &[Qa],                 Some(Done),        Kind::Done, "commit merged checked", "note"),
             Verb::Drop           => row(Owner,              OPEN,                  Some(Done),        Kind::Done, "", ""),
             Verb::Plan           => row(Member,             OPEN,                  None,              Progress,   "step", "by"),
             Verb::Put            => row(Member,             OPEN,                  None,              Progress,   "artifact sha256", "bytes url readers by"),
             Verb::Note           => row(Human,              OPEN,                  None,              Finding,    "role", "by"),
             Verb::Idle           => row(Owner,              OPEN,                  None,              Finding,    "", ""),
             Verb::Archive        => row(Owner,              &[Done],               None,              Kind::Done, "", ""),
-            Verb::Sweep          => row(Sweep,              OPEN,                  None,              Finding,    "rule limit", "cause"),
+            Verb::Sweep          => row(Sweep,              OPEN,                  None,              Finding,    "rule limit", "cause spend"),
         }
     }
 

@@ -23,7 +23,7 @@ impl Card {
         let Action { agent, session, number, .. } = report.action.clone();
         let Ok(mut card) = self.at(number - 1) else { return };
         if card.may_finish(&agent) {
-            card.apply(Action { agent, session, ..done.action.clone() }, done.contract.clone());
+            card.apply(Action { agent, session, ..done.action.clone() }, self.contract.clone());
             *self = card;
         }
     }

@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use strum::{Display, IntoStaticStr, VariantArray};
 
@@ -9,7 +10,19 @@ use super::names::{self, word};
 use crate::{Invalid, Timestamp};
 
 /// Why a review sends work back.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, IntoStaticStr, VariantArray)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -22,7 +35,19 @@ pub enum Tag {
 }
 
 /// How far a step of a plan has come.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, IntoStaticStr, VariantArray)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Display,
+    IntoStaticStr,
+    VariantArray,
+    BorshSerialize,
+    BorshDeserialize,
+)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -48,7 +73,7 @@ fn first_word(text: &str) -> (&str, &str) {
 }
 
 /// What a QA report says of one criterion: `2 pass CI run 881`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Evidence {
     /// The criterion's number, from 1.
@@ -81,7 +106,7 @@ impl fmt::Display for Evidence {
 }
 
 /// One reason of a review: `verify-fail: the refund route returns 500`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reason {
     /// What kind of reason it is.
@@ -113,7 +138,7 @@ impl fmt::Display for Reason {
 }
 
 /// One step of a card's plan: `draft:writer:todo Write the reply`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PlanStep {
     /// Its name within the plan.

@@ -58,6 +58,10 @@ pub struct View<'a> {
 pub struct Detail<'a> {
     #[serde(flatten)]
     pub view: View<'a>,
+    /// Who holds it now: its implementer, or an agent that posted a plain `start`. It is null at an earlier version.
+    pub holder: Option<String>,
+    /// What must come before it can go on. It is null at an earlier version.
+    pub waits_for: Option<String>,
     pub owner_type: Option<OwnerType>,
     pub risk: Option<Risk>,
     pub tier: Option<Tier>,
@@ -102,7 +106,7 @@ impl Card {
         Ok(View { role: Some(role), ..view })
     }
 
-    /// Everything, for no role in particular.
+    /// All that its actions say, for no role in particular. Its item adds the present.
     pub fn detail(&self) -> Detail<'_> {
         let Contract { owner_type, risk, tier, parent, depends_on, roles, .. } = &*self.contract;
         let trail = self.trail.iter().map(|step| TrailLine {
@@ -117,6 +121,8 @@ impl Card {
         });
         Detail {
             view: self.unfiltered(),
+            holder: None,
+            waits_for: None,
             owner_type: *owner_type,
             risk: *risk,
             tier: *tier,

@@ -1,9 +1,11 @@
-//! Card actions, judged against the holds as well as the cards.
+//! Card actions, judged against the work item as well as its card.
 
+use super::gate::held;
 use super::log::by_agent;
-use super::start::second_session;
+use super::notes::check_session;
+use super::start::{check_rivals, second_session, take_from_rival};
 use super::writer::Writer;
-use super::{Actor, Holder, Item, Log, Overrides, WorkItems, Written};
+use super::{Actor, Item, Log, Overrides, WorkItems, Written};
 use crate::cards::{Acted, Attachments, Card, List, Performed, Refusal, Request, Verb};
 
 impl<L: Log> WorkItems<'_, L> {
@@ -31,44 +33,71 @@ impl<L: Log> WorkItems<'_, L> {
 
     /// Takes an action that brings no files along.
     pub fn act(&self, request: &Request, overrides: Overrides) -> Result<Written<Acted>, L::Error> {
-        let card = self.cards.find(&request.card)?;
-        let (actor, item) = (Actor::new(&request.agent, request.session.as_deref()), self.one(card.id())?);
         let mut writer = self.writer();
+        let acted = self.act_with(&mut writer, request, overrides)?;
+        Ok(writer.finish(acted))
+    }
+
+    /// The same, as a part of a larger step.
+    pub(super) fn act_with(
+        &self,
+        writer: &mut Writer<L>,
+        request: &Request,
+        overrides: Overrides,
+    ) -> Result<Acted, L::Error> {
+        check_session(request.session.as_deref())?;
+        let card = &writer.cards.find(&request.card)?.clone();
+        let item = self.one(card.id())?;
+        let actor = actor_of(request);
         let is_as_implementer =
             request.verb.is_report() || matches!(request.verb, Verb::Release | Verb::Done);
         if let Some(rival) =
-            item.rivals(&actor).find(|rival| rival.has_card && rival.actor.agent == actor.agent)
+            item.rival(&actor).filter(|rival| rival.has_card() && rival.actor.agent == actor.agent)
             && is_as_implementer
         {
-            return Err(second_session(self.held(&item, rival, &actor)).into());
+            return Err(second_session(held(&item, rival, &actor)).into());
         }
         let acted = match request.verb {
-            Verb::Claim => self.claim(&mut writer, card, &item, request, overrides)?,
+            Verb::Claim => self.claim(writer, card, &item, request, overrides)?,
+            Verb::Dispatch => dispatch(writer, &item, request)?,
+            Verb::Answer | Verb::Decide => answer(writer, card, &item, request)?,
             Verb::Done if !card.contract.review && card.implementer.as_ref() == Some(&actor.agent) => {
-                finish_task(&mut writer, card, request)?
+                finish_task(writer, card, request)?
             }
-            _ => self.move_card(&mut writer, card, &item, request)?,
+            _ => writer.act(request)?,
         };
-        if acted.list == List::HumanReview && acted.entry.is_some() && self.config.identity.humans.is_empty()
-        {
-            let fix = "name one under `[identity] humans` in board/config.toml";
-            writer
-                .warnings
-                .push(format!("{} now waits for a human, and this board has none: {fix}", acted.card));
+        if acted.entry.is_none() {
+            return Ok(acted);
         }
-        Ok(writer.finish(acted))
+        let mut waiting = Vec::from_iter((acted.list == List::HumanReview).then(|| acted.card.clone()));
+        if request.verb.is_report() && request.fields.spend.is_some() {
+            for stop in writer.cards.stops_for_overspend(writer.cards.find(card.id())?, &actor.agent) {
+                writer.act(&Request { session: request.session.clone(), ..stop.clone() })?;
+                writer.warnings.push(format!("{} is over its cap, and waits for a human", stop.card));
+                waiting.push(stop.card);
+            }
+        }
+        if let Some(id) = waiting.first().filter(|_| self.config.identity.humans.is_empty()) {
+            let fix = "name one under `[identity] humans` in board/config.toml";
+            writer.warnings.push(format!("{id} now waits for a human, and this board has none: {fix}"));
+        }
+        Ok(acted)
     }
 
     /// The claim of the most urgent ready card. `request.card` is not used. An agent whose last entry is a claim
     /// gets that card again, so that a lost reply costs no second one.
     pub fn next_claim(&self, request: &Request) -> Result<Request, L::Error> {
-        let actor = Actor::new(&request.agent, request.session.as_deref());
+        let actor = actor_of(request);
         let latest = self.log.newest(&by_agent(&actor.agent, self.now), 1)?.pop();
-        let latest = latest.filter(|latest| Actor::new(&latest.agent, latest.session.as_deref()).is(&actor));
+        let held = self.held_by(std::slice::from_ref(&actor.agent))?;
         let mut in_hand =
-            self.cards.iter().filter(|card| card.list == List::InProgress).filter_map(Card::taken);
-        let is_latest = |id: &str| latest.as_ref().is_some_and(|latest| latest.id == id);
-        if let Some(claim) = in_hand.find(|taken| taken.verb == Verb::Claim && is_latest(&taken.id)) {
+            held.iter().filter(|item| item.own_hold(&actor).is_some()).filter_map(|item| item.card);
+        let just_claimed = in_hand.find_map(|card| {
+            let is_latest = card.list == List::InProgress
+                && Some(&card.arrival.id) == latest.as_ref().map(|note| &note.id);
+            card.latest(Verb::Claim).filter(|_| is_latest && card.arrival.verb == Verb::Claim)
+        });
+        if let Some(claim) = just_claimed {
             let (card, text, branch) = (claim.card.clone(), claim.text.clone(), claim.branch.clone());
             return Ok(Request { card, text, branch, pr: claim.pr, ..request.clone() });
         }
@@ -95,29 +124,31 @@ impl<L: Log> WorkItems<'_, L> {
         request: &Request,
         overrides: Overrides,
     ) -> Result<Acted, L::Error> {
-        let actor = Actor::new(&request.agent, request.session.as_deref());
+        let actor = actor_of(request);
         let is_with_another =
             card.implementer.as_ref().is_some_and(|implementer| *implementer != actor.agent);
         // The card's own refusal says more than that it is held.
         if overrides.take_over || !is_with_another {
-            self.check_rivals(&actor, std::slice::from_ref(item), overrides)?;
+            check_rivals(&actor, std::slice::from_ref(item), overrides)?;
         }
         let mut request = request.clone();
         if let Some(wanted) = request.if_version.filter(|_| overrides.take_over && is_with_another) {
             card.check_version(wanted)?;
             request.if_version = None;
         }
-        request.resolves.extend(self.take_from_rivals(writer, &actor, item, overrides)?);
-        let is_own_already = writer.entries.is_empty() && card.holder() == Some(&actor.agent);
-        let earlier = card.taken().filter(|_| is_own_already && overrides.take_over);
-        if let Some(acted) = earlier.and_then(|taken| card.acted(taken.number)) {
+        request.resolves.extend(take_from_rival(writer, &actor, item, overrides)?);
+        let is_own_already = item.own_hold(&actor).is_some_and(|holder| holder.has_card());
+        let earlier = card.latest(Verb::Claim).filter(|_| is_own_already && overrides.take_over);
+        if let Some(acted) = earlier.and_then(|claim| card.acted(claim.number)) {
             return Ok(acted);
         }
         let acted = self.claim_anew(writer, item, &request)?;
         if acted.entry.is_some() {
             writer.warnings.extend(self.check_clock()?);
-            let blocker = item.blockers.iter().find(|blocker| !blocker.is_action);
-            let blocked = blocker.map(|blocker| format!("{} has an open blocker, {}", card.id(), blocker.id));
+            let blocker =
+                item.blockers.iter().find(|blocker| Some(&blocker.note.id) != card.blocker.as_ref());
+            let blocked =
+                blocker.map(|blocker| format!("{} has an open blocker, {}", card.id(), blocker.note.id));
             writer.warnings.extend(blocked);
         }
         Ok(acted)
@@ -143,44 +174,48 @@ impl<L: Log> WorkItems<'_, L> {
         }
         Ok(acted)
     }
+}
 
-    /// Any other action. One that changes who has the card also ends the plain holds that would contradict it.
-    fn move_card(
-        &self,
-        writer: &mut Writer<L>,
-        card: &Card,
-        item: &Item,
-        request: &Request,
-    ) -> Result<Acted, L::Error> {
-        let (actor, mut request) = (Actor::new(&request.agent, request.session.as_deref()), request.clone());
-        if matches!(request.verb, Verb::Dispatch | Verb::ReviewChanges | Verb::Decide) {
-            request.resolves.extend(item.lapsed.iter().cloned());
-        }
-        if item.holders.iter().any(|holder| holder.start.is_some()) {
-            let mut trial = self.writer();
-            let is_new = trial.act(&request)?.entry.is_some();
-            let after = trial.cards.find(card.id())?;
-            let must_end = |holder: &&Holder| match (card.holder(), after.holder()) {
-                (None, Some(implementer)) => holder.actor.agent != implementer,
-                // The implementer's own `release` is a handoff already.
-                (Some(_), None) => {
-                    after.list == List::Backlog && holder.has_card && holder.actor.agent != actor.agent
-                }
-                _ => false,
-            };
-            for holder in item.holders.iter().filter(must_end).filter(|_| is_new) {
-                if request.verb == Verb::Dispatch && holder.actor.agent != actor.agent {
-                    let agent = &holder.actor.agent;
-                    let hint = format!(
-                        "dispatch it to {agent}; or if that agent has stopped for good, run `agent-board sweep --push --agent {agent}`"
-                    );
-                    return Err(Refusal::new("held", self.held(item, holder, &actor), hint).into());
-                }
-                request.resolves.extend(holder.start_id());
-            }
-        }
-        writer.act(&request)
+fn actor_of(request: &Request) -> Actor {
+    Actor::of(&request.agent, request.session.as_deref(), &request.links)
+}
+
+/// Refuses to give away a card that a third agent holds by a start.
+fn dispatch<L: Log>(writer: &mut Writer<L>, item: &Item, request: &Request) -> Result<Acted, L::Error> {
+    let actor = actor_of(request);
+    let acted = writer.act(request)?;
+    let Some(holder) = item.holder.as_ref().filter(|_| acted.entry.is_some()) else { return Ok(acted) };
+    let agent = &holder.actor.agent;
+    if *agent == actor.agent || Some(agent) == request.fields.implementer.as_ref() {
+        return Ok(acted);
     }
+    let hint = format!(
+        "dispatch it to {agent}; or if that agent has stopped for good, run `agent-board sweep --push --agent {agent}`"
+    );
+    Err(Refusal::new("held", held(item, holder, &actor), hint).into())
+}
+
+/// An answer or a decision sends a card back to its implementer. Where that agent has stopped, it frees the card.
+fn answer<L: Log>(
+    writer: &mut Writer<L>,
+    card: &Card,
+    item: &Item,
+    request: &Request,
+) -> Result<Acted, L::Error> {
+    let usual = if request.verb == Verb::Decide { card.came_from } else { List::InProgress };
+    let stopped = item.holder.as_ref().filter(|holder| holder.left_with.is_some());
+    let Some(holder) = stopped.filter(|_| request.fields.to.unwrap_or(usual) == List::InProgress) else {
+        return writer.act(request);
+    };
+    let mut freeing = request.clone();
+    freeing.fields.to = Some(List::Backlog);
+    let acted = writer.act(&freeing)?;
+    writer.warnings.push(format!(
+        "{} has stopped, so {} is free for the next agent",
+        holder.actor.agent,
+        card.id()
+    ));
+    Ok(acted)
 }
 
 /// Ends a card that needs no review. Its implementer's word stands for every criterion.

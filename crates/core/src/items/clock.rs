@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::event::is_by_sweep;
 use super::status::span;
 use super::{Header, Log, WorkItems};
 use crate::Query;
@@ -24,7 +25,7 @@ impl<L: Log> WorkItems<'_, L> {
         let mut witnesses = BTreeMap::new();
         for (place, note) in ahead.iter().enumerate().filter(|(_, note)| note.ts > since) {
             let mut just_before = ahead[place..].iter().take_while(|earlier| earlier.ts >= note.ts.plus(-1));
-            if !just_before.any(|earlier| follows(note, earlier)) && !note.is_on_behalf() {
+            if !just_before.any(|earlier| follows(note, earlier)) && !is_by_sweep(note) {
                 witnesses.entry(&note.agent).or_insert(self.now.age_at(note.ts));
             }
         }

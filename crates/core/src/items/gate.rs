@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Actor, Holder, Item, Log, State, WorkItems};
+use super::{Actor, Blocker, Holder, Item, Log, State, WorkItems};
 use crate::cards::{Card, Decision, List};
 
 /// More blockers than this on one work item tell an agent nothing new.
@@ -57,36 +57,37 @@ impl<L: Log> WorkItems<'_, L> {
     pub fn check(&self, actor: &Actor, items: &[Item], purpose: Purpose) -> Vec<Obstacle> {
         let mut found = Vec::new();
         for item in items {
-            let obstacle = |cause, message, agent: Option<&String>, entry: Option<&String>| Obstacle {
+            let obstacle = |cause, message, agent: Option<&str>, entry: Option<&str>| Obstacle {
                 cause,
                 package: item.package.clone(),
                 message,
-                agent: agent.cloned(),
-                entry: entry.cloned(),
+                agent: agent.map(str::to_owned),
+                entry: entry.map(str::to_owned),
             };
-            for rival in item.rivals(actor) {
-                found.push(obstacle(
-                    Cause::Held,
-                    self.held(item, rival, actor),
-                    Some(&rival.actor.agent),
-                    rival.start_id().as_ref(),
-                ));
+            if let Some(rival) = item.rival(actor) {
+                let message = held(item, rival, actor);
+                found.push(obstacle(Cause::Held, message, Some(&rival.actor.agent), rival.start.as_deref()));
             }
-            let is_with_another = (item.last_agent.as_ref())
-                .is_some_and(|agent| *agent != actor.agent && item.held_by(agent).is_some());
+            let is_with_another = item
+                .holder
+                .as_ref()
+                .is_some_and(|holder| holder.has_card() && holder.actor.agent != actor.agent);
             match item.card {
                 Some(card) => {
-                    let state =
-                        self.standstill(card).filter(|_| !is_with_another || card.list == List::HumanReview);
+                    let halt = self.halt(item).filter(|_| !is_with_another || card.list == List::HumanReview);
                     let unapproved = unapproved(card).filter(|_| purpose == Purpose::Merge);
-                    for (cause, state) in [(Cause::Card, state), (Cause::Unapproved, unapproved)] {
+                    for (cause, state) in [(Cause::Card, halt), (Cause::Unapproved, unapproved)] {
                         let message = state.map(|state| format!("the card {} {state}", card.id()));
                         found.extend(message.map(|message| obstacle(cause, message, None, None)));
                     }
                 }
                 None if item.state == State::Done && purpose == Purpose::Work => {
-                    let (agent, done) = (item.last_agent.as_ref(), item.finished_by.as_ref());
-                    found.push(obstacle(Cause::Finished, finished(item), agent, done));
+                    found.push(obstacle(
+                        Cause::Finished,
+                        finished(item),
+                        item.last_agent(),
+                        item.finished_by(),
+                    ));
                 }
                 None => {}
             }
@@ -97,48 +98,54 @@ impl<L: Log> WorkItems<'_, L> {
                 );
                 found.push(obstacle(Cause::Card, message, None, None));
             }
-            found.extend(item.blockers.iter().take(MOST_BLOCKERS).map(|blocker| {
-                let message = format!("{} has an open blocker, {}", item.package, blocker.id);
-                obstacle(Cause::Blocked, message, Some(&blocker.agent), Some(&blocker.id))
+            found.extend(item.blockers.iter().take(MOST_BLOCKERS).map(|Blocker { note, .. }| {
+                let message = format!("{} has an open blocker, {}", item.package, note.id);
+                obstacle(Cause::Blocked, message, Some(&note.agent), Some(&note.id))
             }));
         }
         found.sort_by_key(|obstacle| obstacle.cause != Cause::Held);
         found
     }
 
-    /// Says that `holder` has the item, to an actor who is not that holder.
-    pub(super) fn held(&self, item: &Item, holder: &Holder, actor: &Actor) -> String {
-        let (package, name) = (&item.package, &holder.actor.agent);
-        let who = match &holder.actor.session {
-            Some(session) if *name == actor.agent => format!("another session of {name} ({session})"),
-            _ => name.clone(),
-        };
-        match (item.card.filter(|_| holder.has_card), &holder.left_with, &holder.latest) {
-            (Some(card), None, _) => format!("the card {package} is in {}, with {who}", card.list),
-            (Some(card), Some(note), _) => {
-                format!("the card {package} is in {}, with {who}, who stopped at {}", card.list, note.ts)
-            }
-            (None, _, latest) => {
-                let at = latest.as_ref().map_or(holder.since, |latest| latest.ts);
-                format!("{who} holds {package} (its last note was at {at})")
-            }
-        }
-    }
-
-    /// Why nobody can work on a card now.
-    pub(super) fn standstill(&self, card: &Card) -> Option<String> {
+    /// Why nobody can work on an item's card now.
+    pub(super) fn halt(&self, item: &Item) -> Option<String> {
+        let card = item.card?;
         Some(match card.list {
             List::Done if card.is_dropped() => "was dropped".to_owned(),
             List::Done => "is done".to_owned(),
-            List::Backlog => format!("depends on a card that is not done: {}", self.cards.waits_for(card)?),
+            List::Backlog if self.cards.unmet(card).next().is_some() => {
+                format!("depends on a card that is not done: {}", item.waits_for.as_ref()?)
+            }
+            List::Backlog => format!("waits for {}", item.waits_for.as_ref()?),
             list if list.is_waiting() => format!("waits in {list}"),
             _ => return None,
         })
     }
 }
 
+/// Says that `holder` has the item, to an actor who is not that holder.
+pub(super) fn held(item: &Item, holder: &Holder, actor: &Actor) -> String {
+    let package = &item.package;
+    let name = &holder.actor.agent;
+    let who = match &holder.actor.session {
+        _ if *name != actor.agent => name.clone(),
+        Some(session) => format!("another session of {name} ({session})"),
+        None => format!("another session of {name} (in another clone)"),
+    };
+    match (item.card.filter(|_| holder.has_card()), &holder.left_with) {
+        (Some(card), None) => format!("the card {package} is in {}, with {who}", card.list),
+        (Some(card), Some(exit)) => {
+            format!("the card {package} is in {}, with {who}, who stopped at {}", card.list, exit.note.ts)
+        }
+        (None, _) => {
+            let at = holder.latest.as_ref().map_or(holder.since, |latest| latest.ts);
+            format!("{who} holds {package} (its last note was at {at})")
+        }
+    }
+}
+
 pub(super) fn finished(item: &Item) -> String {
-    let by = item.last_agent.as_ref().map(|agent| format!(" by {agent}")).unwrap_or_default();
+    let by = item.last_agent().map(|agent| format!(" by {agent}")).unwrap_or_default();
     let at = item.since.map(|since| format!(" at {since}")).unwrap_or_default();
     format!("{} was finished{by}{at}", item.package)
 }

@@ -1,17 +1,10 @@
 //! Where each agent works, and which files it has said that it will touch.
 
-use serde::{Deserialize, Serialize};
-
-use super::log::by_agent;
 use super::{Item, Log, WorkItems};
-use crate::Query;
 use crate::cards::{Glob, List};
 
-/// How far back an agent's notes are searched for its branch.
-const MOST_NOTES: usize = 8;
-
 /// One agent's unfinished work on one branch.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Intent {
     /// Its slug.
@@ -40,25 +33,18 @@ impl Intent {
 impl<L: Log> WorkItems<'_, L> {
     /// Those of the agents that hold a work item, or whose card is not done.
     pub fn intents(&self) -> Result<Vec<Intent>, L::Error> {
-        let mut items = self.held_by(&self.recent_agents()?)?;
-        let in_hand = self.cards.iter().filter(|card| card.implementer.is_some() && card.list != List::Done);
-        let others: Vec<&str> =
-            in_hand.map(|card| card.id()).filter(|id| items.iter().all(|item| item.package != *id)).collect();
-        items.extend(self.get(&others)?);
+        let mut items = self.select(|outline| !outline.has_card && outline.holder_at(self.now).is_some())?;
+        items.extend(self.of_cards(|card| card.list != List::Done)?);
         let mut intents: Vec<Intent> = Vec::new();
         for item in &items {
-            let mut agents: Vec<&String> = item.holders.iter().map(|holder| &holder.actor.agent).collect();
-            agents.extend(
-                item.card.and_then(|card| card.implementer.as_ref()).filter(|agent| !agents.contains(agent)),
-            );
-            for agent in agents {
-                let new = self.intent(item, agent)?;
+            let holder = item.holder.as_ref().map(|holder| holder.actor.agent.as_str());
+            let implementer = item.card.and_then(|card| card.implementer.as_deref());
+            for agent in holder.into_iter().chain(implementer.filter(|agent| Some(*agent) != holder)) {
+                let new = intent(item, agent);
                 match intents.iter_mut().find(|known| known.agent == new.agent && known.branch == new.branch)
                 {
                     Some(known) => {
-                        known.packages.extend(
-                            new.packages.into_iter().find(|package| !known.packages.contains(package)),
-                        );
+                        known.packages.extend(new.packages);
                         known.owns.extend(new.owns);
                         known.paths.extend(new.paths);
                     }
@@ -68,28 +54,16 @@ impl<L: Log> WorkItems<'_, L> {
         }
         Ok(intents)
     }
+}
 
-    fn intent(&self, item: &Item, agent: &str) -> Result<Intent, L::Error> {
-        let holder = item.held_by(agent);
-        let on_it = Query {
-            packages: vec![item.package.clone()],
-            since: holder.map(|holder| holder.since),
-            ..by_agent(agent, self.now)
-        };
-        let notes = self.log.whole(&self.log.newest(&on_it, MOST_NOTES)?)?;
-        let start = self.log.whole(holder.and_then(|holder| holder.start.as_ref()))?;
-        let card = item.card.filter(|card| card.implementer.as_deref() == Some(agent));
-        let noted = notes.iter().chain(&start).find_map(|note| note.branch.clone());
-        let starts = notes.iter().filter(|note| note.kind == crate::Kind::Start).chain(&start);
-        Ok(Intent {
-            agent: agent.to_owned(),
-            packages: vec![item.package.clone()],
-            branch: noted.or_else(|| Some(card?.branches().first()?.to_string())),
-            owns: card.map(|card| card.contract.owns.clone()).unwrap_or_default(),
-            paths: starts
-                .flat_map(|note| &note.links)
-                .filter_map(|link| crate::fields::linked_path(link))
-                .collect(),
-        })
+fn intent(item: &Item, agent: &str) -> Intent {
+    let holder = item.held_by(agent);
+    let card = item.card.filter(|card| card.implementer.as_deref() == Some(agent));
+    Intent {
+        agent: agent.to_owned(),
+        packages: vec![item.package.clone()],
+        branch: item.branch_of(agent).or(card.and_then(|card| card.branch.as_deref())).map(str::to_owned),
+        owns: card.map(|card| card.contract.owns.clone()).unwrap_or_default(),
+        paths: holder.map(|holder| holder.paths.clone()).unwrap_or_default(),
     }
 }

@@ -1,9 +1,10 @@
 //! What work items are read from: a whole board in memory, or an index that loads only what is asked for.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
-use crate::cards::Refusal;
-use crate::holds::ON_BEHALF;
+use super::Damaged;
+use crate::cards::{Action, Card, Refusal};
 use crate::state::{self, Logged};
 use crate::{Board, Entry, Kind, Query, Timestamp, posting};
 
@@ -20,10 +21,11 @@ pub struct Header {
     pub session: Option<String>,
     /// Whether it is written as a card action.
     pub is_action: bool,
-    pub(super) is_redacted: bool,
-    /// Both lists have commas between their items, which saves a large board an allocation for each.
+    pub branch: Option<String>,
+    /// Each list has commas between its items, which saves a large board an allocation for each.
     packages: String,
     resolves: String,
+    links: String,
 }
 
 impl Header {
@@ -42,9 +44,26 @@ impl Header {
             agent: entry.agent_slug().into_owned(),
             session: entry.session().map(str::to_owned),
             is_action: entry.is_action(),
-            is_redacted: entry.has_lost_text(),
+            branch: entry.branch().map(str::to_owned),
+            links: listed(&mut entry.links()),
             packages: listed(&mut entry.packages()),
             resolves: listed(&mut entry.resolves()),
+        }
+    }
+
+    /// The header of an action that counts. Where a stand-in speaks for it, it has the id of the redacted entry.
+    pub(super) fn of_action(card: &Card, action: &Action) -> Header {
+        Header {
+            id: action.id.clone(),
+            ts: action.ts,
+            kind: action.verb.transition().kind,
+            agent: action.agent.clone(),
+            session: action.session.clone(),
+            is_action: true,
+            branch: action.branch.clone(),
+            packages: card.id().to_owned(),
+            resolves: action.resolves.join(","),
+            links: action.links.join(","),
         }
     }
 
@@ -53,14 +72,8 @@ impl Header {
         self.packages().any(|own| own.eq_ignore_ascii_case(package))
     }
 
-    /// Whether it is a `handoff` or a `done` that names this work item, or names none.
-    pub(super) fn lets_go_of(&self, package: &str) -> bool {
-        self.kind.is_closing() && (self.packages.is_empty() || self.names(package))
-    }
-
-    /// Whether it was written in its agent's name: by a sweep, or on a board below version 3 by a take-over.
-    pub(super) fn is_on_behalf(&self) -> bool {
-        self.session.as_deref() == Some(ON_BEHALF)
+    pub(super) fn names_nothing(&self) -> bool {
+        self.packages.is_empty()
     }
 }
 
@@ -89,33 +102,51 @@ impl<'a> Logged<'a> for &'a Header {
     fn is_action(self) -> bool {
         self.is_action
     }
-    fn has_lost_text(self) -> bool {
-        self.is_redacted
+    fn branch(self) -> Option<&'a str> {
+        self.branch.as_deref()
+    }
+    fn links(self) -> impl Iterator<Item = &'a str> {
+        self.links.split_terminator(',')
     }
 }
 
-/// A sort of entry that no [`Query`] selects.
+/// A sort of note that stands until a later one ends it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mark {
-    /// See [`Entry::is_decision`].
-    Decision,
-    /// It names an entry in `resolves`.
-    Resolving,
+pub enum Standing {
+    /// The blockers that are open by a clock, as [`open_blockers_at`] gives them.
+    Blockers(Timestamp),
+    /// The [decisions](Entry::is_decision) that no later note resolves.
+    Decisions,
 }
 
 /// A board's entries. Every list runs newest first.
 pub trait Log {
     /// Why the entries could not be read, or a step is refused.
-    type Error: From<Refusal>;
+    type Error: From<Refusal> + From<Damaged>;
+
+    /// The message and the hint of an error that is a refusal. Any other error comes back as it is.
+    fn refusal_in(error: Self::Error) -> Result<String, Self::Error>;
 
     /// The newest `limit` matches.
     fn newest(&self, query: &Query, limit: usize) -> Result<Vec<Header>, Self::Error>;
-    /// Every entry of one sort.
-    fn marked(&self, mark: Mark) -> Result<Vec<Header>, Self::Error>;
-    /// What [`open_blockers_at`] gives for the whole board.
-    fn blockers(&self, now: Timestamp) -> Result<Vec<Header>, Self::Error>;
+    /// The newest `limit` matches among the notes that stand, and how many there are in all.
+    fn standing(
+        &self,
+        sort: Standing,
+        query: &Query,
+        limit: usize,
+    ) -> Result<(Vec<Header>, usize), Self::Error>;
+    /// The entries that name any of these ids in `resolves`.
+    fn resolving(&self, ids: &[&str]) -> Result<Vec<Header>, Self::Error>;
+    /// The newest `limit` entries that name any id there.
+    fn newest_resolving(&self, limit: usize) -> Result<Vec<Header>, Self::Error>;
     /// The entry with this id.
     fn entry(&self, id: &str) -> Result<Option<Entry>, Self::Error>;
+
+    /// The ids of those of these entries that lack a signature which the board requires.
+    fn untrusted(&self, _notes: &[Header]) -> Result<BTreeSet<String>, Self::Error> {
+        Ok(BTreeSet::new())
+    }
 
     /// Whether a new entry could not have this id.
     fn is_taken(&self, id: &str) -> Result<bool, Self::Error> {
@@ -154,23 +185,48 @@ pub fn open_blockers_at<'a, T: Logged<'a>>(
     [state::open_blockers(ahead), state::open_blockers(present)].concat()
 }
 
+/// Those of these decisions that no later one of `entries` resolves.
+pub fn standing_among<'a, T: Logged<'a>>(
+    decisions: impl IntoIterator<Item = T>,
+    entries: impl IntoIterator<Item = T>,
+) -> Vec<T> {
+    let earlier = |entry: T| entry.resolves().filter(move |id| *id < entry.id());
+    let resolved: BTreeSet<&str> = entries.into_iter().flat_map(earlier).collect();
+    decisions.into_iter().filter(|decision| !resolved.contains(decision.id())).collect()
+}
+
 impl Log for Board {
     type Error = Refusal;
+
+    fn refusal_in(error: Refusal) -> Result<String, Refusal> {
+        Ok(format!("{}; {}", error.message, error.hint))
+    }
 
     fn newest(&self, query: &Query, limit: usize) -> Result<Vec<Header>, Refusal> {
         Ok(self.search(query).into_iter().take(limit).map(Header::of).collect())
     }
 
-    fn marked(&self, mark: Mark) -> Result<Vec<Header>, Refusal> {
-        let is_marked = |entry: &&Entry| match mark {
-            Mark::Decision => entry.is_decision(),
-            Mark::Resolving => !entry.resolves.is_empty(),
+    fn standing(&self, sort: Standing, query: &Query, limit: usize) -> Result<(Vec<Header>, usize), Refusal> {
+        let standing = match sort {
+            Standing::Blockers(now) => open_blockers_at(self.entries(), now),
+            Standing::Decisions => {
+                standing_among(self.entries().iter().filter(|entry| entry.is_decision()), self.entries())
+            }
         };
-        Ok(self.entries().iter().rev().filter(is_marked).map(Header::of).collect())
+        let ids: BTreeSet<&String> = standing.into_iter().map(|entry| &entry.id).collect();
+        let mut found = self.search(query);
+        found.retain(|entry| ids.contains(&entry.id));
+        Ok((found.iter().copied().take(limit).map(Header::of).collect(), found.len()))
     }
 
-    fn blockers(&self, now: Timestamp) -> Result<Vec<Header>, Refusal> {
-        Ok(open_blockers_at(self.entries(), now).into_iter().map(Header::of).collect())
+    fn resolving(&self, ids: &[&str]) -> Result<Vec<Header>, Refusal> {
+        let resolves_any = |entry: &&Entry| entry.resolves.iter().any(|id| ids.contains(&id.as_str()));
+        Ok(self.entries().iter().rev().filter(resolves_any).map(Header::of).collect())
+    }
+
+    fn newest_resolving(&self, limit: usize) -> Result<Vec<Header>, Refusal> {
+        let resolving = self.entries().iter().rev().filter(|entry| !entry.resolves.is_empty());
+        Ok(resolving.take(limit).map(Header::of).collect())
     }
 
     fn entry(&self, id: &str) -> Result<Option<Entry>, Refusal> {

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::fold::distinct;
+use super::event::{is_by_sweep, is_overtaken};
 use super::log::{by_agent, on_items};
-use super::{Actor, Header, Item, Log, Mark, State, WorkItems, decisions, ending};
+use super::stamps::note_behind;
+use super::{Actor, Header, Item, Log, Standing, State, WorkItems, distinct};
 use crate::cards::{List, mentions};
 use crate::limits::DAY;
 use crate::state::Logged;
@@ -15,6 +16,9 @@ use crate::{Kind, Query, Timestamp, fields};
 
 /// Only so many of the newest notes that may mention an agent are read.
 const MOST_MENTIONS: usize = 100;
+/// The same for the decisions that stand, and for the notes that resolve another.
+const MOST_DECISIONS: usize = 100;
+const MOST_RESOLVING: usize = 1000;
 /// A hold that was lost on an item of so many of an agent's latest notes is news.
 const RECENT_NOTES: usize = 10;
 
@@ -26,6 +30,10 @@ const RECENT_NOTES: usize = 10;
 pub enum Reason {
     /// Its hold was taken away.
     Lost,
+    /// Its start took nothing, as another agent had the work item.
+    Refused,
+    /// Its own note waited in the queue, was overtaken, and has changed nothing.
+    Overtaken,
     /// Its own `done` has closed a blocker that it had not seen.
     ClosedUnread,
     /// Another agent's blocker is open on its work item.
@@ -109,10 +117,13 @@ impl<L: Log> WorkItems<'_, L> {
             listener,
             is_first: heard.is_none(),
             heard: heard.unwrap_or_default(),
-            last_posted: own.iter().find(|note| !note.is_on_behalf()).map(|note| note.ts),
+            last_posted: own.iter().find(|note| !is_by_sweep(*note)).map(|note| note.ts),
             found: Vec::new(),
         };
         // What stands comes first, so that it is never taken for the past of a work item.
+        for note in own.iter().filter(|note| is_overtaken(note)) {
+            news.add(Reason::Overtaken, &note.id, None);
+        }
         news.decisions()?;
         news.mentions()?;
         news.awaited()?;
@@ -153,17 +164,14 @@ impl<L: Log> Gathering<'_, '_, L> {
 
     fn decisions(&mut self) -> Result<(), L::Error> {
         let log = self.work.log;
-        for decision in decisions(log)?.iter().filter(|note| self.is_unheard(note)).collect::<Vec<_>>() {
+        let (decisions, _) = log.standing(Standing::Decisions, &Query::default(), MOST_DECISIONS)?;
+        for decision in decisions.iter().filter(|note| self.is_unheard(note)).collect::<Vec<_>>() {
             self.add(Reason::Decision, &decision.id, None);
         }
-        let own = log.all(&Query {
-            kinds: vec![Kind::Blocker, Kind::Finding],
-            ..by_agent(&self.listener.actor.agent, self.work.now)
-        })?;
-        for note in log.marked(Mark::Resolving)? {
-            let known = note
-                .resolves()
-                .find(|id| self.heard.ids.contains(*id) || own.iter().any(|own| own.id == *id));
+        let agent = self.listener.actor.agent.clone();
+        let is_own = |id: &str| crate::id::parse(id).is_some_and(|parts| parts.slug == agent);
+        for note in log.newest_resolving(MOST_RESOLVING)? {
+            let known = note.resolves().find(|id| self.heard.ids.contains(*id) || is_own(id));
             let Some(ended) =
                 known.filter(|_| self.is_unheard(&note)).map_or(Ok(None), |id| log.entry(id))?
             else {
@@ -171,7 +179,7 @@ impl<L: Log> Gathering<'_, '_, L> {
             };
             if ended.is_decision() {
                 self.add_unless(self.is_past(note.ts), Reason::Decision, &note.id, None);
-            } else if (&ended).agent_slug() == self.listener.actor.agent {
+            } else if is_own(&ended.id) && matches!(ended.kind, Kind::Blocker | Kind::Finding) {
                 self.add_unless(self.is_past(note.ts), Reason::Note, &note.id, None);
             }
         }
@@ -182,13 +190,11 @@ impl<L: Log> Gathering<'_, '_, L> {
         let (log, agent) = (self.work.log, &self.listener.actor.agent);
         let mut found = log.newest(&Query::words(&format!("@{agent}")), MOST_MENTIONS)?;
         found.retain(|note| self.is_unheard(note));
-        for note in log.whole(&found)? {
+        // A card action repeats the first line of the note that it was taken for.
+        for note in log.whole(&found)?.into_iter().filter(|note| note_behind(note).is_none()) {
             if mentions(&note.body).any(|name| name == *agent) {
-                let is_open = || {
-                    Ok::<_, L::Error>(
-                        note.kind == Kind::Blocker && ending(log, &note, self.work.now)?.is_none(),
-                    )
-                };
+                let is_open =
+                    || Ok::<_, L::Error>(note.kind == Kind::Blocker && self.work.ending(&note)?.is_none());
                 self.add_unless(self.is_past(note.ts) && !is_open()?, Reason::Mention, &note.id, None);
             }
         }
@@ -198,8 +204,9 @@ impl<L: Log> Gathering<'_, '_, L> {
     /// The work items that its cards depend on, and those that its open blockers name.
     fn awaited(&mut self) -> Result<(), L::Error> {
         let (work, agent) = (self.work, &self.listener.actor.agent);
-        let blockers =
-            work.log.whole(work.log.blockers(work.now)?.iter().filter(|note| note.agent == *agent))?;
+        let own = Query { agents: vec![agent.clone()], ..Query::default() };
+        let (blockers, _) = work.log.standing(Standing::Blockers(work.now), &own, usize::MAX)?;
+        let blockers = work.log.whole(&blockers)?;
         let words = blockers
             .iter()
             .flat_map(|note| note.body.split(|c: char| !c.is_ascii_alphanumeric() && !"._/-".contains(c)));
@@ -211,10 +218,8 @@ impl<L: Log> Gathering<'_, '_, L> {
             work.cards.get(package).is_some() || ends.iter().any(|note| note.names(package))
         });
         for item in work.get(&distinct(named.map(String::as_str)))? {
-            if let Some(id) = item
-                .finished_by
-                .as_ref()
-                .filter(|_| item.state == State::Done && item.last_agent.as_ref() != Some(agent))
+            if let Some(id) =
+                item.finished_by().filter(|_| item.state == State::Done && item.last_agent() != Some(agent))
             {
                 self.add(Reason::Finished, id, Some(&item.package));
             }
@@ -224,14 +229,14 @@ impl<L: Log> Gathering<'_, '_, L> {
         });
         for card in own {
             for awaited in card.contract.depends_on.iter().filter_map(|id| work.cards.get(id)) {
-                let Some(end) = awaited.entered().filter(|end| {
+                let Some(end) = Some(&awaited.arrival).filter(|end| {
                     awaited.list == List::Done
                         && end.agent != *agent
                         && awaited.implementer.as_ref() != Some(agent)
                 }) else {
                     continue;
                 };
-                let is_past = self.is_past(end.ts) || card.taken().is_some_and(|taken| end.ts <= taken.ts);
+                let is_past = self.is_past(end.ts) || card.started.is_some_and(|started| end.ts <= started);
                 self.add_unless(is_past, Reason::Finished, &end.id, Some(awaited.id()));
             }
         }
@@ -259,9 +264,10 @@ impl<L: Log> Gathering<'_, '_, L> {
         let lately = recent.iter().chain(posted).flat_map(Logged::packages);
         for item in work.get(&distinct(lately.chain(own.iter().chain(&followed).map(String::as_str))))? {
             let (key, before) = (item.package.to_ascii_lowercase(), self.found.len());
-            for loss in item.losses.iter().filter(|loss| loss.actor.is(actor)) {
-                let is_past = self.is_past(loss.ts) && item.holders.is_empty();
-                self.add_unless(is_past, Reason::Lost, &loss.entry, Some(&item.package));
+            if let Some(loss) = item.loss_of(actor) {
+                let is_past = self.is_past(loss.ts) && item.holder.is_none();
+                let reason = if loss.had_it { Reason::Lost } else { Reason::Refused };
+                self.add_unless(is_past, reason, &loss.entry, Some(&item.package));
             }
             let closing = posted.iter().find(|note| note.kind == Kind::Done && note.names(&key));
             if own.contains(&key) || followed.contains(&key) || closing.is_some() {
@@ -282,11 +288,12 @@ impl<L: Log> Gathering<'_, '_, L> {
         let given = item.held_by(agent).map(|holder| holder.since.plus(-1));
         let since = last_own.map(|note| note.ts).max(given).filter(|_| !self.is_first);
         for note in notes.iter().filter(|note| self.is_unheard(note)).collect::<Vec<_>>() {
-            let mut reason = if item.blockers.contains(note) { Reason::Blocker } else { Reason::Note };
+            let is_open = item.blockers.iter().any(|blocker| blocker.note.id == note.id);
+            let mut reason = if is_open { Reason::Blocker } else { Reason::Note };
             if let Some(done) =
                 closing.filter(|done| note.kind == Kind::Blocker && done.resolves().all(|id| id != note.id))
                 && let Some(blocker) = log.entry(&note.id)?
-                && ending(log, &blocker, self.work.now)?.is_some_and(|ending| ending.by == done.id)
+                && self.work.ending(&blocker)?.is_some_and(|ending| ending.by == done.id)
             {
                 reason = Reason::ClosedUnread;
             }

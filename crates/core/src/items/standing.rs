@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::log::{by_agent, on_items};
-use super::{Header, Log, Mark, WorkItems};
+use super::log::on_items;
+use super::record::End;
+use super::{Actor, Header, Item, Log, Standing, WorkItems};
 use crate::state::Logged;
 use crate::{Entry, Kind, Query, Timestamp, posting};
 
@@ -20,59 +21,27 @@ pub struct Ending {
     pub by: String,
 }
 
-/// The decisions that no later note resolves, newest first.
-pub fn decisions<L: Log>(log: &L) -> Result<Vec<Header>, L::Error> {
-    let mut found = log.marked(Mark::Decision)?;
-    if !found.is_empty() {
-        let resolved = resolved(log)?;
-        found.retain(|decision| !resolved.contains(&decision.id));
+/// The later entries that close a note: those that resolve it, and for a blocker each `done` on one of its work items.
+pub fn closers<L: Log>(log: &L, note: &Header) -> Result<Vec<Header>, L::Error> {
+    let mut found = log.resolving(&[&note.id])?;
+    if note.kind == Kind::Blocker && !note.names_nothing() {
+        found.extend(log.all(&on_items(&note.packages().collect::<Vec<_>>(), &[Kind::Done]))?);
     }
+    found.retain(|other| other.id > note.id);
     Ok(found)
 }
 
-fn resolved<L: Log>(log: &L) -> Result<BTreeSet<String>, L::Error> {
-    let resolving = log.marked(Mark::Resolving)?;
-    let earlier = resolving.iter().flat_map(|note| note.resolves().filter(|id| *id < note.id.as_str()));
-    Ok(earlier.map(String::from).collect())
-}
-
-/// The first entry that replaced or closed a note.
-pub fn ending<L: Log>(log: &L, note: &Entry, now: Timestamp) -> Result<Option<Ending>, L::Error> {
-    let until = (note.ts <= posting::horizon(now)).then(|| posting::horizon(now));
-    let on_its_items = |kinds: &[Kind]| match note.packages.is_empty() {
-        true => Ok(Vec::new()),
-        false => log.all(&Query { since: Some(note.ts), until, ..on_items(&note.packages, kinds) }),
-    };
-    let mut later = log.marked(Mark::Resolving)?;
-    later.retain(|other| other.resolves().any(|id| id == note.id));
-    match note.kind {
-        Kind::Blocker => {
-            later.retain(|other| until.is_none_or(|until| other.ts <= until));
-            later.extend(on_its_items(&[Kind::Done])?);
-        }
-        Kind::Handoff => later.extend(on_its_items(&[Kind::Start, Kind::Done])?),
-        Kind::Start => {
-            let closing = vec![Kind::Handoff, Kind::Done];
-            later.extend(log.all(&Query {
-                kinds: closing,
-                since: Some(note.ts),
-                ..by_agent(&note.agent, now)
-            })?);
-            later.extend(on_its_items(&[Kind::Done])?);
-            // It stands while it holds any of its work items.
-            let end_of = |package: &String| {
-                let ends = |other: &&Header| {
-                    let is_own = other.agent == note.agent_slug();
-                    other.id > note.id && (other.names(package) || (is_own && other.lets_go_of(package)))
-                };
-                later.iter().filter(ends).min_by_key(|other| &other.id).cloned()
-            };
-            let ends: Option<Vec<Header>> = note.packages.iter().map(end_of).collect();
-            later = Vec::from_iter(ends.into_iter().flatten().max_by(|a, b| a.id.cmp(&b.id)));
-        }
-        _ => {}
+/// The first entry that replaced or closed a note, or took up a handoff. A start ends with its holds, which only
+/// [`WorkItems::ending`] knows.
+pub fn closing<L: Log>(log: &L, note: &Entry, now: Timestamp) -> Result<Option<Ending>, L::Error> {
+    let mut later = closers(log, &Header::of(note))?;
+    if note.kind == Kind::Handoff && !note.packages.is_empty() {
+        let turns = log.all(&on_items(&note.packages, &[Kind::Start, Kind::Done]))?;
+        later.extend(turns.into_iter().filter(|turn| turn.id > note.id));
     }
-    let first = later.into_iter().filter(|other| other.id > note.id).min_by(|a, b| a.id.cmp(&b.id));
+    let horizon = posting::horizon(now);
+    later.retain(|other| other.ts <= horizon || note.ts > horizon);
+    let first = later.into_iter().min_by(|a, b| a.id.cmp(&b.id));
     Ok(first.map(|other| {
         let how = match (note.kind, other.kind) {
             _ if note.is_decision() => "replaced",
@@ -84,13 +53,48 @@ pub fn ending<L: Log>(log: &L, note: &Entry, now: Timestamp) -> Result<Option<En
 }
 
 impl<L: Log> WorkItems<'_, L> {
+    /// What became of any note. A start stands while it holds any of its work items.
+    pub fn ending(&self, note: &Entry) -> Result<Option<Ending>, L::Error> {
+        if note.kind != Kind::Start || note.packages.is_empty() {
+            return closing(self.log, note, self.now);
+        }
+        let items = self.get(&note.packages)?;
+        let ends: Option<Vec<&str>> = items.iter().map(|item| end_of_hold(item, note)).collect();
+        Ok(ends.into_iter().flatten().max().map(|by| Ending { how: "closed", by: by.to_owned() }))
+    }
+
     /// The ids of what still stands: decisions, open blockers, and handoffs that nobody has taken up. `packages`
     /// are the only work items whose handoffs are wanted, unless there are none.
     pub fn standing(&self, packages: &[String]) -> Result<BTreeSet<String>, L::Error> {
-        let items = if packages.is_empty() { self.all(self.now)? } else { self.get(packages)? };
-        let resolved = resolved(self.log)?;
-        let handoffs = items.into_iter().filter_map(|item| item.handoff).filter(|id| !resolved.contains(id));
-        let others = decisions(self.log)?.into_iter().chain(self.log.blockers(self.now)?);
-        Ok(handoffs.chain(others.map(|note| note.id)).collect())
+        let items = if packages.is_empty() { self.select(|_| true)? } else { self.get(packages)? };
+        let mut ids: BTreeSet<String> = items.iter().filter_map(Item::handoff).map(str::to_owned).collect();
+        for note in self.log.resolving(&ids.iter().map(String::as_str).collect::<Vec<_>>())? {
+            for resolved in note.resolves().filter(|id| *id < note.id.as_str()) {
+                ids.remove(resolved);
+            }
+        }
+        for sort in [Standing::Decisions, Standing::Blockers(self.now)] {
+            let (notes, _) = self.log.standing(sort, &Query::default(), usize::MAX)?;
+            ids.extend(notes.into_iter().map(|note| note.id));
+        }
+        Ok(ids)
     }
+}
+
+/// The id of the entry that ended the hold which a start began or renewed.
+fn end_of_hold<'i>(item: &'i Item, start: &Entry) -> Option<&'i str> {
+    let actor = Actor::new(&start.agent, start.session.as_deref());
+    let mut own = item.formers.iter().filter(|former| former.actor.is(&actor));
+    own.find_map(|former| {
+        let end = match &former.end {
+            End::Left(end)
+            | End::HandedIn(end)
+            | End::Finished(end)
+            | End::Swept(end)
+            | End::TakenAway(end) => end,
+            End::Lapsed | End::Refused(_) => return None,
+        };
+        let has_begun = former.since <= start.ts || former.start.as_ref() == Some(&start.id);
+        (has_begun && start.id < end.id).then_some(end.id.as_str())
+    })
 }

@@ -1,41 +1,46 @@
 //! A `start` that only one of many racers can post, and what it shares with a claim.
 
-use super::gate::finished;
+use super::event::is_exclusive_link;
+use super::gate::{finished, held};
 use super::log::by_agent;
+use super::notes::check_session;
+use super::stamps::says_the_same;
 use super::writer::Writer;
-use super::{Actor, Holder, Item, Log, Overrides, State, WorkItems, Written};
+use super::{Actor, Ground, Item, Log, Overrides, State, WorkItems, Written, exclusive_link};
 use crate::cards::{Action, Card, List, Refusal, Request, Verb, contract_path};
 use crate::limits::RETRY_WINDOW;
-use crate::state::Logged;
-use crate::{Draft, Entry, Kind, Query, posting};
+use crate::{Draft, Entry, Kind, Query};
 
 impl<L: Log> WorkItems<'_, L> {
     /// Judges an exclusive start. On a card that can be claimed, it is the claim.
     pub fn start(&self, draft: &Draft, overrides: Overrides) -> Result<Written<Entry>, L::Error> {
-        let note = draft.stamp(self.now);
-        let (actor, items) = (Actor::new(&note.agent, note.session.as_deref()), self.get(&note.packages)?);
+        check_session(draft.session.as_deref())?;
+        let mut plain = draft.clone();
+        if !draft.links.iter().any(|link| is_exclusive_link(link)) {
+            plain.links.push(exclusive_link(None));
+        }
+        let note = plain.stamp(self.now);
+        let actor = Actor::of(&note.agent, note.session.as_deref(), &note.links);
+        let items = self.get(&note.packages)?;
         let mut writer = self.writer();
         if let Some(earlier) = self.won_before(&note, &actor, &items)? {
-            for item in &items {
-                writer.warnings.extend(item.rivals(&actor).map(|rival| self.held(item, rival, &actor)));
-            }
             return Ok(writer.finish(earlier));
         }
         writer.warnings.extend(self.check_clock()?);
-        self.check_rivals(&actor, &items, overrides)?;
+        check_rivals(&actor, &items, overrides)?;
 
-        let (mut plain, mut claims) = (draft.clone(), Vec::new());
+        let mut claims = Vec::new();
         for item in &items {
             self.check_unfinished(&mut writer, item, overrides)?;
-            let ended = self.take_from_rivals(&mut writer, &actor, item, overrides)?;
-            match writer.cards.get(&item.package).filter(|card| writer.cards.is_ready(card)) {
-                Some(card) => claims.push((item, self.claim_for(draft, card, ended))),
+            let ended = take_from_rival(&mut writer, &actor, item, overrides)?;
+            match writer.cards.get(&item.package).filter(|card| card.list == List::Backlog) {
+                Some(card) => claims.push((item, claim_for(draft, card, ended))),
                 None => plain.resolves.extend(ended),
             }
-            let blocker = item.blockers.iter().find(|blocker| !note.resolves.contains(&blocker.id));
-            let blocked = blocker.map(|blocker| {
-                let named = blocker.packages().find(|own| own.eq_ignore_ascii_case(&item.package));
-                format!("{} has an open blocker, {}", named.unwrap_or(&item.package), blocker.id)
+            let mut blockers = item.blockers.iter().map(|blocker| (&blocker.note.id, &blocker.packages));
+            let blocked = blockers.find(|(id, _)| !note.resolves.contains(id)).map(|(id, packages)| {
+                let named = packages.iter().find(|own| own.eq_ignore_ascii_case(&item.package));
+                format!("{} has an open blocker, {id}", named.unwrap_or(&item.package))
             });
             writer.warnings.extend(blocked);
         }
@@ -63,7 +68,7 @@ impl<L: Log> WorkItems<'_, L> {
         {
             return false;
         }
-        let then = WorkItems::new(self.log, self.cards, self.config, entry.ts);
+        let then = self.at(entry.ts);
         let Entry { agent, session, packages, kind, branch, pr, links, body, .. } = entry.clone();
         let entries = match Action::read(entry) {
             Ok(Action { verb: Verb::Claim, card, text, fields, .. }) => {
@@ -78,7 +83,7 @@ impl<L: Log> WorkItems<'_, L> {
                 };
                 then.act(&request, overrides).map(|written| written.entries)
             }
-            _ if entry.is_action() => return false,
+            _ if crate::cards::is_action(entry) => return false,
             _ => {
                 let draft = Draft {
                     agent,
@@ -97,71 +102,27 @@ impl<L: Log> WorkItems<'_, L> {
         entries.is_ok_and(|entries| entries == std::slice::from_ref(entry))
     }
 
-    /// The entry with which this very start has won already. A plain `start` that someone has posted since does
-    /// not undo a win.
+    /// The entry with which this very start has won already.
     fn won_before(&self, note: &Entry, actor: &Actor, items: &[Item]) -> Result<Option<Entry>, L::Error> {
+        let is_won = |item: &Item| {
+            let is_claimable = item.card.is_some_and(|card| card.list == List::Backlog);
+            let holder = item.own_hold(actor).filter(|holder| holder.ground > Ground::Start);
+            holder.is_some_and(|holder| holder.left_with.is_none()) && !is_claimable
+        };
+        if !items.iter().all(is_won) {
+            return Ok(None);
+        }
         let recent = Query { since: Some(self.now.plus(-RETRY_WINDOW)), ..by_agent(&actor.agent, self.now) };
-        let own = self.log.newest(&recent, 2 * items.len() + 1)?;
-        for header in own {
-            let Some(earlier) = self.log.entry(&header.id)? else { break };
-            let is_same = match Action::read(&earlier).ok().filter(|_| header.is_action) {
-                Some(action) => action.verb == Verb::Claim && action.text == note.body,
-                // A take-over has added to `resolves`.
-                None => {
-                    note.resolves.iter().all(|id| earlier.resolves.contains(id))
-                        && posting::repeats(
-                            &Entry { resolves: earlier.resolves.clone(), ..note.clone() },
-                            &earlier,
-                        )
+        for earlier in self.log.whole(&self.log.newest(&recent, 2 * items.len() + 1)?)? {
+            match Action::read(&earlier) {
+                Ok(action) if action.verb == Verb::Claim && action.text == note.body => {
+                    return Ok(Some(earlier));
                 }
-            };
-            let came_later = |rival: &Holder| {
-                !rival.has_card && rival.start.as_ref().is_some_and(|start| start.id > earlier.id)
-            };
-            let is_won = |item: &Item| {
-                let is_claimable = item.card.is_some_and(|card| self.cards.is_ready(card));
-                let is_held = |holder: &Holder| holder.actor.is(actor) && holder.left_with.is_none();
-                item.holders.iter().any(is_held) && item.rivals(actor).all(came_later) && !is_claimable
-            };
-            if is_same && header.kind == Kind::Start && items.iter().all(is_won) {
-                return Ok(Some(earlier));
-            }
-            if !header.is_action {
-                break;
+                Ok(_) => {}
+                Err(_) => return Ok(says_the_same(note, &earlier).then_some(earlier)),
             }
         }
         Ok(None)
-    }
-
-    /// Refuses what others hold, unless the actor takes it over.
-    pub(super) fn check_rivals(
-        &self,
-        actor: &Actor,
-        items: &[Item],
-        overrides: Overrides,
-    ) -> Result<(), Refusal> {
-        let (mut held, mut by_own_name) = (Vec::new(), Vec::new());
-        for (item, rival) in items.iter().flat_map(|item| item.rivals(actor).map(move |rival| (item, rival)))
-        {
-            let message = self.held(item, rival, actor);
-            if let Some(card) = item.card.filter(|card| rival.has_card && card.list == List::HumanReview)
-                && (rival.actor.agent != actor.agent || overrides.take_over)
-            {
-                let hint =
-                    format!("a human must decide first: `{}`", card.next_command().unwrap_or_default());
-                return Err(Refusal::new("held", message, hint));
-            }
-            if rival.actor.agent == actor.agent { &mut by_own_name } else { &mut held }.push(message);
-        }
-        if overrides.take_over {
-            return Ok(());
-        }
-        if !held.is_empty() {
-            let hint =
-                "nothing was posted: take other work, or if that agent has stopped for good, add --take-over";
-            return Err(Refusal::new("held", held.join("; "), hint));
-        }
-        by_own_name.into_iter().next().map_or(Ok(()), |message| Err(second_session(message)))
     }
 
     fn check_unfinished(
@@ -179,7 +140,7 @@ impl<L: Log> WorkItems<'_, L> {
         };
         let in_review =
             (card.list == List::Qa).then(|| "is handed in, and waits for a review or its merge".to_owned());
-        let Some(state) = self.standstill(card).or(in_review) else { return Ok(()) };
+        let Some(state) = self.halt(item).or(in_review) else { return Ok(()) };
         let message = format!("the card {} {state}", card.id());
         match card.list {
             List::Done if overrides.reopen => {
@@ -192,8 +153,8 @@ impl<L: Log> WorkItems<'_, L> {
                 Err(Refusal::new("finished", message, hint))
             }
             List::Backlog => {
-                let first = self.cards.unmet(card).next().cloned().unwrap_or_default();
-                let hint = format!("wait for it: `agent-board wait {first}`");
+                let hint =
+                    self.family.waits(card, self.now).first().map(|wait| wait.hint()).unwrap_or_default();
                 Err(Refusal::new("not-ready", message + ", so it cannot be claimed yet", hint))
             }
             _ => {
@@ -202,43 +163,62 @@ impl<L: Log> WorkItems<'_, L> {
             }
         }
     }
-
-    /// Ends the holds of others, which takes `take_over` unless they have lapsed. Gives the ids that the actor's entry must resolve.
-    pub(super) fn take_from_rivals(
-        &self,
-        writer: &mut Writer<L>,
-        actor: &Actor,
-        item: &Item,
-        overrides: Overrides,
-    ) -> Result<Vec<String>, L::Error> {
-        let mut ended = item.lapsed.clone();
-        for rival in item.rivals(actor).filter(|_| overrides.take_over) {
-            ended.extend(rival.start_id());
-            if let Some(card) = item.card.filter(|_| rival.has_card) {
-                let why = format!("take-over: {} has taken over {}.", actor.agent, item.package);
-                writer.release(card.id(), actor, &why)?;
-                ended.extend(card.taken().map(|taken| taken.id.clone()));
-            }
-        }
-        Ok(ended)
-    }
-
-    fn claim_for(&self, start: &Draft, card: &Card, resolves: Vec<String>) -> Request {
-        let mut claim = Request::new(Verb::Claim, card.id(), &start.agent);
-        claim.session.clone_from(&start.session);
-        claim.branch.clone_from(&start.branch);
-        claim.pr = start.pr;
-        claim.links = [start.links.clone(), vec![contract_path(card.id())]].concat();
-        claim.resolves = resolves;
-        claim
-    }
 }
 
-/// Whether a plain `handoff` puts the card back in the Backlog: it was taken with a plain command too, an
-/// exclusive start, whose claim links to the contract; or it is a task, for which no owner stands by.
-pub(super) fn returns_on_handoff(card: &Card) -> bool {
-    let by_start = card.taken().is_some_and(|taken| taken.links.contains(&contract_path(card.id())));
-    card.list == List::InProgress && (by_start || !card.needs_review())
+/// Refuses what others hold, unless the actor takes it over.
+pub(super) fn check_rivals(actor: &Actor, items: &[Item], overrides: Overrides) -> Result<(), Refusal> {
+    let mut by_others = Vec::new();
+    let mut by_own_name = None;
+    for (item, rival) in items.iter().filter_map(|item| Some((item, item.rival(actor)?))) {
+        let message = held(item, rival, actor);
+        if let Some(card) = item.card.filter(|card| rival.has_card() && card.list == List::HumanReview)
+            && (rival.actor.agent != actor.agent || overrides.take_over)
+        {
+            let hint = format!("a human must decide first: `{}`", card.next_command().unwrap_or_default());
+            return Err(Refusal::new("held", message, hint));
+        }
+        if rival.actor.agent == actor.agent {
+            by_own_name.get_or_insert(message);
+        } else {
+            by_others.push(message);
+        }
+    }
+    if overrides.take_over {
+        return Ok(());
+    }
+    if !by_others.is_empty() {
+        let hint =
+            "nothing was posted: take other work, or if that agent has stopped for good, add --take-over";
+        return Err(Refusal::new("held", by_others.join("; "), hint));
+    }
+    by_own_name.map_or(Ok(()), |message| Err(second_session(message)))
+}
+
+/// Ends another's hold, which takes `take_over` unless it has lapsed. Gives the ids that the actor's entry must resolve.
+pub(super) fn take_from_rival<L: Log>(
+    writer: &mut Writer<L>,
+    actor: &Actor,
+    item: &Item,
+    overrides: Overrides,
+) -> Result<Vec<String>, L::Error> {
+    let Some(rival) = item.rival(actor).filter(|_| overrides.take_over) else {
+        return Ok(Vec::from_iter(item.lapsed_start()));
+    };
+    if rival.has_card() {
+        let why = format!("take-over: {} has taken over {}.", actor.agent, item.package);
+        writer.release(&item.package, actor, &why)?;
+    }
+    Ok(vec![rival.taken_by.clone()])
+}
+
+fn claim_for(start: &Draft, card: &Card, resolves: Vec<String>) -> Request {
+    let mut claim = Request::new(Verb::Claim, card.id(), &start.agent);
+    claim.session.clone_from(&start.session);
+    claim.branch.clone_from(&start.branch);
+    claim.pr = start.pr;
+    claim.links = [start.links.clone(), vec![contract_path(card.id())]].concat();
+    claim.resolves = resolves;
+    claim
 }
 
 pub(super) fn second_session(message: String) -> Refusal {

@@ -1,13 +1,18 @@
 //! A line for each work item, the most urgent first.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
+use super::item::Rank;
 use super::listing::claim_order;
 use super::log::on_items;
+use super::records::Outline;
+use super::stamps::note_behind;
 use super::{Header, Item, Log, State, WorkItems};
-use crate::cards::{List, SWEEP_AGENT};
+use crate::cards::{Amounts, Card, List, SWEEP_AGENT};
 use crate::limits::{HOUR, MINUTE, QUIET_AFTER};
-use crate::{Age, Entry, Kind, Query, Timestamp, posting};
+use crate::{Age, Entry, Kind, Query, Timestamp, id, posting};
 
 /// How far back a work item's notes are searched for its branch.
 const MOST_NOTES: usize = 8;
@@ -43,7 +48,7 @@ pub struct Summary {
     pub state: State,
     /// Who has it, or else who had it last or is blocked on it.
     pub agent: Option<String>,
-    /// All who have it now.
+    /// Who has it now. There is at most one.
     pub holders: Vec<String>,
     /// Since when it has been in this state.
     pub since: Option<Timestamp>,
@@ -65,6 +70,8 @@ pub struct Summary {
     pub dropped: bool,
     /// What its card waits for.
     pub waits_for: Option<String>,
+    /// What its card and those below it have cost.
+    pub spend: Option<Amounts>,
     /// Its newest open blocker.
     pub blocker: Option<Said>,
     /// Its newest note.
@@ -72,49 +79,46 @@ pub struct Summary {
 }
 
 impl<'a, L: Log> WorkItems<'a, L> {
-    /// Every open work item, and those that were finished from `since` on, the most urgent first.
-    pub fn status(&self, since: Timestamp) -> Result<Vec<Item<'a>>, L::Error> {
-        let mut items = self.all(since)?;
-        items.retain(|item| match item.state {
-            State::Done => {
-                item.since >= Some(since) && item.card.is_none_or(|card| !self.cards.is_archived(card))
-            }
-            _ => true,
-        });
-        self.sort_by_urgency(&mut items);
-        Ok(items)
+    /// The `limit` most urgent work items in any of `states`, or in any state if that is empty, and how many there
+    /// are in all. Work that was finished before `since` is left out.
+    pub fn status(
+        &self,
+        since: Timestamp,
+        states: &[State],
+        limit: usize,
+    ) -> Result<(Vec<Item<'a>>, usize), L::Error> {
+        let is_listed =
+            |rank: Rank| rank.is_listed(since) && (states.is_empty() || states.contains(&rank.state));
+        let is_recent = |card: &Card| card.arrival.ts >= since && !self.cards.is_archived(card);
+        let mut items = self.of_cards(|card| card.list != List::Done || is_recent(card))?;
+        items.retain(|item| is_listed(item.rank));
+
+        // A board can have thousands of open items with no card, so only those that can be shown are read.
+        let plain_rank = |outline: &Outline| (!outline.has_card).then(|| outline.rank_at(self.now));
+        let mut ranks: Vec<Rank> =
+            self.records.outlines().filter_map(plain_rank).filter(|rank| is_listed(*rank)).collect();
+        let total = items.len() + ranks.len();
+        let last_shown = (limit < ranks.len()).then(|| *ranks.select_nth_unstable(limit).1);
+        let may_be_shown = |rank: Rank| is_listed(rank) && last_shown.is_none_or(|last| rank <= last);
+        items.extend(self.select(|outline| plain_rank(outline).is_some_and(may_be_shown))?);
+
+        items.sort_by_key(|item| item.rank);
+        let last_shown = items.get(limit).map(|item| item.rank);
+        items.retain(|item| last_shown.is_none_or(|last| item.rank <= last));
+        sort_by_urgency(&mut items);
+        items.truncate(limit);
+        Ok((items, total))
     }
 
-    /// By state. Within one: what has waited longest for someone, the quietest holder, the order of claims, and
-    /// otherwise the newest.
-    pub fn sort_by_urgency(&self, items: &mut [Item]) {
-        let parents = self.open_parents();
-        items.sort_by_cached_key(|item| {
-            let since = item.since.map_or(0, Timestamp::unix);
-            let holder = item.holders.first();
-            let time = match item.state {
-                State::NeedsHuman | State::InReview => since,
-                State::Held if holder.is_some_and(|holder| holder.left_with.is_some()) => i64::MIN,
-                State::Held => {
-                    holder.and_then(|holder| holder.latest.as_ref()).map_or(since, |note| note.ts.unix())
-                }
-                State::Ready | State::Waiting => i64::from(item.card.is_none()),
-                State::Blocked | State::HandedOff | State::Done => -since,
-            };
-            (item.state, time, item.card.map(|card| claim_order(card, &parents)), item.package.clone())
-        });
-    }
-
-    /// Whether any note or card names a work item. One that none does may be a typing mistake.
-    pub fn is_known(&self, item: &Item) -> Result<bool, L::Error> {
-        Ok(item.since.is_some() || !self.log.newest(&on_items(&[&item.package], &[]), 1)?.is_empty())
-    }
-
-    /// The notes on these work items as views show them, newest first.
+    /// The notes on these work items as views show them, newest first. A card action that was taken for a note is
+    /// left out, since that note has its words.
     pub fn thread(&self, packages: &[impl ToString]) -> Result<Vec<Header>, L::Error> {
+        let cards = packages.iter().filter_map(|package| self.cards.get(&package.to_string()));
+        let for_notes = cards.flat_map(Card::actions).filter(|action| action.note().is_some());
+        let for_notes: BTreeSet<&String> = for_notes.map(|action| &action.id).collect();
         let with_author = |mut note: Header| {
             note.agent = self.cards.author_of(&note)?;
-            Some(note)
+            (!for_notes.contains(&note.id)).then_some(note)
         };
         Ok(self.log.all(&on_items(packages, &[]))?.into_iter().filter_map(with_author).collect())
     }
@@ -122,47 +126,67 @@ impl<'a, L: Log> WorkItems<'a, L> {
     /// Reads the few notes that an item's line needs.
     pub fn summary(&self, item: &Item) -> Result<Summary, L::Error> {
         let on_it = Query { until: Some(posting::horizon(self.now)), ..on_items(&[&item.package], &[]) };
-        let notes = self.log.whole(&self.log.newest(&on_it, MOST_NOTES)?)?;
-        let notes: Vec<Entry> = notes.into_iter().filter_map(|note| self.cards.attributed(note)).collect();
-        let (card, holder) = (item.card, item.holders.first());
-        let blocker = self.log.whole(item.blockers.first())?.pop();
-        let start = self.log.whole(holder.and_then(|holder| holder.start.as_ref()))?.pop();
-        let agent = (holder.map(|holder| holder.actor.agent.clone()))
-            .or_else(|| item.last_agent.clone())
-            .or_else(|| blocker.as_ref().map(|blocker| blocker.agent.clone()));
-        let is_on_work =
-            |note: &&Entry| agent.as_ref().is_none_or(|agent| *agent == crate::id::slug(&note.agent));
-        let of_work = || notes.iter().filter(is_on_work).chain(&start);
+        let notes = self.log.whole(&self.log.newest(&on_it, MOST_NOTES)?)?.into_iter();
+        let notes = notes.filter(|note| note_behind(note).is_none());
+        let notes: Vec<Entry> = notes.filter_map(|note| self.cards.attributed(note)).collect();
+        let card = item.card;
+        let holder = item.holder.as_ref();
+        let blocker = item.blockers.first().map(|blocker| &blocker.note);
+        let holder_name = holder.map(|holder| holder.actor.agent.as_str());
+        let agent = holder_name.or(item.last_agent()).or(blocker.map(|blocker| blocker.agent.as_str()));
+        let of_work = || notes.iter().filter(|note| agent.is_none_or(|agent| agent == id::slug(&note.agent)));
         let branch = match card.filter(|card| card.implementer.is_some() || holder.is_none()) {
-            Some(card) => card.branches().first().map(ToString::to_string),
-            None => of_work().chain(&notes).find_map(|note| note.branch.clone()),
+            Some(card) => card.branches().first().copied(),
+            None => {
+                let noted = || notes.iter().find_map(|note| note.branch.as_deref());
+                agent.and_then(|agent| item.branch_of(agent)).or_else(noted)
+            }
         };
+        let blocker = blocker.map_or(Ok(None), |blocker| self.log.entry(&blocker.id))?;
         Ok(Summary {
             package: item.package.clone(),
             state: item.state,
-            holders: item.holders.iter().map(|holder| holder.actor.agent.clone()).collect(),
+            agent: agent.map(str::to_owned),
+            holders: holder_name.into_iter().map(str::to_owned).collect(),
             since: item.since.or(notes.first().map(|note| note.ts)),
             heard: holder.and_then(|holder| Some(holder.latest.as_ref()?.ts)),
             stopped: holder.is_some_and(|holder| holder.left_with.is_some()),
-            branch,
+            branch: branch.map(str::to_owned),
             pr: card.and_then(|card| card.pr).or_else(|| of_work().find_map(|note| note.pr)),
             title: card.map(|card| card.contract.title.clone()),
             list: card.map(|card| card.list),
             priority: card.and_then(|card| card.contract.priority),
             dropped: item.is_dropped(),
-            waits_for: card.and_then(|card| self.cards.waits_for(card)),
+            waits_for: item.waits_for.clone(),
+            spend: card.map(|_| item.spend),
             blocker: blocker.as_ref().map(Said::of),
             last: notes.iter().find(|note| note.agent != SWEEP_AGENT).or(notes.first()).map(Said::of),
-            agent,
         })
     }
 }
 
+/// By state. Within one: what has waited longest for someone, the quietest holder, the order of claims, and
+/// otherwise the newest.
+pub fn sort_by_urgency(items: &mut [Item]) {
+    items.sort_by_cached_key(|item| (item.rank, item.card.map(claim_order), item.package.clone()));
+}
+
 impl Summary {
-    /// The note that its line quotes: its blocker, or else its newest.
+    /// The note that its line quotes: its blocker, or else its newest. A card that is untouched or closed is known
+    /// by its title instead.
     pub fn quoted(&self) -> Option<&Said> {
-        let is_untouched = self.list == Some(List::Backlog) && self.holders.is_empty();
-        self.blocker.as_ref().or(self.last.as_ref().filter(|_| !is_untouched))
+        match self.list {
+            Some(List::Done) => None,
+            Some(List::Backlog) if self.holders.is_empty() => self.blocker.as_ref(),
+            _ => self.blocker.as_ref().or(self.last.as_ref()),
+        }
+    }
+
+    /// The words of its line. A note by anyone but its agent has the author's name before it.
+    pub fn words(&self) -> Option<String> {
+        let Some(said) = self.quoted() else { return self.title.clone() };
+        let is_own = self.agent.as_deref() == Some(&*id::slug(&said.agent));
+        Some(if is_own { said.summary.clone() } else { format!("{}: {}", said.agent, said.summary) })
     }
 
     /// Whether it is held by an agent that has not posted for too long.
@@ -182,17 +206,14 @@ impl Summary {
             (.., Some(awaited)) => format!("(waits for {}) ", cut(awaited, 36)),
             _ => String::new(),
         };
-        let more =
-            if self.holders.len() > 1 { format!("+{}", self.holders.len() - 1) } else { String::new() };
-        let words = self.quoted().map(|said| said.summary.as_str()).or(self.title.as_deref());
         format!(
             "{:11} {:12} {:16} {:>3}  {:16} {remark}{mark}{}",
             self.state,
             cut(&self.package, 40),
-            cut(self.agent.as_deref().unwrap_or("-"), 32) + &more,
+            cut(self.agent.as_deref().unwrap_or("-"), 32),
             self.since.map_or("-".to_owned(), |since| span(since.age_at(now))),
             cut(self.branch.as_deref().unwrap_or("-"), 36),
-            cut(words.unwrap_or("-"), 100),
+            cut(self.words().as_deref().unwrap_or("-"), 100),
         )
     }
 }

@@ -1,22 +1,20 @@
 //! The sweep: what a board and a clock say must be posted. Each rule's entry changes the board so that the rule
 //! no longer fires, which is why any number of sweeps post it once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::event::is_supervised;
 use super::log::on_items;
-use super::start::returns_on_handoff;
 use super::writer::Writer;
-use super::{Actor, Header, Holder, Item, Log, WorkItems, ending};
-use crate::cards::{self, Acted, Card, List, Refusal, SWEEP_AGENT};
-use crate::{Draft, Entry, Kind, id, posting};
+use super::{Actor, Ground, Header, Holder, Item, Log, NoteRef, Standing, WorkItems};
+use crate::cards::{self, Acted, Card, List, Refusal, SWEEP_AGENT, Signs};
+use crate::limits::ACTIVE_WINDOW;
+use crate::{Draft, Entry, Kind, Query, id, posting};
 
 /// A `done` closes the rest without naming them, and an entry has only so much room.
 const MOST_RESOLVED: usize = 12;
-
-/// How the sessions start that `run` names.
-pub const RUN_SESSION: &str = "run-";
 
 /// What a sweep looks at.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -96,17 +94,13 @@ impl<L: Log> WorkItems<'_, L> {
 
     fn silent_agents(&self, writer: &mut Writer<L>) -> Result<Vec<Finding>, L::Error> {
         let hours = self.config.sweep.silent_agent_hours;
-        let is_long_ago = |note: &Header| note.ts.age_at(self.now).0 >= hours.hours_in_seconds();
-        let items = self.held_by(&self.recent_agents()?)?;
-        let mut silent: BTreeMap<&str, (&Header, Vec<String>)> = BTreeMap::new();
-        for (item, holder) in
-            items.iter().flat_map(|item| item.holders.iter().map(move |holder| (item, holder)))
-        {
-            if let Some(latest) =
-                holder.latest.as_ref().filter(|latest| is_long_ago(latest) && is_its_turn(item, holder))
-            {
+        let items = self.held()?;
+        let mut silent: BTreeMap<&str, (&NoteRef, Vec<String>)> = BTreeMap::new();
+        for (item, holder) in items.iter().filter_map(|item| Some((item, item.holder.as_ref()?))) {
+            let is_silent = holder.quiet_since.age_at(self.now).0 >= hours.hours_in_seconds();
+            if let Some(latest) = holder.latest.as_ref().filter(|_| is_silent && is_its_turn(item, holder)) {
                 let (_, packages) = silent.entry(&holder.actor.agent).or_insert((latest, Vec::new()));
-                packages.extend((!packages.contains(&item.package)).then(|| item.package.clone()));
+                packages.push(item.package.clone());
             }
         }
         let mut found = Vec::new();
@@ -114,10 +108,10 @@ impl<L: Log> WorkItems<'_, L> {
             let Some(latest) = self.log.entry(&latest.id)? else { continue };
             // A blocked agent has nothing to report, and nobody could go on in its place. But `run` promises a
             // handoff, so under `run` only a blocker that names someone to wait for holds that back.
-            let is_run = latest.session.as_ref().is_some_and(|session| session.starts_with(RUN_SESSION));
             let is_waiting = latest.kind == Kind::Blocker
-                && (!is_run || cards::mentions(&latest.body).next().is_some())
-                && ending(self.log, &latest, self.now)?
+                && (!is_supervised(&latest) || cards::mentions(&latest.body).next().is_some())
+                && self
+                    .ending(&latest)?
                     .and_then(|ending| Some(id::parse(&ending.by)?.stamp))
                     .is_none_or(|closed| closed.age_at(self.now).0 < hours.hours_in_seconds());
             if !is_waiting {
@@ -154,10 +148,12 @@ impl<L: Log> WorkItems<'_, L> {
         let evidence = format!("{} has posted nothing since {}", latest.agent, latest.ts);
         let because =
             limit.as_ref().map_or("it was reported dead".to_owned(), |limit| format!("limit {limit}"));
-        let stays = |card: &Card| card.holder().is_some() && !returns_on_handoff(card);
-        let fate = match packages.iter().filter_map(|package| self.cards.get(package)).any(stays) {
-            true => "its cards wait for their owners",
-            false => "its work is free",
+        let stays =
+            |item: &Item| item.holder.as_ref().is_some_and(Holder::has_card) && !item.returns_when_stopped();
+        let fate = if self.get(&packages)?.iter().any(stays) {
+            "its cards wait for their owners"
+        } else {
+            "its work is free"
         };
         let text = format!("{rule}: no note since {} ({because}); {fate}.", latest.ts);
         Ok(Finding {
@@ -169,44 +165,46 @@ impl<L: Log> WorkItems<'_, L> {
         })
     }
 
-    /// Puts back in the Backlog the cards that a handoff gives back, where that is still to be done.
+    /// Puts back in the Backlog the cards whose implementers have stopped, where no owner stands by.
     fn give_back(&self, writer: &mut Writer<L>, only: Option<&str>) -> Result<Vec<Finding>, L::Error> {
-        let is_wanted =
-            |card: &&Card| returns_on_handoff(card) && only.is_none_or(|agent| card.holder() == Some(agent));
-        let ids: Vec<&str> = self.cards.iter().filter(is_wanted).map(Card::id).collect();
-        let (handoffs, mut found) = (writer.entries.iter().map(Header::of).collect::<Vec<_>>(), Vec::new());
-        for item in self.get(&ids)? {
-            let Some((card, holder)) = item.card.zip(item.holders.first()) else { continue };
-            let just_now =
-                handoffs.iter().find(|note| note.agent == holder.actor.agent && note.lets_go_of(card.id()));
-            if let Some(note) =
-                just_now.or(holder.left_with.as_ref()).filter(|note| note.kind == Kind::Handoff)
-            {
-                let evidence = format!("{} was handed off in {}", card.id(), note.id);
-                let acted = writer.release(
-                    card.id(),
-                    &Actor::new(SWEEP_AGENT, None),
-                    &format!("released: {evidence}."),
-                )?;
-                found.extend(Finding::of_card("released", evidence, None, card, acted));
+        let mut found = Vec::new();
+        for item in self.of_cards(|card| card.list == List::InProgress)? {
+            let Some((card, holder)) = item.card.zip(item.holder.as_ref()) else { continue };
+            if !item.returns_when_stopped() || only.is_some_and(|agent| agent != holder.actor.agent) {
+                continue;
             }
+            let never_began = holder.latest.is_none() && holder.since.age_at(self.now).0 >= ACTIVE_WINDOW;
+            let evidence = match stopped_in(writer, &item) {
+                Some(note) => format!("{} was handed off in {note}", card.id()),
+                None if never_began => {
+                    format!("{} has posted nothing since it was given {}", holder.actor.agent, card.id())
+                }
+                None => continue,
+            };
+            let acted = writer.release(
+                card.id(),
+                &Actor::new(SWEEP_AGENT, None),
+                &format!("released: {evidence}."),
+            )?;
+            found.extend(Finding::of_card("released", evidence, None, card, acted));
         }
         Ok(found)
     }
 
     fn stalled_cards(&self, writer: &mut Writer<L>) -> Result<Vec<Finding>, L::Error> {
-        let open: Vec<&Card> = self.cards.iter().filter(|card| card.list != List::Done).collect();
+        let open = self.of_cards(|card| card.list != List::Done)?;
         if open.is_empty() {
             return Ok(Vec::new());
         }
-        let ids: Vec<&str> = open.iter().map(|card| card.id()).collect();
+        let ids: Vec<&str> = open.iter().map(|item| item.package.as_str()).collect();
         let mut notes = self.log.whole(&self.log.all(&on_items(&ids, &[]))?)?;
-        for implementer in open.iter().filter_map(|card| card.implementer.as_ref()).collect::<BTreeSet<_>>() {
-            notes.extend(self.log.latest_of(implementer, self.now)?);
-        }
         notes.extend(writer.entries.iter().cloned());
+        let signs_of = |item: &Item| Signs { stopped_in: stopped_in(writer, item), ..item.signs() };
+        let signs: BTreeMap<&str, Signs> =
+            open.iter().map(|item| (item.package.as_str(), signs_of(item))).collect();
+        let signs_of = |card: &Card| signs.get(card.id()).cloned().unwrap_or_default();
         let cards = writer.cards.to_mut();
-        let stalls = cards.sweep(&notes, &self.config.sweep, &self.settings())?;
+        let stalls = cards.sweep(&notes, signs_of, &self.config.sweep, &self.settings())?;
         let finding = |cards::Finding { rule, evidence, limit, acted, .. }| {
             Finding::of_card(rule.into(), evidence, Some(limit), cards.get(&acted.card)?, acted)
         };
@@ -214,7 +212,8 @@ impl<L: Log> WorkItems<'_, L> {
     }
 
     fn closed(&self, writer: &mut Writer<L>, packages: &[String]) -> Result<Vec<Finding>, L::Error> {
-        let (mut open, mut found) = (self.log.blockers(self.now)?, Vec::new());
+        let (mut open, _) = self.log.standing(Standing::Blockers(self.now), &Query::default(), usize::MAX)?;
+        let mut found = Vec::new();
         open.retain(|blocker| blocker.ts <= posting::horizon(self.now));
         for package in packages {
             let blockers: Vec<Header> = open.extract_if(.., |blocker| blocker.names(package)).collect();
@@ -227,6 +226,9 @@ impl<L: Log> WorkItems<'_, L> {
             let mut draft = Draft::new(SWEEP_AGENT, Kind::Done, format!("closed: {evidence}."));
             draft.packages.push(package.clone());
             draft.resolves = blockers.into_iter().take(MOST_RESOLVED).map(|blocker| blocker.id).collect();
+            let item = self.one(package)?;
+            let exclusive = item.holder.as_ref().filter(|holder| holder.ground == Ground::ExclusiveStart);
+            draft.resolves.extend(exclusive.map(|holder| holder.taken_by.clone()).or(item.lapsed_start()));
             found.push(Finding {
                 rule: "closed",
                 evidence,
@@ -239,11 +241,22 @@ impl<L: Log> WorkItems<'_, L> {
     }
 }
 
-/// Whether a holder's silence is its own. An implementer's is not while the card waits, nor before the implementer
-/// has posted since the card came back: the rules about cards cover that.
+/// The id of the closing note with which an item's holder has stopped. This very sweep may have written it.
+fn stopped_in<L: Log>(writer: &Writer<L>, item: &Item) -> Option<String> {
+    let holder = item.holder.as_ref()?;
+    let hands_it_off = |note: &&Entry| {
+        id::slug(&note.agent) == holder.actor.agent
+            && (note.packages.is_empty() || note.has_package(&item.package))
+    };
+    let just_now = writer.entries.iter().find(hands_it_off).map(|note| &note.id);
+    just_now.or(holder.left_with.as_ref().map(|exit| &exit.note.id)).cloned()
+}
+
+/// Whether a holder's silence is its own. It is not while the item waits for a human, or its card for anyone. Where
+/// an owner stands by, the rules about cards cover an implementer that has not posted since the card came back.
 fn is_its_turn(item: &Item, holder: &Holder) -> bool {
-    let Some(card) = item.card.filter(|_| holder.has_card) else { return true };
-    let has_posted =
-        holder.latest.as_ref().zip(card.entered()).is_some_and(|(latest, entered)| latest.ts >= entered.ts);
-    card.list == List::InProgress && holder.left_with.is_none() && has_posted
+    let Some(card) = item.card.filter(|_| holder.has_card()) else { return !item.awaits_human };
+    let has_posted = holder.latest.as_ref().is_some_and(|latest| latest.ts >= card.arrival.ts);
+    let is_at_work = card.list == List::InProgress && holder.left_with.is_none() && !item.awaits_human;
+    is_at_work && (has_posted || item.returns_when_stopped())
 }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
-use super::{Actor, Log, WorkItems, handoff, known};
+use super::event::SWEEP_SESSION;
+use super::notes::handoff;
+use super::{Actor, Log, WorkItems, known};
 use crate::cards::{Acted, Cards, Outside, Request, Verb};
-use crate::holds::ON_BEHALF;
-use crate::posting::{self, Known, Plan};
+use crate::posting::Known;
 use crate::{Draft, Entry};
 
 /// The refusals that an actor has chosen to overrule.
@@ -48,7 +49,7 @@ impl<L: Log> WorkItems<'_, L> {
         let mut like_it = Draft::new(agent, request.verb.transition().kind, "");
         like_it.packages.push(request.card.clone());
         like_it.resolves.clone_from(&request.resolves);
-        Ok(Outside { known: known(self.log, &like_it.stamp(self.now))?, ..self.settings() })
+        Ok(Outside { known: known(self.log, &like_it.stamp(self.now), &[])?, ..self.settings() })
     }
 
     pub(super) fn settings(&self) -> Outside {
@@ -73,11 +74,9 @@ impl<L: Log> Writer<'_, L> {
     /// Adds a note, stamped after all that it must follow, even where it repeats an earlier one.
     pub fn post(&mut self, draft: &Draft) -> Result<Entry, L::Error> {
         let note = draft.stamp(self.items.now);
-        let mut known = known(self.items.log, &note)?;
-        known.resolved.extend(known.latest_own.take());
+        let mut known = known(self.items.log, &note, &[])?;
         self.follow_own(&mut known, &note.agent, &note.packages);
-        let (Plan::New(entry) | Plan::Retry(entry)) = posting::plan(&note, &known);
-        self.push(entry)
+        self.push(known.stamp(&note))
     }
 
     /// The log lacks this step's own entries.
@@ -86,7 +85,7 @@ impl<L: Log> Writer<'_, L> {
         let is_related = |entry: &&Entry| {
             entry.agent == agent || packages.iter().any(|package| entry.has_package(package))
         };
-        known.resolved.extend(self.entries.iter().filter(is_related).cloned());
+        known.earlier.extend(self.entries.iter().filter(is_related).cloned());
     }
 
     /// Adds an entry under an id that the board lacks.
@@ -110,7 +109,7 @@ impl<L: Log> Writer<'_, L> {
     ) -> Result<Entry, L::Error> {
         let text = format!("sweep: {text}\nLast note: {}\nIts blockers stay open.", latest.id);
         let (mut draft, ts) = (handoff(&latest.agent, packages, text), latest.ts.plus(1));
-        draft.session = Some(ON_BEHALF.to_owned());
+        draft.session = Some(SWEEP_SESSION.to_owned());
         // Where the work is, for whoever takes it over.
         let placed = Draft { branch: latest.branch.clone(), pr: latest.pr, ..draft.clone() };
         let is_fit = placed.problems(ts, &self.items.config.leaks).is_empty();

@@ -43,7 +43,12 @@ fn a_refusal_gives_the_one_command_to_run() {
         table.act("lead done A", DONE).unwrap_err().hint,
         format!("the next step is for the implementer (dev): {report}")
     );
-    assert!(table.a().allowed_now().contains("report question, report blocked by the implementer (dev)"));
+    assert!(
+        table
+            .ask(|items| items.one("A").unwrap().allowed_now())
+            .unwrap()
+            .contains("report question, report blocked by the implementer (dev)")
+    );
 }
 
 #[test]
@@ -215,13 +220,14 @@ fn a_claim_that_was_taken_away_is_not_confirmed_by_a_retry() {
 #[test]
 fn a_finished_deliverable_is_archived_and_stays_readable() {
     let mut table = Table::new();
-    table.add(&[contract("A", ""), contract("B", "parent: A")]).unwrap();
+    table.add(&[contract("A", "")]).unwrap();
     table.finish("A");
+    table.add(&[contract("B", "parent: A")]).unwrap();
     assert!(table.refused("lead archive A", &[]).contains("B is in Backlog"));
     table.finish("B");
     assert!(table.refused("lead archive B", &[]).contains("not a root card"));
     table.ok("lead archive A", &[]);
-    assert!(table.cards.rows().iter().all(|row| row.archived));
-    assert_eq!(table.cards.retro(table.a()).review_rounds, 2);
+    assert!(table.rows().iter().all(|row| row.archived));
+    assert_eq!(table.cards.retro(table.a(), table.now).review_rounds, 2);
     assert!(table.add(&[contract("C", "parent: B")]).unwrap_err().message.contains("archived"));
 }

@@ -132,7 +132,7 @@ fn any_action_can_be_redacted_without_moving_a_card() {
     table.ok("dev claim B", &[]);
     let facts = |table: &Table| {
         let cards = table.fold();
-        let rows: Vec<_> = cards.rows();
+        let rows = Table { cards: cards.clone(), ..table.clone() }.rows();
         (rows, cards.ignored().len(), Board::new(table.entries.clone()).open_blockers().len())
     };
     let before = facts(&table);

@@ -1,7 +1,7 @@
 //! Job state, and the ways of reading cards.
 
 use agent_board_core::Leaks;
-use agent_board_core::cards::{Filter, List, Row, SweepLimits, blob_problems, sha256};
+use agent_board_core::cards::{Filter, InboxItem, List, SweepLimits, blob_problems, sha256};
 
 use crate::cards_support::{ASK, DONE, HOUR, PASSES, Table, contract};
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -128,8 +128,8 @@ fn busy_board() -> Table {
 fn an_inbox_has_what_waits_for_that_agent() {
     let mut table = busy_board();
     let inbox = |table: &Table, agent| {
-        let items = table.cards.inbox(agent, &table.outside().humans);
-        items.iter().map(|item| format!("{} {}", item.next, item.card)).collect::<Vec<_>>().join(", ")
+        let line = |item: &InboxItem| format!("{} {}", item.next, item.card);
+        table.ask(|items| items.inbox(agent).unwrap().iter().map(line).collect::<Vec<_>>().join(", "))
     };
     assert_eq!(inbox(&table, "PM"), "decide E, answer C");
     assert_eq!(inbox(&table, "cfo"), "answer C");
@@ -144,11 +144,10 @@ fn an_inbox_has_what_waits_for_that_agent() {
 }
 
 #[test]
-fn rows_survive_storage_and_can_be_filtered() {
+fn rows_can_be_filtered() {
     let mut table = busy_board();
     table.ok("dev report-progress B half", &["spend: usd=0.123456"]);
-    let rows: Vec<Row> = serde_json::from_value(json!(table.cards.rows())).unwrap();
-    assert_eq!(rows, table.cards.rows());
+    let rows = table.rows();
     let listed = |change: fn(&mut Filter)| {
         let mut filter = Filter::default();
         change(&mut filter);
@@ -180,7 +179,7 @@ fn a_retro_adds_up_a_deliverable_and_keeps_text_as_text() {
     table.ok("critic review-approve B", &["checked: all"]);
     table.ok("lead done B", DONE);
 
-    let page = table.cards.retro(table.a()).markdown();
+    let page = table.cards.retro(table.a(), table.now).markdown();
     assert!(page.contains("Review rounds: 2, of which 1 sent work back\n- Stalls: 1\n- Spend against budget: usd 2.5/10, tool_calls 7/9"));
     assert!(page.contains("| Done in `9d1e7c0aa1` | dev | 7h | 2 | 1 | usd 2.5/4, tool_calls 7/9 |"));
     let mut text = String::new();

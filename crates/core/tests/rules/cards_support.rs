@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use agent_board_core::cards::{
-    Acted, Card, Cards, ContractFile, Finding, Outside, Refusal, Request, SweepLimits, Verb, blob_path,
+    Acted, Card, Cards, ContractFile, Finding, Outside, Refusal, Request, Row, SweepLimits, Verb, blob_path,
 };
-use agent_board_core::{Draft, Entry, Kind, Leaks, Timestamp, parse_entry};
+use agent_board_core::items::{Fold, Records, WorkItems};
+use agent_board_core::{Board, Draft, Entry, Kind, Leaks, Timestamp, parse_entry};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const HOUR: i64 = 3600;
@@ -143,9 +144,25 @@ impl Table {
     }
 
     pub fn sweep(&mut self, limits: &SweepLimits) -> Vec<Finding> {
-        let findings = self.cards.sweep(&self.entries, limits, &self.outside()).unwrap();
+        let signs = self.ask(|items| {
+            let signs_of = |card: &Card| (card.id().to_owned(), items.one(card.id()).unwrap().signs());
+            BTreeMap::from_iter(self.cards.iter().map(signs_of))
+        });
+        let signs_of = |card: &Card| signs[card.id()].clone();
+        let findings = self.cards.sweep(&self.entries, signs_of, limits, &self.outside()).unwrap();
         self.store(findings.iter().map(|finding| &finding.acted));
         findings
+    }
+
+    pub fn ask<T>(&self, question: impl FnOnce(&WorkItems<Board>) -> T) -> T {
+        let config = agent_board_core::config::Config::parse(b"identity.humans = ['pm', 'cfo']");
+        let board = Board::new(self.entries.clone());
+        let fold = Fold { log: &board, cards: &self.cards, humans: &config.identity.humans, now: self.now };
+        question(&WorkItems::new(&board, (&self.cards, &Records::fold(&fold).unwrap()), &config, self.now))
+    }
+
+    pub fn rows(&self) -> Vec<Row> {
+        self.ask(|items| items.rows().unwrap())
     }
 
     pub fn fold(&self) -> Cards {

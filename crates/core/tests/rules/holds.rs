@@ -2,7 +2,7 @@
 
 use agent_board_core::cards::Cards;
 use agent_board_core::config::Config;
-use agent_board_core::items::{Item, WorkItems};
+use agent_board_core::items::{Fold, Item, Records, WorkItems};
 use agent_board_core::limits::{DAY, HOUR};
 use agent_board_core::{Board, Draft, Entry, Kind, Timestamp};
 use proptest::prelude::*;
@@ -20,11 +20,11 @@ fn note(seconds: i64, agent: &str, kind: Kind, packages: &[&str]) -> Entry {
 
 fn held(entries: &[Entry], seconds: i64) -> Vec<String> {
     let (board, cards, config) = (Board::new(entries.to_vec()), Cards::default(), Config::default());
-    let items = WorkItems::new(&board, &cards, &config, at(seconds)).get(&["X", "Y", "Z"]).unwrap();
-    let holds_on = |item: &Item| {
-        Vec::from_iter(item.holders.iter().map(|holder| format!("{} {}", holder.actor.agent, item.package)))
-    };
-    let mut holds: Vec<String> = items.iter().flat_map(holds_on).collect();
+    let records = Records::fold(&Fold { log: &board, cards: &cards, humans: &[], now: at(seconds) }).unwrap();
+    let items =
+        WorkItems::new(&board, (&cards, &records), &config, at(seconds)).get(&["X", "Y", "Z"]).unwrap();
+    let holds_on = |item: &Item| Some(format!("{} {}", item.holder.as_ref()?.actor.agent, item.package));
+    let mut holds: Vec<String> = items.iter().filter_map(holds_on).collect();
     holds.sort();
     holds
 }
@@ -42,7 +42,7 @@ fn what_ends_a_hold_and_what_does_not() {
     assert_eq!(after("b", Kind::Handoff, &["X"]), ["a X", "a Y"]);
     assert_eq!(after("b", Kind::Done, &[]), ["a X", "a Y"]);
     assert_eq!(after("a", Kind::Blocker, &["X", "Z"]), ["a X", "a Y"]);
-    assert_eq!(after("b", Kind::Start, &["X"]), ["a X", "a Y", "b X"]);
+    assert_eq!(after("b", Kind::Start, &["X"]), ["a X", "a Y"]);
 }
 
 #[test]
@@ -87,10 +87,21 @@ proptest! {
         };
         let mut entries: Vec<Entry> = notes.iter().map(entry).collect();
         entries.sort_by(|a, b| a.id.cmp(&b.id));
+        entries.dedup();
+        let mut takes = Vec::new();
         let mut expected = std::collections::BTreeSet::new();
         for (place, start) in entries.iter().enumerate().filter(|(_, entry)| entry.kind == Kind::Start) {
-            let standing = start.packages.iter().filter(|item| stands(start, item, &entries[place + 1..], at(72 * HOUR)));
-            expected.extend(standing.map(|item| format!("{} {item}", start.agent)));
+            for item in &start.packages {
+                // A start takes an item unless an earlier one that took it still stands.
+                let still_stands = |&(earlier, taken): &(usize, &String)| {
+                    taken == item && stands(&entries[earlier], item, &entries[earlier + 1..place], start.ts)
+                };
+                if !takes.iter().any(still_stands) {
+                    takes.push((place, item));
+                    let is_held = stands(start, item, &entries[place + 1..], at(72 * HOUR));
+                    expected.extend(is_held.then(|| format!("{} {item}", start.agent)));
+                }
+            }
         }
         prop_assert_eq!(held(&entries, 72 * HOUR), Vec::from_iter(expected));
     }

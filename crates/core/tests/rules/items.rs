@@ -2,7 +2,7 @@
 
 use agent_board_core::cards::{List, Refusal, Verb};
 use agent_board_core::items::Purpose::{Merge, Work};
-use agent_board_core::items::{Cause, Log, Scope, ending};
+use agent_board_core::items::{Cause, Log, Scope, Standing};
 use agent_board_core::{Board, Entry, Kind};
 
 use crate::cards_support::{ASK, DONE, HOUR, PASSES, contract};
@@ -128,6 +128,7 @@ fn a_take_over_is_one_step_and_both_agents_hear_of_it() {
         team.start_with(&start).unwrap();
         let last = team.post("w1", Kind::Progress, item, "Half way.\nThe rest is in b.ts.").unwrap();
         team.table.wait(600);
+        let before = team.table.entries.len();
         let (taken, count) = (team.with(TAKE_OVER).start("w2", item).unwrap(), team.table.entries.len());
         assert_eq!(
             (team.with(TAKE_OVER).start("w2", item).unwrap(), team.table.entries.len()),
@@ -135,7 +136,7 @@ fn a_take_over_is_one_step_and_both_agents_hear_of_it() {
         );
         assert_eq!(team.state(item), "held w2");
         // Nothing is written in the name of w1, which is still at work.
-        assert_eq!(team.table.entries.iter().filter(|entry| entry.agent == "w1").count(), 2);
+        assert!(team.table.entries[before..].iter().all(|entry| entry.agent == "w2"));
         let board = Board::new(team.table.entries.clone());
         assert!(board.active(team.table.now).iter().any(|latest| latest.agent == "w1"));
 
@@ -204,7 +205,7 @@ fn its_implementer_finishes_a_task() {
     let done = team.act("w1 done A", &DONE[..2]).unwrap();
     assert_eq!((done.version, team.act("w1 done A", DONE).unwrap().id), (3, done.id));
     assert_eq!([team.state("A"), team.state("B")], ["done", "ready"]);
-    assert_eq!(team.table.cards.retro(team.table.a()).review_rounds, 0);
+    assert_eq!(team.table.cards.retro(team.table.a(), team.table.now).review_rounds, 0);
 
     let mut by_note = with_task("");
     by_note.start("w1", "A").unwrap();
@@ -264,10 +265,7 @@ fn the_next_card_is_the_most_urgent_that_is_ready() {
     let mut next = |agent: &str| {
         team.act(&format!("{agent} claim next"), &[]).map_or_else(|no| no.code.to_owned(), |acted| acted.card)
     };
-    assert_eq!(
-        ["a", "a", "b", "c", "d", "e", "f"].map(&mut next),
-        ["V", "V", "U", "T-9", "T-10", "EPIC", "none-ready"]
-    );
+    assert_eq!(["a", "a", "b", "c", "d", "e"].map(&mut next), ["V", "V", "U", "T-9", "T-10", "none-ready"]);
 }
 
 #[test]
@@ -323,7 +321,13 @@ fn a_done_from_over_a_day_ahead_closes_nothing() {
     team.skewed(30 * HOUR).post("fast", Kind::Done, "P", "Finished.").unwrap();
     team.post("w1", Kind::Blocker, "P", "Stuck.").unwrap();
     let board = Board::new(team.table.entries.clone());
-    assert_eq!((board.blockers(team.table.now).unwrap().len(), board.open_blockers().len()), (1, 0));
+    assert_eq!(
+        (
+            board.standing(Standing::Blockers(team.table.now), &Default::default(), 9).unwrap().1,
+            board.open_blockers().len()
+        ),
+        (1, 0)
+    );
     assert_eq!(team.check("w2", "P", Work), [Cause::Blocked]);
 }
 
@@ -402,8 +406,7 @@ fn what_stands_and_what_ended_the_rest() {
 
     let standing = team.ask(|items| items.standing(&[])).unwrap();
     assert_eq!(Vec::from_iter(&standing), [&new.id, &open.id, &left.id]);
-    let board = Board::new(team.table.entries.clone());
-    let end = |note| ending(&board, note, team.table.now).unwrap().map(|ending| (ending.how, ending.by));
+    let end = |note| team.ask(|items| items.ending(note)).unwrap().map(|ending| (ending.how, ending.by));
     assert_eq!([&new, &open, &left].map(end), [None, None, None]);
     assert_eq!(
         [&old, &closed, &taken, &start].map(|note| end(note).unwrap()),

@@ -1,12 +1,14 @@
 //! A board in memory on which agents post and act as the program lets them, each by a clock of its own.
 
-use agent_board_core::cards::{Acted, Refusal, Row, Verb};
+use std::collections::BTreeSet;
+
+use agent_board_core::cards::{Acted, Cards, Refusal, Row, Verb, blob_path, is_action};
 use agent_board_core::config::Config;
 use agent_board_core::items::{
-    Actor, Cause, Overrides, Purpose, Scope, State, WorkItems, Written, correct_rows, known,
+    Actor, Basis, Cause, Fold, Header, Lead, Merged, Overrides, Purpose, Records, Scope, WorkItems, Written,
+    known,
 };
-use agent_board_core::posting::{Plan, plan};
-use agent_board_core::{Board, Draft, Entry, Kind, parse_entry};
+use agent_board_core::{Board, Draft, Entry, Kind, Leaks, Timestamp, parse_entry};
 
 use crate::cards_support::Table;
 
@@ -21,6 +23,12 @@ pub struct Team {
     pub overrides: Overrides,
     /// Those of the last command.
     pub warnings: Vec<String>,
+}
+
+/// A note that has been posted, and waits to land.
+pub struct Queued {
+    pub note: Entry,
+    basis: Basis,
 }
 
 /// `who` is `AGENT` or `AGENT/SESSION`.
@@ -60,11 +68,17 @@ impl Team {
     }
 
     pub fn ask<T>(&self, question: impl FnOnce(&WorkItems<Board>) -> T) -> T {
-        let board = Board::new(self.table.entries.clone());
-        question(&WorkItems::new(&board, &self.table.cards, &self.config, self.table.now.plus(self.skew)))
+        let (board, now) = (Board::new(self.table.entries.clone()), self.table.now.plus(self.skew));
+        let fold = Fold { log: &board, cards: &self.table.cards, humans: &self.config.identity.humans, now };
+        question(&WorkItems::new(
+            &board,
+            (&self.table.cards, &Records::fold(&fold).unwrap()),
+            &self.config,
+            now,
+        ))
     }
 
-    fn land(&mut self, entries: &[Entry]) {
+    pub fn land(&mut self, entries: &[Entry]) {
         for entry in entries {
             assert_eq!(parse_entry(&entry.file_name(), entry.render()).problems, [], "{}", entry.render());
             assert!(self.table.entries.iter().all(|known| known.id != entry.id), "{} twice", entry.id);
@@ -113,26 +127,41 @@ impl Team {
     }
 
     pub fn post_with(&mut self, draft: &Draft) -> Result<Entry, Refusal> {
-        let (skew, note) = (self.skew, draft.stamp(self.table.now.plus(self.skew)));
-        let checked = self.ask(|items| items.check_note(draft, self.overrides));
-        self.with(Overrides::default()).skewed(0);
-        let warnings = checked?;
-        let entry = match plan(&note, &known(&Board::new(self.table.entries.clone()), &note)?) {
-            Plan::New(entry) if !self.table.entries.contains(&entry) => {
-                self.land(std::slice::from_ref(&entry));
-                entry
-            }
-            Plan::New(entry) | Plan::Retry(entry) => entry,
-        };
-        for mut request in self.skewed(skew).ask(|items| items.actions_after(&entry))? {
-            if request.verb == Verb::Done {
-                request.fields.commit = Some("1".repeat(40));
-                request.fields.merged = Some("main".to_owned());
-            }
-            self.skewed(skew).step(|items, overrides| items.act(&request, overrides))?;
+        let queued = self.queue(draft)?;
+        let before = std::mem::take(&mut self.warnings);
+        let landed = self.sync(&queued);
+        self.warnings.extend(before);
+        Ok(landed)
+    }
+
+    /// Posts a note as during an outage.
+    pub fn queue(&mut self, draft: &Draft) -> Result<Queued, Refusal> {
+        let board = Board::new(self.table.entries.clone());
+        let clock = self.table.now.plus(self.skew);
+        let known = known(&board, &draft.stamp(clock), &[])?;
+        let note = known.stamp(&draft.stamp(clock));
+        let judged =
+            self.ask(|items| Ok::<_, Refusal>((items.admit(&note, self.overrides)?, items.in_sight(&note)?)));
+        self.with(Overrides::default()).skewed(0).warnings.clear();
+        if let Some(note) = known.repeated {
+            return Ok(Queued { note, basis: Basis::default() });
         }
-        self.skewed(0).warnings = warnings;
-        Ok(entry)
+        let (admitted, seen) = judged?;
+        self.warnings = admitted.warnings;
+        let mut whole = draft.clone();
+        whole.resolves.extend(admitted.resolves);
+        let note =
+            agent_board_core::items::known(&board, &whole.stamp(clock), &[])?.stamp(&whole.stamp(clock));
+        let merged = Some(Merged { commit: "1".repeat(40), branch: "main".to_owned() });
+        Ok(Queued { note, basis: Basis { seen, merged } })
+    }
+
+    /// Lands a note that has waited, and gives it as it has landed.
+    pub fn sync(&mut self, Queued { note, basis }: &Queued) -> Entry {
+        if let Some(landed) = self.table.entries.iter().find(|landed| landed.id == note.id) {
+            return landed.clone();
+        }
+        self.step(|items, _| items.settle(note, basis)).unwrap()
     }
 
     /// The rules that fire. A second sweep must find nothing.
@@ -146,11 +175,11 @@ impl Team {
 
     /// As in `held w1`.
     pub fn state(&self, package: &str) -> String {
-        let (state, holders): (State, Vec<String>) = self.ask(|items| {
+        self.ask(|items| {
             let item = items.one(package).unwrap();
-            (item.state, item.holders.into_iter().map(|holder| holder.actor.agent).collect())
-        });
-        format!("{state} {}", holders.join(" ")).trim_end().to_owned()
+            item.holder
+                .map_or(item.state.to_string(), |holder| format!("{} {}", item.state, holder.actor.agent))
+        })
     }
 
     /// Why `check` says no.
@@ -160,9 +189,7 @@ impl Team {
     }
 
     pub fn rows(&self) -> Vec<Row> {
-        let (board, mut rows) = (Board::new(self.table.entries.clone()), self.table.cards.rows());
-        correct_rows(&board, &mut rows, self.table.now).unwrap();
-        rows
+        self.ask(|items| items.rows().unwrap())
     }
 
     /// As in `A release`.
@@ -174,5 +201,49 @@ impl Team {
 
     pub fn losses(&self, who: &str) -> String {
         self.ask(|items| items.losses(&actor(who), &[], &[])).unwrap().join("\n")
+    }
+}
+
+/// Cards and records that are never folded whole, as a reader's saved ones are not.
+#[derive(Default)]
+pub struct Incremental {
+    pub cards: Cards,
+    pub records: Records,
+    /// Each entry that they cover, with how the clock saw it.
+    covered: Vec<(Entry, Lead)>,
+}
+
+impl Incremental {
+    pub fn update(&mut self, team: &Team, board: &Board, now: Timestamp) {
+        let present: Vec<(Entry, Lead)> =
+            board.entries().iter().map(|entry| (entry.clone(), Lead::of(entry.ts, now))).collect();
+        let came = present.iter().filter(|entry| !self.covered.contains(entry));
+        let gone = self.covered.iter().filter(|entry| !present.contains(entry));
+        let changed: Vec<&Entry> = came.chain(gone).map(|(entry, _)| entry).collect();
+
+        let actions = || changed.iter().filter(|entry| is_action(entry));
+        let mut gone: Vec<String> = actions().map(|action| action.id.clone()).collect();
+        let mut next: BTreeSet<String> =
+            actions().map(|action| action.packages[0].to_ascii_lowercase()).collect();
+        let mut moved = BTreeSet::new();
+        while !next.is_empty() {
+            let mut entries = board.entries().to_vec();
+            entries.retain(|entry| next.iter().any(|id| entry.has_package(id)));
+            let blob = |hash: &str| team.table.files.get(&blob_path(hash));
+            let dependents = self.cards.refold(&next, (&entries, &gone), blob, &Leaks::default());
+            moved.append(&mut next);
+            next = dependents;
+            gone.clear();
+        }
+        let fold = Fold { log: board, cards: &self.cards, humans: &team.config.identity.humans, now };
+        self.records.update(&fold, &Vec::from_iter(changed.into_iter().map(Header::of)), &moved).unwrap();
+        self.covered = present;
+    }
+
+    /// Writes them as bytes, and reads those back.
+    pub fn save(&mut self) {
+        let (outlines, bodies) = self.records.encode().unwrap();
+        self.records = Records::decode(&outlines, Box::new(move |range| Ok(bodies[range].to_vec()))).unwrap();
+        self.cards = borsh::from_slice(&borsh::to_vec(&self.cards).unwrap()).unwrap();
     }
 }

@@ -3,15 +3,19 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use agent_board_core::cards::{Acted, Attachments, Contract, List, Performed, Refusal, Request, Verb};
-use agent_board_core::items::{Actor, Overrides, Written};
+use agent_board_core::cards::{
+    Acted, Answer, Attachments, Contract, List, Performed, Refusal, Request, Verb,
+};
+use agent_board_core::items::{Actor, Merged, Overrides, Written};
 use agent_board_core::text;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use serde::Serialize;
 
 use super::branch::WorkBranches;
 use super::merged::{self, DefaultBranch};
+use crate::items::origin_link;
 use crate::reader::Blobs;
+use crate::remote::Fetched;
 use crate::{Changes, Destination, Outcome, Reader, Transaction, Workspace};
 
 /// What a task's `done` records where the default branch has no commit.
@@ -67,6 +71,8 @@ pub struct Claimed {
     pub contract: Contract,
     pub branch: Option<String>,
     pub needs_review: bool,
+    /// The answers that an earlier implementer had asked for.
+    pub answers: Vec<Answer>,
 }
 
 /// Takes the action once, however often this is called.
@@ -75,11 +81,18 @@ pub async fn act(workspace: &Workspace<'_>, asked: &CardRequest, timeout_seconds
         Some(revision) => Some(merged::resolve(workspace, revision.trim()).await?),
         None => None,
     };
-    let attempts =
-        Attempts { asked, commit, branches: WorkBranches::new(workspace), losses: RefCell::default() };
+    let is_claim = asked.request.verb == Verb::Claim;
+    let origin = if is_claim { origin_link(workspace, asked.request.session.as_deref()).await } else { None };
+    let attempts = Attempts {
+        asked,
+        commit,
+        origin,
+        branches: WorkBranches::new(workspace),
+        losses: RefCell::default(),
+    };
     let judge = async |transaction: &Transaction| attempts.judge(transaction.reader().await?).await;
     let landed = workspace.transact(Destination::Board { timeout_seconds }, judge).await;
-    if asked.request.verb == Verb::Claim {
+    if is_claim {
         workspace.give_notice().await;
     }
     // A loss is often the reason for a refusal, so it is told either way.
@@ -93,6 +106,8 @@ pub async fn act(workspace: &Workspace<'_>, asked: &CardRequest, timeout_seconds
 struct Attempts<'a> {
     asked: &'a CardRequest,
     commit: Option<Oid>,
+    /// For a claim with no session: the link that names this clone.
+    origin: Option<String>,
     branches: WorkBranches<'a>,
     /// The holds that the actor has lost, as the last attempt found them.
     losses: RefCell<Vec<String>>,
@@ -102,8 +117,11 @@ impl Attempts<'_> {
     async fn judge(&self, reader: &Reader<'_>) -> Result<(Changes, (Taken, Vec<String>))> {
         let (workspace, asked, items, cards) =
             (reader.workspace, self.asked, reader.items().await?, reader.cards().await?);
-        let mut request =
-            if asked.takes_next { items.next_claim(&asked.request)? } else { asked.request.clone() };
+        let mut request = asked.request.clone();
+        request.links.extend(self.origin.clone());
+        if asked.takes_next {
+            request = items.next_claim(&request)?;
+        }
         let actor = Actor::new(&request.agent, request.session.as_deref());
         let card = cards.get(&request.card);
         let named =
@@ -121,6 +139,7 @@ impl Attempts<'_> {
                 contract: Contract::clone(&card.contract),
                 branch: branch.or_else(|| card.branch.clone()),
                 needs_review: card.needs_review(),
+                answers: card.earlier_answers().to_vec(),
             }
         });
         self.losses.replace(items.losses(&actor, &named, &entries)?);
@@ -182,6 +201,26 @@ impl Attempts<'_> {
         request.set("merged", &default.name)?;
         Ok(commit.map(|commit| (commit, default)))
     }
+}
+
+/// For a plain `done` on a task: refuses unless the default branch has the task's work, as far as this clone knows.
+/// It gives that branch's tip, and what could not be compared.
+pub(crate) async fn merged_now(reader: &Reader<'_>, id: &str) -> Result<(Merged, Vec<String>)> {
+    let workspace = reader.workspace;
+    let default = match Fetched::lately(workspace).await {
+        Some(tip) => DefaultBranch::at_tip(workspace, &tip).await,
+        None => DefaultBranch::of_clone(workspace).await,
+    };
+    let Some(commit) = default.commit() else {
+        return Ok((Merged { commit: NO_COMMIT.to_owned(), branch: default.name }, Vec::new()));
+    };
+    let cards = reader.cards().await?;
+    let checked = WorkBranches::new(workspace).check(cards, cards.find(id)?, commit, &default.name).await;
+    let then_run = |error: Error| Error {
+        hint: format!("{}; then run `agent-board card done {id}`", error.hint),
+        ..error
+    };
+    Ok((Merged { commit: commit.to_string(), branch: default.name.clone() }, checked.map_err(then_run)?))
 }
 
 /// The request is searched rather than its entry, where a long line is broken.

@@ -44,8 +44,11 @@ impl<'a> DefaultBranch<'a> {
 
     pub async fn of_clone(workspace: &'a Workspace<'a>) -> Self {
         let reference = tracked_default_branch(workspace).await.unwrap_or_default();
-        let name = reference.strip_prefix("refs/heads/").unwrap_or(USUAL_DEFAULTS[0]).to_owned();
-        let commit = workspace.git.reference(&format!("refs/heads/{name}"));
+        let on_remote = reference.strip_prefix(&format!("refs/remotes/{}/", workspace.home_name()));
+        let name =
+            on_remote.or(reference.strip_prefix("refs/heads/")).unwrap_or(USUAL_DEFAULTS[0]).to_owned();
+        let local = format!("refs/heads/{name}");
+        let commit = workspace.git.reference(if on_remote.is_some() { &reference } else { &local });
         DefaultBranch { name, tip: commit.map(|commit| (workspace.git.objects(), commit)) }
     }
 

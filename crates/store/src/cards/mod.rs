@@ -1,10 +1,8 @@
-//! Taking card actions and listing cards. The rules are in the core.
+//! Taking card actions. The rules are in the core.
 
 mod act;
 mod branch;
 mod merged;
-mod rows;
 
+pub(crate) use act::merged_now;
 pub use act::{CardRequest, Status, Taken, act};
-
-pub use rows::rows;

@@ -1,5 +1,7 @@
 //! Giving entries their verdicts.
 
+use std::collections::BTreeMap;
+
 use agent_board_core::Entry;
 use agent_board_host::{Result, parallel, short_hash};
 use agent_board_identity::{Judgement, Payload, Proof, SIGNATURES, SIGNERS, accepted, signature_path};
@@ -27,6 +29,17 @@ pub struct Verifier {
     pub landed: TrustFiles,
 }
 
+/// What verdicts depend on, in parts, so that a new signature does not put every verdict in doubt.
+#[derive(Default)]
+pub struct TrustState {
+    /// The signers and the accepted lists.
+    pub of_signers: String,
+    /// The remote's signatures, by the day in their entries' ids.
+    pub of_days: BTreeMap<String, String>,
+    /// The signatures in this clone's folders.
+    pub of_folders: String,
+}
+
 impl Verifier {
     /// `None` on a board that does not use identity. Open it after the entries, so that it has their signatures.
     pub async fn open(
@@ -44,22 +57,28 @@ impl Verifier {
         }))
     }
 
+    pub fn state(&self, workspace: &Workspace) -> TrustState {
+        let changed = |path| {
+            let stat = workspace.host.files.stat(&workspace.folder_with_settings(path).full_path(path));
+            stat.map_or(0, |stat| stat.changed_ms)
+        };
+        let of_signers = match &self.policy.files {
+            TrustFiles::Mirror(mirror) => format!("{:?}", mirror.states(false)),
+            _ => format!("{:?}", [SIGNERS, accepted::FOLDER].map(changed)),
+        };
+        let of_days =
+            if let TrustFiles::Mirror(mirror) = &self.landed { mirror.states(true) } else { BTreeMap::new() };
+        TrustState {
+            of_signers: short_hash(&of_signers),
+            of_days,
+            of_folders: changed(SIGNATURES).to_string(),
+        }
+    }
+
     /// Changes whenever a verdict could.
     pub fn version(&self, workspace: &Workspace) -> String {
-        let commits = [&self.policy.files, &self.landed].map(|files| match files {
-            TrustFiles::Mirror(mirror) => mirror.commit(),
-            _ => None,
-        });
-        let changed = |path| {
-            workspace
-                .host
-                .files
-                .stat(&workspace.folder_with_settings(path).full_path(path))
-                .ok()
-                .map(|stat| stat.changed_ms)
-        };
-        let in_checkout = [SIGNERS, SIGNATURES, accepted::FOLDER].map(changed);
-        short_hash(&format!("{} {commits:?} {in_checkout:?}", self.policy.is_required))
+        let TrustState { of_signers, of_days, of_folders } = self.state(workspace);
+        short_hash(&format!("{} {of_signers} {of_days:?} {of_folders}", self.policy.is_required))
     }
 }
 

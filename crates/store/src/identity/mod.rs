@@ -6,7 +6,7 @@ pub mod keys;
 mod policy;
 mod signing;
 
-pub use judging::{SignedEntry, Verifier};
+pub use judging::{SignedEntry, TrustState, Verifier};
 pub use keys::SigningOptions;
 pub use policy::{Policy, TrustFiles};
 pub use signing::{check, rehearse, signatures};

@@ -1,5 +1,6 @@
 //! Building a segment from notes.
 
+use agent_board_core::items::standing_among;
 use agent_board_core::text::REDACTED;
 use agent_board_core::{Leaks, id, layout, parse_entry_with, state};
 use agent_board_host::parallel;
@@ -70,6 +71,7 @@ struct Run {
     labels: Postings,
     /// The entries that bear on blockers.
     events: Vec<Facts>,
+    decisions: Vec<Facts>,
     skipped: Vec<String>,
     last_id: String,
 }
@@ -81,7 +83,7 @@ impl Run {
             return self.skipped.push(input.name.to_owned());
         };
         let (row, is_archived) = (self.facts.ends.len() as u32, layout::is_archived(input.path));
-        let facts = Facts::line_of(entry, is_archived);
+        let facts = Facts::line_of(entry, input.content, is_archived);
         self.facts.push(&[facts.as_bytes()]);
         self.records.push(&[input.path.as_bytes(), b"\0", input.content]);
         self.stamps.extend(entry.ts.unix().to_le_bytes());
@@ -94,7 +96,6 @@ impl Run {
             entry.body.len() <= 2 * REDACTED.len() && entry.redacted().render().len() == input.content.len();
         let marks = [
             (label::EVENT, is_event),
-            (label::DECISION, entry.is_decision()),
             (label::RESOLVING, !entry.resolves.is_empty()),
             (label::REDACTED, entry.is_redacted()),
             (label::KEEPS_SIZE, keeps_size),
@@ -102,7 +103,20 @@ impl Run {
         ];
         marks.iter().filter(|(_, applies)| *applies).for_each(|(mark, _)| self.labels.add(mark, row));
         entry.labels().iter().chain(&label::id_end(&entry.id)).for_each(|label| self.labels.add(label, row));
-        self.events.extend(is_event.then(|| Facts::parse(facts.as_bytes(), row as usize)).flatten());
+        entry.resolves.iter().for_each(|id| self.labels.add(&label::resolves(id), row));
+        let parsed = || Facts::parse(facts.as_bytes(), row as usize);
+        self.events.extend(is_event.then(parsed).flatten());
+        self.decisions.extend(entry.is_decision().then(parsed).flatten());
+    }
+
+    /// Call this once the run has all the rows of its segment.
+    fn label_standing(&mut self) {
+        for blocker in state::open_blockers(&self.events).into_iter().rev() {
+            self.labels.add(label::OPEN_BLOCKER, blocker.row as u32);
+        }
+        for decision in standing_among(&self.decisions, &self.events) {
+            self.labels.add(label::STANDING_DECISION, decision.row as u32);
+        }
     }
 
     fn append(mut self, more: Run) -> Run {
@@ -112,10 +126,12 @@ impl Run {
         self.stamps.extend(more.stamps);
         self.words.append(more.words, rows_before as u32);
         self.labels.append(more.labels, rows_before as u32);
-        for mut event in more.events {
-            event.row += rows_before;
-            self.events.push(event);
-        }
+        let moved = |mut facts: Facts| {
+            facts.row += rows_before;
+            facts
+        };
+        self.events.extend(more.events.into_iter().map(moved));
+        self.decisions.extend(more.decisions.into_iter().map(moved));
         self.skipped.extend(more.skipped);
         self.last_id = self.last_id.max(more.last_id);
         self
@@ -151,7 +167,8 @@ impl Segment {
             inputs.iter().for_each(|input| run.add(input, leaks));
             run
         });
-        let all = runs.into_iter().reduce(Run::append).unwrap_or_default();
+        let mut all = runs.into_iter().reduce(Run::append).unwrap_or_default();
+        all.label_standing();
         let header =
             Header { rows: all.facts.ends.len(), skipped: all.skipped, last_id: all.last_id, ..header };
         let mut sections: [Vec<u8>; SECTIONS] = Default::default();
@@ -170,10 +187,6 @@ impl Segment {
         for (label, rows) in labels {
             label_names.push(&[label.as_bytes()]);
             push_rows(&mut label_rows, rows);
-        }
-        for blocker in state::open_blockers(&all.events) {
-            sections[Section::OpenBlockers as usize]
-                .extend(format!("{} {}\n", blocker.row, blocker.line()).bytes());
         }
 
         all.facts.store(Table::Facts, &mut sections);

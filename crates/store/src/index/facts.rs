@@ -1,17 +1,20 @@
 //! The few fields of an entry that state is derived from, as one line.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
 use agent_board_core::state::Logged;
 use agent_board_core::{Entry, Kind, Timestamp, id};
+use rustc_hash::FxBuildHasher;
 
 /// An entry as the index knows it, without its text.
 #[derive(Debug, Clone)]
 pub struct Facts {
-    /// `id`, flags, stamp, kind, agent, work items, resolved ids and session, between tabs.
+    /// `id`, flags, stamp, kind, agent, work items, resolved ids, session, branch and links, between tabs. A hash of
+    /// the entry's bytes comes last, so that two lines are equal only where the entries are.
     line: String,
     /// Where each field after the first begins.
-    starts: [usize; 7],
+    starts: [usize; 10],
     pub ts: Timestamp,
     pub kind: Kind,
     pub row: usize,
@@ -20,7 +23,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub(super) fn line_of(entry: &Entry, is_archived: bool) -> String {
+    pub(super) fn line_of(entry: &Entry, content: &[u8], is_archived: bool) -> String {
         let flags = [(entry.is_redacted(), 'r'), (is_archived, 'a'), (entry.is_action(), 'c')];
         let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
         let session = entry.session.as_deref().unwrap_or_default();
@@ -35,16 +38,20 @@ impl Facts {
             &packages,
             &resolves,
             session,
+            entry.branch.as_deref().unwrap_or_default(),
+            &entry.links.join(","),
+            &format!("{:x}", FxBuildHasher.hash_one(content) as u32),
         ]
         .join("\t")
     }
 
-    pub(super) fn parse(line: &[u8], row: usize) -> Option<Facts> {
-        let line = std::str::from_utf8(line).ok()?;
-        let (mut starts, mut tabs) = ([0; 7], line.bytes().enumerate().filter(|(_, byte)| *byte == b'\t'));
+    pub(crate) fn parse(line: &[u8], row: usize) -> Option<Facts> {
+        let mut starts = [0; 10];
+        let mut tabs = memchr::memchr_iter(b'\t', line);
         for start in &mut starts {
-            *start = tabs.next()?.0 + 1;
+            *start = tabs.next()? + 1;
         }
+        let line = std::str::from_utf8(line).ok()?;
         let ts = Timestamp::from_unix(line[starts[1]..starts[2] - 1].parse().ok()?);
         let kind = line[starts[2]..starts[3] - 1].parse().ok()?;
         Some(Facts { line: line.to_owned(), starts, ts, kind, row, segment: 0 })
@@ -54,7 +61,7 @@ impl Facts {
         std::str::from_utf8(&line[..memchr::memchr(b'\t', line)?]).ok()
     }
 
-    pub(super) fn line(&self) -> &str {
+    pub(crate) fn line(&self) -> &str {
         &self.line
     }
 
@@ -101,7 +108,10 @@ impl<'a> Logged<'a> for &'a Facts {
     fn is_action(self) -> bool {
         self.field(1).contains('c')
     }
-    fn has_lost_text(self) -> bool {
-        self.is_redacted()
+    fn branch(self) -> Option<&'a str> {
+        Some(self.field(8)).filter(|branch| !branch.is_empty())
+    }
+    fn links(self) -> impl Iterator<Item = &'a str> {
+        self.field(9).split_terminator(',')
     }
 }

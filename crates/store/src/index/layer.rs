@@ -11,8 +11,8 @@ use super::segment::{Header, Origin, Section};
 use super::{Facts, Input, Segment, Trust, label, outdated};
 use crate::{Workspace, redaction};
 
-/// Raise it when a segment's layout changes, or what an entry means. Versions then keep apart.
-const FORMAT: u32 = 2;
+/// Raise it when the layout of a segment or of a saved item changes, or what an entry means. Versions then keep apart.
+pub(super) const FORMAT: u32 = 3;
 /// Every read loads all recent rows, so there comes a point where rebuilding the base is cheaper.
 const MOST_RECENT_FILES: usize = 1000;
 const UNUSED_MS: i64 = 30 * DAY * 1000;

@@ -1,10 +1,12 @@
 //! The index: disposable files that let a reader answer without opening, or listing, the entries.
 //!
 //! There is one [`Layer`] for the remote's board and one for each checkout. A layer is a large
-//! [`Segment`] that is rarely rebuilt, and a small one with what has come since.
+//! [`Segment`] that is rarely rebuilt, and a small one with what has come since. Beside them lie the work
+//! items, as they were last folded.
 
 mod build;
 mod facts;
+mod items;
 mod layer;
 mod of_checkout;
 mod of_commit;
@@ -16,7 +18,9 @@ use agent_board_host::{Error, ErrorKind};
 
 pub use build::Input;
 pub use facts::Facts;
+pub use items::{Coverage, Folded};
 pub use layer::Layer;
+pub(crate) use of_checkout::token;
 pub use rows::Rows;
 pub use segment::Segment;
 
@@ -46,12 +50,20 @@ impl Trust {
 /// The index's own labels, beside those of `Entry::labels`.
 pub mod label {
     pub const EVENT: &str = "!event";
-    pub const DECISION: &str = "!decision";
+    /// A blocker that nothing in its own segment closes.
+    pub const OPEN_BLOCKER: &str = "!open-blocker";
+    /// A decision that nothing in its own segment resolves.
+    pub const STANDING_DECISION: &str = "!standing-decision";
     pub const RESOLVING: &str = "!resolving";
     pub const REDACTED: &str = "!redacted";
     /// Its redacted copy has the same size, so a size cannot tell the two apart.
     pub const KEEPS_SIZE: &str = "!keeps-size";
     pub const HEALABLE: &str = "!healable";
+
+    /// On each entry that names this id in `resolves`.
+    pub fn resolves(id: &str) -> String {
+        ["r:", id].concat()
+    }
 
     /// Shared by the ids that end alike. `None` for text that is too short to have one.
     pub fn id_end(text: &str) -> Option<String> {

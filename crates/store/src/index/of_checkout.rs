@@ -16,7 +16,7 @@ const FINE_TICK_MS: i64 = 25;
 const COARSE_TICK_MS: i64 = 2000;
 
 /// Empty while the file is so new that another change could get the same time.
-fn token(files: &dyn Files, path: &str, now_ms: i64) -> String {
+pub(crate) fn token(files: &dyn Files, path: &str, now_ms: i64) -> String {
     let Ok(stat) = files.stat(path) else { return "none".to_owned() };
     let resolution_ms = if stat.changed_ms % 1000 == 0 { COARSE_TICK_MS } else { FINE_TICK_MS };
     let is_fresh = (now_ms - stat.changed_ms).abs() <= resolution_ms;
@@ -64,6 +64,7 @@ impl Layer {
         let origin = Origin {
             state: if tokens.contains(&String::new()) { String::new() } else { tokens.join(" ") },
             git_index: git_index.unwrap_or("none".to_owned()),
+            contracts: String::new(),
             leaves_out: update.covering_id(),
         };
 

@@ -1,5 +1,6 @@
 //! The layer of the remote's board, where a file's token is its object id.
 
+use agent_board_core::cards::ARTIFACTS;
 use agent_board_core::{Leaks, layout};
 use agent_board_git::ObjectStore;
 use agent_board_host::{ObjectKind, Oid, Result, parallel};
@@ -35,10 +36,13 @@ impl Layer {
         trust: Trust,
     ) -> Result<Layer> {
         let update = Update::open(workspace, branch_key, leaks, None, trust);
-        let origin = Origin { state: commit.to_string(), ..Origin::default() };
-        if let Some(saved) = update.saved.as_ref().filter(|saved| *saved.origin() == origin) {
+        let state = commit.to_string();
+        if let Some(saved) = update.saved.as_ref().filter(|saved| saved.origin().state == state) {
             return Ok(saved.clone());
         }
+        let contracts =
+            store.find(commit, ARTIFACTS).await?.map_or("none".to_owned(), |(tree, _)| tree.to_string());
+        let origin = Origin { state, contracts, ..Origin::default() };
         let file = |listed: Listed| File {
             token: listed.oid.filter(|_| listed.is_file).map_or("stray".to_owned(), |oid| oid.to_string()),
             path: listed.path,

@@ -34,13 +34,11 @@ pub(super) enum Section {
     Words = 10,
     /// Each row's stamp.
     Stamps,
-    /// The blockers that nothing in the segment closes: a line each, with the row and the facts.
-    OpenBlockers,
     /// The files that it was built from.
     Listing,
 }
 
-pub(super) const SECTIONS: usize = 14;
+pub(super) const SECTIONS: usize = 13;
 
 /// What a segment was built from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -49,6 +47,8 @@ pub struct Origin {
     pub state: String,
     /// The state of git's own index, which changes when git rewrites files.
     pub git_index: String,
+    /// For a commit: the tree that holds its contracts.
+    pub contracts: String,
     /// The segment whose entries this one leaves out.
     pub leaves_out: u64,
 }
@@ -169,15 +169,6 @@ impl Segment {
         let row = self.first_row_from(id)?;
         let facts = (row < self.header.rows).then(|| self.facts(row)).transpose()?;
         Ok(facts.filter(|facts| facts.id() == id))
-    }
-
-    pub fn open_blockers(&self) -> Result<Vec<Facts>> {
-        let parse = |line: &[u8]| {
-            let (row, facts) = line.split_at(memchr::memchr(b' ', line)?);
-            Facts::parse(facts[1..].strip_suffix(b"\n")?, std::str::from_utf8(row).ok()?.parse().ok()?)
-        };
-        let lines = self.section(Section::OpenBlockers)?;
-        lines.split_inclusive(|byte| *byte == b'\n').map(|line| parse(line).ok_or_else(outdated)).collect()
     }
 
     /// The rows that have any of these labels.

@@ -16,8 +16,8 @@ pub async fn start(
     lands: Option<bool>,
     timeout_seconds: u32,
 ) -> Result<Posted> {
-    let lands = lands.or(workspace.host.switch("AGENT_BOARD_PUSH")?);
-    if !workspace.config().await.is_local_only() && (lands == Some(false) || timeout_seconds == 0) {
+    let stays_here = workspace.is_told_not_to_land(lands)?;
+    if !workspace.config().await.is_local_only() && (stays_here || timeout_seconds == 0) {
         return Err(Error::usage(
             "an exclusive start must land at once",
             "leave out --no-push and --timeout 0, and do not set AGENT_BOARD_PUSH=0",
@@ -44,11 +44,13 @@ async fn settle(
         ));
     }
     posting::check_alone(workspace, draft).await?;
+    let origin = super::origin_link(workspace, draft.session.as_deref()).await;
     let judge = async |transaction: &Transaction| {
         let reader = transaction.reader().await?;
         let (note, mut whole) = (posting::stamp(reader, draft)?, draft.clone());
-        posting::check_resolves(&note, &known(reader, &note)?)?;
+        posting::check_resolves(&note, &known(reader, &note, &[])?)?;
         whole.resolves = note.resolves;
+        whole.links.extend(origin.clone());
         let work = reader.items().await?;
         let Written { result: entry, entries, mut warnings, .. } = work.start(&whole, overrides)?;
         let actor = Actor::new(&draft.agent, draft.session.as_deref());

@@ -51,31 +51,26 @@ pub async fn check(
         let entry = entry.map_or(Ok(None), |id: String| reader.shown_by_id(&id))?;
         Ok(Obstacle { cause, package, message, agent, entry })
     };
-    let reasons: Vec<Obstacle> =
-        work.check(actor, &found, purpose).into_iter().map(with_note).collect::<Result<_>>()?;
-    let standing = |item: &items::Item| {
-        Ok(Standing { package: item.package.clone(), state: work.is_known(item)?.then_some(item.state) })
-    };
-    let mut doubts = Vec::new();
-    if reasons.is_empty() && !reader.config.is_local_only() {
+    let mut obstacles = work.check(actor, &found, purpose);
+    let mut warnings = Vec::new();
+    // What has not landed never turns a no into a yes.
+    if obstacles.is_empty() && !reader.config.is_local_only() {
         let shared = reader.shared()?;
-        let seen_by_others = shared.items_with(reader.cards().await?);
-        let obstacles = seen_by_others.check(actor, &seen_by_others.get(packages)?, purpose);
-        doubts.extend(obstacles.into_iter().map(|obstacle| {
-            format!(
-                "this yes rests on notes that have not landed, so others still see that {}",
-                obstacle.message
-            )
-        }));
+        let seen_by_others = shared.items().await?;
+        obstacles = seen_by_others.check(actor, &seen_by_others.get(packages)?, purpose);
+        let hint = "notes on this machine would change that, but have not landed: `agent-board sync` lands the queue";
+        warnings.extend((!obstacles.is_empty()).then(|| hint.to_owned()));
     }
+    warnings.extend(work.losses(actor, packages, &[])?);
+    warnings.extend(reader.caveats()?);
+    let standing = |item: &items::Item| Standing {
+        package: item.package.clone(),
+        state: item.is_known.then_some(item.state),
+    };
     Ok(Checked {
-        ok: reasons.is_empty(),
-        reasons,
-        items: found.iter().map(standing).collect::<Result<_>>()?,
-        warnings: doubts
-            .into_iter()
-            .chain(work.losses(actor, packages, &[])?)
-            .chain(reader.caveats()?)
-            .collect(),
+        ok: obstacles.is_empty(),
+        reasons: obstacles.into_iter().map(with_note).collect::<Result<_>>()?,
+        items: found.iter().map(standing).collect(),
+        warnings,
     })
 }

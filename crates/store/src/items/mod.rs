@@ -3,11 +3,11 @@
 mod exclusive;
 mod gate;
 mod notes;
-mod status;
+mod origin;
 mod sweep;
 
 pub use exclusive::{start, start_dry_run};
 pub use gate::{Checked, Obstacle, Standing, check};
-pub use notes::{follow_up, freshness_before, post, post_dry_run};
-pub use status::{status, status_of};
+pub use notes::{freshness_before, post, post_dry_run};
+pub(crate) use origin::origin_link;
 pub use sweep::sweep;

@@ -1,51 +1,46 @@
 //! Posting a plain note with an eye on its work items.
 
-use std::borrow::Cow;
-
-use agent_board_core::cards::{Cards, Verb};
-use agent_board_core::items::{Actor, Overrides};
+use agent_board_core::cards::{Request, Verb};
+use agent_board_core::items::{Actor, Admitted, Basis, Overrides, actions_for};
 use agent_board_core::{Draft, Entry, Kind};
-use agent_board_host::Result;
+use agent_board_host::{Error, ErrorKind, Exit, Result};
 
-use crate::cards::{self, CardRequest};
 use crate::posting::{self, Delivery, Posted, Status};
-use crate::{Freshness, Reader, Workspace};
+use crate::{Freshness, Reader, Workspace, cards};
 
-/// [`posting::post`], unless the note would end or share another's hold. It then says which holds its writer has
-/// lost, and takes the card actions that the note stands for.
+/// [`posting::post`], unless the note would end another's hold, or stands for a card action that is refused. It then
+/// says what became of the cards, and which holds its writer has lost. `lands` is what the user said of landing.
 pub async fn post(
     workspace: &Workspace<'_>,
     draft: &Draft,
     overrides: Overrides,
-    delivery: Delivery,
+    (mut delivery, lands): (Delivery, Option<bool>),
 ) -> Result<Posted> {
-    if draft.kind == Kind::Start || draft.kind.is_closing() {
-        posting::check_alone(workspace, draft).await?;
-        // A `done` has just fetched, to look for blockers that its writer has not seen.
-        let freshness = freshness_before(workspace, delivery)?;
-        let is_fetched = draft.kind == Kind::Done && !draft.packages.is_empty();
-        workspace
-            .freshen(if is_fetched { freshness.at_most_recent() } else { freshness })
-            .await?
-            .inspect(|stale| workspace.messages.say(stale));
-        check_note(workspace, draft, overrides).await?;
+    posting::check_alone(workspace, draft).await?;
+    let (admitted, basis) = admit_afresh(workspace, draft, overrides, delivery).await?;
+    // A card action counts only once it has landed, so its note lands too, whatever the configuration says.
+    if let Some(action) = admitted.actions.last().filter(|_| !delivery.lands)
+        && !workspace.config().await.is_local_only()
+    {
+        if workspace.is_told_not_to_land(lands)? {
+            return Err(must_land(draft, action));
+        }
+        delivery.lands = workspace.lands(Some(true)).await?;
     }
-    let posted = posting::post(workspace, draft, delivery).await?;
+    workspace.warn_all(&admitted.warnings);
+    let mut whole = draft.clone();
+    whole.resolves.extend(admitted.resolves.into_iter().filter(|id| !draft.resolves.contains(id)));
+    let posted = posting::post_on(workspace, &whole, basis, delivery).await?;
 
-    // Only the landing has fetched the board. The note is safe by now, so a failure to read changes nothing.
-    let actor = Actor::new(&draft.agent, draft.session.as_deref());
-    let look_back = async |reader: &Reader| {
-        let cards = cards_for(reader, draft).await?;
-        let items = reader.items_with(&cards);
-        let losses = items.losses(&actor, &draft.packages, std::slice::from_ref(&posted.entry))?;
-        Ok((losses, !items.actions_after(&posted.entry)?.is_empty()))
-    };
-    let (warnings, moves_cards) = workspace.read(Freshness::Silent, look_back).await.unwrap_or_default();
-    workspace.warn_all(&warnings);
-    if moves_cards {
-        let is_shared = matches!(posted.status, Status::Landed) || workspace.config().await.is_local_only();
-        follow_up(workspace, &posted.entry, is_shared.then_some(delivery.timeout_seconds)).await;
+    // The note is safe by now, so a failure to read changes nothing.
+    let look_back = async |reader: &Reader| look_back(reader, draft, &posted).await;
+    let (moves, losses) = workspace.read(Freshness::Silent, look_back).await.unwrap_or_default();
+    moves.iter().for_each(|said| workspace.messages.say(said));
+    if posted.entry.kind != draft.kind {
+        workspace.warn_all(&losses);
+        return Err(overtaken(draft, &posted));
     }
+    workspace.warn_all(&[posted.effects.warnings.as_slice(), &losses].concat());
     Ok(posted)
 }
 
@@ -61,50 +56,91 @@ pub fn freshness_before(workspace: &Workspace, delivery: Delivery) -> Result<Fre
 /// The entry that [`post`] would write now.
 pub async fn post_dry_run(workspace: &Workspace<'_>, draft: &Draft, overrides: Overrides) -> Result<Entry> {
     let entry = posting::dry_run(workspace, draft).await?;
-    check_note(workspace, draft, overrides).await.map(|()| entry)
+    let (admitted, _) = admit(workspace, draft, overrides).await?;
+    workspace.warn_all(&admitted.warnings);
+    Ok(entry)
 }
 
-async fn check_note(workspace: &Workspace<'_>, draft: &Draft, overrides: Overrides) -> Result {
-    let check = async |reader: &Reader| {
-        let cards = cards_for(reader, draft).await?;
-        reader.items_with(&cards).check_note(draft, overrides)
+/// A note that takes or ends a hold is judged on a board that has just been fetched. Any other note costs that
+/// request only where it would be refused without.
+async fn admit_afresh(
+    workspace: &Workspace<'_>,
+    draft: &Draft,
+    overrides: Overrides,
+    delivery: Delivery,
+) -> Result<(Admitted, Basis)> {
+    if draft.kind != Kind::Start && !draft.kind.is_closing() {
+        match admit(workspace, draft, overrides).await {
+            Err(error) if error.exit == Exit::No => {}
+            admitted => return admitted,
+        }
+    }
+    // A `done` has just fetched, to look for blockers that its writer has not seen.
+    let freshness = freshness_before(workspace, delivery)?;
+    let is_fetched = draft.kind == Kind::Done && !draft.packages.is_empty();
+    let stale = workspace.freshen(if is_fetched { freshness.at_most_recent() } else { freshness }).await?;
+    stale.inspect(|stale| workspace.messages.say(stale));
+    admit(workspace, draft, overrides).await
+}
+
+async fn admit(workspace: &Workspace<'_>, draft: &Draft, overrides: Overrides) -> Result<(Admitted, Basis)> {
+    let waiting = workspace.queue().waiting().await;
+    let judge = async |reader: &Reader| {
+        let note = posting::stamp(reader, draft)?;
+        let known = posting::known_with_queue(reader, &note, &waiting)?;
+        if known.repeated.is_some() {
+            return Ok(Default::default());
+        }
+        let note = known.stamp(&note);
+        let items = reader.items().await?;
+        let mut admitted = items.admit(&note, overrides)?;
+        let mut basis = Basis { seen: items.in_sight(&note)?, merged: None };
+        if !waiting.is_empty() {
+            // The queue may hide a hold or a blocker that is still there on the remote.
+            basis.seen.extend(reader.shared()?.items().await?.in_sight(&note)?);
+        }
+        for done in admitted.actions.iter().filter(|request| request.verb == Verb::Done) {
+            let (merged, warnings) = cards::merged_now(reader, &done.card).await?;
+            basis.merged = Some(merged);
+            admitted.warnings.extend(warnings);
+        }
+        Ok((admitted, basis))
     };
-    workspace.read(Freshness::Silent, check).await.map(|warnings| workspace.warn_all(&warnings))
+    workspace.read(Freshness::Silent, judge).await
 }
 
-/// The board's cards, or none where no card can bear on this note.
-async fn cards_for<'r>(reader: &'r Reader<'_>, draft: &Draft) -> Result<Cow<'r, Cards>> {
-    let ends_all = draft.kind.is_closing() && draft.packages.is_empty();
-    if ends_all {
-        return reader.cards().await.map(Cow::Borrowed);
-    }
-    reader.cards_near(&Actor::new(&draft.agent, None).agent, &draft.packages).await
+/// Where a note has left its cards, and the holds that its writer has lost.
+async fn look_back(
+    reader: &Reader<'_>,
+    draft: &Draft,
+    posted: &Posted,
+) -> Result<(Vec<String>, Vec<String>)> {
+    let items = reader.items().await?;
+    let has_landed = !matches!(posted.status, Status::Queued(_));
+    let mut entries =
+        if has_landed && reader.has_cards()? { actions_for(reader, &posted.entry)? } else { Vec::new() };
+    let cards = entries.iter().filter_map(|action| items.cards().get(action.packages.first()?));
+    let mut moves: Vec<String> =
+        cards.map(|card| format!("the card {} is now in {}", card.id(), card.list)).collect();
+    moves.dedup();
+    entries.push(posted.entry.clone());
+    let actor = Actor::new(&draft.agent, draft.session.as_deref());
+    Ok((moves, items.losses(&actor, &draft.packages, &entries)?))
 }
 
-/// Takes the card actions that a posted note stands for, and says how each went. With no time to land, as for
-/// a note that has not landed itself, it only names them.
-pub async fn follow_up(workspace: &Workspace<'_>, note: &Entry, timeout_seconds: Option<u32>) {
-    let ask = async |reader: &Reader| reader.items().await?.actions_after(note);
-    for request in workspace.read(Freshness::Silent, ask).await.unwrap_or_default() {
-        let text = if request.verb == Verb::Release { " 'TEXT'" } else { "" };
-        let command = format!("agent-board card {} {}{text}", request.verb.command(), request.card);
-        let card = request.card.clone();
-        let said = match timeout_seconds {
-            None => {
-                format!("warning: the card {card} has not moved, as the note has not landed: run `{command}`")
-            }
-            Some(seconds) => match cards::act(workspace, &CardRequest::from(request), seconds).await {
-                Ok(taken) => taken
-                    .actions
-                    .iter()
-                    .map(|acted| format!("the card {card} is now in {}", acted.list))
-                    .collect(),
-                Err(error) => format!(
-                    "warning: the card {card} has not moved: {}\nhint: {}; then run `{command}`",
-                    error.message, error.hint
-                ),
-            },
-        };
-        workspace.messages.say(&said);
-    }
+fn must_land(draft: &Draft, action: &Request) -> Error {
+    let message =
+        format!("this {} moves the card {}, so it cannot stay in the checkout", draft.kind, action.card);
+    let text = if action.verb == Verb::Done { "" } else { " 'TEXT'" };
+    let hint =
+        format!("add --push, or run `agent-board card {} {}{text}`", action.verb.command(), action.card);
+    Error::refused(ErrorKind::Rule("must-land"), message, hint)
+}
+
+fn overtaken(draft: &Draft, posted: &Posted) -> Error {
+    let plain =
+        format!("the {} {} has landed as a finding, and changes nothing", draft.kind, posted.entry.id);
+    let message = posted.effects.warnings.first().cloned().unwrap_or(plain);
+    let hint = "its text is on the board; run `agent-board brief` before you post it again";
+    Error::refused(ErrorKind::Rule("overtaken"), message, hint)
 }

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use agent_board_core::items::known;
+use agent_board_core::items::{Written, is_landed_as, known, may_be_overtaken};
 use agent_board_core::limits::{MINUTE, RETRY_WINDOW};
-use agent_board_core::posting::{self, Plan};
-use agent_board_core::{Entry, Problem, id, layout, parse_entry_with};
+use agent_board_core::{Entry, Kind, Problem, id, layout, parse_entry_with};
 use agent_board_git::Edit;
 use agent_board_host::{Error, ErrorKind, Result};
 
@@ -22,8 +21,18 @@ pub(super) struct Batch {
     /// To land now.
     pub fresh: Vec<(Queued, Entry)>,
     pub stuck: Vec<(Queued, Error)>,
-    /// By the id of the note.
-    pub signatures: BTreeMap<String, Vec<Edit>>,
+    /// What lands with each fresh note, by its id.
+    pub companions: BTreeMap<String, Companions>,
+}
+
+#[derive(Default)]
+pub(super) struct Companions {
+    /// The card actions that the note stands for.
+    pub actions: Vec<Entry>,
+    /// Those of the note and of its actions.
+    pub signatures: Vec<Edit>,
+    /// What its writer is to be told.
+    pub warnings: Vec<String>,
 }
 
 /// How far a queued note's id may still change.
@@ -58,7 +67,12 @@ impl Leeway {
 
 impl Batch {
     pub fn entries(&self) -> Vec<Entry> {
-        self.fresh.iter().map(|(_, entry)| entry.clone()).collect()
+        let actions = self.fresh_companions().flat_map(|companions| &companions.actions);
+        self.fresh.iter().map(|(_, entry)| entry).chain(actions).cloned().collect()
+    }
+
+    pub fn fresh_companions(&self) -> impl Iterator<Item = &Companions> {
+        self.fresh.iter().filter_map(|(_, entry)| self.companions.get(&entry.id))
     }
 
     pub async fn gather(workspace: &Workspace<'_>, reader: &Reader<'_>) -> Result<Batch> {
@@ -72,33 +86,47 @@ impl Batch {
                 Err(error) => batch.stuck.push((note.clone(), error)),
             }
         }
-        batch.sign(workspace, reader).await;
-        batch.set_aside_dangling(reader)?;
-        Ok(batch)
+        // A note that cannot be signed can strand one that resolves it, and with that the actions after it.
+        loop {
+            batch.set_aside_dangling(reader)?;
+            let count = batch.fresh.len();
+            batch.settle(workspace, reader).await?;
+            if batch.fresh.len() == count {
+                return Ok(batch);
+            }
+        }
     }
 
-    /// Each note is signed as its writer asked. Where that key is gone, the lander's may stand in, if it
-    /// is one that the board trusts for the note.
-    async fn sign(&mut self, workspace: &Workspace<'_>, reader: &Reader<'_>) {
+    /// Judges each note on the board that the notes before it leave, and signs what lands for it.
+    async fn settle(&mut self, workspace: &Workspace<'_>, reader: &Reader<'_>) -> Result {
+        let has_cards = reader.has_cards()?;
+        self.companions.clear();
         for (note, entry) in std::mem::take(&mut self.fresh) {
-            let sign = async |asked| {
-                identity::signatures(workspace, reader.policy(), std::slice::from_ref(&entry), asked).await
-            };
-            let (mut signed, ours) = (sign(&note.signing).await, SigningOptions::now(workspace));
-            if signed.is_err()
-                && ours != note.signing
-                && reader.policy().is_some_and(|policy| policy.is_required)
-            {
-                signed = sign(&ours).await.or(signed);
+            let may_move_cards = has_cards && (entry.kind != Kind::Finding || !entry.resolves.is_empty());
+            let twin = self.fresh.iter().map(|(_, twin)| twin).find(|twin| twin.id == entry.id);
+            if let Some(twin) = twin {
+                self.fresh.push((note, twin.clone()));
+                continue;
             }
-            match signed {
-                Ok(edits) => {
-                    self.signatures.insert(entry.id.clone(), edits);
+            let (entry, mut entries, warnings) =
+                if (may_move_cards || may_be_overtaken(&entry)) && reader.find(&entry.id)?.is_none() {
+                    let before = reader.clone().with_entries(Source::Landing, &self.entries())?;
+                    let Written { result, entries, warnings, .. } =
+                        before.items().await?.settle(&entry, &note.basis)?;
+                    (result, entries, warnings)
+                } else {
+                    (entry.clone(), vec![entry], Vec::new())
+                };
+            match sign(workspace, reader, &note, &entries).await {
+                Ok(signatures) => {
+                    let actions = entries.split_off(1);
+                    self.companions.insert(entry.id.clone(), Companions { actions, signatures, warnings });
                     self.fresh.push((note, entry));
                 }
                 Err(error) => self.stuck.push((note, error)),
             }
         }
+        Ok(())
     }
 
     async fn place(
@@ -109,7 +137,7 @@ impl Batch {
         mut entry: Entry,
         leeway: Leeway,
     ) -> Result {
-        let is_there = reader.get(&entry.id)?.is_some_and(|there| there.entry.is_copy_of(&entry));
+        let is_there = reader.get(&entry.id)?.is_some_and(|there| is_landed_as(&entry, &there.entry));
         if leeway != Leeway::None && !is_there && !entry.is_redacted() {
             (note, entry) = self.restamp(workspace, reader, note, entry, leeway).await?;
         }
@@ -122,7 +150,9 @@ impl Batch {
             (None, Some(there)) if !has_text_to_redact(reader, &entry).await? => {
                 self.held.push((note, there.entry))
             }
-            (twin, _) => self.fresh.push((note, twin.unwrap_or(entry))),
+            // A redaction keeps the kind under which its note has landed.
+            (None, Some(there)) => self.fresh.push((note, there.entry.redacted())),
+            (twin, None) | (twin @ Some(_), _) => self.fresh.push((note, twin.unwrap_or(entry))),
         }
         Ok(())
     }
@@ -137,23 +167,24 @@ impl Batch {
         leeway: Leeway,
     ) -> Result<(Queued, Entry)> {
         let is_related = |other: &&Entry| {
-            other.agent == entry.agent || posting::needs_blockers(&entry) || posting::needs_done(&entry)
+            other.agent == entry.agent
+                || entry.resolves.contains(&other.id)
+                || entry.packages.iter().any(|package| other.has_package(package))
         };
         let before: Vec<Entry> =
             self.fresh.iter().map(|(_, other)| other).filter(is_related).cloned().collect();
-        let known = known(&reader.clone().with_entries(Source::Landing, &before)?, &entry)?;
+        let known = known(&reader.clone().with_entries(Source::Landing, &before)?, &entry, &[])?;
+        let settled = known.stamp(&entry);
+        if let Some(earlier) = known.repeated {
+            let is_near = earlier.ts.unix().abs_diff(entry.ts.unix()) <= RETRY_WINDOW.unsigned_abs();
+            let is_retry = is_near && note.follows.as_ref() < Some(&earlier.id);
+            return Ok((note, if is_retry { earlier } else { entry }));
+        }
         // What has landed since an older note was written really is later: an old `done` must not close it.
         let is_fresh = entry.ts.age_at(workspace.now()).0 <= MINUTE;
-        let settled = match posting::plan(&entry, &known) {
-            Plan::Retry(earlier)
-                if note.follows.as_ref() < Some(&earlier.id)
-                    && earlier.ts.unix().abs_diff(entry.ts.unix()) <= RETRY_WINDOW.unsigned_abs() =>
-            {
-                return Ok((note, earlier));
-            }
-            Plan::New(settled) if settled.ts != entry.ts && leeway == Leeway::Any && is_fresh => settled,
-            _ => return Ok((note, entry)),
-        };
+        if settled.ts == entry.ts || leeway != Leeway::Any || !is_fresh {
+            return Ok((note, entry));
+        }
         let queue = workspace.queue();
         let _lock = queue.lock_agent(&note.id).await;
         let moved = note.holding(&settled);
@@ -186,6 +217,22 @@ impl Batch {
         }
         Ok(())
     }
+}
+
+/// Each note is signed as its writer asked. Where that key is gone, the lander's may stand in, if it
+/// is one that the board trusts for the note.
+async fn sign(
+    workspace: &Workspace<'_>,
+    reader: &Reader<'_>,
+    note: &Queued,
+    entries: &[Entry],
+) -> Result<Vec<Edit>> {
+    let signed = identity::signatures(workspace, reader.policy(), entries, &note.signing).await;
+    let ours = SigningOptions::now(workspace);
+    if signed.is_err() && ours != note.signing && reader.policy().is_some_and(|policy| policy.is_required) {
+        return identity::signatures(workspace, reader.policy(), entries, &ours).await.or(signed);
+    }
+    signed
 }
 
 /// The entry to land: the note as it was queued, or a redacted copy where this machine has one.

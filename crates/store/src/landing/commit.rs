@@ -29,8 +29,8 @@ pub(super) async fn build(
     taken: &Taken,
     changes: &Changes,
 ) -> Result<Option<(Oid, Vec<String>)>> {
-    let mut entries: Vec<&Entry> =
-        batch.fresh.iter().map(|(_, entry)| entry).chain(&taken.entries).chain(&changes.entries).collect();
+    let own = batch.entries();
+    let mut entries: Vec<&Entry> = own.iter().chain(&taken.entries).chain(&changes.entries).collect();
     entries.sort_by_key(|entry| &entry.id);
     entries.dedup_by_key(|entry| &entry.id);
     if entries.is_empty() && changes.files.is_empty() && !changes.renders {
@@ -39,9 +39,7 @@ pub(super) async fn build(
 
     let mut files: BTreeMap<String, Option<Vec<u8>>> = changes.files.iter().cloned().collect();
     add_entries(&tip.tree(), entries.iter().copied(), reader.leaks(), &mut files).await?;
-    files.extend(
-        batch.fresh.iter().filter_map(|(_, entry)| batch.signatures.get(&entry.id)).flatten().cloned(),
-    );
+    files.extend(batch.fresh_companions().flat_map(|companions| companions.signatures.iter().cloned()));
     files.extend(
         identity::signatures(workspace, reader.policy(), &changes.entries, &SigningOptions::now(workspace))
             .await?,
@@ -58,9 +56,7 @@ pub(super) async fn build(
             healed.push(stored.entry.id);
         }
     }
-    let is_new_here = |id: &&str| {
-        batch.fresh.iter().map(|(_, entry)| entry).chain(&taken.entries).all(|entry| entry.id != *id)
-    };
+    let is_new_here = |id: &&str| own.iter().chain(&taken.entries).all(|entry| entry.id != *id);
     let written = files.iter().filter_map(|(path, content)| {
         let id =
             id::from_file_name(path.strip_prefix(layout::ENTRIES)?.strip_prefix('/')?).filter(is_new_here)?;

@@ -11,6 +11,8 @@ mod retry;
 mod tries;
 mod waiting;
 
+use std::collections::BTreeMap;
+
 use agent_board_core::{Entry, Leaks, layout};
 use agent_board_host::{Error, ErrorKind, Exit, Lock, Result};
 use async_trait::async_trait;
@@ -34,6 +36,8 @@ pub struct Landed<'a> {
     pub notes: Vec<(Queued, Entry)>,
     /// The queued notes that cannot land, and why. They stay in the queue.
     pub stuck: Vec<(Queued, Error)>,
+    /// What the writer of each note that has landed is to be told, by the note's id.
+    pub warnings: BTreeMap<String, Vec<String>>,
     /// What the action changed.
     pub changes: Changes,
     /// Whether the action was found on the remote, so that a later failure concerns only the queue.

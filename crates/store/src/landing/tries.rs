@@ -4,7 +4,7 @@ use agent_board_core::Entry;
 use agent_board_git::{Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Lock, Oid, Result};
 
-use super::batch::Batch;
+use super::batch::{Batch, Companions};
 use super::import::Import;
 use super::retry::Retry;
 use super::waiting::{Contested, Offer, Offered, OwnRef, Taken};
@@ -282,6 +282,9 @@ impl<'a, 'b> Landing<'a, 'b> {
         if self.action.is_some() {
             self.landed.changes = changes;
         }
+        self.landed
+            .warnings
+            .extend(batch.companions.into_iter().map(|(id, companions)| (id, companions.warnings)));
         self.dequeue(batch.fresh, &reader).await;
         self.landed.reader = Some(reader);
         Ok(())
@@ -339,7 +342,13 @@ impl<'a, 'b> Landing<'a, 'b> {
                 .announce(note)
                 .await
                 .filter(|note| note.id == entry.id && note.text == entry.render() && !entry.is_redacted())?;
-            notes.push(Offered::of(entry, batch.signatures.get(&entry.id)?));
+            let Companions { actions, signatures, warnings } = batch.companions.get(&entry.id)?;
+            // Only its own landing can tell a writer what has gone wrong with its note.
+            if !warnings.is_empty() {
+                return None;
+            }
+            notes.push(Offered { basis: note.basis.clone(), ..Offered::of(entry, signatures) });
+            notes.extend(actions.iter().map(|action| Offered::of(action, signatures)));
         }
         Offer::new(notes, contested)
     }

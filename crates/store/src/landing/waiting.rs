@@ -2,9 +2,8 @@
 //! whoever lands next takes all that wait. The ref names one commit, whose message holds the entries.
 
 use agent_board_core::cards::is_action;
-use agent_board_core::items::{Overrides, known};
+use agent_board_core::items::{Basis, Overrides, is_landed_as, known, may_be_overtaken};
 use agent_board_core::limits::INPUT_BYTES;
-use agent_board_core::posting::{self, Plan};
 use agent_board_core::{Entry, Problem, id, layout, parse_entry_with};
 use agent_board_git::{Cause, Edit, Fault, ObjectStore, waiting_folder};
 use agent_board_host::disk::{Keep, checked_json};
@@ -25,6 +24,7 @@ const MOST_NOTES: usize = 100;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Offer {
     format: u32,
+    /// Each note is followed by the card actions that it stands for.
     notes: Vec<Offered>,
     /// An exclusive start or a claim, which lands after the notes or not at all.
     contested: Option<Contested>,
@@ -32,9 +32,11 @@ pub(super) struct Offer {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Offered {
-    id: String,
-    text: String,
-    signature: Option<String>,
+    pub id: String,
+    pub text: String,
+    pub signature: Option<String>,
+    #[serde(default)]
+    pub basis: Basis,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,8 +49,9 @@ pub(super) struct Contested {
 
 impl Offered {
     pub fn of(entry: &Entry, signatures: &[Edit]) -> Offered {
-        let signature = signatures.iter().find_map(|(_, content)| String::from_utf8(content.clone()?).ok());
-        Offered { id: entry.id.clone(), text: entry.render(), signature }
+        let own = signatures.iter().find(|(path, _)| *path == signature_path(&entry.id));
+        let signature = own.and_then(|(_, content)| String::from_utf8(content.clone()?).ok());
+        Offered { id: entry.id.clone(), text: entry.render(), signature, basis: Basis::default() }
     }
 
     /// The entry, if it passes all that a new note of this machine's own must.
@@ -179,39 +182,53 @@ impl Taken {
 
     /// Nothing is stamped again or chosen again, and nothing lands after a note of the same offer that cannot.
     async fn judge(&mut self, base: &Reader<'_>, offer: &Offer) -> Result {
-        let notes = offer.notes.iter().map(|note| (note, None));
-        for (offered, contested) in
-            notes.chain(offer.contested.iter().map(|contested| (&contested.entry, Some(contested))))
-        {
-            let Some(entry) = offered.checked(base) else { break };
-            let reader = base.clone().with_entries(Source::Landing, &self.entries)?;
-            if reader.get(&entry.id)?.is_some_and(|there| there.entry.is_copy_of(&entry)) {
-                continue;
+        let mut rest = offer.notes.as_slice();
+        while let [_, later @ ..] = rest {
+            let is_action = |offered: &&Offered| offered.checked(base).is_some_and(|entry| is_action(&entry));
+            let (note_and_actions, later) = rest.split_at(1 + later.iter().take_while(is_action).count());
+            if !self.take(base, note_and_actions, None).await? {
+                return Ok(());
             }
-            let known = known(&reader, &entry)?;
-            let is_fit = !reader.is_taken(&entry.id)?
-                && known.dangling(&entry).is_none()
-                && match contested {
-                    None => !is_action(&entry) && matches!(posting::plan(&entry, &known), Plan::New(_)),
-                    Some(Contested { reopen, deadline_ms, .. }) => {
-                        base.workspace.now_ms() < *deadline_ms
-                            && reader
-                                .items()
-                                .await?
-                                .admits(&entry, Overrides { reopen: *reopen, take_over: false })
-                    }
-                };
-            if !is_fit {
-                break;
-            }
-            self.signatures.extend(
-                offered
-                    .signature
-                    .iter()
-                    .map(|text| (signature_path(&entry.id), Some(text.clone().into_bytes()))),
-            );
-            self.entries.push(entry);
+            rest = later;
+        }
+        if let Some(contested) = &offer.contested {
+            self.take(base, std::slice::from_ref(&contested.entry), Some(contested)).await?;
         }
         Ok(())
+    }
+
+    /// Takes a note with its card actions, or a contested entry, if that is just what its writer would land now.
+    /// It gives whether the rest of the offer may follow.
+    async fn take(
+        &mut self,
+        base: &Reader<'_>,
+        offered: &[Offered],
+        contested: Option<&Contested>,
+    ) -> Result<bool> {
+        let entries: Option<Vec<Entry>> = offered.iter().map(|offered| offered.checked(base)).collect();
+        let Some(entries @ [entry, ..]) = entries.as_deref() else { return Ok(false) };
+        let reader = base.clone().with_entries(Source::Landing, &self.entries)?;
+        if reader.get(&entry.id)?.is_some_and(|there| is_landed_as(entry, &there.entry)) {
+            return Ok(true);
+        }
+        let known = known(&reader, entry, &[])?;
+        if reader.is_taken(&entry.id)? || known.dangling(entry).is_some() {
+            return Ok(false);
+        }
+        let is_fit = match contested {
+            None if is_action(entry) || known.repeated.is_some() => false,
+            None if !may_be_overtaken(entry) && !reader.has_cards()? => entries.len() == 1,
+            None => reader.items().await?.settle(entry, &offered[0].basis)?.entries == entries,
+            Some(Contested { reopen, deadline_ms, .. }) => {
+                let overrides = Overrides { reopen: *reopen, take_over: false };
+                base.workspace.now_ms() < *deadline_ms && reader.items().await?.admits(entry, overrides)
+            }
+        };
+        if is_fit {
+            let signed = offered.iter().filter_map(|offered| Some((&offered.id, offered.signature.clone()?)));
+            self.signatures.extend(signed.map(|(id, text)| (signature_path(id), Some(text.into_bytes()))));
+            self.entries.extend_from_slice(entries);
+        }
+        Ok(is_fit)
     }
 }

@@ -126,9 +126,7 @@ pub async fn find(workspace: &Workspace<'_>, question: &Question, freshness: Fre
 }
 
 async fn intents(workspace: &Workspace<'_>) -> Result<Vec<Intent>> {
-    let ask =
-        async |reader: &Reader| reader.saved("intents", "", async { reader.items().await?.intents() }).await;
-    workspace.read(Freshness::Silent, ask).await
+    workspace.read(Freshness::Silent, async |reader: &Reader| reader.items().await?.intents()).await
 }
 
 async fn compare(

@@ -1,5 +1,6 @@
 //! Where a note goes, and seeing a queued one onto the remote.
 
+use agent_board_core::items::is_landed_as;
 use agent_board_core::limits::RETRY_WINDOW;
 use agent_board_core::{Entry, Query, fields, posting};
 use agent_board_git::Backend;
@@ -49,7 +50,12 @@ impl Workspace<'_> {
         }
     }
 
-    /// The same for notes that nobody is there to commit: they land wherever there is a remote, unless told not to.
+    /// Whether the user has said that notes are to stay in the checkout.
+    pub(crate) fn is_told_not_to_land(&self, flag: Option<bool>) -> Result<bool> {
+        Ok(flag.or(self.host.switch("AGENT_BOARD_PUSH")?) == Some(false))
+    }
+
+    /// The same as [`Workspace::lands`] for notes that nobody is there to commit: they land wherever there is a remote, unless told not to.
     pub async fn lands_unattended(&self, flag: Option<bool>) -> Result<bool> {
         let is_told = flag.is_some() || self.host.switch("AGENT_BOARD_PUSH")?.is_some();
         if is_told { self.lands(flag).await } else { Ok(!self.config().await.is_local_only()) }
@@ -91,6 +97,7 @@ pub(super) async fn deliver(
         // The note is safe by now, so a failure to read the board changes nothing.
         let mut on_remote =
             landed.reader.and_then(|reader| Effects::of(&reader, &entry).ok()).unwrap_or_default();
+        on_remote.warnings = landed.warnings.get(&entry.id).cloned().unwrap_or_default();
         on_remote.closed_blockers.extend(effects.closed_in_checkout);
         on_remote.closed_blockers.sort_by(|a, b| b.cmp(a));
         on_remote.closed_blockers.dedup();
@@ -138,7 +145,7 @@ async fn confirm(workspace: &Workspace<'_>, entry: &Entry) -> Result<Posted> {
         let find = async |reader: &Reader| {
             let landed = reader.landed()?;
             let mut candidates = landed.entries(&landed.search(&own, usize::MAX)?.0)?;
-            candidates.retain(|landed| landed.is_copy_of(entry) || posting::repeats(entry, landed));
+            candidates.retain(|landed| is_landed_as(entry, landed) || posting::repeats(entry, landed));
             let exact = candidates.iter().position(|landed| landed.ts == entry.ts);
             let Some(entry) = candidates.into_iter().nth(exact.unwrap_or(0)) else { return Ok(None) };
             Ok(Some(Posted { effects: Effects::of(reader, &entry)?, entry, status: Status::Landed }))

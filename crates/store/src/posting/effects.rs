@@ -10,6 +10,8 @@ use crate::reader::Source;
 #[derive(Default)]
 pub struct Effects {
     pub closed_blockers: Vec<String>,
+    /// What was doubtful about it as it landed.
+    pub warnings: Vec<String>,
     /// Those of them that only this checkout has, which a landing knows nothing of.
     pub(super) closed_in_checkout: Vec<String>,
 }
@@ -19,9 +21,7 @@ impl Effects {
     pub(crate) fn of(reader: &Reader, entry: &Entry) -> Result<Effects> {
         let mut effects = Effects::default();
         if closes_blockers(entry.kind, &entry.resolves) {
-            for id in
-                reader.clone().with_entries(Source::Queue, std::slice::from_ref(entry))?.closed_by(entry)?
-            {
+            for id in reader.closed_by(entry)? {
                 let is_in_checkout =
                     reader.get(&id)?.is_some_and(|blocker| blocker.source == Source::Checkout);
                 effects.closed_in_checkout.extend(is_in_checkout.then(|| id.clone()));

@@ -5,13 +5,14 @@ mod delivery;
 mod effects;
 mod redact;
 
-use agent_board_core::items::known;
-use agent_board_core::posting::{self, Known, Plan};
+use agent_board_core::items::{Basis, Written, known};
+use agent_board_core::posting::Known;
 use agent_board_core::{Draft, Entry, id, layout};
 use agent_board_host::{Error, ErrorKind, Result};
 
 use self::delivery::{deliver, still_queued};
 use self::effects::closes_blockers;
+use crate::landing::DEFAULT_TIMEOUT_SECONDS;
 use crate::queue::Queued;
 use crate::{Changes, Destination, Freshness, Reader, Transaction, Workspace, identity};
 
@@ -82,20 +83,24 @@ struct Planned {
     effects: Effects,
 }
 
+pub(crate) fn known_with_queue(reader: &Reader, note: &Entry, waiting: &[Queued]) -> Result<Known> {
+    let queued = waiting.iter().filter_map(|queued| queued.entry(reader.leaks()));
+    let queued = queued.map(|queued| reader.current_copy(queued)).collect::<Result<Vec<_>>>()?;
+    known(reader, note, &queued)
+}
+
 fn plan(reader: &Reader, draft: &Draft, waiting: &[Queued], lands: bool) -> Result<Planned> {
     let note = stamp(reader, draft)?;
-    let mut known = known(reader, &note)?;
-    for queued in waiting.iter().filter_map(|queued| queued.entry(reader.leaks())) {
-        known.queued.push(reader.current_copy(queued)?);
-    }
+    let known = known_with_queue(reader, &note, waiting)?;
     // Landing judges `resolves` itself, once it has fetched.
     if !lands {
         check_resolves(&note, &known)?;
     }
-    let (entry, is_retry) = match posting::plan(&note, &known) {
-        Plan::New(entry) if !lands => (entry.with_free_id(|entry| reader.holds_another(entry))?, false),
-        Plan::New(entry) => (entry, false),
-        Plan::Retry(entry) => (entry, true),
+    let is_retry = known.repeated.is_some();
+    let entry = match known.repeated.clone() {
+        Some(earlier) => earlier,
+        None if lands => known.stamp(&note),
+        None => known.stamp(&note).with_free_id(|entry| reader.holds_another(entry))?,
     };
     let follows = known.latest_own.filter(|_| !is_retry).map(|latest| latest.id);
     let is_landed = is_retry && reader.landed()?.find(&entry.id)?.is_some();
@@ -109,8 +114,18 @@ pub async fn dry_run(workspace: &Workspace<'_>, draft: &Draft) -> Result<Entry> 
     Ok(workspace.read(Freshness::Silent, async |reader| plan(reader, draft, &waiting, false)).await?.entry)
 }
 
-/// Posts a draft, once however often this is called.
+/// Posts a draft that is refused for nothing on the board, once however often this is called.
 pub async fn post(workspace: &Workspace<'_>, draft: &Draft, delivery: Delivery) -> Result<Posted> {
+    post_on(workspace, draft, Basis::default(), delivery).await
+}
+
+/// The same for a draft whose writer has looked at its work items.
+pub(crate) async fn post_on(
+    workspace: &Workspace<'_>,
+    draft: &Draft,
+    basis: Basis,
+    delivery: Delivery,
+) -> Result<Posted> {
     let deadline_ms = delivery.deadline(workspace);
     prepare(workspace, draft, delivery.lands).await?;
     let (queue, stamped) = (workspace.queue(), draft.stamp(workspace.now()));
@@ -124,16 +139,38 @@ pub async fn post(workspace: &Workspace<'_>, draft: &Draft, delivery: Delivery) 
             workspace.read(Freshness::Silent, async |reader| plan(reader, draft, &waiting, true)).await?;
         let mut new = queue.draft(&planned.entry, planned.is_retry);
         new.follows = planned.follows.clone();
+        new.basis = basis;
         let is_new = queued(&planned).is_none();
         let note = queued(&planned).cloned().map_or_else(|| workspace.enqueue(new), Ok)?;
         drop(lock);
         return deliver(workspace, (&note, is_new), planned.entry, planned.effects, deadline_ms).await;
     }
-    let judge = async |transaction: &Transaction| {
-        let planned = plan(transaction.reader().await?, draft, &waiting, false)?;
-        Ok((Changes::of_entries(Vec::from_iter((!planned.is_retry).then(|| planned.entry.clone()))), planned))
+    // With no remote, this is where a note lands. Card actions then need the board's lock.
+    let moves_cards = async |reader: &Reader| {
+        if !reader.config.is_local_only() || !reader.has_cards()? {
+            return Ok(false);
+        }
+        let planned = plan(reader, draft, &waiting, false)?;
+        Ok(reader.items().await?.moves_cards(&planned.entry))
     };
-    let (planned, _) = workspace.transact(Destination::Checkout, judge).await?;
+    let moves_cards = workspace.read(Freshness::Silent, moves_cards).await?;
+    let judge = async |transaction: &Transaction| {
+        let reader = transaction.reader().await?;
+        let mut planned = plan(reader, draft, &waiting, false)?;
+        let mut entries = Vec::from_iter((!planned.is_retry).then(|| planned.entry.clone()));
+        if moves_cards && !planned.is_retry {
+            let Written { result, entries: settled, warnings, .. } =
+                reader.items().await?.settle(&planned.entry, &basis)?;
+            planned.effects = Effects { warnings, ..Effects::of(reader, &result)? };
+            planned.entry = result;
+            entries = settled;
+        }
+        Ok((Changes::of_entries(entries), planned))
+    };
+    let timeout_seconds = delivery.timeout_seconds.max(DEFAULT_TIMEOUT_SECONDS);
+    let destination =
+        if moves_cards { Destination::Board { timeout_seconds } } else { Destination::Checkout };
+    let (planned, _) = workspace.transact(destination, judge).await?;
     drop(lock);
     if let Some(note) = queued(&planned) {
         let hint = "`agent-board sync --into-checkout` moves it here";

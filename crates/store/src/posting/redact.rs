@@ -1,5 +1,6 @@
 //! Posting a note's redacted copy, and moving queued notes into the checkout.
 
+use agent_board_core::items::{actions_for, as_overtaken};
 use agent_board_core::{Entry, cards};
 use agent_board_host::Result;
 
@@ -14,13 +15,26 @@ pub async fn redact(workspace: &Workspace<'_>, given: &str, delivery: Delivery) 
     let fetches = delivery.lands && delivery.timeout_seconds > 0;
     let freshness = if fetches { Freshness::Fetch } else { workspace.usual_freshness()? };
     let find = async |reader: &Reader| {
-        let facts = reader.identify(given)?;
+        let note = reader.load(&reader.identify(given)?)?.entry;
+        Ok((actions_for(reader, &note)?, note.id))
+    };
+    let (actions, id) = workspace.read(freshness, find).await?;
+    // The card actions that were taken for a note have its first line. They land with it.
+    for action in &actions {
+        redact_one(workspace, &action.id, Delivery { timeout_seconds: 0, ..delivery }).await?;
+    }
+    redact_one(workspace, &id, delivery).await
+}
+
+async fn redact_one(workspace: &Workspace<'_>, id: &str, delivery: Delivery) -> Result<Posted> {
+    let find = async |reader: &Reader| {
+        let facts = reader.identify(id)?;
         // A card's history would have a gap without a stand-in. Until the redaction is there too, it is
         // inert. A forged action gets none, or our signature would make it count.
         let stand_in = reader.trusted_entries([&facts])?.first().and_then(cards::stand_in);
         Ok((reader.load(&facts)?.entry.redacted(), stand_in))
     };
-    let (entry, stand_in) = workspace.read(freshness, find).await?;
+    let (entry, stand_in) = workspace.read(Freshness::Silent, find).await?;
     let entries: Vec<Entry> = stand_in.iter().chain([&entry]).cloned().collect();
     identity::rehearse(workspace, &entries).await?;
     let (queue, queued) = (workspace.queue(), redact_in_queue(workspace, &entry).await?);
@@ -80,6 +94,8 @@ pub async fn move_into_checkout(workspace: &Workspace<'_>) -> Result<Vec<String>
         let judge = async |transaction: &Transaction| {
             let reader = transaction.reader().await?;
             let Some(entry) = note.entry(reader.leaks()) else { return Ok((Changes::default(), None)) };
+            let is_overtaken = reader.landed()?.items().await?.overtaken(&entry, &note.basis)?.is_some();
+            let entry = if is_overtaken { as_overtaken(&entry) } else { entry };
             let entry = reader.current_copy(entry)?.with_free_id(|entry| reader.holds_another(entry))?;
             let landed = reader.landed()?.get(&entry.id)?;
             if landed.is_some_and(|landed| landed.entry.is_redacted() || !entry.is_redacted()) {

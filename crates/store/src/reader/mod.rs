@@ -1,12 +1,13 @@
 //! The board that a command sees: the union, by id, of the remote, the checkout and the queue. With no
 //! remote, the clone's other worktrees take its place.
 
-mod answers;
 mod cards;
 mod caveats;
+mod folding;
 mod log;
 mod open;
 mod questions;
+mod standing;
 mod verdicts;
 
 use std::cell::OnceCell;
@@ -17,7 +18,7 @@ use agent_board_host::{FileKind, Result};
 use rustc_hash::FxHashMap;
 
 use crate::identity::Verifier;
-use crate::index::{Facts, Input, Layer, Rows, Segment, label, outdated};
+use crate::index::{Facts, Folded, Input, Layer, Rows, Segment, label, outdated};
 use crate::remote::Fetched;
 use crate::{BoardConfig, Freshness, Listed, Workspace, redaction};
 
@@ -67,7 +68,7 @@ impl Part {
     }
 }
 
-/// One consistent state of the board: its notes, and on demand its cards and verdicts.
+/// One consistent state of the board: its notes, and on demand its work items and verdicts.
 #[derive(Clone)]
 pub struct Reader<'a> {
     pub(crate) workspace: &'a Workspace<'a>,
@@ -81,13 +82,13 @@ pub struct Reader<'a> {
     tip: Option<Rc<Fetched<'a>>>,
     /// Whether it may fetch a blob that this clone lacks.
     freshness: Freshness,
-    /// With whether every contract could be had.
-    cards: Rc<OnceCell<(agent_board_core::cards::Cards, bool)>>,
+    /// Its cards and work items, once they have been asked for.
+    folded: OnceCell<Rc<Folded>>,
 }
 
 impl<'a> Reader<'a> {
     fn empty(workspace: &'a Workspace<'a>, config: Rc<BoardConfig>) -> Self {
-        let (parts, other_folders, verifier, tip, cards) = Default::default();
+        let (parts, other_folders, verifier, tip, folded) = Default::default();
         Reader {
             workspace,
             config,
@@ -97,7 +98,7 @@ impl<'a> Reader<'a> {
             verifier,
             tip,
             freshness: Freshness::Silent,
-            cards,
+            folded,
         }
     }
 
@@ -143,15 +144,6 @@ impl<'a> Reader<'a> {
         self.with_files(source, &files.collect::<Vec<_>>())
     }
 
-    /// The board as it would be without one entry.
-    pub fn without(&self, id: &str) -> Result<Self> {
-        let mut reader = Reader { cards: Rc::default(), ..self.clone() };
-        if let Some(facts) = self.find(id)? {
-            reader.parts[facts.segment].hidden.push(facts.row);
-        }
-        Ok(reader)
-    }
-
     /// The remote's board alone, as last fetched.
     pub fn landed(&self) -> Result<Self> {
         let mut reader = Reader { checks_checkout: false, ..self.clone() };
@@ -172,7 +164,7 @@ impl<'a> Reader<'a> {
     }
 
     fn hide_second_copies(mut self) -> Result<Self> {
-        self.cards = Rc::default();
+        self.folded.take();
         let mut copies: FxHashMap<String, Vec<Facts>> = FxHashMap::default();
         for (number, part) in self.parts.iter().enumerate().filter(|_| self.parts.len() > 1) {
             let suspects = match (part.is_base, part.source) {

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use agent_board_core::items::{as_overtaken, may_be_overtaken};
 use agent_board_host::{Result, counted};
 
 use super::{Reader, Source};
 use crate::index::{Layer, Trust, is_outdated, outdated};
+use crate::queue::Queued;
 use crate::remote::{self, Fetched};
 use crate::{Freshness, Workspace};
 
@@ -87,7 +89,6 @@ impl<'a> Reader<'a> {
         };
         let reader =
             landed.iter().try_fold(reader, |reader, layer| reader.with_layer(Source::Remote, layer))?;
-        let queued: Vec<_> = queue.iter().map(|note| (note.id.as_str(), note.text.as_bytes())).collect();
         let mut reader = reader.with_layer(Source::Checkout, &checkout)?;
         for (place, root) in other_folders.iter().enumerate() {
             let layer = Layer::of_checkout(
@@ -103,7 +104,24 @@ impl<'a> Reader<'a> {
         if !other_folders.is_empty() {
             reader = reader.hide_second_copies()?;
         }
-        reader.with_files(Source::Queue, &queued)?.with_identity(trust).await
+        reader.with_identity(trust).await?.with_queue(&queue).await
+    }
+
+    /// Adds the notes that wait to land, each as it would land now.
+    async fn with_queue(self, queue: &[Queued]) -> Result<Self> {
+        let mut texts: Vec<String> = queue.iter().map(|note| note.text.clone()).collect();
+        let landed = std::cell::LazyCell::new(|| self.landed());
+        for (note, text) in queue.iter().zip(&mut texts) {
+            let Some(entry) = note.entry(self.leaks()).filter(may_be_overtaken) else { continue };
+            let landed = landed.as_ref().map_err(Clone::clone)?;
+            if landed.find(&entry.id)?.is_none()
+                && landed.items().await?.overtaken(&entry, &note.basis)?.is_some()
+            {
+                *text = as_overtaken(&entry).render();
+            }
+        }
+        let files = queue.iter().zip(&texts).map(|(note, text)| (note.id.as_str(), text.as_bytes()));
+        self.with_files(Source::Queue, &files.collect::<Vec<_>>())
     }
 
     /// Exactly the commit that was fetched.

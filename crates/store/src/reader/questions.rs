@@ -2,19 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use agent_board_core::limits::DIGEST_RECENT;
-use agent_board_core::{Digest, Entry, Kind, Query, Timestamp, id, items, posting, state};
+use agent_board_core::items::is_landed_as;
+use agent_board_core::limits::{BLOCKER_WINDOW, DIGEST_RECENT};
+use agent_board_core::{Digest, Entry, Query, Timestamp, id, state};
 use agent_board_host::{Error, ErrorKind, Result};
 
-use super::{Reader, in_part};
+use super::Reader;
 use crate::index::{Facts, Rows, Segment, label};
 
 impl Reader<'_> {
-    /// The newest `limit` of the rows that `pick` picks in each segment, and how many it picks.
-    fn select(&self, limit: usize, pick: &dyn Fn(&Segment) -> Result<Rows>) -> Result<(Vec<Facts>, usize)> {
+    /// The newest `limit` of the rows that `pick` picks in each segment, given with its place, and how many it picks.
+    pub(super) fn select(
+        &self,
+        limit: usize,
+        pick: &dyn Fn(usize, &Segment) -> Result<Rows>,
+    ) -> Result<(Vec<Facts>, usize)> {
         let (mut found, mut total) = (Vec::new(), 0);
         for (number, part) in self.parts.iter().enumerate() {
-            let rows = part.visible(pick(&part.segment)?);
+            let rows = part.visible(pick(number, &part.segment)?);
             total += rows.count();
             for row in rows.descending().take(limit) {
                 found.push(self.facts(number, row)?);
@@ -27,12 +32,12 @@ impl Reader<'_> {
 
     /// The newest `limit` matches, and how many there are in all.
     pub fn search(&self, query: &Query, limit: usize) -> Result<(Vec<Facts>, usize)> {
-        self.select(limit, &|segment| segment.matching(query))
+        self.select(limit, &|_, segment| segment.matching(query))
     }
 
     /// Every entry with any of these labels: those of `Entry::labels`, or the index's own.
     pub fn labelled(&self, labels: &[&str]) -> Result<Vec<Facts>> {
-        Ok(self.select(usize::MAX, &|segment| segment.labelled(labels))?.0)
+        Ok(self.select(usize::MAX, &|_, segment| segment.labelled(labels))?.0)
     }
 
     /// The entry that a person means by an id, a file name, or the end of an id.
@@ -68,64 +73,15 @@ impl Reader<'_> {
         Ok(state::active(recent.iter().rev(), now).into_iter().cloned().collect())
     }
 
-    /// The blockers that are open by this machine's clock.
-    pub fn open_blockers(&self) -> Result<Vec<Facts>> {
-        self.open_blockers_at(self.workspace.now())
-    }
-
-    pub(super) fn open_blockers_at(&self, now: Timestamp) -> Result<Vec<Facts>> {
-        let mut ahead = Query::default();
-        ahead.since = Some(posting::horizon(now).plus(1));
-        if !self.search(&ahead, usize::MAX)?.0.iter().any(state::bears_on_blockers) {
-            return self.unclosed_blockers();
-        }
-        let events = self.labelled(&[label::EVENT])?;
-        Ok(items::open_blockers_at(events.iter().rev(), now).into_iter().cloned().collect())
-    }
-
-    /// The digest's open blockers, which go by no clock. The largest segment has already settled its own. Its
-    /// other events matter only where they come after a blocker from another segment.
-    fn unclosed_blockers(&self) -> Result<Vec<Facts>> {
-        let largest = (0..self.parts.len()).max_by_key(|number| self.parts[*number].segment.header.rows);
-        let settled = largest.filter(|number| self.parts[*number].hidden.is_empty());
-        let mut events = Vec::new();
-        let add_events = |events: &mut Vec<Facts>, number: usize, first_row: usize| -> Result {
-            let part = &self.parts[number];
-            for row in part
-                .visible(part.segment.labelled(&[label::EVENT])?)
-                .descending()
-                .take_while(|row| *row >= first_row)
-            {
-                events.push(self.facts(number, row)?);
-            }
-            Ok(())
+    /// Every entry whose id starts with these digits.
+    pub(super) fn with_id_start(&self, start: &str) -> Result<Vec<Facts>> {
+        let pick = |_, segment: &Segment| {
+            let mut rows = Rows::none(segment.header.rows);
+            (segment.first_row_from(start)?..segment.first_row_from(&format!("{start}~"))?)
+                .for_each(|row| rows.insert(row));
+            Ok(rows)
         };
-        for number in (0..self.parts.len()).filter(|number| Some(*number) != settled) {
-            add_events(&mut events, number, 0)?;
-        }
-        if let Some(number) = settled {
-            let segment = &self.parts[number].segment;
-            let oldest = events.iter().filter(|event| event.kind == Kind::Blocker).map(Facts::id).min();
-            let first_row = oldest.map_or(Ok(segment.header.rows), |id| segment.first_row_from(id))?;
-            if first_row < segment.header.rows {
-                add_events(&mut events, number, first_row)?;
-            }
-            let earlier = segment.open_blockers()?.into_iter().filter(|blocker| blocker.row < first_row);
-            events.extend(earlier.map(|blocker| in_part(blocker, number)));
-        }
-        events.sort_by(|a, b| b.id().cmp(a.id()));
-        Ok(state::open_blockers(events.iter().rev()).into_iter().cloned().collect())
-    }
-
-    /// The ids of the blockers that would be open but for this entry.
-    pub fn closed_by(&self, entry: &Entry) -> Result<Vec<String>> {
-        if entry.kind != Kind::Done && entry.resolves.is_empty() {
-            return Ok(Vec::new());
-        }
-        let still_open: BTreeSet<String> =
-            self.open_blockers()?.iter().map(|blocker| blocker.id().to_owned()).collect();
-        let otherwise = self.without(&entry.id)?.open_blockers()?;
-        Ok(otherwise.iter().map(Facts::id).filter(|id| !still_open.contains(*id)).map(String::from).collect())
+        Ok(self.select(usize::MAX, &pick)?.0)
     }
 
     /// The text of `AGENT-BOARD.md`.
@@ -134,13 +90,15 @@ impl Reader<'_> {
         let Some(as_of) = recent.first().map(|newest| newest.ts) else {
             return Ok(Digest::new(0, Vec::new(), Vec::new(), Vec::new()).markdown());
         };
-        let open = self.unclosed_blockers()?;
+        let mut lately = Query::default();
+        lately.since = Some(as_of.plus(-BLOCKER_WINDOW));
+        let (open, open_count) = self.unclosed_blockers(&lately)?;
         let blockers =
             self.entries(open.iter().filter(|blocker| Digest::lists_blocker(blocker.ts, as_of)))?;
         let (recent, active) = (self.entries(&recent)?, self.entries(&self.active(as_of)?)?);
         let mut digest =
             Digest::new(total, recent.iter().collect(), active.iter().collect(), blockers.iter().collect());
-        digest.hidden_blockers = open.len() - blockers.len();
+        digest.hidden_blockers = open_count - blockers.len();
         Ok(digest.markdown())
     }
 
@@ -158,7 +116,7 @@ impl Reader<'_> {
     /// Whether something other than a copy of this note has its id.
     pub fn holds_another(&self, note: &Entry) -> Result<bool> {
         match self.get(&note.id)? {
-            Some(there) => Ok(!there.entry.is_copy_of(note) && !note.redacts(&there.entry)),
+            Some(there) => Ok(!is_landed_as(note, &there.entry) && !note.redacts(&there.entry)),
             None => self.is_taken(&note.id),
         }
     }

@@ -111,7 +111,7 @@ impl Reader<'_> {
         Ok(Shown::all(self, stored, judgements))
     }
 
-    /// [`Reader::entries`], but where signatures are required, only those that may move a card.
+    /// [`Reader::entries`], but where signatures are required, only those that count.
     pub fn trusted_entries<'f>(&self, facts: impl IntoIterator<Item = &'f Facts>) -> Result<Vec<Entry>> {
         if !self.policy().is_some_and(|policy| policy.is_required) {
             return self.entries(facts);

@@ -177,8 +177,10 @@ impl Mirror {
         workspace.host.read_json(&format!("{}/{}", self.folder.as_ref()?, short_hash(name)))
     }
 
-    pub fn commit(&self) -> Option<Oid> {
-        self.manifest.commit
+    /// A hash of each day's signatures by that day, or else of each other file by its path.
+    pub fn states(&self, of_signatures: bool) -> BTreeMap<String, String> {
+        let wanted = self.manifest.shards.iter().filter(|(name, _)| name.contains('/') != of_signatures);
+        wanted.map(|(name, hash)| (name.clone(), hash.clone())).collect()
     }
 
     /// A file by its repo-relative path.

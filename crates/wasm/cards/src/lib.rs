@@ -6,9 +6,10 @@ mod write;
 
 use std::collections::BTreeMap;
 
-use agent_board_core::cards::{Cards, ContractFile, Refusal, is_action};
+use agent_board_core::cards::{Cards, ContractFile, Refusal};
 use agent_board_core::config::Config;
-use agent_board_core::{Leaks, archive, layout, parse_entry_with};
+use agent_board_core::items::{Fold, Records, WorkItems};
+use agent_board_core::{Board, Leaks, Timestamp, archive, layout, parse_entry_with};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -53,7 +54,9 @@ fn bytes(content: &JsValue) -> Vec<u8> {
 
 #[wasm_bindgen]
 pub struct Folded {
+    board: Board,
     cards: Cards,
+    records: Records,
     config: Config,
     /// By file name, which is their hash.
     blobs: BTreeMap<String, Vec<u8>>,
@@ -62,7 +65,7 @@ pub struct Folded {
 #[wasm_bindgen]
 impl Folded {
     #[wasm_bindgen(constructor)]
-    pub fn new(paths: Vec<String>, contents: Vec<JsValue>) -> Answer<Folded> {
+    pub fn new(paths: Vec<String>, contents: Vec<JsValue>, unix_now: f64) -> Answer<Folded> {
         let files = || paths.iter().map(|path| layout::file_name(path)).zip(&contents);
         let config = files().find(|(name, _)| *name == layout::file_name(layout::CONFIG));
         let config = config.map(|(_, content)| Config::parse(&bytes(content))).unwrap_or_default();
@@ -70,25 +73,38 @@ impl Folded {
             return Err(type_error(format!("{}:{}: {}", layout::CONFIG, problem.line, problem.message)));
         }
         let (mut entries, mut blobs) = (Vec::new(), BTreeMap::new());
-        let action = |name: &str, content: &[u8]| {
-            parse_entry_with(name, content, &config.leaks).entry.filter(is_action)
-        };
+        let entry = |name: &str, content: &[u8]| parse_entry_with(name, content, &config.leaks).entry;
         for (name, content) in files() {
             if name.ends_with(".md") {
-                entries.extend(action(name, &bytes(content)));
+                entries.extend(entry(name, &bytes(content)));
             } else if name.ends_with(".txt") {
                 let (path, content) = (format!("{}/{name}", layout::ARCHIVE), bytes(content));
                 entries.extend(
                     archive::notes_in(&path, &content)
                         .iter()
-                        .filter_map(|note| action(note.name(), &note.content)),
+                        .filter_map(|note| entry(note.name(), &note.content)),
                 );
             } else {
                 blobs.insert(name.to_owned(), bytes(content));
             }
         }
-        Ok(Folded { cards: Cards::fold(&entries, |hash| blobs.get(hash), &config.leaks), config, blobs })
+        let board = Board::new(entries);
+        let cards = Cards::fold(board.entries(), |hash| blobs.get(hash), &config.leaks);
+        let fold =
+            Fold { log: &board, cards: &cards, humans: &config.identity.humans, now: timestamp(unix_now) };
+        let records = Records::fold(&fold)?;
+        Ok(Folded { board, cards, records, config, blobs })
     }
+}
+
+impl Folded {
+    fn items(&self, unix_now: f64) -> WorkItems<'_, Board> {
+        WorkItems::new(&self.board, (&self.cards, &self.records), &self.config, timestamp(unix_now))
+    }
+}
+
+fn timestamp(unix: f64) -> Timestamp {
+    Timestamp::from_unix(unix as i64)
 }
 
 #[wasm_bindgen]

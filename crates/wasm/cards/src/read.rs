@@ -2,7 +2,7 @@ use agent_board_core::cards::{Card, Filter, Refusal};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use crate::{Answer, Folded, json, options};
+use crate::{Answer, Folded, json, options, timestamp};
 
 #[derive(Deserialize, Default)]
 #[serde(default, deny_unknown_fields)]
@@ -23,21 +23,24 @@ struct Standpoint {
 
 #[wasm_bindgen]
 impl Folded {
-    pub fn list(&self, wanted: &str) -> Answer {
+    pub fn list(&self, wanted: &str, unix_now: f64) -> Answer {
         let wanted: Wanted = options(wanted)?;
         let mut filter = Filter::default();
         filter.parent =
             wanted.parent.map(|id| self.cards.find(&id).map(|card| card.id().to_owned())).transpose()?;
         filter.lists.extend(wanted.list.map(|list| list.parse()).transpose().map_err(Refusal::from)?.iter());
         (filter.ready, filter.archived) = (wanted.ready, wanted.archived);
-        Ok(json(&filter.apply(&self.cards.rows())))
+        Ok(json(&filter.apply(&self.items(unix_now).rows()?)))
     }
 
-    pub fn show(&self, id: &str, standpoint: &str) -> Answer {
-        Ok(match self.seen_from(id, standpoint)? {
-            (card, Some(role)) => json(&card.view(&role)?),
-            (card, None) => json(&card.detail()),
-        })
+    pub fn show(&self, id: &str, standpoint: &str, unix_now: f64) -> Answer {
+        let (card, role) = self.seen_from(id, standpoint)?;
+        if let Some(role) = role {
+            return Ok(json(&card.view(&role)?));
+        }
+        let is_present = options::<Standpoint>(standpoint)?.at.is_none();
+        let present = self.items(unix_now).one(card.id())?.detail().filter(|_| is_present);
+        Ok(json(&present.unwrap_or_else(|| card.detail())))
     }
 
     pub fn get(&self, id: &str, name: &str, standpoint: &str) -> Answer<Vec<u8>> {
@@ -46,12 +49,12 @@ impl Folded {
         Ok(artifact.verify(self.blobs.get(&artifact.sha256))?.clone())
     }
 
-    pub fn inbox(&self, agent: &str) -> String {
-        json(&self.cards.inbox(agent, &self.config.identity.humans))
+    pub fn inbox(&self, agent: &str, unix_now: f64) -> Answer {
+        Ok(json(&self.items(unix_now).inbox(agent)?))
     }
 
-    pub fn retro(&self, id: &str, is_markdown: bool) -> Answer {
-        let retro = self.cards.retro(self.cards.find(id)?);
+    pub fn retro(&self, id: &str, is_markdown: bool, unix_now: f64) -> Answer {
+        let retro = self.cards.retro(self.cards.find(id)?, timestamp(unix_now));
         Ok(if is_markdown { json(&retro.markdown()) } else { json(&retro) })
     }
 

@@ -1,12 +1,13 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use agent_board_core::cards::{Attachments, Outside, Performed, Refusal, Request, Verb, due};
-use agent_board_core::{Timestamp, layout};
+use agent_board_core::cards::{Attachments, Performed, Refusal, Request, Verb, due};
+use agent_board_core::items::{Fold, Header, Overrides};
+use agent_board_core::{Entry, Query, Timestamp, layout};
 use js_sys::{Array, Uint8Array};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use crate::{Answer, Folded, bytes, json, options, type_error};
+use crate::{Answer, Folded, bytes, json, options, timestamp, type_error};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -53,10 +54,8 @@ impl Folded {
     /// `contents` are the contracts of an `add` or `amend`, or the blob of a `put`. Gives the actions as
     /// JSON, then the path and the bytes of each file to write.
     pub fn act(&mut self, request: &str, contents: Vec<JsValue>, unix_now: f64) -> Answer<Array> {
-        let mut outside = Outside::at(Timestamp::from_unix(unix_now as i64));
-        let request = options::<RequestOptions>(request)?.into_request(outside.now)?;
-        outside.humans.clone_from(&self.config.identity.humans);
-        outside.leaks = self.config.leaks.clone();
+        let now = timestamp(unix_now);
+        let request = options::<RequestOptions>(request)?.into_request(now)?;
         let mut attachments = Attachments::default();
         match (request.verb, contents.as_slice()) {
             (Verb::Add | Verb::Amend, _) | (_, []) => {
@@ -65,17 +64,41 @@ impl Folded {
             (Verb::Put, [blob]) => attachments.blob = Some(bytes(blob)),
             _ => return Err(type_error("only add and amend take contracts, and only put takes content")),
         }
-        let Performed { actions: acted, mut files, .. } =
-            self.cards.perform(&request, &attachments, |hash| self.blobs.get(hash), &outside)?;
+        let blob = |hash: &str| self.blobs.get(hash);
+        let written =
+            self.items(unix_now)
+                .perform(&request, &attachments, blob, Overrides::default(), |refusal| refusal)?;
+        let Performed { actions: acted, mut files, .. } = written.result;
         self.blobs.extend(
             files.iter().map(|(path, content)| (layout::file_name(path).to_owned(), content.clone())),
         );
-        let entries = acted.iter().filter_map(|acted| acted.entry.as_ref());
+        self.take_in(&written.entries, now)?;
+        let entries = written.entries.iter();
         files.extend(entries.map(|entry| (layout::entry_path(&entry.id), entry.render().into_bytes())));
         let answer = Array::of1(&json(&acted).into());
         for (path, content) in files {
             answer.push(&Array::of2(&path.into(), &Uint8Array::from(content.as_slice())));
         }
         Ok(answer)
+    }
+}
+
+impl Folded {
+    /// Adds the entries of an action, and folds their cards again.
+    fn take_in(&mut self, entries: &[Entry], now: Timestamp) -> Result<(), Refusal> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        entries.iter().for_each(|entry| self.board.insert(entry.clone()));
+        let ids: BTreeSet<String> =
+            entries.iter().flat_map(|entry| &entry.packages).map(|id| id.to_ascii_lowercase()).collect();
+        let mut query = Query::default();
+        query.packages = ids.iter().cloned().collect();
+        let on_cards: Vec<Entry> = self.board.search(&query).into_iter().cloned().collect();
+        // No card that depends on these has been started yet, so none needs folding again.
+        self.cards.refold(&ids, (&on_cards, &[]), |hash| self.blobs.get(hash), &self.config.leaks);
+        let changed: Vec<Header> = entries.iter().map(Header::of).collect();
+        let fold = Fold { log: &self.board, cards: &self.cards, humans: &self.config.identity.humans, now };
+        self.records.update(&fold, &changed, &ids)
     }
 }

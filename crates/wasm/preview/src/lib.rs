@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::cards::{Cards, Filter, Refusal, Row, is_action};
 use agent_board_core::config::Config;
-use agent_board_core::items::{WorkItems, correct_rows, ending, open_blockers_at};
+use agent_board_core::items::{Fold, Records, WorkItems, closing, open_blockers_at};
 use agent_board_core::limits::DIGEST_RECENT;
 use agent_board_core::{Board, Entry, Kind, Leaks, Timestamp, id, layout, parse_entry_with};
 use agent_board_library::{Filters, Listing, to_js};
@@ -34,12 +34,14 @@ pub struct Page {
     contracts: BTreeMap<String, String>,
     board: Board,
     cards: Cards,
+    records: Records,
 }
 
 struct Note {
     entry: Entry,
     is_listed: bool,
     moves_cards: bool,
+    is_trusted: bool,
 }
 
 #[derive(Serialize)]
@@ -64,7 +66,16 @@ impl Page {
         allow.iter().try_for_each(|pattern| leaks.allow(pattern))?;
         let mut config = Config::default();
         config.identity.humans = humans;
-        Ok(Page { leaks, now: Timestamp::from_unix(0), config, notes, contracts, board, cards })
+        Ok(Page {
+            leaks,
+            now: Timestamp::from_unix(0),
+            config,
+            notes,
+            contracts,
+            board,
+            cards,
+            records: Records::default(),
+        })
     }
 
     #[wasm_bindgen(js_name = setNow)]
@@ -74,17 +85,24 @@ impl Page {
 
     /// Takes one of the board's files, or its removal. It shows after [`Page::commit`].
     #[wasm_bindgen(js_name = setFile)]
-    pub fn set_file(&mut self, path: String, text: Option<String>, is_listed: bool, moves_cards: bool) {
+    pub fn set_file(
+        &mut self,
+        path: String,
+        text: Option<String>,
+        is_listed: bool,
+        moves_cards: bool,
+        is_trusted: bool,
+    ) {
         if !path.starts_with(layout::ENTRIES) {
             return self.contracts.extend(text.map(|text| (layout::file_name(&path).to_owned(), text)));
         }
         match text.and_then(|text| parse_entry_with(&path, text, &self.leaks).entry) {
-            Some(entry) => self.notes.insert(path, Note { entry, is_listed, moves_cards }),
+            Some(entry) => self.notes.insert(path, Note { entry, is_listed, moves_cards, is_trusted }),
             None => self.notes.remove(&path),
         };
     }
 
-    pub fn commit(&mut self) {
+    pub fn commit(&mut self) -> Result<(), JsValue> {
         let entries = |wanted: fn(&&Note) -> bool| self.notes.values().filter(wanted).map(|note| &note.entry);
         self.cards =
             Cards::fold(entries(|note| note.moves_cards), |hash| self.contracts.get(hash), &self.leaks);
@@ -92,10 +110,18 @@ impl Page {
         self.board = Board::new(listed.collect());
         // The first search prepares the text, and a keystroke should not wait for that.
         self.board.search(&Default::default());
+        // A note that lacks a required signature can only open a blocker.
+        let counted = Board::new(
+            entries(|note| note.is_trusted || note.entry.kind == Kind::Blocker).cloned().collect(),
+        );
+        let fold =
+            Fold { log: &counted, cards: &self.cards, humans: &self.config.identity.humans, now: self.now };
+        self.records = Records::fold(&fold).map_err(thrown)?;
+        Ok(())
     }
 
     fn items(&self) -> WorkItems<'_, Board> {
-        WorkItems::new(&self.board, &self.cards, &self.config, self.now)
+        WorkItems::new(&self.board, (&self.cards, &self.records), &self.config, self.now)
     }
 
     fn open_blockers(&self) -> Vec<&Entry> {
@@ -152,12 +178,8 @@ impl Page {
         self.cards.iter().next().is_some()
     }
 
-    /// Each row's spend is its real cost.
     fn rows(&self) -> Result<Vec<Row>, JsValue> {
-        let (mut rows, costs) = (self.cards.rows(), self.cards.costs(self.now));
-        correct_rows(&self.board, &mut rows, self.now).map_err(thrown)?;
-        rows.iter_mut().for_each(|row| row.spend = costs[row.card.as_str()]);
-        Ok(rows)
+        self.items().rows().map_err(thrown)
     }
 
     pub fn deliverables(&self) -> Answer {
@@ -174,9 +196,8 @@ impl Page {
     /// Where a work item stands, as in `status`, unless nothing names it.
     pub fn item(&self, package: &str) -> Answer {
         let items = self.items();
-        let summary = items
-            .one(package)
-            .and_then(|item| items.is_known(&item)?.then(|| items.summary(&item)).transpose());
+        let summary =
+            items.one(package).and_then(|item| item.is_known.then(|| items.summary(&item)).transpose());
         to_js(&summary.map_err(thrown)?)
     }
 
@@ -193,21 +214,16 @@ impl Page {
             Ok(card) => card,
             Err(refusal) => return fault(refusal),
         };
-        let cost = match self.card_version(id) == Some(version) && self.cards.family(&card).len() > 1 {
-            true => self.cards.costs(self.now)[card.id()],
-            false => card.cost(
-                self.cards
-                    .get(id)
-                    .and_then(|whole| whole.actions().find(|action| action.number > version))
-                    .map_or(self.now, |next| next.ts),
-            ),
+        let cost = match self.card_version(id) == Some(version) {
+            true => self.items().one(id).map_err(thrown)?.spend,
+            false => card.spend(),
         };
         kanban::job_state(&card, role.as_deref(), cost).map_or_else(fault, |state| to_js(&state))
     }
 
     /// The entry that closed this blocker.
     pub fn closer(&self, id: &str) -> Answer {
-        let ended = self.board.get(id).map_or(Ok(None), |blocker| ending(&self.board, blocker, self.now));
+        let ended = self.board.get(id).map_or(Ok(None), |blocker| closing(&self.board, blocker, self.now));
         to_js(&ended.map_err(thrown)?.and_then(|ended| self.board.get(&ended.by)))
     }
 

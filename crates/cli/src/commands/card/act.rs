@@ -1,6 +1,6 @@
 //! Every action's command: from what was typed to a request, and what came of it.
 
-use agent_board_core::cards::{Acted, CONTRACTS, Request, Task, Verb, due, sha256};
+use agent_board_core::cards::{Acted, Answer, CONTRACTS, Request, Task, Verb, due, sha256};
 use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{fields, layout, text};
 use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
@@ -241,10 +241,13 @@ fn report(context: &Context, asked: &CardRequest, taken: &Taken, news: Option<&N
         taken.claimed.as_ref().map(|claimed| (&claimed.contract, claimed.branch.as_deref())).unzip();
     if let Some(contract) = contract.filter(|_| asked.takes_next) {
         let title = Some(format!("title: {}", contract.title)).filter(|_| contract.title != contract.goal);
+        let answers = taken.claimed.iter().flat_map(|claimed| &claimed.answers).map(Answer::with_question);
         lines.push(
-            frame::frame(&title.into_iter().chain(contract.brief()).collect::<Vec<_>>().join("\n"))
-                .trim_end()
-                .to_owned(),
+            frame::frame(
+                &title.into_iter().chain(contract.brief()).chain(answers).collect::<Vec<_>>().join("\n"),
+            )
+            .trim_end()
+            .to_owned(),
         );
         let next = if taken.claimed.as_ref().is_some_and(|claimed| claimed.needs_review) {
             "report qa"

@@ -66,7 +66,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 }
 
 async fn find(context: &Context<'_>, reader: &Reader<'_>, args: &Args) -> Result<(Artifact, Vec<u8>)> {
-    let card = reader.card(&args.id).await?;
+    let card = reader.cards().await?.find(&args.id)?;
     let card = card.at(args.at.unwrap_or(card.version))?;
     let roles = match (&args.role, args.agent.clone().or_else(|| context.host.variable(AGENT))) {
         (Some(role), _) => Some(vec![card.role(role)?]),

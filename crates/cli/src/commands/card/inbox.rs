@@ -36,12 +36,10 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         let items = work.inbox(&agent)?;
         let (shown, total) = (&items[..items.len().min(args.limit.get())], items.len());
         let lines: Vec<String> = shown.iter().map(InboxItem::line).chain(more(total - shown.len())).collect();
-        // The items borrow from the reader, so they are made text here.
-        let json = serde_json::to_string(&Output { cards: shown, total }).unwrap_or_default();
-        Ok((if context.console.is_json { vec![json] } else { lines }, work.losses(&actor, &[], &[])?))
+        Ok((context.console.prepare(&Output { cards: shown, total }, &lines), work.losses(&actor, &[], &[])?))
     };
-    let (lines, losses) = context.read(args.reading.freshness(context)?, ask).await?;
-    lines.iter().for_each(|line| context.console.print(&format!("{line}\n")));
+    let (answer, losses) = context.read(args.reading.freshness(context)?, ask).await?;
+    context.console.print(&answer);
     context.warn_all(&losses);
     Ok(Exit::Done)
 }

@@ -1,6 +1,5 @@
 use agent_board_core::cards::{Filter, List, Refusal, Row, card_id};
 use agent_board_host::{Exit, Result, Stream};
-use agent_board_store::cards;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -53,7 +52,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     filter.lists = args.list;
     filter.ready = args.ready;
     filter.archived = args.archived;
-    let all = context.read(args.reading.freshness(context)?, cards::rows).await?;
+    let all =
+        context.read(args.reading.freshness(context)?, async |reader| reader.items().await?.rows()).await?;
     if let Some(id) =
         filter.parent.as_ref().filter(|id| all.iter().all(|row| !row.card.eq_ignore_ascii_case(id)))
     {

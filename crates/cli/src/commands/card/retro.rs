@@ -16,7 +16,7 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let cards = read_cards(context, args.reading.freshness(context)?).await?;
-    let retro = cards.retro(cards.find(&args.id)?);
+    let retro = cards.retro(cards.find(&args.id)?, context.now());
     context.console.answer(&retro, &[retro.markdown().trim_end().to_owned()]);
     Ok(Exit::Done)
 }

@@ -1,5 +1,6 @@
 use agent_board_core::cards::{Detail, View};
 use agent_board_host::{Exit, Result};
+use agent_board_store::Reader;
 
 use crate::context::Context;
 use crate::options::Reading;
@@ -21,21 +22,22 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let card =
-        context.read(args.reading.freshness(context)?, async |reader| reader.card(&args.id).await).await?;
-    let card = card.at(args.at.unwrap_or(card.version))?;
-    match args.role {
-        Some(role) => {
-            let view = card.view(&role)?;
-            context.console.answer(&view, &view_lines(&view));
+    let ask = async |reader: &Reader| {
+        let work = reader.items().await?;
+        let present = work.cards().find(&args.id)?;
+        let item = work.one(present.id())?;
+        let card = present.at(args.at.unwrap_or(present.version))?;
+        if let Some(role) = &args.role {
+            let view = card.view(role)?;
+            return Ok(context.console.prepare(&view, &view_lines(&view)));
         }
-        None => {
-            let detail = card.detail();
-            let mut lines = detail_lines(&detail);
-            lines.extend(args.at.is_none().then(|| card.allowed_now()));
-            context.console.answer(&detail, &lines);
-        }
-    }
+        let detail = item.detail().filter(|_| args.at.is_none()).unwrap_or_else(|| card.detail());
+        let mut lines = detail_lines(&detail);
+        lines.extend(item.allowed_now().filter(|_| args.at.is_none()));
+        Ok(context.console.prepare(&detail, &lines))
+    };
+    let answer = context.read(args.reading.freshness(context)?, ask).await?;
+    context.console.print(&answer);
     Ok(Exit::Done)
 }
 
@@ -122,6 +124,8 @@ fn view_lines(view: &View) -> Vec<String> {
 fn detail_lines(detail: &Detail) -> Vec<String> {
     let mut page = Page::default();
     page.head(&detail.view);
+    page.fact("held by", detail.holder.as_deref().filter(|holder| Some(*holder) != detail.view.implementer));
+    page.fact("waits for", &detail.waits_for);
     page.fact("risk", detail.risk);
     page.fact("tier", detail.tier);
     page.fact("priority", detail.priority);

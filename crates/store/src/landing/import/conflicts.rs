@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use agent_board_core::cards::{Action, Cards};
-use agent_board_core::items::{Holder, Item};
+use agent_board_core::cards::{Action, Card, Cards};
+use agent_board_core::items::{Fold, Holder, Records, WorkItems};
 use agent_board_core::limits::RETRY_WINDOW;
 use agent_board_core::{Query, posting};
 use agent_board_host::Result;
@@ -19,7 +19,7 @@ impl Plan<'_, '_> {
             let (count, (cards, _)) = (self.entries.len(), self.cards().await?);
             self.skip_outrun_actions(&cards).await?;
             if self.entries.len() == count {
-                self.skip_second_holders(&cards, settled)?;
+                self.skip_second_holders(&cards, settled).await?;
                 self.skip_dangling()?;
             }
             if self.entries.len() == count {
@@ -105,28 +105,29 @@ impl Plan<'_, '_> {
         Ok(())
     }
 
-    /// A start or a claim must not give a second holder to a work item that another has taken since.
-    fn skip_second_holders(&mut self, cards: &Cards, settled: &BTreeSet<String>) -> Result {
+    /// A start or a claim must not take a work item from an agent that has taken it since.
+    async fn skip_second_holders(&mut self, cards: &Cards, settled: &BTreeSet<String>) -> Result {
         let files: Vec<_> =
             self.entries.iter().map(|(id, candidate)| (id.as_str(), candidate.content.as_slice())).collect();
         let merged = self.reader.clone().with_files(Source::Landing, &files)?;
+        let settings = &self.reader.config.settings;
+        let now = self.reader.workspace.now();
+        let records = Records::fold(&Fold { log: &merged, cards, humans: &settings.identity.humans, now })?;
+        let after = WorkItems::new(&merged, (cards, &records), settings, now);
         let packages: BTreeSet<String> =
             self.entries.values().flat_map(|candidate| candidate.entry.packages.clone()).collect();
-        for item in merged.items_with(cards).get(&Vec::from_iter(packages))? {
-            let is_old = |id: &str| self.entries.contains_key(id) || settled.contains(id);
-            let mut rivals =
-                item.holders.iter().filter(|holder| grounds(&item, holder).iter().any(|id| !is_old(id)));
-            let Some(rival) = rivals.next() else { continue };
-            let reason = format!("{} has taken {} since", rival.actor.agent, item.package);
-            for holder in item.rivals(&rival.actor) {
-                if let Some(start) =
-                    holder.start.as_ref().filter(|start| self.entries.contains_key(&start.id))
-                {
-                    self.skip(&start.id, &reason);
-                }
-                if let Some(claim) = item.card.and_then(|card| card.taken()).filter(|_| holder.has_card) {
-                    self.skip_actions(Some(&item.package), claim.number, &reason);
-                }
+        let before = self.reader.items().await?.get(&Vec::from_iter(packages))?;
+        let holds: Vec<(String, Holder)> =
+            before.into_iter().filter_map(|item| Some((item.package, item.holder?))).collect();
+        for (package, holder) in holds.iter().filter(|(_, holder)| !settled.contains(&holder.taken_by)) {
+            let item = after.one(package)?;
+            let Some(rival) = item.rival(&holder.actor) else { continue };
+            let reason = format!("{} has taken {package} since", holder.actor.agent);
+            let mut actions = item.card.into_iter().flat_map(Card::actions);
+            match actions.find(|action| action.id == rival.taken_by) {
+                Some(claim) => self.skip_actions(Some(package), claim.number, &reason),
+                None if self.entries.contains_key(&rival.taken_by) => self.skip(&rival.taken_by, &reason),
+                None => {}
             }
         }
         Ok(())
@@ -145,10 +146,4 @@ impl Plan<'_, '_> {
         });
         Ok(())
     }
-}
-
-/// The ids of the entries that a hold rests on.
-fn grounds<'i>(item: &'i Item, holder: &'i Holder) -> Vec<&'i str> {
-    let claim = item.card.and_then(|card| card.taken()).filter(|_| holder.has_card);
-    holder.start.iter().map(|start| start.id.as_str()).chain(claim.map(|claim| claim.id.as_str())).collect()
 }
