@@ -15,6 +15,8 @@ pub const BYTES: usize = 600;
 /// Kept for the last line, beside the agent's name and the program's.
 const MORE_BYTES: usize = 45;
 const LINE_BYTES: usize = 230;
+/// A line has at least an id and a word.
+const LEAST_LINE_BYTES: usize = 25;
 const PACKAGE_BYTES: usize = 40;
 
 /// What concerns the agent, and has not been shown to it before.
@@ -40,8 +42,8 @@ pub struct Item {
 }
 
 impl Item {
-    fn of(piece: &Piece) -> Item {
-        let text = match &piece.subject {
+    fn of((piece, subject): (&Piece, Subject)) -> Item {
+        let text = match subject {
             Subject::Conflict(what) => format!("merge conflict in {what}"),
             Subject::Note(shown) => {
                 let entry = &shown.entry;
@@ -84,11 +86,20 @@ const HEADING: &str = "Board news:\n";
 
 impl News {
     /// Takes as much as fits in `bytes`, and marks that as read.
-    fn take(context: &Context, unread: &mut Unread, agent: &str, bytes: usize) -> Option<News> {
-        let total = Some(unread.pieces.len()).filter(|total| *total > 0)?;
+    async fn take(
+        context: &Context<'_>,
+        unread: &mut Unread<'_>,
+        agent: &str,
+        bytes: usize,
+    ) -> Result<Option<News>> {
+        let total = unread.pieces.len();
+        if total == 0 {
+            return Ok(None);
+        }
+        let first = unread.first(bytes / LEAST_LINE_BYTES).await?;
         let more = format!("{} news --all --agent {agent}", spelling::in_use(context));
         let (mut items, mut room) = (Vec::new(), bytes - [HEADING, frame::OPEN, frame::CLOSE].concat().len());
-        for (place, item) in unread.pieces.iter().map(Item::of).enumerate() {
+        for (place, item) in first.into_iter().map(Item::of).enumerate() {
             let kept = if place + 1 == total { 0 } else { MORE_BYTES + more.len() };
             if place > 0 && item.line().len() + kept > room {
                 break;
@@ -98,7 +109,7 @@ impl News {
         }
         let shown: std::collections::BTreeSet<&String> = items.iter().map(|item| &item.id).collect();
         unread.mark(|piece| shown.contains(&piece.id));
-        Some(News { more: (items.len() < total).then_some(more), items, total })
+        Ok(Some(News { more: (items.len() < total).then_some(more), items, total }))
     }
 
     pub fn text(&self) -> String {
@@ -130,7 +141,7 @@ pub async fn take(
         shown.contains(&piece.id)
             || (piece.reason <= Reason::Overtaken && context.messages.has_warned_of(&piece.id))
     });
-    let news = News::take(context, &mut unread, &listener.actor.agent, bytes);
+    let news = News::take(context, &mut unread, &listener.actor.agent, bytes).await?;
     unread.save();
     Ok(news)
 }
@@ -180,7 +191,7 @@ pub async fn check_done(
     if blockers.is_empty() {
         return Ok(());
     }
-    let news = News::take(context, &mut unread, &listener.actor.agent, BYTES);
+    let news = News::take(context, &mut unread, &listener.actor.agent, BYTES).await?;
     // With no memory of the refusal, the `done` could never be posted.
     if !unread.save() {
         return Ok(());

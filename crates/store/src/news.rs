@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use agent_board_core::items::{Heard, Listener, Reason};
+use agent_board_core::items::{Heard, Listener, Notice, Reason};
 use agent_board_core::limits::DAY;
 use agent_board_host::disk::{Keep, checked_json};
 use agent_board_host::{Lock, Result, paths};
@@ -34,7 +34,8 @@ pub struct Piece {
     pub reason: Reason,
     pub id: String,
     pub package: Option<String>,
-    pub subject: Subject,
+    /// For a conflict: what [`Subject::Conflict`] says.
+    conflict: Option<String>,
 }
 
 /// While one is open, no other command tells this agent anything.
@@ -77,20 +78,17 @@ impl<'a> Unread<'a> {
             heard.ids.retain(|id| !id.starts_with(Clash::ID_START) || ids.contains(id));
             let mut pieces = Vec::new();
             for notice in notices {
-                let Some(shown) = reader.shown_by_id(&notice.id)? else { continue };
-                pieces.push(Piece {
-                    reason: notice.reason,
-                    id: notice.id,
-                    package: notice.package,
-                    subject: Subject::Note(shown.into()),
-                });
+                if reader.find(&notice.id)?.is_some() {
+                    let Notice { reason, id, package, .. } = notice;
+                    pieces.push(Piece { reason, id, package, conflict: None });
+                }
             }
             for clash in clashes.iter().filter(|clash| !heard.ids.contains(&clash.id())) {
                 pieces.push(Piece {
                     reason: Reason::Conflict,
                     id: clash.id(),
                     package: None,
-                    subject: Subject::Conflict(clash.describe()),
+                    conflict: Some(clash.describe()),
                 });
             }
             pieces.sort_by_key(|piece| piece.reason);
@@ -98,6 +96,22 @@ impl<'a> Unread<'a> {
             Ok(Unread { memory, state: Some(state), pieces, _lock, ..unread })
         };
         workspace.read(Freshness::Silent, look).await
+    }
+
+    /// The most urgent pieces, each with what it is about. Only these notes are read.
+    pub async fn first(&self, count: usize) -> Result<Vec<(&Piece, Subject)>> {
+        let load = async |reader: &Reader| {
+            let mut loaded = Vec::new();
+            for piece in self.pieces.iter().take(count) {
+                let subject = match &piece.conflict {
+                    Some(conflict) => Some(Subject::Conflict(conflict.clone())),
+                    None => reader.shown_by_id(&piece.id)?.map(|shown| Subject::Note(shown.into())),
+                };
+                loaded.extend(subject.map(|subject| (piece, subject)));
+            }
+            Ok(loaded)
+        };
+        self.workspace.read(Freshness::Silent, load).await
     }
 
     /// Takes the pieces that the agent has been shown off the list.

@@ -28,7 +28,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let freshness = args.reading.freshness(context)?;
     context.read(freshness, async |_| Ok(())).await?;
     let compared =
-        overlap::conflicts(context, &Question::default(), freshness, context.repo().is_some()).await;
+        overlap::conflicts(context, &Question::default(), freshness, overlap::is_due(context)).await;
 
     let actor = Actor::new(&agent, options::session(context, None)?.as_deref());
     let listener = Listener::new(actor, &args.subject.packages(context)?);

@@ -172,6 +172,7 @@ pub struct Card {
     /// What sweeps have found, oldest first.
     pub stalls: Vec<Stall>,
     /// The actions that count, in order.
+    #[borsh(skip)]
     pub trail: Deferred<Vec<Step>>,
     /// When it was added.
     pub(crate) added: Timestamp,

@@ -27,7 +27,7 @@ impl<'a> Family<'a> {
     pub fn of(cards: &'a Cards) -> Self {
         let mut children: FxHashMap<&str, Vec<&Card>> = FxHashMap::default();
         for card in cards.iter() {
-            if let Some(parent) = cards.lineage(card).nth(1) {
+            if let Some(parent) = cards.parent(card) {
                 children.entry(parent.id()).or_default().push(card);
             }
         }

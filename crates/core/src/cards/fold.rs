@@ -1,6 +1,7 @@
 //! From entries to cards.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::io;
 use std::sync::Arc;
 
 use borsh::{BorshDeserialize, BorshSerialize};
@@ -11,7 +12,7 @@ use super::{Action, Card, Contract, ContractFile, Refusal, Verb, blob_path, is_a
 use crate::{Entry, Leaks};
 
 /// Every card of a board.
-#[derive(Debug, Clone, Default, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Cards {
     /// By id in lower case.
     cards: BTreeMap<String, Arc<Card>>,
@@ -90,6 +91,32 @@ impl Cards {
         };
         let dependents = self.cards.iter().filter(|(_, card)| has_depended(card));
         dependents.map(|(id, _)| id.clone()).collect()
+    }
+
+    /// The cards as bytes, which only this version of the program can read.
+    pub fn encode(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = borsh::to_vec(&(&self.ignored, &self.unreadable))?;
+        self.entry_ids.write(&mut bytes)?;
+        for card in self.iter() {
+            BorshSerialize::serialize(card, &mut bytes)?;
+            card.trail.write(&mut bytes)?;
+        }
+        Ok(bytes)
+    }
+
+    /// The reverse of [`Cards::encode`].
+    pub fn decode(bytes: Vec<u8>) -> io::Result<Cards> {
+        let bytes = Arc::new(bytes);
+        let rest = &mut bytes.as_slice();
+        let (ignored, unreadable) = BorshDeserialize::deserialize(rest)?;
+        let entry_ids = Deferred::read(&bytes, rest)?;
+        let mut cards = Vec::new();
+        while !rest.is_empty() {
+            let mut card = Card::deserialize(rest)?;
+            card.trail = Deferred::read(&bytes, rest)?;
+            cards.push((card.id().to_ascii_lowercase(), Arc::new(card)));
+        }
+        Ok(Cards { cards: cards.into_iter().collect(), ignored, unreadable, entry_ids })
     }
 
     /// The ids, in lower case, of the cards that are not the same in both.
@@ -235,8 +262,11 @@ impl Cards {
     /// A card, its parent, and so on up to its deliverable.
     pub(crate) fn lineage<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a Card> {
         // Contracts that did not come through `card add` can be each other's parents.
-        std::iter::successors(Some(card), |card| self.get(card.contract.parent.as_ref()?))
-            .take(self.cards.len())
+        std::iter::successors(Some(card), |card| self.parent(card)).take(self.cards.len())
+    }
+
+    pub(super) fn parent(&self, card: &Card) -> Option<&Card> {
+        self.get(card.contract.parent.as_ref()?)
     }
 
     /// Whether a card's deliverable has been archived.

@@ -1,5 +1,6 @@
 //! Where each agent works, and which files it has said that it will touch.
 
+use super::outline::Outline;
 use super::{Item, Log, WorkItems};
 use crate::cards::{Glob, List};
 
@@ -33,10 +34,11 @@ impl Intent {
 impl<L: Log> WorkItems<'_, L> {
     /// Those of the agents that hold a work item, or whose card is not done.
     pub fn intents(&self) -> Result<Vec<Intent>, L::Error> {
-        let mut items = self.select(|outline| !outline.has_card && outline.holder_at(self.now).is_some())?;
-        items.extend(self.of_cards(|card| card.list != List::Done)?);
+        let is_plain_hold = |outline: &Outline| !outline.has_card && outline.holder_at(self.now).is_some();
+        let plain = self.select(Some(self.now), is_plain_hold)?.into_iter().map(Ok);
         let mut intents: Vec<Intent> = Vec::new();
-        for item in &items {
+        for item in plain.chain(self.of_cards(|card| card.list != List::Done)) {
+            let item = &item?;
             let holder = item.holder.as_ref().map(|holder| holder.actor.agent.as_str());
             let implementer = item.card.and_then(|card| card.implementer.as_deref());
             for agent in holder.into_iter().chain(implementer.filter(|agent| Some(*agent) != holder)) {

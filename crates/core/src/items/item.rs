@@ -3,8 +3,8 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
+use super::outline::{Key, Outline};
 use super::record::{Blocker, End, Former, Ground, Holder, Phase, Record};
-use super::records::Key;
 use super::{Actor, Log, WorkItems};
 use crate::cards::{Amounts, Card, Detail, List, Signs, Verb};
 use crate::{Invalid, Timestamp};
@@ -147,29 +147,36 @@ impl<'a, L: Log> WorkItems<'a, L> {
     /// The work items that any of these agents holds, by id.
     pub fn held_by(&self, agents: &[String]) -> Result<Vec<Item<'a>>, L::Error> {
         let keys: Vec<Key> = agents.iter().map(|agent| Key::of(agent)).collect();
-        self.select(|outline| outline.holder_at(self.now).is_some_and(|holder| keys.contains(&holder)))
+        self.select(Some(self.now), |outline| {
+            outline.holder_at(self.now).is_some_and(|holder| keys.contains(&holder))
+        })
     }
 
     /// The work items that anyone holds, by id.
     pub(super) fn held(&self) -> Result<Vec<Item<'a>>, L::Error> {
-        self.select(|outline| outline.holder_at(self.now).is_some())
+        self.select(Some(self.now), |outline| outline.holder_at(self.now).is_some())
     }
 
-    /// The work items of those cards that are wanted, by id.
-    pub(super) fn of_cards(&self, is_wanted: impl Fn(&Card) -> bool) -> Result<Vec<Item<'a>>, L::Error> {
-        self.cards.iter().filter(|card| is_wanted(card)).map(|card| self.one(card.id())).collect()
+    /// The work items of those cards that are wanted, by id. Each is read as it is asked for.
+    pub(super) fn of_cards(
+        &self,
+        is_wanted: impl Fn(&Card) -> bool,
+    ) -> impl Iterator<Item = Result<Item<'a>, L::Error>> {
+        self.cards.iter().filter(move |card| is_wanted(card)).map(|card| self.one(card.id()))
     }
 
+    /// The wanted ones among the work items that are [in play](Outline::is_in_play_since), by id.
     pub(super) fn select(
         &self,
-        is_wanted: impl Fn(&super::records::Outline) -> bool,
+        since: Option<Timestamp>,
+        is_wanted: impl Fn(&Outline) -> bool,
     ) -> Result<Vec<Item<'a>>, L::Error> {
-        let mut records = self.records.select(is_wanted)?;
+        let mut records = self.records.select(since, is_wanted)?;
         records.sort_by_cached_key(|record| record.package.to_ascii_lowercase());
         Ok(records.into_iter().map(|record| self.read(record)).collect())
     }
 
-    fn read(&self, mut record: Record) -> Item<'a> {
+    pub(super) fn read(&self, mut record: Record) -> Item<'a> {
         record.lapse_by(self.now);
         let card = if record.has_card { self.cards.get(&record.package) } else { None };
         let waits_for = card.and_then(|card| self.family.waits_for(card, self.now));

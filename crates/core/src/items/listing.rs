@@ -46,9 +46,13 @@ impl<'a, L: Log> WorkItems<'a, L> {
 
     /// The cards that can be claimed now, the most urgent first.
     pub fn ready(&self) -> Result<Vec<&'a Card>, L::Error> {
-        let backlog = self.of_cards(|card| card.list == List::Backlog)?;
-        let ready = backlog.into_iter().filter(|item| item.state == State::Ready);
-        let mut ready: Vec<&Card> = ready.filter_map(|item| item.card).collect();
+        let mut ready = Vec::new();
+        for item in self.of_cards(|card| card.list == List::Backlog) {
+            let item = item?;
+            if item.state == State::Ready {
+                ready.extend(item.card);
+            }
+        }
         ready.sort_by_cached_key(|card| claim_order(card));
         Ok(ready)
     }

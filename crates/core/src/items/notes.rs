@@ -75,7 +75,9 @@ impl<'a, L: Log> WorkItems<'a, L> {
         };
         if !note.resolves.is_empty() {
             let is_new = |card: &Card| items.iter().all(|item| item.package != card.id());
-            items.extend(self.of_cards(|card| answers(note, card) && is_new(card))?);
+            let answered =
+                self.of_cards(|card| answers(note, card) && is_new(card)).collect::<Result<Vec<_>, _>>()?;
+            items.extend(answered);
         }
         Ok(items)
     }

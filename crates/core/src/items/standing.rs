@@ -66,7 +66,7 @@ impl<L: Log> WorkItems<'_, L> {
     /// The ids of what still stands: decisions, open blockers, and handoffs that nobody has taken up. `packages`
     /// are the only work items whose handoffs are wanted, unless there are none.
     pub fn standing(&self, packages: &[String]) -> Result<BTreeSet<String>, L::Error> {
-        let items = if packages.is_empty() { self.select(|_| true)? } else { self.get(packages)? };
+        let items = if packages.is_empty() { self.select(None, |_| true)? } else { self.get(packages)? };
         let mut ids: BTreeSet<String> = items.iter().filter_map(Item::handoff).map(str::to_owned).collect();
         for note in self.log.resolving(&ids.iter().map(String::as_str).collect::<Vec<_>>())? {
             for resolved in note.resolves().filter(|id| *id < note.id.as_str()) {

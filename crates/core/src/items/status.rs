@@ -1,13 +1,13 @@
 //! A line for each work item, the most urgent first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, BinaryHeap};
 
 use serde::Serialize;
 
 use super::item::Rank;
 use super::listing::claim_order;
 use super::log::on_items;
-use super::records::Outline;
+use super::outline::Key;
 use super::stamps::note_behind;
 use super::{Header, Item, Log, State, WorkItems};
 use crate::cards::{Amounts, Card, List, SWEEP_AGENT};
@@ -90,24 +90,27 @@ impl<'a, L: Log> WorkItems<'a, L> {
         let is_listed =
             |rank: Rank| rank.is_listed(since) && (states.is_empty() || states.contains(&rank.state));
         let is_recent = |card: &Card| card.arrival.ts >= since && !self.cards.is_archived(card);
-        let mut items = self.of_cards(|card| card.list != List::Done || is_recent(card))?;
-        items.retain(|item| is_listed(item.rank));
+        let mut shortlist = Shortlist { limit, ..Shortlist::default() };
+        for item in self.of_cards(|card| card.list != List::Done || is_recent(card)) {
+            let item = item?;
+            if is_listed(item.rank) {
+                shortlist.offer(item.rank, Key::of(&item.package));
+            }
+        }
+        self.records.for_each_outline(None, |outline| {
+            let rank = outline.rank_at(self.now);
+            if !outline.has_card && is_listed(rank) {
+                shortlist.offer(rank, outline.key);
+            }
+        })?;
 
-        // A board can have thousands of open items with no card, so only those that can be shown are read.
-        let plain_rank = |outline: &Outline| (!outline.has_card).then(|| outline.rank_at(self.now));
-        let mut ranks: Vec<Rank> =
-            self.records.outlines().filter_map(plain_rank).filter(|rank| is_listed(*rank)).collect();
-        let total = items.len() + ranks.len();
-        let last_shown = (limit < ranks.len()).then(|| *ranks.select_nth_unstable(limit).1);
-        let may_be_shown = |rank: Rank| is_listed(rank) && last_shown.is_none_or(|last| rank <= last);
-        items.extend(self.select(|outline| plain_rank(outline).is_some_and(may_be_shown))?);
-
-        items.sort_by_key(|item| item.rank);
-        let last_shown = items.get(limit).map(|item| item.rank);
-        items.retain(|item| last_shown.is_none_or(|last| item.rank <= last));
+        let mut items = Vec::new();
+        for key in shortlist.keys() {
+            items.extend(self.records.find(key)?.map(|record| self.read(record)));
+        }
         sort_by_urgency(&mut items);
         items.truncate(limit);
-        Ok((items, total))
+        Ok((items, shortlist.offered))
     }
 
     /// The notes on these work items as views show them, newest first. A card action that was taken for a note is
@@ -162,6 +165,38 @@ impl<'a, L: Log> WorkItems<'a, L> {
             blocker: blocker.as_ref().map(Said::of),
             last: notes.iter().find(|note| note.agent != SWEEP_AGENT).or(notes.first()).map(Said::of),
         })
+    }
+}
+
+/// The work items that can be among the first `limit`. A board can have thousands, and only these are read.
+#[derive(Default)]
+struct Shortlist {
+    limit: usize,
+    offered: usize,
+    /// The best `limit` ranks so far. Its top is the worst of them.
+    best: BinaryHeap<Rank>,
+    candidates: Vec<(Rank, Key)>,
+}
+
+impl Shortlist {
+    fn offer(&mut self, rank: Rank, key: Key) {
+        self.offered += 1;
+        if self.best.len() < self.limit || self.can_be_shown(rank) {
+            self.candidates.push((rank, key));
+            self.best.push(rank);
+        }
+        if self.best.len() > self.limit {
+            self.best.pop();
+        }
+    }
+
+    /// An item that ties with the last one may still come before it.
+    fn can_be_shown(&self, rank: Rank) -> bool {
+        self.best.peek().is_some_and(|worst| rank <= *worst)
+    }
+
+    fn keys(&self) -> impl Iterator<Item = Key> {
+        self.candidates.iter().filter(|(rank, _)| self.can_be_shown(*rank)).map(|(_, key)| *key)
     }
 }
 

@@ -101,7 +101,7 @@ impl<L: Log> WorkItems<'_, L> {
         let swept = own.iter().find(|note| is_by_sweep(*note) && !note.is_action);
 
         // An agent that has never posted can have lost only a card that it was given.
-        let turned = self.select(|outline| match heard {
+        let turned = self.select(heard, |outline| match heard {
             Some(heard) => outline.last_turn >= Some(heard),
             None => outline.has_card && outline.last_turn.is_some(),
         })?;

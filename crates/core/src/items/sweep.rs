@@ -168,7 +168,8 @@ impl<L: Log> WorkItems<'_, L> {
     /// Puts back in the Backlog the cards whose implementers have stopped, where no owner stands by.
     fn give_back(&self, writer: &mut Writer<L>, only: Option<&str>) -> Result<Vec<Finding>, L::Error> {
         let mut found = Vec::new();
-        for item in self.of_cards(|card| card.list == List::InProgress)? {
+        for item in self.of_cards(|card| card.list == List::InProgress) {
+            let item = item?;
             let Some((card, holder)) = item.card.zip(item.holder.as_ref()) else { continue };
             if !item.returns_when_stopped() || only.is_some_and(|agent| agent != holder.actor.agent) {
                 continue;
@@ -192,7 +193,7 @@ impl<L: Log> WorkItems<'_, L> {
     }
 
     fn stalled_cards(&self, writer: &mut Writer<L>) -> Result<Vec<Finding>, L::Error> {
-        let open = self.of_cards(|card| card.list != List::Done)?;
+        let open = self.of_cards(|card| card.list != List::Done).collect::<Result<Vec<_>, _>>()?;
         if open.is_empty() {
             return Ok(Vec::new());
         }

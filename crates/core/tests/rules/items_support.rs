@@ -242,8 +242,8 @@ impl Incremental {
 
     /// Writes them as bytes, and reads those back.
     pub fn save(&mut self) {
-        let (outlines, bodies) = self.records.encode().unwrap();
-        self.records = Records::decode(&outlines, Box::new(move |range| Ok(bodies[range].to_vec()))).unwrap();
-        self.cards = borsh::from_slice(&borsh::to_vec(&self.cards).unwrap()).unwrap();
+        let bytes = self.records.encode().unwrap();
+        self.records = Records::decode(Box::new(move |range| Ok(bytes[range].to_vec()))).unwrap();
+        self.cards = Cards::decode(self.cards.encode().unwrap()).unwrap();
     }
 }

@@ -6,7 +6,7 @@ use agent_board_core::{Leaks, id, layout, parse_entry_with, state};
 use agent_board_host::parallel;
 use rustc_hash::FxHashMap;
 
-use super::segment::{Header, SECTIONS, Section, Table};
+use super::segment::{Header, SECTIONS, Section, Table, spans_of};
 use super::{Facts, Segment, label, rows};
 
 /// One entry's file, borrowed from wherever it was read.
@@ -194,6 +194,7 @@ impl Segment {
         word_rows.store(Table::WordRows, &mut sections);
         label_names.store(Table::Labels, &mut sections);
         label_rows.store(Table::LabelRows, &mut sections);
+        sections[Section::Spans as usize] = spans_of(&all.stamps);
         sections[Section::Stamps as usize] = all.stamps;
         sections[Section::Listing as usize] = listing;
         Segment::assemble(header, sections)

@@ -49,32 +49,32 @@ impl Folded {
     pub(crate) fn open(workspace: &Workspace, name: &str, base: &str) -> Option<Folded> {
         let file = workspace.host.files.open(&Folded::path(workspace, name)).ok()?;
         let pages = Pages::Disk { file, cached: Default::default() };
-        let (head_len, outlines_len): (u32, u32) = borsh::from_slice(&pages.read(0..LENGTHS).ok()?).ok()?;
-        let outlines_at = LENGTHS + head_len as usize;
-        let bodies_at = outlines_at + outlines_len as usize;
+        let (coverage_len, cards_len): (u32, u32) = borsh::from_slice(&pages.read(0..LENGTHS).ok()?).ok()?;
+        let cards_at = LENGTHS + coverage_len as usize;
+        let records_at = cards_at + cards_len as usize;
 
-        let head = pages.read(LENGTHS..outlines_at).ok()?.into_owned();
-        let mut head = head.as_slice();
-        let coverage = Coverage::deserialize(&mut head).ok().filter(|coverage| coverage.base == base)?;
-        let cards = Rc::new(Cards::deserialize(&mut head).ok()?);
-        let outlines = pages.read(outlines_at..bodies_at).ok()?.into_owned();
+        let coverage: Coverage = borsh::from_slice(&pages.read(LENGTHS..cards_at).ok()?).ok()?;
+        if coverage.base != base {
+            return None;
+        }
+        let cards = Cards::decode(pages.read(cards_at..records_at).ok()?.into_owned()).ok()?;
         let read = move |range: Range<usize>| {
-            let bytes = pages.read(bodies_at + range.start..bodies_at + range.end);
+            let bytes = pages.read(records_at + range.start..records_at + range.end);
             bytes.map(|bytes| bytes.into_owned()).map_err(|_| Damaged)
         };
-        Some(Folded { coverage, cards, records: Records::decode(&outlines, Box::new(read)).ok()? })
+        Some(Folded { coverage, cards: Rc::new(cards), records: Records::decode(Box::new(read)).ok()? })
     }
 
     /// Gives the same fold, with nothing unsaved. A failed write costs only time.
     pub(crate) fn save(self, workspace: &Workspace, name: &str) -> Result<Folded> {
-        let head = borsh::to_vec(&(&self.coverage, &*self.cards)).map_err(|_| outdated())?;
-        let (outlines, bodies) = self.records.encode()?;
-        let lengths = [head.len() as u32, outlines.len() as u32].map(u32::to_le_bytes).concat();
-        let parts = [lengths, head, outlines.clone(), bodies.clone()];
-        let len = parts.iter().map(Vec::len).sum();
-        let sealed = pages::seal(parts.into_iter(), len);
+        let coverage = borsh::to_vec(&self.coverage).map_err(|_| outdated())?;
+        let cards = self.cards.encode().map_err(|_| outdated())?;
+        let records = self.records.encode()?;
+        let lengths = [coverage.len() as u32, cards.len() as u32].map(u32::to_le_bytes).concat();
+        let parts = [&lengths, &coverage, &cards, &records];
+        let sealed = pages::seal(parts.into_iter(), parts.iter().map(|part| part.len()).sum());
         let _ = workspace.host.replace(&Folded::path(workspace, name), &sealed, Keep::Disposable);
-        let records = Records::decode(&outlines, Box::new(move |range| Ok(bodies[range].to_vec())))?;
+        let records = Records::decode(Box::new(move |range| Ok(records[range].to_vec())))?;
         Ok(Folded { records, ..self })
     }
 }

@@ -23,10 +23,9 @@ pub(super) enum Pages {
 }
 
 /// The parts, which have `len` bytes in all, as a file stores them.
-pub(super) fn seal(parts: impl Iterator<Item = Vec<u8>>, len: usize) -> Vec<u8> {
+pub(super) fn seal(parts: impl Iterator<Item = impl AsRef<[u8]>>, len: usize) -> Vec<u8> {
     let mut sealed = Vec::with_capacity(len.div_ceil(PAYLOAD) * PAGE);
-    for part in parts.chain([vec![0; len.next_multiple_of(PAYLOAD) - len]]) {
-        let mut rest = part.as_slice();
+    let mut append = |mut rest: &[u8]| {
         while !rest.is_empty() {
             let (number, room) = (sealed.len() / PAGE, PAYLOAD - sealed.len() % PAGE);
             sealed.extend_from_slice(rest.split_off(..room.min(rest.len())).unwrap_or_default());
@@ -34,7 +33,9 @@ pub(super) fn seal(parts: impl Iterator<Item = Vec<u8>>, len: usize) -> Vec<u8> 
                 sealed.extend(checksum(number, &sealed[number * PAGE..]));
             }
         }
-    }
+    };
+    parts.for_each(|part| append(part.as_ref()));
+    append(&vec![0; len.next_multiple_of(PAYLOAD) - len]);
     sealed
 }
 

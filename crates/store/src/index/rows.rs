@@ -25,6 +25,11 @@ impl Rows {
         self.0[row / 64] &= !(1 << (row % 64));
     }
 
+    /// The block starts at a multiple of 64, and ends at one or with the last row.
+    pub(super) fn remove_block(&mut self, block: std::ops::Range<usize>) {
+        self.0[block.start / 64..block.end.div_ceil(64)].fill(0);
+    }
+
     pub fn keep_only(&mut self, other: &Rows) {
         self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word &= other);
     }

@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::pages::{self, Pages};
 use super::{Facts, Rows, outdated};
 
-/// Looking at one row costs about as much as scanning this many stamps.
-const ROWS_FOR_EACH_LOOK: usize = 500;
+/// Rows lie in the order of time, so a search by time takes or leaves most blocks whole.
+const ROWS_IN_A_BLOCK: usize = 512;
+const STAMP_BYTES: usize = 8;
 
 /// A table is two sections: its items one after another, then where each ends.
 #[derive(Clone, Copy)]
@@ -34,11 +35,13 @@ pub(super) enum Section {
     Words = 10,
     /// Each row's stamp.
     Stamps,
+    /// The earliest and the latest stamp of each block of rows.
+    Spans,
     /// The files that it was built from.
     Listing,
 }
 
-pub(super) const SECTIONS: usize = 13;
+pub(super) const SECTIONS: usize = 14;
 
 /// What a segment was built from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +79,17 @@ pub struct Segment {
 
 fn number(bytes: &[u8]) -> usize {
     bytes.first_chunk().map_or(0, |four| u32::from_le_bytes(*four) as usize)
+}
+
+fn stamps_in(bytes: &[u8]) -> impl Iterator<Item = Timestamp> {
+    bytes.as_chunks::<STAMP_BYTES>().0.iter().map(|stamp| Timestamp::from_unix(i64::from_le_bytes(*stamp)))
+}
+
+/// [`Section::Spans`], from [`Section::Stamps`].
+pub(super) fn spans_of(stamps: &[u8]) -> Vec<u8> {
+    let blocks = stamps.chunks(ROWS_IN_A_BLOCK * STAMP_BYTES);
+    let ends = blocks.flat_map(|block| [stamps_in(block).min(), stamps_in(block).max()]);
+    ends.flatten().flat_map(|stamp| stamp.unix().to_le_bytes()).collect()
 }
 
 impl Segment {
@@ -208,20 +222,28 @@ impl Segment {
                 rows.keep_only(&self.containing(&part, &words)?);
             }
         }
-        let is_timed = query.since.is_some() || query.until.is_some();
-        if is_timed && rows.count() <= self.header.rows / ROWS_FOR_EACH_LOOK {
-            for row in Vec::from_iter(rows.descending()) {
-                if !query.covers(self.facts(row)?.ts) {
-                    rows.remove(row);
-                }
-            }
-        } else if is_timed {
-            for (row, stamp) in self.section(Section::Stamps)?.as_chunks().0.iter().enumerate() {
-                if !query.covers(Timestamp::from_unix(i64::from_le_bytes(*stamp))) {
-                    rows.remove(row);
-                }
-            }
+        if query.since.is_some() || query.until.is_some() {
+            self.keep_in_time(&mut rows, query)?;
         }
         Ok(rows)
+    }
+
+    fn keep_in_time(&self, rows: &mut Rows, query: &Query) -> Result {
+        let spans: Vec<Timestamp> = stamps_in(&self.section(Section::Spans)?).collect();
+        let stamps_at = self.bounds(Section::Stamps as usize).start;
+        for (number, &[earliest, latest]) in spans.as_chunks().0.iter().enumerate() {
+            let block = number * ROWS_IN_A_BLOCK..self.header.rows.min((number + 1) * ROWS_IN_A_BLOCK);
+            let is_too_old = query.since.is_some_and(|since| latest < since);
+            let is_too_new = query.until.is_some_and(|until| earliest > until);
+            if is_too_old || is_too_new {
+                rows.remove_block(block);
+            } else if !query.covers(earliest) || !query.covers(latest) {
+                let bytes = stamps_at + block.start * STAMP_BYTES..stamps_at + block.end * STAMP_BYTES;
+                let stamps = self.pages.read(bytes)?;
+                let outside = block.zip(stamps_in(&stamps)).filter(|(_, stamp)| !query.covers(*stamp));
+                outside.for_each(|(row, _)| rows.remove(row));
+            }
+        }
+        Ok(())
     }
 }

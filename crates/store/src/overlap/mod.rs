@@ -20,6 +20,7 @@ use self::tips::branch_tips;
 use crate::{Freshness, Reader, Workspace};
 
 pub(crate) use self::record::Clash;
+pub use self::record::is_due;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -50,9 +50,17 @@ pub(super) fn save(workspace: &Workspace, overlaps: &[Overlap], started_ms: i64)
     workspace.host.cache_json(&own_file(workspace), &record);
 }
 
+fn last(workspace: &Workspace) -> Option<Record> {
+    workspace.host.read_json(&own_file(workspace))
+}
+
+/// Whether this checkout has not been compared within the last minute.
+pub fn is_due(workspace: &Workspace) -> bool {
+    last(workspace).is_none_or(|last| !last.at.is_recent(workspace))
+}
+
 pub(super) fn is_worth_renewing(workspace: &Workspace) -> bool {
-    let last: Option<Record> = workspace.host.read_json(&own_file(workspace));
-    last.is_none_or(|last| last.took_ms <= SLOW_MS || !last.at.is_recent(workspace))
+    is_due(workspace) || last(workspace).is_some_and(|last| last.took_ms <= SLOW_MS)
 }
 
 impl Clash {
