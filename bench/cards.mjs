@@ -59,8 +59,10 @@ await inWorld(programs[0], { files: boardFiles(), now: NOW }, async (world) => {
     const { search, ...times } = await measure(7, Object.fromEntries(Object.entries(readers).map(([name, line]) => [name, after(line)])));
     for (const [name, result] of Object.entries(times)) report(`native \`${name}\` after ${change}`, result, "`search`", search, 3);
   }
-  const { claim, post } = await measure(5, { claim: time("card", "claim", "--next", "--agent", "bench-{round}"), post: time("post", "--agent", "bench", "--kind", "finding", "--push", "{round}") });
-  report("native `card claim --next`, which lands", claim, "`post --push`", post, 1.2);
+  // On a board of this size every second landing packs the clone's objects, so each sample has two.
+  const twice = (line) => timed(clone, ["sh", "-c", `for n in 1 2; do "$@" ${line} || exit; done`, "sh", ...native.command]);
+  const { claim, post } = await measure(5, { claim: twice("card claim --next --agent bench-{round}-$n"), post: twice("post --agent bench --kind finding --push {round}-$n") });
+  report("native `card claim --next`, twice", claim, "`post --push`, twice", post, 1.2);
 });
 
 async function addPlan(count) {

@@ -1,8 +1,8 @@
 //! The patterns of `owns`. Glob libraries match a path against a pattern; a plan needs to know whether
 //! two patterns can match one path, and matching is the case where one of them is a path.
 
-use std::io;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use borsh::{BorshDeserialize, BorshSerialize};
 
@@ -23,14 +23,22 @@ const MOST_ALTERNATIVES: usize = 64;
 /// assert_eq!(folder.overlap(&tests).as_deref(), Some("src/billing/.test.ts"));
 /// # Ok::<(), agent_board_core::Invalid>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[derive(Debug, Clone, Eq, BorshSerialize, BorshDeserialize)]
 pub struct Glob {
     pub(super) source: String,
-    alternatives: Vec<Vec<Piece<Name>>>,
+    /// A saved pattern is parsed again only when it is used.
+    #[borsh(skip)]
+    alternatives: OnceLock<Vec<Vec<Piece<Name>>>>,
+}
+
+impl PartialEq for Glob {
+    fn eq(&self, other: &Glob) -> bool {
+        self.source == other.source
+    }
 }
 
 /// A path is a run of names, and a name a run of characters. A pattern for either is made of these.
-#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 enum Piece<T> {
     One(T),
     AnyNumber,
@@ -44,32 +52,6 @@ enum Chars {
     Class { ranges: Vec<(char, char)>, is_negated: bool },
 }
 
-/// Borsh has no encoding for `char`, so a character is saved as its number.
-type SavedChars = (Option<u32>, Vec<(u32, u32)>, bool);
-
-impl BorshSerialize for Chars {
-    fn serialize<W: io::Write>(&self, writer: &mut W) -> io::Result<()> {
-        let saved: SavedChars = match self {
-            Chars::Only(only) => (Some(u32::from(*only)), Vec::new(), false),
-            Chars::Class { ranges, is_negated } => (
-                None,
-                ranges.iter().map(|(low, high)| (u32::from(*low), u32::from(*high))).collect(),
-                *is_negated,
-            ),
-        };
-        saved.serialize(writer)
-    }
-}
-
-impl BorshDeserialize for Chars {
-    fn deserialize_reader<R: io::Read>(reader: &mut R) -> io::Result<Self> {
-        let (only, ranges, is_negated) = SavedChars::deserialize_reader(reader)?;
-        let character = |number| char::from_u32(number).unwrap_or_default();
-        let ranges = ranges.into_iter().map(|(low, high)| (character(low), character(high))).collect();
-        Ok(only.map(character).map_or(Chars::Class { ranges, is_negated }, Chars::Only))
-    }
-}
-
 const ANY_CHAR: Chars = Chars::Class { ranges: Vec::new(), is_negated: true };
 
 impl Glob {
@@ -78,17 +60,21 @@ impl Glob {
         &self.source
     }
 
+    fn alternatives(&self) -> &[Vec<Piece<Name>>] {
+        self.alternatives.get_or_init(|| parse(&self.source).unwrap_or_default())
+    }
+
     /// Whether it matches this path.
     pub fn matches(&self, path: &str) -> bool {
         let literal = |name: &str| Piece::One(name.chars().map(|c| Piece::One(Chars::Only(c))).collect());
         let path: Vec<Piece<Name>> = text::fold(path).split('/').map(literal).collect();
-        self.alternatives.iter().any(|own| paths_meet(own, &path))
+        self.alternatives().iter().any(|own| paths_meet(own, &path))
     }
 
     /// A path that both match, whether or not it exists.
     pub fn overlap(&self, other: &Glob) -> Option<String> {
-        let with = |own: &Vec<_>| other.alternatives.iter().find_map(|theirs| common_path(own, theirs));
-        self.alternatives.iter().find_map(with)
+        let with = |own: &Vec<_>| other.alternatives().iter().find_map(|theirs| common_path(own, theirs));
+        self.alternatives().iter().find_map(with)
     }
 
     /// Whether it matches what `other` does: that pattern's own text, and the longer and deeper paths of its wildcards.
@@ -122,16 +108,20 @@ impl FromStr for Glob {
         if source.chars().count() > MOST_CHARS || source.contains(char::is_control) {
             return Err(Invalid("a pattern is one line of at most 200 characters"));
         }
-        let mut alternatives = Vec::new();
-        for pattern in without_braces(text::fold(&source))? {
-            alternatives.push(path(&pattern, true)?);
-            // Any name may have brackets in it, so they also stand for themselves.
-            if pattern.contains('[') {
-                alternatives.push(path(&pattern, false)?);
-            }
-        }
-        Ok(Glob { source, alternatives })
+        Ok(Glob { alternatives: parse(&source)?.into(), source })
     }
+}
+
+fn parse(source: &str) -> Result<Vec<Vec<Piece<Name>>>, Invalid> {
+    let mut alternatives = Vec::new();
+    for pattern in without_braces(text::fold(source))? {
+        alternatives.push(path(&pattern, true)?);
+        // Any name may have brackets in it, so they also stand for themselves.
+        if pattern.contains('[') {
+            alternatives.push(path(&pattern, false)?);
+        }
+    }
+    Ok(alternatives)
 }
 
 fn without_braces(pattern: String) -> Result<Vec<String>, Invalid> {

@@ -11,7 +11,8 @@ use super::outdated;
 
 const PAGE: usize = 4096;
 const PAYLOAD: usize = PAGE - 8;
-const MOST_CACHED_PAGES: usize = 1024;
+/// Reading a page again costs less than taking more memory from the system.
+const MOST_CACHED_PAGES: usize = 128;
 
 pub(super) enum Pages {
     /// Just built, and so trusted.
