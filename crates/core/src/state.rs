@@ -19,6 +19,7 @@ pub trait Logged<'a>: Copy {
     fn resolves(self) -> impl Iterator<Item = &'a str>;
     fn session(self) -> Option<&'a str>;
     fn branch(self) -> Option<&'a str>;
+    fn pr(self) -> Option<u64>;
     fn links(self) -> impl Iterator<Item = &'a str>;
     /// Whether it is written as a card action.
     fn is_action(self) -> bool;
@@ -51,6 +52,9 @@ impl<'a> Logged<'a> for &'a Entry {
     }
     fn branch(self) -> Option<&'a str> {
         self.branch.as_deref()
+    }
+    fn pr(self) -> Option<u64> {
+        self.pr
     }
     fn links(self) -> impl Iterator<Item = &'a str> {
         self.links.iter().map(String::as_str)

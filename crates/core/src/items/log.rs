@@ -22,6 +22,7 @@ pub struct Header {
     /// Whether it is written as a card action.
     pub is_action: bool,
     pub branch: Option<String>,
+    pub pr: Option<u64>,
     /// Each list has commas between its items, which saves a large board an allocation for each.
     packages: String,
     resolves: String,
@@ -45,6 +46,7 @@ impl Header {
             session: entry.session().map(str::to_owned),
             is_action: entry.is_action(),
             branch: entry.branch().map(str::to_owned),
+            pr: entry.pr(),
             links: listed(&mut entry.links()),
             packages: listed(&mut entry.packages()),
             resolves: listed(&mut entry.resolves()),
@@ -61,6 +63,7 @@ impl Header {
             session: action.session.clone(),
             is_action: true,
             branch: action.branch.clone(),
+            pr: action.pr,
             packages: card.id().to_owned(),
             resolves: action.resolves.join(","),
             links: action.links.join(","),
@@ -104,6 +107,9 @@ impl<'a> Logged<'a> for &'a Header {
     }
     fn branch(self) -> Option<&'a str> {
         self.branch.as_deref()
+    }
+    fn pr(self) -> Option<u64> {
+        self.pr
     }
     fn links(self) -> impl Iterator<Item = &'a str> {
         self.links.split_terminator(',')

@@ -8,7 +8,6 @@ use super::item::Rank;
 use super::listing::claim_order;
 use super::log::on_items;
 use super::outline::Key;
-use super::stamps::note_behind;
 use super::{Header, Item, Log, State, WorkItems};
 use crate::cards::{Amounts, Card, List, SWEEP_AGENT};
 use crate::limits::{HOUR, MINUTE, QUIET_AFTER};
@@ -116,28 +115,36 @@ impl<'a, L: Log> WorkItems<'a, L> {
     /// The notes on these work items as views show them, newest first. A card action that was taken for a note is
     /// left out, since that note has its words.
     pub fn thread(&self, packages: &[impl ToString]) -> Result<Vec<Header>, L::Error> {
-        let cards = packages.iter().filter_map(|package| self.cards.get(&package.to_string()));
+        self.newest_shown(&on_items(packages, &[]), usize::MAX)
+    }
+
+    fn newest_shown(&self, query: &Query, limit: usize) -> Result<Vec<Header>, L::Error> {
+        let cards = query.packages.iter().filter_map(|package| self.cards.get(package));
         let for_notes = cards.flat_map(Card::actions).filter(|action| action.note().is_some());
         let for_notes: BTreeSet<&String> = for_notes.map(|action| &action.id).collect();
         let with_author = |mut note: Header| {
             note.agent = self.cards.author_of(&note)?;
             (!for_notes.contains(&note.id)).then_some(note)
         };
-        Ok(self.log.all(&on_items(packages, &[]))?.into_iter().filter_map(with_author).collect())
+        Ok(self.log.newest(query, limit)?.into_iter().filter_map(with_author).collect())
+    }
+
+    fn said(&self, id: Option<&String>) -> Result<Option<Said>, L::Error> {
+        let entry = id.map_or(Ok(None), |id| self.log.entry(id))?;
+        Ok(entry.and_then(|entry| self.cards.attributed(entry)).as_ref().map(Said::of))
     }
 
     /// Reads the few notes that an item's line needs.
     pub fn summary(&self, item: &Item) -> Result<Summary, L::Error> {
         let on_it = Query { until: Some(posting::horizon(self.now)), ..on_items(&[&item.package], &[]) };
-        let notes = self.log.whole(&self.log.newest(&on_it, MOST_NOTES)?)?.into_iter();
-        let notes = notes.filter(|note| note_behind(note).is_none());
-        let notes: Vec<Entry> = notes.filter_map(|note| self.cards.attributed(note)).collect();
+        let notes = self.newest_shown(&on_it, MOST_NOTES)?;
+        let last = notes.iter().find(|note| note.agent != SWEEP_AGENT).or(notes.first());
         let card = item.card;
         let holder = item.holder.as_ref();
         let blocker = item.blockers.first().map(|blocker| &blocker.note);
         let holder_name = holder.map(|holder| holder.actor.agent.as_str());
         let agent = holder_name.or(item.last_agent()).or(blocker.map(|blocker| blocker.agent.as_str()));
-        let of_work = || notes.iter().filter(|note| agent.is_none_or(|agent| agent == id::slug(&note.agent)));
+        let of_work = || notes.iter().filter(|note| agent.is_none_or(|agent| agent == note.agent));
         let branch = match card.filter(|card| card.implementer.is_some() || holder.is_none()) {
             Some(card) => card.branches().first().copied(),
             None => {
@@ -145,7 +152,6 @@ impl<'a, L: Log> WorkItems<'a, L> {
                 agent.and_then(|agent| item.branch_of(agent)).or_else(noted)
             }
         };
-        let blocker = blocker.map_or(Ok(None), |blocker| self.log.entry(&blocker.id))?;
         Ok(Summary {
             package: item.package.clone(),
             state: item.state,
@@ -162,8 +168,8 @@ impl<'a, L: Log> WorkItems<'a, L> {
             dropped: item.is_dropped(),
             waits_for: item.waits_for.clone(),
             spend: card.map(|_| item.spend),
-            blocker: blocker.as_ref().map(Said::of),
-            last: notes.iter().find(|note| note.agent != SWEEP_AGENT).or(notes.first()).map(Said::of),
+            blocker: self.said(blocker.map(|blocker| &blocker.id))?,
+            last: self.said(last.map(|note| &note.id))?,
         })
     }
 }

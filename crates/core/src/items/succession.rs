@@ -2,7 +2,7 @@
 
 use super::event::is_by_sweep;
 use super::log::by_agent;
-use super::record::{End, Former};
+use super::record::{End, Former, Record};
 use super::stamps::{last_word, note_behind};
 use super::{Actor, Ground, Header, Item, Log, WorkItems, distinct};
 use crate::state::{Logged, active_since};
@@ -101,12 +101,14 @@ impl<L: Log> WorkItems<'_, L> {
         let swept = own.iter().find(|note| is_by_sweep(*note) && !note.is_action);
 
         // An agent that has never posted can have lost only a card that it was given.
-        let turned = self.select(heard, |outline| match heard {
+        let turned = self.records.select(heard, |outline| match heard {
             Some(heard) => outline.last_turn >= Some(heard),
             None => outline.has_card && outline.last_turn.is_some(),
         })?;
-        let turned =
-            turned.iter().filter(|item| item.loss_of(actor).is_some()).map(|item| item.package.as_str());
+        let was_its_own = |record: &&Record| record.formers.iter().any(|former| former.actor.is(actor));
+        let mut turned: Vec<&str> =
+            turned.iter().filter(was_its_own).map(|record| &*record.package).collect();
+        turned.sort_unstable();
         let named = own.iter().flat_map(Logged::packages);
         let candidates = distinct(packages.iter().map(String::as_str).chain(named).chain(turned));
 

@@ -10,11 +10,11 @@ use rustc_hash::FxBuildHasher;
 /// An entry as the index knows it, without its text.
 #[derive(Debug, Clone)]
 pub struct Facts {
-    /// `id`, flags, stamp, kind, agent, work items, resolved ids, session, branch and links, between tabs. A hash of
-    /// the entry's bytes comes last, so that two lines are equal only where the entries are.
+    /// `id`, flags, stamp, kind, agent, work items, resolved ids, session, branch, pull request and links, between
+    /// tabs. A hash of the entry's bytes comes last, so that two lines are equal only where the entries are.
     line: String,
     /// Where each field after the first begins.
-    starts: [usize; 10],
+    starts: [usize; 11],
     pub ts: Timestamp,
     pub kind: Kind,
     pub row: usize,
@@ -39,6 +39,7 @@ impl Facts {
             &resolves,
             session,
             entry.branch.as_deref().unwrap_or_default(),
+            &entry.pr.map(|pr| pr.to_string()).unwrap_or_default(),
             &entry.links.join(","),
             &format!("{:x}", FxBuildHasher.hash_one(content) as u32),
         ]
@@ -46,7 +47,7 @@ impl Facts {
     }
 
     pub(crate) fn parse(line: &[u8], row: usize) -> Option<Facts> {
-        let mut starts = [0; 10];
+        let mut starts = [0; 11];
         let mut tabs = memchr::memchr_iter(b'\t', line);
         for start in &mut starts {
             *start = tabs.next()? + 1;
@@ -111,7 +112,10 @@ impl<'a> Logged<'a> for &'a Facts {
     fn branch(self) -> Option<&'a str> {
         Some(self.field(8)).filter(|branch| !branch.is_empty())
     }
+    fn pr(self) -> Option<u64> {
+        self.field(9).parse().ok()
+    }
     fn links(self) -> impl Iterator<Item = &'a str> {
-        self.field(9).split_terminator(',')
+        self.field(10).split_terminator(',')
     }
 }

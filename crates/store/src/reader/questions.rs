@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use agent_board_core::items::is_landed_as;
 use agent_board_core::limits::{BLOCKER_WINDOW, DIGEST_RECENT};
+use agent_board_core::state::Logged;
 use agent_board_core::{Digest, Entry, Query, Timestamp, id, state};
 use agent_board_host::{Error, ErrorKind, Result};
+use rustc_hash::FxHashSet;
 
 use super::Reader;
 use crate::index::{Facts, Rows, Segment, label};
@@ -69,8 +71,18 @@ impl Reader<'_> {
     pub fn active(&self, now: Timestamp) -> Result<Vec<Facts>> {
         let mut query = Query::default();
         query.since = Some(state::active_since(now));
-        let (recent, _) = self.search(&query, usize::MAX)?;
-        Ok(state::active(recent.iter().rev(), now).into_iter().cloned().collect())
+        let mut latest = Vec::new();
+        for (number, part) in self.parts.iter().enumerate() {
+            let mut agents = FxHashSet::default();
+            for row in part.visible(part.segment.matching(&query)?).descending() {
+                let facts = self.facts(number, row)?;
+                if agents.insert(facts.agent_slug().into_owned()) {
+                    latest.push(facts);
+                }
+            }
+        }
+        latest.sort_by(|a, b| a.id().cmp(b.id()));
+        Ok(state::active(&latest, now).into_iter().cloned().collect())
     }
 
     /// Every entry whose id starts with these digits.
