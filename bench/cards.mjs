@@ -36,7 +36,9 @@ function boardFiles() {
   return files;
 }
 
-await inWorld(programs[0], { files: boardFiles(), now: NOW }, async (world) => {
+// A new note is later than all that the board has.
+const later = new Date(Date.parse(NOW) + 3_600_000).toISOString().replace(".000", "");
+await inWorld(programs[0], { files: boardFiles(), now: later }, async (world) => {
   const clone = world.clone();
   const { total } = await clone.json("card", "list", "--fetch");
   if (total !== CARDS) throw new Error(`card list found ${total} cards`);
