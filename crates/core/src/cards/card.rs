@@ -184,7 +184,7 @@ pub struct Card {
     /// Whether its owner has archived it, and with it the cards below it.
     pub(super) has_archive: bool,
     /// Each implementer's latest total.
-    pub(super) spent: BTreeMap<String, Amounts>,
+    pub(super) spent: Vec<(String, Amounts)>,
     /// The open blocker that put it in a waiting list.
     pub(crate) blocker: Option<String>,
     /// Where it would be if it were not in Human Review.
@@ -199,12 +199,12 @@ impl Card {
 
     /// What its own implementers have reported. An item's spend has the cards below it too.
     pub fn spend(&self) -> Amounts {
-        self.spent.values().fold(Amounts::default(), |sum, spent| sum.plus(*spent))
+        self.spent.iter().fold(Amounts::default(), |sum, (_, spent)| sum.plus(*spent))
     }
 
     /// What one implementer has reported.
     pub(crate) fn spend_of(&self, agent: &str) -> Amounts {
-        self.spent.get(agent).copied().unwrap_or_default()
+        self.spent.iter().find(|(by, _)| by == agent).map(|(_, spent)| *spent).unwrap_or_default()
     }
 
     /// Refuses unless it is at this version.

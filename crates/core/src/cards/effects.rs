@@ -132,8 +132,9 @@ impl Card {
                 self.runner.clone_from(&fields.runner);
             }
             Verb::ReportProgress | Verb::ReportQa | Verb::ReportQuestion | Verb::ReportBlocked => {
-                let spent = self.spent.entry(by).or_default();
-                *spent = spent.updated(fields.spend.unwrap_or_default());
+                let total = self.spend_of(&by).updated(fields.spend.unwrap_or_default());
+                self.spent.retain(|(agent, _)| *agent != by);
+                self.spent.push((by, total));
                 self.branch = self.branch.take().or_else(|| action.branch.clone());
                 if action.verb == Verb::ReportQa {
                     self.evidence.clone_from(&fields.criteria);

@@ -1,6 +1,5 @@
 //! The cards in brief.
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::{Amounts, List, Risk, Tier};
@@ -69,7 +68,7 @@ impl Row {
     }
 }
 
-/// Which rows a listing wants.
+/// Which cards a listing wants.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Filter {
@@ -81,25 +80,4 @@ pub struct Filter {
     pub ready: bool,
     /// The archived deliverables, instead of the others.
     pub archived: bool,
-}
-
-impl Filter {
-    /// The rows that it lets through, in their order.
-    pub fn apply<'a>(&self, rows: &'a [Row]) -> Vec<&'a Row> {
-        let with_parent = rows.iter().filter(|_| self.parent.is_some());
-        let parents: FxHashMap<&str, &str> =
-            with_parent.filter_map(|row| Some((&*row.card, row.parent.as_deref()?))).collect();
-        let is_in_scope = |row: &Row| match &self.parent {
-            Some(wanted) => std::iter::successors(row.parent.as_deref(), |id| parents.get(id).copied())
-                .take(rows.len())
-                .any(|above| above.eq_ignore_ascii_case(wanted)),
-            None => row.archived == self.archived,
-        };
-        let is_wanted = |row: &&Row| {
-            (row.ready || !self.ready)
-                && (self.lists.is_empty() || self.lists.contains(&row.list))
-                && is_in_scope(row)
-        };
-        rows.iter().filter(is_wanted).collect()
-    }
 }

@@ -1,8 +1,10 @@
 //! The listings of cards: rows, what is ready, and what waits for one agent or human.
 
+use std::cmp::Reverse;
+
 use super::{Actor, Item, Log, State, WorkItems};
 use crate::Timestamp;
-use crate::cards::{Card, InboxItem, List, Row, Verb};
+use crate::cards::{Card, Filter, InboxItem, List, Row, Verb};
 use crate::limits::ACTIVE_WINDOW;
 
 /// What holds others up comes first in an inbox.
@@ -10,11 +12,35 @@ const URGENCY: [&str; 11] =
     ["decide", "answer", "release", "idle", "review", "done", "report", "show", "plan", "amend", "dispatch"];
 
 impl<'a, L: Log> WorkItems<'a, L> {
-    /// A row for every card, with the one that was acted on last first.
+    /// The cards that a filter lets through, with the one that was acted on last first.
+    pub fn listed(&self, filter: &Filter) -> Result<Vec<&'a Card>, L::Error> {
+        let head = filter.parent.as_ref().map(|id| self.cards.find(id)).transpose()?;
+        let is_in_scope = |card: &Card| match head {
+            Some(head) => self.cards.lineage(card).skip(1).any(|above| above.id() == head.id()),
+            None => self.is_archived(card) == filter.archived,
+        };
+        let mut cards = if filter.ready { self.ready()? } else { self.cards.iter().collect() };
+        cards.retain(|card| {
+            (filter.lists.is_empty() || filter.lists.contains(&card.list)) && is_in_scope(card)
+        });
+        cards.sort_by_cached_key(|card| (Reverse(card.updated), card.id().to_ascii_lowercase()));
+        Ok(cards)
+    }
+
+    /// A row for each of these cards.
+    pub fn rows_of(&self, cards: &[&Card]) -> Result<Vec<Row>, L::Error> {
+        cards.iter().map(|card| Ok(self.row(card, &self.one(card.id())?))).collect()
+    }
+
+    /// A row for every card, archived or not, with the one that was acted on last first.
     pub fn rows(&self) -> Result<Vec<Row>, L::Error> {
         let mut cards: Vec<&Card> = self.cards.iter().collect();
-        cards.sort_by_key(|card| std::cmp::Reverse(card.updated));
-        cards.into_iter().map(|card| Ok(self.row(card, &self.one(card.id())?))).collect()
+        cards.sort_by_key(|card| Reverse(card.updated));
+        self.rows_of(&cards)
+    }
+
+    fn is_archived(&self, card: &Card) -> bool {
+        card.list == List::Done && self.cards.is_archived(card)
     }
 
     fn row(&self, card: &Card, item: &Item) -> Row {
@@ -38,7 +64,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
             waits_for: item.awaited(),
             approved: card.is_approved(),
             dropped: card.is_dropped(),
-            archived: card.list == List::Done && self.cards.is_archived(card),
+            archived: self.is_archived(card),
             budget: card.budget,
             spend: item.spend,
         }

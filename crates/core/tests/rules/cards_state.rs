@@ -147,11 +147,10 @@ fn an_inbox_has_what_waits_for_that_agent() {
 fn rows_can_be_filtered() {
     let mut table = busy_board();
     table.ok("dev report-progress B half", &["spend: usd=0.123456"]);
-    let rows = table.rows();
     let listed = |change: fn(&mut Filter)| {
         let mut filter = Filter::default();
         change(&mut filter);
-        filter.apply(&rows).iter().map(|row| row.card.as_str()).collect::<String>()
+        table.ask(|items| items.listed(&filter).unwrap().iter().map(|card| card.id()).collect::<String>())
     };
     assert_eq!(listed(|_| {}), "BECDAF");
     assert_eq!(listed(|filter| filter.parent = Some("a".into())), "BECDF");

@@ -26,11 +26,11 @@ impl Folded {
     pub fn list(&self, wanted: &str, unix_now: f64) -> Answer {
         let wanted: Wanted = options(wanted)?;
         let mut filter = Filter::default();
-        filter.parent =
-            wanted.parent.map(|id| self.cards.find(&id).map(|card| card.id().to_owned())).transpose()?;
+        filter.parent = wanted.parent;
         filter.lists.extend(wanted.list.map(|list| list.parse()).transpose().map_err(Refusal::from)?.iter());
         (filter.ready, filter.archived) = (wanted.ready, wanted.archived);
-        Ok(json(&filter.apply(&self.items(unix_now).rows()?)))
+        let items = self.items(unix_now);
+        Ok(json(&items.rows_of(&items.listed(&filter)?)?))
     }
 
     pub fn show(&self, id: &str, standpoint: &str, unix_now: f64) -> Answer {

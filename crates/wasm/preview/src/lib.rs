@@ -190,7 +190,8 @@ impl Page {
     pub fn below(&self, id: String) -> Answer {
         let mut filter = Filter::default();
         filter.parent = Some(id);
-        to_js(&filter.apply(&self.rows()?))
+        let items = self.items();
+        to_js(&items.listed(&filter).and_then(|cards| items.rows_of(&cards)).map_err(thrown)?)
     }
 
     /// Where a work item stands, as in `status`, unless nothing names it.

@@ -1,5 +1,6 @@
-use agent_board_core::cards::{Filter, List, Refusal, Row, card_id};
+use agent_board_core::cards::{Filter, List, Row};
 use agent_board_host::{Exit, Result, Stream};
+use agent_board_store::Reader;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -42,31 +43,34 @@ pub struct Args {
 #[derive(Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Output<'a> {
-    cards: &'a [&'a Row],
+    cards: &'a [Row],
     total: usize,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut filter = Filter::default();
-    filter.parent = args.parent.as_deref().map(card_id).transpose().map_err(Refusal::from)?;
+    filter.parent = args.parent;
     filter.lists = args.list;
     filter.ready = args.ready;
     filter.archived = args.archived;
-    let all =
-        context.read(args.reading.freshness(context)?, async |reader| reader.items().await?.rows()).await?;
-    if let Some(id) =
-        filter.parent.as_ref().filter(|id| all.iter().all(|row| !row.card.eq_ignore_ascii_case(id)))
-    {
-        return Err(Refusal::unknown_card(id).into());
-    }
-    let rows = filter.apply(&all);
-    let (shown, total) = (&rows[..rows.len().min(args.limit.get())], rows.len());
-    let lines = match context.host.terminal.is_interactive(Stream::Output) {
-        true => board(&rows, args.limit.get()),
-        false => shown.iter().map(|row| row.line()).chain(more(total - shown.len())).collect(),
+    let limit = args.limit.get();
+    let is_for_person = context.host.terminal.is_interactive(Stream::Output);
+    let ask = async |reader: &Reader| {
+        let work = reader.items().await?;
+        let cards = work.listed(&filter)?;
+        // A person sees the first cards of each list.
+        let needed = if is_for_person { cards.len() } else { cards.len().min(limit) };
+        Ok((work.rows_of(&cards[..needed])?, cards.len(), work.cards().iter().next().is_some()))
+    };
+    let (rows, total, has_cards) = context.read(args.reading.freshness(context)?, ask).await?;
+    let shown = &rows[..rows.len().min(limit)];
+    let lines = if is_for_person {
+        board(&rows, limit)
+    } else {
+        shown.iter().map(Row::line).chain(more(total - shown.len())).collect()
     };
     context.console.answer(&Output { cards: shown, total }, &lines);
-    if all.is_empty() {
+    if !has_cards {
         context
             .console
             .say("this board has no cards; `agent-board card add --id ID --title 'TITLE'` adds one");
@@ -75,14 +79,14 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 }
 
 /// A header, then each list that has cards under its heading, with `limit` cards at most.
-fn board(rows: &[&Row], limit: usize) -> Vec<String> {
+fn board(rows: &[Row], limit: usize) -> Vec<String> {
     let holder = |row: &Row| row.implementer.clone().unwrap_or_else(|| format!("({})", row.owner));
     let id_width = rows.iter().map(|row| row.card.len()).fold("CARD".len(), Ord::max);
     let holder_width = rows.iter().map(|row| holder(row).len()).fold("WHO (OWNER)".len(), Ord::max);
     let columns = |card: &str, risk: &str, holder: &str, rest: &str| {
         format!("  {card:id_width$}  {risk:4}  {holder:holder_width$}  {rest}")
     };
-    let line = |row: &&&Row| {
+    let line = |row: &&Row| {
         let flag = row.flag().filter(|_| row.human.is_none());
         let awaited = row.waits_for.as_ref().map(|awaited| format!("waits for {awaited}"));
         let priority = row.priority.map(|priority| format!("priority {priority}"));
@@ -94,7 +98,7 @@ fn board(rows: &[&Row], limit: usize) -> Vec<String> {
     let mut lines =
         Vec::from_iter((!rows.is_empty()).then(|| columns("CARD", "RISK", "WHO (OWNER)", "TITLE")));
     for list in BOARD_ORDER {
-        let mut own: Vec<&&Row> = rows.iter().filter(|row| row.list == list).collect();
+        let mut own: Vec<&Row> = rows.iter().filter(|row| row.list == list).collect();
         own.sort_by_key(|row| (!row.ready, row.priority.unwrap_or(u32::MAX)));
         if !own.is_empty() {
             lines.push(format!("{}{list} ({})", if lines.len() == 1 { "" } else { "\n" }, own.len()));
