@@ -48,7 +48,6 @@ await inWorld(programs[0], { files: boardFiles(), now: later }, async (world) =>
     const { search, ...times } = await measure(11, { search: time("search refunds"), "card list": time("card list"), "card show": time("card show C-5"), status: time("status") });
     for (const [name, result] of Object.entries(times)) report(`${program.name} \`${name}\``, result, "`search`", search, name === "card list" ? 2 : 3);
   }
-  const time = (...words) => timed(clone, [...native.command, ...words]);
   const { card } = await clone.json("card", "claim", "--next", "--agent", "reader");
   const changes = { "a note in the checkout": ["--no-push"], "a note that has landed on the reader's card": ["--package", card, "--push"] };
   const readers = { search: "search refunds", status: "status", "card list": "card list", brief: "brief --agent reader", news: "news --agent reader", hook: "hook --agent reader" };
