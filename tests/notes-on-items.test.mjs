@@ -29,7 +29,7 @@ test("a hook that has not seen a win takes nothing, and its agent is told to lea
   await until(() => world.remote.ids().length === 2 && other.queued().length === 0);
   assert.deepEqual(await other.states(1), ["K held b"]);
   await clone.expect(0, check("b", "K", "--for", "merge"), at(1));
-  assert.match((await hook("PostToolUse")).stdout, /you no longer hold K/);
+  assert.match((await hook("PostToolUse")).stdout, /leave K, as another agent had it first/);
 });
 
 eachProgram((program) => {
@@ -62,6 +62,28 @@ test("a writer hears of an overtaken note that another process has landed", asyn
   await clone.expect(3, note("a", "done", "P", "Merged.", "--timeout", "0"), at(5));
   await clone.expect(0, note("third", "finding", "", "Lands the queue."), at(6));
   assert.match(await clone.ok("news", "--agent", "a"), /your note on P was overtaken in the queue/);
+});
+
+test("a repeat is a new note where another clone has undone the first", async (t) => {
+  const { world, clone } = await team(t, native);
+  const other = world.clone();
+  for (const [kind, text] of [["blocker", "CI is red."], ["finding", "decision: tabs."]]) {
+    const first = (await clone.ok(...note("q", kind, "K", text))).trim();
+    await other.ok(...note("lead", "finding", "K", `No more: ${kind}.`, "--resolves", first));
+    assert.notEqual((await clone.ok(...note("q", kind, "K", text))).trim(), first);
+  }
+  await other.expect(1, check("lead", "K", "--for", "merge"));
+});
+
+test("the redaction of a card action covers the note that it was taken for", async (t) => {
+  const { world, clone } = await team(t, native);
+  await clone.task("T");
+  await clone.act("w", "claim", "T");
+  const id = (await clone.ok(...note("w", "progress", "T", "The word is swordfish."))).trim();
+  const [action] = (await clone.ids("search", "swordfish")).filter((found) => found !== id);
+  await clone.ok("redact", action, "--push");
+  await world.clone().expect(1, ["search", "swordfish"]);
+  await clone.ok("validate", "--remote", "--check-generated");
 });
 
 test("a holder's note and its card action are one commit, from the queue too, and redacted together", async (t) => {

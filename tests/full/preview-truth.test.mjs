@@ -38,13 +38,13 @@ test("it says who collides with whom, and on which files", async (t) => {
 });
 
 test("hours are the clock's, a deliverable has its cards' spend and lists them, and an unknown figure is a dash", async (t) => {
-  const plan = [contract("D", "budget: {usd: 20}"), contract("A", "parent: D", "budget: {hours: 2}"), contract("B", "parent: D"), contract("C", "parent: B", "budget: {tool_calls: 9}")];
+  const plan = [contract("D", "budget: {usd: 20}"), contract("A", "parent: D", "budget: {hours: 2}"), contract("B", "parent: D"), contract("C", "parent: B", "budget: {tool_calls: 9}"), contract("E", "parent: B")];
   const spend = (id, usd) => ["report-progress", id, `worker-${id}`, "On.", { spend: `usd=${usd}` }];
-  const { page, go } = await openSaved(t, cardFiles(plan, [claim("A"), claim("B"), spend("A", 14), spend("B", 15)]));
+  const { page, go } = await openSaved(t, cardFiles(plan, [claim("A"), claim("E"), spend("A", 14), spend("E", 15)]));
   await go("card?id=D");
   assert.deepEqual(await texts(page, ".facts .spend"), ["$29 / $20 · over"]);
-  assert.deepEqual(await texts(page, ".tile .spend"), ["$14", "3.4 / 2 h · over", "$15", "– / 9 calls"]);
-  assert.deepEqual(await texts(page, ".tile code"), ["A", "B", "C"]);
+  assert.deepEqual(await texts(page, ".tile .spend"), ["$14", "3.4 / 2 h · over", "$15", "– / 9 calls", "$15"]);
+  assert.deepEqual(await texts(page, ".tile code"), ["A", "B", "C", "E"]);
   await go("cards");
   await page.getByText("$29 / $20 · over").waitFor();
 });

@@ -104,7 +104,7 @@ test("the kanban has each card in its list, and what waits for a person on top",
     const list = page.locator(".list", { has: page.getByText(id, { exact: true }) });
     assert.equal(await list.getAttribute("aria-label"), (await clone.json("card", "show", id)).list);
   }
-  const tile = page.locator(".tile", { hasText: "BILL-2" });
+  const tile = page.locator(".tile", { has: page.getByText("BILL-2", { exact: true }) });
   assert.match(await tile.textContent(), /R1.*lead → worker-2\$1.80 \/ \$596 \/ 300 calls/);
 
   await tile.click();

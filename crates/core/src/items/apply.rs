@@ -122,6 +122,9 @@ impl Record {
     fn take(&mut self, event: &Event, ground: Ground) {
         let note = event.note;
         let paths = note.links().filter_map(fields::linked_path);
+        if event.is_refused(&self.package) {
+            return self.refuse(event);
+        }
         if let Some(holder) = &mut self.holder {
             let is_take_over = !holder.has_card() && event.resolves(&holder.taken_by);
             if holder.actor.is(&event.actor) && !is_take_over {
@@ -131,11 +134,7 @@ impl Record {
                 return;
             }
             if !is_take_over && ground <= holder.ground {
-                let held =
-                    NoteRef { id: holder.taken_by.clone(), ts: note.ts, agent: holder.actor.agent.clone() };
-                self.formers.push(Former::without_hold(event, End::Refused(held)));
-                self.last_turn = self.last_turn.max(Some(note.ts));
-                return;
+                return self.refuse(event);
             }
         }
         let holder = Holder::new(event.actor.clone(), ground, note);
@@ -147,6 +146,11 @@ impl Record {
         }
     }
 
+    fn refuse(&mut self, start: &Event) {
+        self.formers.push(Former::without_hold(start, End::Refused));
+        self.last_turn = self.last_turn.max(Some(start.note.ts));
+    }
+
     /// Puts the item into a new holder's hands. Whoever had it, or had only fallen silent, has lost it.
     fn give_to(&mut self, holder: Holder, event: &Event) {
         let taken_away = End::TakenAway(event.note.into());
@@ -155,7 +159,7 @@ impl Record {
             let is_own_act = event.note.is_action && present.actor.agent == event.actor.agent;
             let end = if is_own_act { End::HandedIn(event.note.into()) } else { taken_away };
             self.end_hold(end, event.note.ts);
-        } else if let Some(former) = self.formers.last_mut() {
+        } else if let Some(former) = self.formers.iter_mut().rfind(|former| former.end != End::Refused) {
             let was_swept = matches!(former.end, End::Swept(_)) && event.resolves(&former.taken_by);
             if (former.end == End::Lapsed || was_swept) && !former.actor.is(&holder.actor) {
                 former.end = taken_away;

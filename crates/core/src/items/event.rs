@@ -17,7 +17,10 @@ pub const RUN_SESSION: &str = "run-";
 const EXCLUSIVE: &str = "hold:exclusive";
 /// The link on a handoff that `run` or a hook wrote for an agent that had stopped.
 pub(super) const STOPPED: &str = "hold:stopped";
-/// The link on a finding that was written as a start or a `done`, and was overtaken before it landed.
+/// How the link starts that a plain start has for each work item which another agent held. The item's id follows.
+/// Without it, the start would take the item if a note with an earlier stamp later ended that hold.
+const REFUSED: &str = "hold:refused/";
+/// The link on a finding that was written as a `done`, and was overtaken before it landed.
 const OVERTAKEN: &str = "hold:overtaken";
 
 /// What one entry does to the work items that it touches.
@@ -139,6 +142,12 @@ impl<'a> Event<'a> {
     pub fn resolves(&self, id: &str) -> bool {
         self.note.resolves().any(|resolved| resolved == id)
     }
+
+    /// Whether it is a start that found this work item held.
+    pub fn is_refused(&self, package: &str) -> bool {
+        let mut refused = self.note.links().filter_map(|link| link.strip_prefix(REFUSED));
+        refused.any(|refused| refused.eq_ignore_ascii_case(package))
+    }
 }
 
 fn actor_of(note: &Header) -> Actor {
@@ -185,8 +194,12 @@ pub(super) fn is_overtaken(note: &Header) -> bool {
     note.links().any(|link| link == OVERTAKEN)
 }
 
+pub(super) fn refused_link(package: &str) -> String {
+    format!("{REFUSED}{package}")
+}
+
 /// A note as it lands where it must change nothing: a finding with the same id and text.
-pub fn as_overtaken(note: &Entry) -> Entry {
+pub(super) fn as_overtaken(note: &Entry) -> Entry {
     let mut finding = Entry { kind: Kind::Finding, resolves: Vec::new(), ..note.clone() };
     if !note.is_redacted() && !note.links.iter().any(|link| link == OVERTAKEN) {
         finding.links.push(OVERTAKEN.to_owned());
@@ -198,7 +211,9 @@ pub fn as_overtaken(note: &Entry) -> Entry {
     finding
 }
 
-/// Whether an entry of the board is this note: a copy of it, or the finding that has landed in its place.
+/// Whether an entry of the board is this note: a copy of it, as written or as landing has settled it.
 pub fn is_landed_as(note: &Entry, landed: &Entry) -> bool {
-    landed.is_copy_of(note) || landed.is_copy_of(&as_overtaken(note))
+    let mut as_written = landed.clone();
+    as_written.links.retain(|link| !link.starts_with(REFUSED) || note.links.contains(link));
+    as_written.is_copy_of(note) || landed.is_copy_of(&as_overtaken(note))
 }

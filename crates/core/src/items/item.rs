@@ -4,7 +4,7 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
 use super::outline::{Key, Outline};
-use super::record::{Blocker, End, Former, Ground, Holder, Phase, Record};
+use super::record::{Blocker, End, Former, Ground, Holder, NoteRef, Phase, Record};
 use super::{Actor, Log, WorkItems};
 use crate::cards::{Amounts, Card, Detail, List, Signs, Verb};
 use crate::{Invalid, Timestamp};
@@ -299,25 +299,34 @@ impl<'a> Item<'a> {
         if self.own_hold(actor).is_some() {
             return None;
         }
-        let mut own = self.formers.iter().rev().filter(|former| former.actor.is(actor));
-        let is_in_force = |id: &String| self.holder.as_ref().is_some_and(|holder| holder.taken_by == *id);
-        let (note, is_by_sweep, had_it) = match &own.next()?.end {
-            End::Swept(note) => (note, true, true),
-            End::TakenAway(note) => (note, false, true),
-            End::Refused(note) if is_in_force(&note.id) => (note, false, false),
-            _ => return None,
-        };
-        let by = (!is_by_sweep).then(|| note.agent.clone());
-        Some(Loss { entry: note.id.clone(), ts: note.ts, by, had_it })
+        let place = self.formers.iter().rposition(|former| former.actor.is(actor))?;
+        let former = &self.formers[place];
+        let lost = |note: &NoteRef, by| Loss { entry: note.id.clone(), ts: note.ts, by, had_it: true };
+        let has_ended_since = self.formers[place..].iter().any(|later| later.end != End::Refused);
+        match &former.end {
+            End::Swept(note) => Some(lost(note, None)),
+            End::TakenAway(note) => Some(lost(note, Some(note.agent.clone()))),
+            End::Refused if !has_ended_since => self.holder.as_ref().map(|holder| Loss {
+                entry: holder.taken_by.clone(),
+                ts: former.since,
+                by: Some(holder.actor.agent.clone()),
+                had_it: false,
+            }),
+            _ => None,
+        }
     }
 
-    /// The id of an exclusive start whose hold has lapsed. Whoever takes or finishes the item resolves that, or a
-    /// note that lands late could bring the hold back.
-    pub(super) fn lapsed_start(&self) -> Option<String> {
-        let last = self.formers.iter().rfind(|former| !matches!(former.end, End::Refused(_)))?;
-        let is_lapsed =
-            self.holder.is_none() && last.end == End::Lapsed && last.ground == Ground::ExclusiveStart;
-        is_lapsed.then(|| last.taken_by.clone())
+    /// Its last hold, if that has lapsed. Whoever takes or finishes the item resolves the start of that hold, or a
+    /// note that lands late could bring it back.
+    pub(super) fn lapsed(&self) -> Option<&Former> {
+        let last = self.formers.iter().rfind(|former| former.end != End::Refused)?;
+        (self.holder.is_none() && last.end == End::Lapsed).then_some(last)
+    }
+
+    /// The id of that start, where it was exclusive. Nothing else could stand against an exclusive start or a `done`.
+    pub(super) fn lapsed_exclusive_start(&self) -> Option<String> {
+        let lapsed = self.lapsed().filter(|former| former.ground == Ground::ExclusiveStart)?;
+        Some(lapsed.taken_by.clone())
     }
 
     /// Whether its card goes back to the Backlog when its implementer stops without a word. A task has no owner who

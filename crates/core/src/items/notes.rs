@@ -1,9 +1,9 @@
 //! A plain note as it is posted: which ones are refused, and which card actions one stands for.
 
-use super::event::{STOPPED, SWEEP_SESSION, is_exclusive_link, is_stop};
+use super::event::{STOPPED, SWEEP_SESSION, is_exclusive_link, is_stop, refused_link};
 use super::gate::held;
 use super::start::second_session;
-use super::{Actor, Basis, Ground, Holder, Item, Log, Merged, Overrides, WorkItems};
+use super::{Actor, Basis, Ground, Holder, Item, Log, Merged, Overrides, State, WorkItems};
 use crate::cards::{Card, List, Refusal, Request, Verb};
 use crate::{Draft, Entry, Kind, id};
 
@@ -30,6 +30,8 @@ pub fn stop(agent: &str, packages: Vec<String>, text: String) -> Draft {
 pub struct Admitted {
     /// The ids of the holds that it must resolve in order to end them.
     pub resolves: Vec<String>,
+    /// For a start: the links that say which of its work items it does not take.
+    pub links: Vec<String>,
     /// The card actions that are to land with it.
     pub actions: Vec<Request>,
     /// What is doubtful about it.
@@ -52,7 +54,14 @@ impl<'a, L: Log> WorkItems<'a, L> {
             }
             if note.kind == Kind::Done && note.has_package(&item.package) {
                 let rival = item.rival(&actor).filter(|rival| rival.ground == Ground::ExclusiveStart);
-                admitted.resolves.extend(rival.map(|rival| rival.taken_by.clone()).or(item.lapsed_start()));
+                admitted
+                    .resolves
+                    .extend(rival.map(|rival| rival.taken_by.clone()).or(item.lapsed_exclusive_start()));
+            }
+            if note.kind == Kind::Start && note.has_package(&item.package) {
+                admitted.links.extend(item.rival(&actor).map(|_| refused_link(&item.package)));
+                let lapsed = item.lapsed().filter(|former| !former.actor.is(&actor));
+                admitted.resolves.extend(lapsed.map(|former| former.taken_by.clone()));
             }
             let is_moved = admitted.actions.iter().any(|request| request.card == item.package);
             admitted
@@ -184,7 +193,11 @@ fn unmoved(card: &Card, item: &Item, note: &Entry) -> Option<String> {
     let id = card.id();
     let next = card.next_command()?;
     let is_holder = item.own_hold(&Actor::new(&note.agent, note.session.as_deref())).is_some();
+    let is_out_of_reach = !is_holder && (item.holder.is_some() || item.state == State::Waiting);
     match note.kind {
+        Kind::Done if is_out_of_reach => Some(format!(
+            "this note does not finish the card {id}; `agent-board card show {id}` says who can do what"
+        )),
         Kind::Done => Some(format!("this note does not finish the card {id}; its next step is `{next}`")),
         _ if answers(note, card) => Some(format!("the card {id} still waits; its next step is `{next}`")),
         Kind::Handoff if is_holder && card.list.is_waiting() => {
@@ -205,17 +218,20 @@ pub(super) fn check_session(session: Option<&str>) -> Result<(), Refusal> {
 
 /// Refuses a `done` on another agent's work, and a turn by a second session under the holder's name.
 fn check_others_work(item: &Item, actor: &Actor, note: &Entry) -> Result<(), Refusal> {
-    let hint = "nothing was posted: end your own part with `--kind handoff`, or add --take-over to close it for everyone";
     let is_done = note.kind == Kind::Done && note.has_package(&item.package);
     if let Some(rival) = item.rival(actor) {
         let message = held(item, rival, actor);
+        if is_done && rival.has_card() {
+            let hint = format!(
+                "nothing was posted: end your own part with `--kind handoff`, or take the card with `agent-board card claim {} --take-over`",
+                item.package
+            );
+            return Err(Refusal::new("held", format!("{message}, and a `done` closes its blockers"), hint));
+        }
         if is_done {
-            let effect = if rival.has_card() {
-                "closes its blockers"
-            } else {
-                "ends that hold and closes its blockers"
-            };
-            return Err(Refusal::new("held", format!("{message}, and a `done` {effect}"), hint));
+            let message = format!("{message}, and a `done` ends that hold and closes its blockers");
+            let hint = "nothing was posted: end your own part with `--kind handoff`, or add --take-over to close it for everyone";
+            return Err(Refusal::new("held", message, hint));
         }
         if rival.actor.agent == actor.agent && (note.kind == Kind::Start || note.kind.is_closing()) {
             return Err(second_session(message));
@@ -225,6 +241,8 @@ fn check_others_work(item: &Item, actor: &Actor, note: &Entry) -> Result<(), Ref
     let is_anothers = card.implementer.as_ref().is_some_and(|implementer| *implementer != actor.agent);
     if is_done && is_anothers && !item.blockers.is_empty() {
         let message = format!("the card {} is in {}, and a `done` closes its blockers", card.id(), card.list);
+        let hint =
+            "nothing was posted: end your own part with `--kind handoff`, or add --take-over to close them";
         return Err(Refusal::new("held", message, hint));
     }
     Ok(())

@@ -162,8 +162,8 @@ pub(super) enum End {
     Swept(NoteRef),
     /// Another agent took the item, or the card's owner took it back.
     TakenAway(NoteRef),
-    /// It never began, because of the hold that this entry gave.
-    Refused(NoteRef),
+    /// It never began, because another agent had the item.
+    Refused,
 }
 
 /// Where the work stands while nobody holds it. A card's list has the say where there is one.

@@ -107,3 +107,14 @@ pub fn actions_for<L: Log>(log: &L, note: &Entry) -> Result<Vec<Entry>, L::Error
     actions.retain(|entry| Action::read(entry).is_ok_and(|action| is_for_it(entry, action)));
     Ok(actions)
 }
+
+/// The other entries that have an entry's words: a note and the card actions that were taken for it share them.
+pub fn said_with<L: Log>(log: &L, entry: &Entry) -> Result<Vec<Entry>, L::Error> {
+    let Some(note) = note_behind(entry).map_or(Ok(None), |id| log.entry(&id))? else {
+        return actions_for(log, entry);
+    };
+    let mut others = actions_for(log, &note)?;
+    others.retain(|action| action.id != entry.id);
+    others.push(note);
+    Ok(others)
+}

@@ -92,7 +92,7 @@ fn end_of_hold<'i>(item: &'i Item, start: &Entry) -> Option<&'i str> {
             | End::Finished(end)
             | End::Swept(end)
             | End::TakenAway(end) => end,
-            End::Lapsed | End::Refused(_) => return None,
+            End::Lapsed | End::Refused => return None,
         };
         let has_begun = former.since <= start.ts || former.start.as_ref() == Some(&start.id);
         (has_begun && start.id < end.id).then_some(end.id.as_str())

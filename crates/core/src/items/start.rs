@@ -202,7 +202,7 @@ pub(super) fn take_from_rival<L: Log>(
     overrides: Overrides,
 ) -> Result<Vec<String>, L::Error> {
     let Some(rival) = item.rival(actor).filter(|_| overrides.take_over) else {
-        return Ok(Vec::from_iter(item.lapsed_start()));
+        return Ok(Vec::from_iter(item.lapsed_exclusive_start()));
     };
     if rival.has_card() {
         let why = format!("take-over: {} has taken over {}.", actor.agent, item.package);

@@ -155,6 +155,6 @@ impl<L: Log> WorkItems<'_, L> {
 /// The last hold that ended with the work unfinished. On a card, an implementer's comes before a reviewer's.
 fn last_to_leave<'i>(item: &'i Item) -> Option<&'i Former> {
     let unfinished = item.formers.iter().rev().take_while(|former| !matches!(former.end, End::Finished(_)));
-    let mut left = unfinished.filter(|former| !matches!(former.end, End::HandedIn(_) | End::Refused(_)));
+    let mut left = unfinished.filter(|former| !matches!(former.end, End::HandedIn(_) | End::Refused));
     left.clone().find(|former| former.ground == Ground::Card).or_else(|| left.next())
 }

@@ -229,7 +229,9 @@ impl<L: Log> WorkItems<'_, L> {
             draft.resolves = blockers.into_iter().take(MOST_RESOLVED).map(|blocker| blocker.id).collect();
             let item = self.one(package)?;
             let exclusive = item.holder.as_ref().filter(|holder| holder.ground == Ground::ExclusiveStart);
-            draft.resolves.extend(exclusive.map(|holder| holder.taken_by.clone()).or(item.lapsed_start()));
+            draft
+                .resolves
+                .extend(exclusive.map(|holder| holder.taken_by.clone()).or(item.lapsed_exclusive_start()));
             found.push(Finding {
                 rule: "closed",
                 evidence,

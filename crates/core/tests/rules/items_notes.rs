@@ -2,11 +2,11 @@
 
 use agent_board_core::cards::{List, Verb};
 use agent_board_core::items::Purpose::{Merge, Work};
-use agent_board_core::items::{Cause, Scope, exclusive_link, stop};
+use agent_board_core::items::{Cause, Scope, exclusive_link, is_landed_as, stop};
 use agent_board_core::{Board, Kind};
 
 use crate::cards_support::{HOUR, contract};
-use crate::items_support::{TAKE_OVER, Team, draft};
+use crate::items_support::{TAKE_OVER, Team, actor, draft};
 
 /// With the task `T`, and the card `A`, which needs a review.
 fn team() -> Team {
@@ -44,7 +44,11 @@ fn a_plain_start_on_a_held_item_takes_nothing_whenever_it_lands() {
             }
             assert_eq!((team.state(item), team.check("b", item, Merge)), ("held b".to_owned(), vec![]));
             assert_eq!(team.check("a", item, Work), [Cause::Held]);
-            assert!(team.losses("a").contains(if seconds < 0 { "has lost" } else { "took nothing" }));
+            assert!(team.losses("a").contains(if seconds < 0 && !is_judged {
+                "has lost"
+            } else {
+                "took nothing"
+            }));
 
             team.post("b", Kind::Handoff, item, "Leaving.").unwrap();
             assert!(!team.state(item).starts_with("held"));
@@ -55,11 +59,57 @@ fn a_plain_start_on_a_held_item_takes_nothing_whenever_it_lands() {
 #[test]
 fn of_two_plain_starts_the_first_to_land_holds() {
     let mut team = team();
-    let queued = team.queue(&draft("a", Kind::Start, "P", "Mine.")).unwrap();
+    let queued = team.queue(&draft("a", Kind::Start, "P Q", "Mine.")).unwrap();
     team.table.wait(30);
     team.post("b", Kind::Start, "P", "Mine.").unwrap();
-    assert_eq!((team.sync(&queued).kind, team.state("P")), (Kind::Finding, "held b".to_owned()));
+    assert!(is_landed_as(&queued.note, &team.sync(&queued)));
+    assert_eq!([team.state("P"), team.state("Q")], ["held b", "held a"]);
     assert!(team.warnings[0].contains("b holds P"));
+}
+
+#[test]
+fn a_start_that_took_nothing_stays_so_when_a_late_note_ends_the_hold() {
+    for (ending, state) in
+        [(None, "handed-off"), (Some(Kind::Handoff), "handed-off"), (Some(Kind::Done), "done")]
+    {
+        let mut team = team();
+        team.start("b", "P").unwrap();
+        let queued = ending.map(|kind| team.queue(&draft("b", kind, "P", "The end.")).unwrap());
+        team.table.wait(HOUR);
+        team.post("c", Kind::Start, "P", "Mine.").unwrap();
+        team.table.wait(2 * HOUR);
+        match queued {
+            Some(queued) => drop(team.sync(&queued)),
+            None => assert_eq!(team.sweep(&Scope::Stalls), ["silent-agent"]),
+        }
+        assert_eq!(team.state("P"), state);
+    }
+}
+
+#[test]
+fn a_late_sign_of_life_does_not_take_an_item_back_from_the_next_holder() {
+    let mut team = team();
+    team.post("a", Kind::Start, "P", "Mine.").unwrap();
+    team.table.wait(23 * HOUR);
+    let queued = team.queue(&draft("a", Kind::Progress, "P", "Still here.")).unwrap();
+    team.table.wait(2 * HOUR);
+    team.post("b", Kind::Start, "P", "Mine.").unwrap();
+    team.sync(&queued);
+    assert_eq!(team.state("P"), "held b");
+    assert!(team.ask(|items| items.one("P").unwrap().loss_of(&actor("a")).is_some()));
+}
+
+#[test]
+fn the_writer_of_a_queued_done_is_told_that_its_task_was_given_back() {
+    for item in ["T", ""] {
+        let mut team = team();
+        team.act("a claim T", &[]).unwrap();
+        let queued = team.queue(&draft("a", Kind::Done, item, "Merged.")).unwrap();
+        team.table.wait(3 * HOUR);
+        team.sweep(&Scope::Stalls);
+        assert_eq!((team.sync(&queued).kind, team.state("T")), (Kind::Finding, "ready".to_owned()));
+        assert!(team.warnings[0].contains("a no longer holds"));
+    }
 }
 
 #[test]

@@ -150,9 +150,11 @@ impl Team {
         self.warnings = admitted.warnings;
         let mut whole = draft.clone();
         whole.resolves.extend(admitted.resolves);
+        whole.links.extend(admitted.links);
         let note =
             agent_board_core::items::known(&board, &whole.stamp(clock), &[])?.stamp(&whole.stamp(clock));
-        let merged = Some(Merged { commit: "1".repeat(40), branch: "main".to_owned() });
+        let finishes = admitted.actions.iter().any(|request| request.verb == Verb::Done);
+        let merged = finishes.then(|| Merged { commit: "1".repeat(40), branch: "main".to_owned() });
         Ok(Queued { note, basis: Basis { seen, merged } })
     }
 

@@ -17,7 +17,7 @@ pub async fn post(
     (mut delivery, lands): (Delivery, Option<bool>),
 ) -> Result<Posted> {
     posting::check_alone(workspace, draft).await?;
-    let (admitted, basis) = admit_afresh(workspace, draft, overrides, delivery).await?;
+    let (admitted, basis) = admit_afresh(workspace, draft, overrides, delivery).await?.unwrap_or_default();
     // A card action counts only once it has landed, so its note lands too, whatever the configuration says.
     if let Some(action) = admitted.actions.last().filter(|_| !delivery.lands)
         && !workspace.config().await.is_local_only()
@@ -30,6 +30,7 @@ pub async fn post(
     workspace.warn_all(&admitted.warnings);
     let mut whole = draft.clone();
     whole.resolves.extend(admitted.resolves.into_iter().filter(|id| !draft.resolves.contains(id)));
+    whole.links.extend(admitted.links.into_iter().filter(|link| !draft.links.contains(link)));
     let posted = posting::post_on(workspace, &whole, basis, delivery).await?;
 
     // The note is safe by now, so a failure to read changes nothing.
@@ -56,21 +57,22 @@ pub fn freshness_before(workspace: &Workspace, delivery: Delivery) -> Result<Fre
 /// The entry that [`post`] would write now.
 pub async fn post_dry_run(workspace: &Workspace<'_>, draft: &Draft, overrides: Overrides) -> Result<Entry> {
     let entry = posting::dry_run(workspace, draft).await?;
-    let (admitted, _) = admit(workspace, draft, overrides).await?;
+    let (admitted, _) = admit(workspace, draft, overrides).await?.unwrap_or_default();
     workspace.warn_all(&admitted.warnings);
     Ok(entry)
 }
 
 /// A note that takes or ends a hold is judged on a board that has just been fetched. Any other note costs that
-/// request only where it would be refused without.
+/// request only where it would otherwise be refused, or be taken for a retry.
 async fn admit_afresh(
     workspace: &Workspace<'_>,
     draft: &Draft,
     overrides: Overrides,
     delivery: Delivery,
-) -> Result<(Admitted, Basis)> {
+) -> Result<Option<(Admitted, Basis)>> {
     if draft.kind != Kind::Start && !draft.kind.is_closing() {
         match admit(workspace, draft, overrides).await {
+            Ok(None) => {}
             Err(error) if error.exit == Exit::No => {}
             admitted => return admitted,
         }
@@ -83,28 +85,36 @@ async fn admit_afresh(
     admit(workspace, draft, overrides).await
 }
 
-async fn admit(workspace: &Workspace<'_>, draft: &Draft, overrides: Overrides) -> Result<(Admitted, Basis)> {
+/// It gives `None` for a retry.
+async fn admit(
+    workspace: &Workspace<'_>,
+    draft: &Draft,
+    overrides: Overrides,
+) -> Result<Option<(Admitted, Basis)>> {
     let waiting = workspace.queue().waiting().await;
     let judge = async |reader: &Reader| {
         let note = posting::stamp(reader, draft)?;
         let known = posting::known_with_queue(reader, &note, &waiting)?;
         if known.repeated.is_some() {
-            return Ok(Default::default());
+            return Ok(None);
         }
         let note = known.stamp(&note);
         let items = reader.items().await?;
         let mut admitted = items.admit(&note, overrides)?;
+        // A landed note can resolve only what has landed, and a hold that never did cannot come back for others.
+        let shared = reader.shared()?;
+        admitted.resolves.retain(|id| !matches!(shared.find(id), Ok(None)));
         let mut basis = Basis { seen: items.in_sight(&note)?, merged: None };
         if !waiting.is_empty() {
             // The queue may hide a hold or a blocker that is still there on the remote.
-            basis.seen.extend(reader.shared()?.items().await?.in_sight(&note)?);
+            basis.seen.extend(shared.items().await?.in_sight(&note)?);
         }
         for done in admitted.actions.iter().filter(|request| request.verb == Verb::Done) {
             let (merged, warnings) = cards::merged_now(reader, &done.card).await?;
             basis.merged = Some(merged);
             admitted.warnings.extend(warnings);
         }
-        Ok((admitted, basis))
+        Ok(Some((admitted, basis)))
     };
     workspace.read(Freshness::Silent, judge).await
 }

@@ -1,6 +1,6 @@
 //! Posting a note's redacted copy, and moving queued notes into the checkout.
 
-use agent_board_core::items::{actions_for, as_overtaken};
+use agent_board_core::items::said_with;
 use agent_board_core::{Entry, cards};
 use agent_board_host::Result;
 
@@ -16,12 +16,12 @@ pub async fn redact(workspace: &Workspace<'_>, given: &str, delivery: Delivery) 
     let freshness = if fetches { Freshness::Fetch } else { workspace.usual_freshness()? };
     let find = async |reader: &Reader| {
         let note = reader.load(&reader.identify(given)?)?.entry;
-        Ok((actions_for(reader, &note)?, note.id))
+        Ok((said_with(reader, &note)?, note.id))
     };
-    let (actions, id) = workspace.read(freshness, find).await?;
-    // The card actions that were taken for a note have its first line. They land with it.
-    for action in &actions {
-        redact_one(workspace, &action.id, Delivery { timeout_seconds: 0, ..delivery }).await?;
+    let (others, id) = workspace.read(freshness, find).await?;
+    // These land with the last one.
+    for other in &others {
+        redact_one(workspace, &other.id, Delivery { timeout_seconds: 0, ..delivery }).await?;
     }
     redact_one(workspace, &id, delivery).await
 }
@@ -94,8 +94,8 @@ pub async fn move_into_checkout(workspace: &Workspace<'_>) -> Result<Vec<String>
         let judge = async |transaction: &Transaction| {
             let reader = transaction.reader().await?;
             let Some(entry) = note.entry(reader.leaks()) else { return Ok((Changes::default(), None)) };
-            let is_overtaken = reader.landed()?.items().await?.overtaken(&entry, &note.basis)?.is_some();
-            let entry = if is_overtaken { as_overtaken(&entry) } else { entry };
+            let overtaken = reader.landed()?.items().await?.overtaken(&entry, &note.basis)?;
+            let entry = overtaken.map_or(entry, |overtaken| overtaken.entry);
             let entry = reader.current_copy(entry)?.with_free_id(|entry| reader.holds_another(entry))?;
             let landed = reader.landed()?.get(&entry.id)?;
             if landed.is_some_and(|landed| landed.entry.is_redacted() || !entry.is_redacted()) {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use agent_board_core::items::{as_overtaken, may_be_overtaken};
+use agent_board_core::items::may_be_overtaken;
 use agent_board_host::{Result, counted};
 
 use super::{Reader, Source};
@@ -115,9 +115,9 @@ impl<'a> Reader<'a> {
             let Some(entry) = note.entry(self.leaks()).filter(may_be_overtaken) else { continue };
             let landed = landed.as_ref().map_err(Clone::clone)?;
             if landed.find(&entry.id)?.is_none()
-                && landed.items().await?.overtaken(&entry, &note.basis)?.is_some()
+                && let Some(overtaken) = landed.items().await?.overtaken(&entry, &note.basis)?
             {
-                *text = as_overtaken(&entry).render();
+                *text = overtaken.entry.render();
             }
         }
         let files = queue.iter().zip(&texts).map(|(note, text)| (note.id.as_str(), text.as_bytes()));
