@@ -46,7 +46,7 @@ test("hours are the clock's, a deliverable has its cards' spend and lists them, 
   assert.deepEqual(await texts(page, ".tile .spend"), ["$14", "3.4 / 2 h · over", "$15", "– / 9 calls", "$15"]);
   assert.deepEqual(await texts(page, ".tile code"), ["A", "B", "C", "E"]);
   await go("cards");
-  await page.getByText("$29 / $20 · over").waitFor();
+  await page.getByRole("listitem", { name: "D decide" }).getByText("$29 / $20 · over").waitFor();
 });
 
 test("each new note has a fresh form, Back returns to a draft, and the form says what it will close", async (t) => {
