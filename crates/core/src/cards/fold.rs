@@ -7,6 +7,7 @@ use std::sync::Arc;
 use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 
+use super::card::Arrival;
 use super::deferred::Deferred;
 use super::{Action, Card, Contract, ContractFile, Refusal, Verb, blob_path, is_action, names};
 use crate::{Entry, Leaks};
@@ -57,7 +58,7 @@ impl Cards {
     }
 
     /// Folds some cards again. `entries` are all the actions that name any of `ids`, and `gone` the ids of actions
-    /// that no longer count. It gives the cards to fold next, since they depend on one whose end has changed.
+    /// that no longer count. It gives the cards to fold next, since they depend on one that has moved.
     pub fn refold<B: AsRef<[u8]>>(
         &mut self,
         ids: &BTreeSet<String>,
@@ -65,8 +66,8 @@ impl Cards {
         blob: impl Fn(&str) -> Option<B>,
         leaks: &Leaks,
     ) -> BTreeSet<String> {
-        let end_of = |cards: &Cards, id: &str| Some(cards.get(id)?.latest(Verb::Done)?.id.clone());
-        let ends_before: Vec<Option<String>> = ids.iter().map(|id| end_of(self, id)).collect();
+        let arrival_of = |cards: &Cards, id: &str| Some(cards.get(id)?.arrival.clone());
+        let arrivals_before: Vec<Option<Arrival>> = ids.iter().map(|id| arrival_of(self, id)).collect();
         // An entry may name other work items beside its card.
         let is_own = |entry: &&Entry| {
             Action::read(entry).map_or(true, |action| ids.contains(&action.card.to_ascii_lowercase()))
@@ -79,7 +80,7 @@ impl Cards {
         self.entry_ids.edit(|known| known.retain(|id| !forgotten.contains(id)));
         self.fold_in(entries, blob, leaks);
 
-        let changed = ids.iter().zip(ends_before).filter(|(id, before)| end_of(self, id) != *before);
+        let changed = ids.iter().zip(arrivals_before).filter(|(id, before)| arrival_of(self, id) != *before);
         let changed: BTreeSet<&String> = changed.map(|(id, _)| id).collect();
         if changed.is_empty() {
             return BTreeSet::new();

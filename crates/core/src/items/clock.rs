@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::event::is_by_sweep;
+use super::record::End;
 use super::status::span;
-use super::{Header, Log, WorkItems};
-use crate::Query;
+use super::{Header, Item, Log, WorkItems};
 use crate::cards::Refusal;
 use crate::limits::{DAY, HOUR, MINUTE};
 use crate::state::Logged;
+use crate::{Query, posting};
 
 /// Stamps further ahead than this are a mistake of their own, unless the whole board is ahead.
 const CREDIBLE: i64 = 7 * DAY;
@@ -46,6 +47,17 @@ impl<L: Log> WorkItems<'_, L> {
                 Err(Refusal::new("slow-clock", message, hint).into())
             }
         }
+    }
+
+    /// No note is stamped after one from over a day ahead, so a start would sort before such a hold, and lose to it.
+    pub(super) fn check_can_follow(&self, item: &Item) -> Result<(), Refusal> {
+        let formers =
+            item.formers.iter().filter(|former| former.end != End::Refused).map(|former| former.since);
+        let latest = formers.chain(item.holder.as_ref().map(|holder| holder.since)).max();
+        let Some(taken) = latest.filter(|taken| *taken > posting::horizon(self.now)) else { return Ok(()) };
+        let message = format!("{} was taken at {taken}, over a day ahead of this clock", item.package);
+        let hint = "nothing was posted: set the clock, or if it is right, try again a day before that time";
+        Err(Refusal::new("slow-clock", message, hint))
     }
 }
 

@@ -29,6 +29,9 @@ pub fn known<L: Log>(log: &L, note: &Entry, queued: &[Entry]) -> Result<Known, L
         let until = Some(posting::horizon(note.ts));
         known.earlier.extend(log.latest(&Query { until, ..on_items(&note.packages, followed) })?);
     }
+    if note.kind == Kind::Start && !note.packages.is_empty() {
+        known.earlier.extend(later_leaving(log, note)?);
+    }
 
     let just_posted =
         last_word(log, &note.agent, note.ts)?.filter(|last| last.ts.age_at(note.ts).0 <= RETRY_WINDOW);
@@ -39,6 +42,22 @@ pub fn known<L: Log>(log: &L, note: &Entry, queued: &[Entry]) -> Result<Known, L
         known.repeated = Some(earlier.clone());
     }
     Ok(known)
+}
+
+/// A closing note that names no work item ends its agent's holds too. This is the latest such note by an agent that
+/// has started any of a start's items, where that is not before the start already.
+fn later_leaving<L: Log>(log: &L, start: &Entry) -> Result<Option<Entry>, L::Error> {
+    let kinds = vec![Kind::Handoff, Kind::Done];
+    let until = Some(posting::horizon(start.ts));
+    let later = log.all(&Query { kinds, since: Some(start.ts), until, ..Query::default() })?;
+    for leaving in later.iter().filter(|note| note.names_nothing()) {
+        let own_starts =
+            Query { agents: vec![leaving.agent.clone()], ..on_items(&start.packages, &[Kind::Start]) };
+        if !log.newest(&own_starts, 1)?.is_empty() {
+            return log.entry(&leaving.id);
+        }
+    }
+    Ok(None)
 }
 
 /// Whether `earlier` is the note, apart from its stamp and from the holds that it was made to resolve.

@@ -35,7 +35,10 @@ impl<L: Log> WorkItems<'_, L> {
             let ended = take_from_rival(&mut writer, &actor, item, overrides)?;
             match writer.cards.get(&item.package).filter(|card| card.list == List::Backlog) {
                 Some(card) => claims.push((item, claim_for(draft, card, ended))),
-                None => plain.resolves.extend(ended),
+                None => {
+                    self.check_can_follow(item)?;
+                    plain.resolves.extend(ended);
+                }
             }
             let mut blockers = item.blockers.iter().map(|blocker| (&blocker.note.id, &blocker.packages));
             let blocked = blockers.find(|(id, _)| !note.resolves.contains(id)).map(|(id, packages)| {

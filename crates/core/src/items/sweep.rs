@@ -7,11 +7,12 @@ use serde::Serialize;
 
 use super::event::is_supervised;
 use super::log::on_items;
+use super::record::End;
 use super::writer::Writer;
 use super::{Actor, Ground, Header, Holder, Item, Log, NoteRef, Standing, WorkItems};
 use crate::cards::{self, Acted, Card, List, Refusal, SWEEP_AGENT, Signs};
 use crate::limits::ACTIVE_WINDOW;
-use crate::{Draft, Entry, Kind, Query, id, posting};
+use crate::{Draft, Entry, Kind, Query, Timestamp, id, posting};
 
 /// A `done` closes the rest without naming them, and an entry has only so much room.
 const MOST_RESOLVED: usize = 12;
@@ -150,18 +151,21 @@ impl<L: Log> WorkItems<'_, L> {
             limit.as_ref().map_or("it was reported dead".to_owned(), |limit| format!("limit {limit}"));
         let stays =
             |item: &Item| item.holder.as_ref().is_some_and(Holder::has_card) && !item.returns_when_stopped();
-        let fate = if self.get(&packages)?.iter().any(stays) {
-            "its cards wait for their owners"
-        } else {
-            "its work is free"
-        };
+        let items = self.get(&packages)?;
+        let fate =
+            if items.iter().any(stays) { "its cards wait for their owners" } else { "its work is free" };
         let text = format!("{rule}: no note since {} ({because}); {fate}.", latest.ts);
         Ok(Finding {
             rule,
             evidence,
             limit,
             stalled: None,
-            entry: writer.hand_off_for(latest, packages, &text)?,
+            entry: writer.hand_off_for(
+                latest,
+                items.iter().filter_map(must_follow).max(),
+                packages,
+                &text,
+            )?,
         })
     }
 
@@ -242,6 +246,16 @@ impl<L: Log> WorkItems<'_, L> {
         }
         Ok(found)
     }
+}
+
+/// What a handoff must come after, beside its agent's last note: the card's actions before a claim from a slow clock,
+/// and the starts that took nothing. One that came in a pull request would otherwise take the item.
+fn must_follow(item: &Item) -> Option<Timestamp> {
+    let holder = item.holder.as_ref()?;
+    let actions = item.card.into_iter().filter(|_| holder.has_card()).flat_map(Card::actions);
+    let before_claim = actions.take_while(|action| action.id != holder.taken_by).map(|action| action.ts);
+    let refused = item.formers.iter().filter(|former| former.end == End::Refused).map(|former| former.since);
+    before_claim.chain(refused).max()
 }
 
 /// The id of the closing note with which an item's holder has stopped. This very sweep may have written it.

@@ -7,7 +7,7 @@ use super::notes::handoff;
 use super::{Actor, Log, WorkItems, known};
 use crate::cards::{Acted, Cards, Outside, Request, Verb};
 use crate::posting::Known;
-use crate::{Draft, Entry};
+use crate::{Draft, Entry, Timestamp};
 
 /// The refusals that an actor has chosen to overrule.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -100,15 +100,17 @@ impl<L: Log> Writer<'_, L> {
     }
 
     /// A sweep's handoff in the name of the agent whose latest entry is `latest`. It is stamped just after that
-    /// entry, so that a note of the agent's own that lands late outranks it.
+    /// entry, so that a note of the agent's own that lands late outranks it, and never before `not_before`.
     pub fn hand_off_for(
         &mut self,
         latest: &Entry,
+        not_before: Option<Timestamp>,
         packages: Vec<String>,
         text: &str,
     ) -> Result<Entry, L::Error> {
         let text = format!("sweep: {text}\nLast note: {}\nIts blockers stay open.", latest.id);
-        let (mut draft, ts) = (handoff(&latest.agent, packages, text), latest.ts.plus(1));
+        let ts = latest.ts.max(not_before.unwrap_or(latest.ts)).plus(1);
+        let mut draft = handoff(&latest.agent, packages, text);
         draft.session = Some(SWEEP_SESSION.to_owned());
         // Where the work is, for whoever takes it over.
         let placed = Draft { branch: latest.branch.clone(), pr: latest.pr, ..draft.clone() };

@@ -87,6 +87,33 @@ fn a_start_that_took_nothing_stays_so_when_a_late_note_ends_the_hold() {
 }
 
 #[test]
+fn a_start_follows_the_handoff_that_freed_its_item_without_naming_it() {
+    let mut team = team();
+    team.start("a", "P").unwrap();
+    team.skewed(60).post("a", Kind::Handoff, "", "Leaving.").unwrap();
+    team.start("b", "P").unwrap();
+    assert_eq!(team.state("P"), "held b");
+}
+
+#[test]
+fn a_take_over_is_refused_where_its_stamp_cannot_follow_the_hold() {
+    let mut team = team();
+    team.skewed(25 * HOUR).start("a", "P").unwrap();
+    assert_eq!(team.with(TAKE_OVER).start("b", "P").unwrap_err().code, "slow-clock");
+    team.table.wait(2 * HOUR);
+    team.with(TAKE_OVER).start("b", "P").unwrap();
+    assert_eq!(team.state("P"), "held b");
+}
+
+#[test]
+fn a_sweep_hands_off_once_where_a_claim_is_stamped_before_the_card() {
+    let mut team = team();
+    team.skewed(-25 * HOUR).act("b claim A", &[]).unwrap();
+    assert_eq!(team.sweep(&Scope::Stalls)[0], "silent-agent");
+    assert!(team.ask(|items| items.one("A").unwrap().holder.unwrap().left_with.is_some()));
+}
+
+#[test]
 fn a_late_sign_of_life_does_not_take_an_item_back_from_the_next_holder() {
     let mut team = team();
     team.post("a", Kind::Start, "P", "Mine.").unwrap();
