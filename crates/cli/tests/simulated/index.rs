@@ -5,7 +5,7 @@ use std::sync::Arc;
 use agent_board_core::cards::Cards;
 use agent_board_core::config::Config;
 use agent_board_core::items::{Fold, Records, WorkItems};
-use agent_board_core::{Board, Draft, Entry, Kind, Query, Timestamp, layout};
+use agent_board_core::{Board, Draft, Entry, Kind, Query, Timestamp, layout, parse_entry};
 use agent_board_simulation::{CLONE, HOME, Tree, World};
 use serde_json::{Value, json};
 
@@ -33,21 +33,37 @@ fn checkout(world: &World) -> Tree {
         .collect()
 }
 
-/// The answer with no index: every file of the remote, the checkout and the queue, parsed.
-fn plain(world: &World) -> Board {
-    let queued = |content: &[u8]| {
-        let note: Value = serde_json::from_slice(content).unwrap();
-        (layout::entry_path(note["id"].as_str().unwrap()), note["text"].as_str().unwrap().as_bytes().to_vec())
-    };
+fn board_of(files: impl Iterator<Item = (String, Vec<u8>)>) -> Board {
+    Board::from_files(
+        files.filter(|(path, _)| path.starts_with(layout::ENTRIES) || layout::is_archived(path)),
+    )
+}
+
+/// The files of the queued notes, each as it would land now.
+fn queued(world: &World) -> Tree {
     let queue: Vec<_> = world.state().disks[0]
         .below(&format!("{HOME}/queues"))
         .filter_map(|(_, node)| node.content.clone())
         .collect();
+    let landed = board_of(world.state().remote.files().into_iter());
+    let (cards, config, now) = (Cards::default(), Config::default(), now(world));
+    let records = Records::fold(&Fold { log: &landed, cards: &cards, humans: &[], now }).unwrap();
+    let work = WorkItems::new(&landed, (&cards, &records), &config, now);
+    let file = |content: &[u8]| {
+        let note: Value = serde_json::from_slice(content).unwrap();
+        let path = layout::entry_path(note["id"].as_str().unwrap());
+        let entry = parse_entry(&path, note["text"].as_str().unwrap()).entry.unwrap();
+        let basis = serde_json::from_value(note["basis"].clone()).unwrap();
+        let overtaken = work.overtaken(&entry, &basis).unwrap().filter(|_| landed.get(&entry.id).is_none());
+        (path, overtaken.map_or(entry, |overtaken| overtaken.entry).render().into_bytes())
+    };
+    queue.iter().map(|content| file(content)).collect()
+}
+
+/// The answer with no index: every file of the remote, the checkout and the queue, parsed.
+fn plain(world: &World) -> Board {
     let remote = world.state().remote.files();
-    let files = remote.into_iter().chain(checkout(world)).chain(queue.iter().map(|content| queued(content)));
-    Board::from_files(
-        files.filter(|(path, _)| path.starts_with(layout::ENTRIES) || layout::is_archived(path)),
-    )
+    board_of(remote.into_iter().chain(checkout(world)).chain(queued(world)))
 }
 
 /// Writes entries straight to the remote, some of them old, untidy or broken.
