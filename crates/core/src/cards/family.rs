@@ -81,9 +81,9 @@ impl<'a> Family<'a> {
     pub fn waits(&self, card: &'a Card, now: Timestamp) -> Vec<Wait<'a>> {
         let mut waits: Vec<Wait> = self.cards.unmet(card).map(|id| Wait::Dependency(id)).collect();
         for above in self.cards.lineage(card).skip(1).filter(|above| above.list != List::Done) {
-            let is_circular = |id: &str| self.cards.get(id).is_some_and(|other| self.leads_to(other, card));
-            let inherited =
-                self.cards.unmet(above).filter(|id| !self.is_within(id, above) && !is_circular(id));
+            let is_circular =
+                |other: &'a Card| self.cards.is_within(other, above) || self.leads_to(other, card);
+            let inherited = self.cards.unmet(above).filter(|id| !self.cards.get(id).is_some_and(is_circular));
             waits.extend(inherited.map(|id| Wait::Dependency(id)));
             if above.list == List::HumanReview && self.spend(above, now).exceeds(above.budget) {
                 waits.push(Wait::Decision(above));
@@ -95,11 +95,6 @@ impl<'a> Family<'a> {
 
     fn open_children(&self, card: &Card) -> impl Iterator<Item = &'a Card> {
         self.children(card).filter(|child| child.list != List::Done && !self.leads_to(child, card))
-    }
-
-    fn is_within(&self, id: &str, head: &Card) -> bool {
-        let card = self.cards.get(id);
-        card.is_some_and(|card| self.cards.lineage(card).any(|above| above.id() == head.id()))
     }
 
     /// Whether `from` cannot be finished before `target` is, by its own and inherited dependencies, and open children.

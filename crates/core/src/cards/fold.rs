@@ -275,10 +275,14 @@ impl Cards {
         self.lineage(card).any(|above| above.has_archive)
     }
 
+    /// Whether a card is `head`, or is below it at any depth.
+    pub(super) fn is_within(&self, card: &Card, head: &Card) -> bool {
+        self.lineage(card).any(|above| above.id() == head.id())
+    }
+
     /// A card and all that are below it, in that order.
     pub fn family<'a>(&'a self, head: &'a Card) -> Vec<&'a Card> {
-        let is_below =
-            |card: &&Card| card.id() != head.id() && self.lineage(card).any(|above| above.id() == head.id());
+        let is_below = |card: &&Card| card.id() != head.id() && self.is_within(card, head);
         [head].into_iter().chain(self.iter().filter(is_below)).collect()
     }
 }

@@ -60,7 +60,7 @@ impl Cards {
         (agent, is_human): (&str, bool),
         is_ready: bool,
     ) -> Option<InboxItem<'a>> {
-        let may = |verb: Verb| card.is_open_to(verb) && card.lets(verb.transition().who, agent, is_human);
+        let may = |verb: Verb| card.allows(verb, agent, is_human);
         let (title, is_owner) = (&card.contract.title, card.contract.owner == agent);
         let question =
             || card.open_questions.last().map(|question| question.text.clone()).unwrap_or_default();

@@ -188,7 +188,7 @@ impl Card {
         self.list == List::InProgress && self.worker() == Some(agent) && !self.needs_review()
     }
 
-    pub(crate) fn is_open_to(&self, verb: Verb) -> bool {
+    pub(super) fn is_open_to(&self, verb: Verb) -> bool {
         verb.transition().from.contains(&self.list)
             && match verb {
                 Verb::Done => self.is_approved(),
@@ -197,7 +197,12 @@ impl Card {
             }
     }
 
-    pub(crate) fn lets(&self, who: Who, agent: &str, is_human: bool) -> bool {
+    /// Whether the card is open to this verb now, and from this agent.
+    pub(crate) fn allows(&self, verb: Verb, agent: &str, is_human: bool) -> bool {
+        self.is_open_to(verb) && self.lets(verb.transition().who, agent, is_human)
+    }
+
+    pub(super) fn lets(&self, who: Who, agent: &str, is_human: bool) -> bool {
         let is_in = |agents: &[String]| agents.iter().any(|other| other == agent);
         let (is_owner, is_implementer) =
             (self.contract.owner == agent, self.implementer.as_deref() == Some(agent));

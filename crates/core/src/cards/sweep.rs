@@ -158,16 +158,15 @@ impl Cards {
             if rule == Rule::NoReport && signs.reported.is_some_and(is_recent) {
                 continue;
             }
-            let overspend = spend.filter(|spend| rule == Rule::OverCap && card.overspend(*spend).is_some());
-            let seen = match overspend {
-                Some(spend) => card.overspend(spend),
-                None => card.stall(rule, outside.now, limit, cause),
+            let overspent = spend.filter(|_| rule == Rule::OverCap).and_then(|spend| card.overspend(spend));
+            let reported_spend = overspent.as_ref().and(*spend);
+            let Some(seen) = overspent.or_else(|| card.stall(rule, outside.now, limit, cause)) else {
+                continue;
             };
-            let Some(seen) = seen else { continue };
             let (owner, implementer) = (card.contract.owner.clone(), card.implementer.clone());
             let mut request = seen.request(rule, id, SWEEP_AGENT);
             request.fields.cause = cause.map(str::to_owned);
-            request.fields.spend = overspend;
+            request.fields.spend = reported_spend;
             let acted = self.keep(self.write(&request, None, outside)?)?;
             let Seen { evidence, limit, .. } = seen;
             findings.push(Finding { rule, evidence, limit, owner, implementer, acted });

@@ -1,6 +1,6 @@
 //! Card actions, judged against the work item as well as its card.
 
-use super::gate::held;
+use super::gate::{blocked, held};
 use super::log::by_agent;
 use super::notes::check_session;
 use super::start::{check_rivals, second_session, take_from_rival};
@@ -147,9 +147,7 @@ impl<L: Log> WorkItems<'_, L> {
             writer.warnings.extend(self.check_clock()?);
             let blocker =
                 item.blockers.iter().find(|blocker| Some(&blocker.note.id) != card.blocker.as_ref());
-            let blocked =
-                blocker.map(|blocker| format!("{} has an open blocker, {}", card.id(), blocker.note.id));
-            writer.warnings.extend(blocked);
+            writer.warnings.extend(blocker.map(|blocker| blocked(card.id(), &blocker.note.id)));
         }
         Ok(acted)
     }

@@ -99,7 +99,7 @@ impl<L: Log> WorkItems<'_, L> {
                 found.push(obstacle(Cause::Card, message, None, None));
             }
             found.extend(item.blockers.iter().take(MOST_BLOCKERS).map(|Blocker { note, .. }| {
-                let message = format!("{} has an open blocker, {}", item.package, note.id);
+                let message = blocked(&item.package, &note.id);
                 obstacle(Cause::Blocked, message, Some(&note.agent), Some(&note.id))
             }));
         }
@@ -142,6 +142,10 @@ pub(super) fn held(item: &Item, holder: &Holder, actor: &Actor) -> String {
             format!("{who} holds {package} (its last note was at {at})")
         }
     }
+}
+
+pub(super) fn blocked(package: &str, blocker_id: &str) -> String {
+    format!("{package} has an open blocker, {blocker_id}")
 }
 
 pub(super) fn finished(item: &Item) -> String {

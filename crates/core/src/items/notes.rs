@@ -124,7 +124,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
 
     fn may_answer(&self, card: &Card, actor: &Actor) -> bool {
         let is_human = self.config.identity.humans.contains(&actor.agent);
-        card.is_open_to(Verb::Answer) && card.lets(Verb::Answer.transition().who, &actor.agent, is_human)
+        card.allows(Verb::Answer, &actor.agent, is_human)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::event::{as_overtaken, refused_link};
-use super::gate::held;
+use super::gate::{blocked, held};
 use super::{Actor, Item, Log, Overrides, WorkItems, Written};
 use crate::cards::{List, Refusal, Request, Verb, is_action};
 use crate::limits::ENTRY_BYTES;
@@ -195,5 +195,5 @@ fn unseen_by_done(note: &Entry, basis: &Basis, item: &Item) -> Option<String> {
         let is_closed = finishes_card || (is_named && blocker.id < note.id);
         is_closed && blocker.agent != actor.agent && is_unseen(&blocker.id)
     })?;
-    Some(format!("{} has an open blocker, {}", item.package, blocker.id))
+    Some(blocked(&item.package, &blocker.id))
 }

@@ -1,7 +1,7 @@
 //! A `start` that only one of many racers can post, and what it shares with a claim.
 
 use super::event::is_exclusive_link;
-use super::gate::{finished, held};
+use super::gate::{blocked, finished, held};
 use super::log::by_agent;
 use super::notes::check_session;
 use super::stamps::says_the_same;
@@ -41,11 +41,11 @@ impl<L: Log> WorkItems<'_, L> {
                 }
             }
             let mut blockers = item.blockers.iter().map(|blocker| (&blocker.note.id, &blocker.packages));
-            let blocked = blockers.find(|(id, _)| !note.resolves.contains(id)).map(|(id, packages)| {
+            let warning = blockers.find(|(id, _)| !note.resolves.contains(id)).map(|(id, packages)| {
                 let named = packages.iter().find(|own| own.eq_ignore_ascii_case(&item.package));
-                format!("{} has an open blocker, {id}", named.unwrap_or(&item.package))
+                blocked(named.unwrap_or(&item.package), id)
             });
-            writer.warnings.extend(blocked);
+            writer.warnings.extend(warning);
         }
         let is_one_line =
             note.body.split(' ').all(|word| !word.is_empty() && !word.contains(char::is_whitespace));
