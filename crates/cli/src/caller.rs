@@ -3,8 +3,8 @@
 
 use agent_board_core::limits::DAY;
 use agent_board_core::{fields, id};
+use agent_board_host::state::state_folder;
 use agent_board_host::{Host, Project, paths, short_hash};
-use agent_board_store::state_folder;
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use agent_board_host::{Host, Result};
-use agent_board_store::Workspace;
+use agent_board_sync::Workspace;
 
 use crate::console::Console;
 

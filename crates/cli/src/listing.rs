@@ -2,9 +2,7 @@
 
 use agent_board_core::Entry;
 use agent_board_host::Result;
-use agent_board_store::Reader;
-use agent_board_store::index::Facts;
-use agent_board_store::reader::Shown;
+use agent_board_index::{Facts, Reader, Shown};
 use serde::Serialize;
 
 use crate::context::Context;

@@ -3,8 +3,9 @@
 use agent_board_core::id;
 use agent_board_core::items::{Listener, Reason};
 use agent_board_host::{Error, ErrorKind, Result, counted};
-use agent_board_store::news::{Piece, Subject, Unread};
-use agent_board_store::{Freshness, overlap};
+use agent_board_ops::news::{Piece, Subject, Unread};
+use agent_board_ops::overlap;
+use agent_board_sync::Freshness;
 use serde::Serialize;
 
 use crate::context::Context;

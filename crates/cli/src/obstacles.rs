@@ -1,8 +1,8 @@
 //! Why `check` says no, as text for a model.
 
 use agent_board_core::items::Cause;
-use agent_board_store::items::Obstacle;
-use agent_board_store::reader::Shown;
+use agent_board_index::Shown;
+use agent_board_ops::items::Obstacle;
 
 use crate::frame;
 

@@ -4,9 +4,10 @@ use agent_board_core::items::{Actor, Overrides};
 use agent_board_core::limits::LISTING_LINES;
 use agent_board_core::{Code, Invalid, Leaks, fields, layout};
 use agent_board_host::{Error, ErrorKind, FileKind, Result, paths};
-use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
-use agent_board_store::posting::Delivery;
-use agent_board_store::{Freshness, Listed, Reader};
+use agent_board_index::{Listed, Reader};
+use agent_board_ops::posting::Delivery;
+use agent_board_sync::Freshness;
+use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
 
 use crate::caller::{Caller, subagent_name};
 use crate::context::Context;

@@ -1,8 +1,8 @@
 //! What a command prints for the note that it wrote.
 
 use agent_board_host::{Error, Exit};
-use agent_board_store::Outcome;
-use agent_board_store::posting::{Posted, Status};
+use agent_board_ops::posting::{Posted, Status};
+use agent_board_sync::Outcome;
 use serde::Serialize;
 
 use crate::confinement;

@@ -14,6 +14,7 @@ pub mod object;
 pub mod parallel;
 pub mod paths;
 mod programs;
+pub mod state;
 mod traits;
 mod variables;
 pub mod web;

@@ -3,7 +3,7 @@
 use agent_board_core::{Timestamp, layout};
 use agent_board_git::ObjectStore;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
-use agent_board_store::landing::SKIP_PREFIX;
+use agent_board_sync::landing::SKIP_PREFIX;
 use rustc_hash::FxHashSet;
 
 /// One commit against one of its parents.

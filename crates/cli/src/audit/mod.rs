@@ -76,7 +76,7 @@ pub async fn walk(
         blobs: &blobs,
         copies: FxHashMap::default(),
         first: FxHashMap::default(),
-        told: FxHashSet::default(),
+        reported: FxHashSet::default(),
         events: Vec::new(),
     };
     steps.iter().for_each(|step| walk.take(step));
@@ -129,7 +129,7 @@ struct Walk<'a> {
     /// What each entry said before it was first tampered with.
     first: FxHashMap<String, Payload>,
     /// A merge shows a change again.
-    told: FxHashSet<(What, String, [Option<String>; 2])>,
+    reported: FxHashSet<(What, String, [Option<String>; 2])>,
     events: Vec<Event>,
 }
 
@@ -224,7 +224,7 @@ impl<'a> Walk<'a> {
         versions: [Option<String>; 2],
         packages: Vec<String>,
     ) {
-        if self.told.insert((what, id.to_owned(), versions)) || !step.is_merge {
+        if self.reported.insert((what, id.to_owned(), versions)) || !step.is_merge {
             self.events.push(Event {
                 what,
                 id: id.to_owned(),

@@ -1,6 +1,6 @@
 //! Cutting a brief to its size.
 
-use super::{Brief, Claim, Line, Section};
+use super::{Brief, Line, Priority, Section};
 use crate::frame;
 
 /// The lengths to which a section's lines are shortened, one after the other, before any is left out.
@@ -31,23 +31,23 @@ impl Brief {
         while !fitting.shares.is_empty() && !fitting.fits() {
             fitting.shares.pop();
         }
-        for place in fitting.places(|claim| claim == Claim::Whole) {
+        for place in fitting.places(|priority| priority == Priority::Required) {
             fitting.make_room(place);
             fitting.show_all(place);
         }
-        fitting.first_lines(|claim| claim != Claim::Spare);
-        for place in fitting.places(|claim| claim == Claim::Binding) {
+        fitting.first_lines(|priority| priority != Priority::Optional);
+        for place in fitting.places(|priority| priority == Priority::Decisions) {
             fitting.show_all(place);
         }
-        fitting.first_lines(|claim| claim == Claim::Spare);
+        fitting.first_lines(|priority| priority == Priority::Optional);
         while fitting.take_turns() {}
         fitting.shown()
     }
 }
 
 impl Fitting<'_> {
-    fn places(&self, is_wanted: impl Fn(Claim) -> bool) -> Vec<usize> {
-        (0..self.shares.len()).filter(|place| is_wanted(self.brief.sections[*place].claim)).collect()
+    fn places(&self, is_wanted: impl Fn(Priority) -> bool) -> Vec<usize> {
+        (0..self.shares.len()).filter(|place| is_wanted(self.brief.sections[*place].priority)).collect()
     }
 
     fn fits(&self) -> bool {
@@ -68,7 +68,7 @@ impl Fitting<'_> {
     fn make_room(&mut self, place: usize) {
         let (before, lines) = (self.shares.clone(), self.brief.sections[place].lines.len());
         while !self.grant(place, Share { lines, line_bytes: usize::MAX }) {
-            if self.brief.sections[self.shares.len() - 1].claim != Claim::Spare {
+            if self.brief.sections[self.shares.len() - 1].priority != Priority::Optional {
                 self.shares = before;
                 return;
             }
@@ -81,7 +81,7 @@ impl Fitting<'_> {
         let _ = SHORTER.into_iter().any(|line_bytes| self.grant(place, Share { lines, line_bytes }));
     }
 
-    fn first_lines(&mut self, is_wanted: impl Fn(Claim) -> bool) {
+    fn first_lines(&mut self, is_wanted: impl Fn(Priority) -> bool) {
         for place in self.places(is_wanted) {
             self.grant(place, Share { lines: self.shares[place].lines.max(1), ..self.shares[place] });
         }
@@ -91,7 +91,8 @@ impl Fitting<'_> {
     fn take_turns(&mut self) -> bool {
         let mut has_grown = false;
         for place in 0..self.shares.len() {
-            let turns = if let Claim::Own(lines) = self.brief.sections[place].claim { lines } else { 1 };
+            let turns =
+                if let Priority::Own(lines) = self.brief.sections[place].priority { lines } else { 1 };
             for _ in 0..turns {
                 has_grown |=
                     self.grant(place, Share { lines: self.shares[place].lines + 1, ..self.shares[place] });

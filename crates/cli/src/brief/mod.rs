@@ -5,9 +5,10 @@ mod sections;
 
 use agent_board_core::items::{Actor, Listener};
 use agent_board_host::Result;
-use agent_board_store::overlap::{self, Question};
-use agent_board_store::reader::Shown;
-use agent_board_store::{Freshness, Reader};
+use agent_board_index::{Reader, Shown};
+use agent_board_ops::overlap;
+use agent_board_ops::overlap::Question;
+use agent_board_sync::Freshness;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -43,20 +44,20 @@ pub struct Section {
     /// The command that shows the rest, where some are left out.
     pub more: Option<String>,
     #[serde(skip)]
-    claim: Claim,
+    priority: Priority,
 }
 
-/// A section's claim to the space.
+/// A section's priority for the space.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Claim {
+enum Priority {
     /// All of it comes before anything else, with its lines shortened if need be.
-    Whole,
+    Required,
     /// It is about the agent or its work item, and gets so many lines in each round of filling.
     Own(usize),
     /// All of it comes before any section about others, with its lines shortened if need be.
-    Binding,
+    Decisions,
     /// It is about others.
-    Spare,
+    Optional,
 }
 
 /// Other agents' words.
@@ -100,13 +101,14 @@ pub struct Request<'a> {
 }
 
 impl Brief {
-    /// More than can be shown: [`Brief::deliver`] comes next.
+    /// Builds the whole brief. [`Brief::deliver`] trims it.
     pub async fn read(context: &Context<'_>, request: &Request<'_>) -> Result<Brief> {
         context.read(request.freshness, async |_| Ok(())).await?;
         let conflicts =
             overlap::conflicts(context, &Question::default(), request.freshness, false).await.overlaps;
         let gather = async |reader: &Reader| {
-            sections::gather(reader, &reader.items().await?, request, &conflicts, context.now())
+            let caveats = context.caveats(reader).await?;
+            sections::gather(reader, &reader.items().await?, request, &conflicts, caveats, context.now())
         };
         let mut brief = context.read(Freshness::Silent, gather).await?;
         let program = spelling::in_use(context);

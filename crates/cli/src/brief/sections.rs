@@ -6,10 +6,10 @@ use agent_board_core::cards::{Card, InboxItem, SWEEP_AGENT, is_action};
 use agent_board_core::items::{Actor, Header, Item, Log, Predecessor, Standing, WorkItems};
 use agent_board_core::{Kind, Query, Timestamp};
 use agent_board_host::Result;
-use agent_board_store::Reader;
-use agent_board_store::overlap::Overlap;
+use agent_board_index::Reader;
+use agent_board_ops::overlap::Overlap;
 
-use super::Claim::{self, Binding, Own, Spare, Whole};
+use super::Priority::{self, Decisions, Optional, Own, Required};
 use super::{Brief, Line, Request, Section};
 use crate::frame;
 
@@ -20,28 +20,29 @@ const CONTRACT_LINE_BYTES: usize = 400;
 const MOST_WARNINGS: usize = 2;
 const WARNING_BYTES: usize = 300;
 
-/// A section's name, its title, and its claim to the space.
-type Heading = (&'static str, &'static str, Claim);
-const CARD: Heading = ("card", "This work item's card", Whole);
-const HANDOFF: Heading = ("handoff", "From the agent that had this work item before", Whole);
-const CONTRACT: Heading = ("contract", "Its goal and criteria", Whole);
+/// A section's name, its title, and its priority for the space.
+type Heading = (&'static str, &'static str, Priority);
+const CARD: Heading = ("card", "This work item's card", Required);
+const HANDOFF: Heading = ("handoff", "From the agent that had this work item before", Required);
+const CONTRACT: Heading = ("contract", "Its goal and criteria", Required);
 const ANSWERS: Heading = ("answers", "Answers for you", Own(2));
 const HOLDS: Heading = ("holds", "Agents that hold this work item", Own(1));
 const BLOCKERS_HERE: Heading = ("blockers", "Open blockers on this work item", Own(2));
 const THREAD: Heading = ("thread", "This work item's other notes, newest first", Own(2));
 const CONFLICTS: Heading = ("conflicts", "Merge conflicts with this checkout", Own(1));
 const INBOX: Heading = ("inbox", "Cards that wait for you", Own(1));
-const DECISIONS: Heading = ("decisions", "Decisions that stand", Binding);
+const DECISIONS: Heading = ("decisions", "Decisions that stand", Decisions);
 const BLOCKERS: Heading = ("blockers", "Open blockers", Own(1));
-const OTHER_BLOCKERS: Heading = ("other-blockers", "Other open blockers", Spare);
-const ACTIVE: Heading = ("active", "Active agents", Spare);
-const READY: Heading = ("ready", "Cards ready to claim", Spare);
+const OTHER_BLOCKERS: Heading = ("other-blockers", "Other open blockers", Optional);
+const ACTIVE: Heading = ("active", "Active agents", Optional);
+const READY: Heading = ("ready", "Cards ready to claim", Optional);
 
 pub fn gather(
     reader: &Reader,
     work: &WorkItems<Reader>,
     request: &Request,
     conflicts: &[Overlap],
+    caveats: Vec<String>,
     now: Timestamp,
 ) -> Result<Brief> {
     let packages = request.packages;
@@ -94,7 +95,7 @@ pub fn gather(
     }
 
     let losses = request.actor.map_or(Ok(Vec::new()), |actor| work.losses(actor, packages, &[]))?;
-    let warnings = losses.into_iter().take(MOST_WARNINGS).chain(reader.caveats()?);
+    let warnings = losses.into_iter().take(MOST_WARNINGS).chain(caveats);
     let is_own =
         |actor: &Actor, item: &Item| item.is_started_by(&actor.agent) && item.own_hold(actor).is_some();
     Ok(Brief {
@@ -144,8 +145,8 @@ struct Gathering<'a> {
 }
 
 impl Gathering<'_> {
-    fn push(&mut self, (name, title, claim): Heading, lines: Vec<Line>, total: usize, more: String) {
-        self.sections.push(Section { name, title, total, lines, more: Some(more), claim });
+    fn push(&mut self, (name, title, priority): Heading, lines: Vec<Line>, total: usize, more: String) {
+        self.sections.push(Section { name, title, total, lines, more: Some(more), priority });
     }
 
     fn lines(&self, ids: &[&String]) -> Result<Vec<Line>> {

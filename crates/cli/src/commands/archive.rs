@@ -1,8 +1,9 @@
 use agent_board_core::Timestamp;
 use agent_board_host::{Exit, Result};
-use agent_board_store::archiving::{self, Task};
-use agent_board_store::posting::Delivery;
-use agent_board_store::{Destination, Outcome};
+use agent_board_ops::archiving;
+use agent_board_ops::archiving::Task;
+use agent_board_ops::posting::Delivery;
+use agent_board_sync::{Destination, Outcome};
 use serde::Serialize;
 
 use crate::context::Context;

@@ -2,9 +2,8 @@ use agent_board_core::{Entry, Query, fields};
 use agent_board_git::Backend;
 use agent_board_host::{Error, ErrorKind, Exit, Host, Oid, Result, counted};
 use agent_board_identity::Judgement;
-use agent_board_store::folder::shown_path;
-use agent_board_store::reader::Shown;
-use agent_board_store::{BoardConfig, Reader, Tree};
+use agent_board_index::{Reader, Shown, Tree, shown_path};
+use agent_board_sync::BoardConfig;
 use serde::Serialize;
 
 use crate::audit::{self, Event};
@@ -82,7 +81,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let mut query = Query::default();
     query.packages = all_checked("--card", &args.card, fields::package)?;
     context.messages.progress("Checking the signatures");
-    let read = async |reader: &Reader| Ok((judged(&reader.shared()?, &query)?, reader.lost()?));
+    let read = async |reader: &Reader| Ok((judged(&reader.shared()?, &query)?, context.lost(reader)?));
     let (mut entries, lost) = context.read(freshness, read).await?;
     let config = context.config().await;
     context.messages.progress("Walking the history");

@@ -1,8 +1,10 @@
 use agent_board_core::items::{Actor, Listener, Purpose, State};
 use agent_board_host::{Exit, Result, counted};
-use agent_board_store::items::{self, Checked};
-use agent_board_store::overlap::{self, Overlap, Question};
-use agent_board_store::{Freshness, Reader};
+use agent_board_index::Reader;
+use agent_board_ops::items::Checked;
+use agent_board_ops::overlap::{Overlap, Question};
+use agent_board_ops::{items, overlap};
+use agent_board_sync::Freshness;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -47,7 +49,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (agent, packages) = args.subject.both(context).await?;
     let actor = Actor::new(&agent, options::session(context, args.session.as_deref())?.as_deref());
     let purpose = if args.step == "merge" { Purpose::Merge } else { Purpose::Work };
-    let ask = async |reader: &Reader| items::check(reader, &actor, &packages, purpose).await;
+    let ask = async |reader: &Reader| items::check(context, reader, &actor, &packages, purpose).await;
     let mut checked = context.read(Freshness::Required, ask).await?;
     let text = if checked.ok { yes(&checked) } else { obstacles::describe(&checked.reasons) };
     context.warn_all(&checked.warnings);

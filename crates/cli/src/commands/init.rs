@@ -2,7 +2,8 @@ use agent_board_core::config::Config;
 use agent_board_core::{Query, fields, layout};
 use agent_board_git::{Remote, Repo};
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, counted};
-use agent_board_store::{BoardConfig, Freshness, Reader};
+use agent_board_index::Reader;
+use agent_board_sync::{BoardConfig, Freshness};
 use serde::Serialize;
 
 use crate::context::Context;

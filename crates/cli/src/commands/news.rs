@@ -1,6 +1,7 @@
 use agent_board_core::items::{Actor, Listener};
 use agent_board_host::{Exit, Result};
-use agent_board_store::overlap::{self, Question};
+use agent_board_ops::overlap;
+use agent_board_ops::overlap::Question;
 
 use crate::context::Context;
 use crate::news;

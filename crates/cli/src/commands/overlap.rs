@@ -1,7 +1,8 @@
 use agent_board_core::items::Actor;
 use agent_board_core::text;
 use agent_board_host::{Error, Exit, Result, paths};
-use agent_board_store::overlap::{self, Level, Overlap, Question};
+use agent_board_ops::overlap;
+use agent_board_ops::overlap::{Level, Overlap, Question};
 use serde::Serialize;
 
 use crate::context::Context;

@@ -1,7 +1,8 @@
 use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{Draft, Kind, fields, rewrap_body, text};
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream};
-use agent_board_store::{BoardConfig, Outcome, identity, items};
+use agent_board_ops::items;
+use agent_board_sync::{BoardConfig, Outcome, identity};
 
 use crate::context::Context;
 use crate::options::{self, DeliveryArgs, OverrideArgs, checked, field};
@@ -89,7 +90,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     }
     let actor = Actor::new(&draft.agent, draft.session.as_deref());
     if draft.kind == Kind::Done {
-        let freshness = items::freshness_before(context, delivery)?;
+        let freshness = context.freshness_before_judging(delivery.is_only_queued())?;
         news::check_done(context, &Listener::new(actor.clone(), &draft.packages), &draft.resolves, freshness)
             .await?;
     }

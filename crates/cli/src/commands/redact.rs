@@ -1,5 +1,5 @@
 use agent_board_host::{Exit, Result};
-use agent_board_store::posting;
+use agent_board_ops::posting;
 
 use crate::context::Context;
 use crate::options::DeliveryArgs;

@@ -1,6 +1,5 @@
 use agent_board_core::layout::DIGEST;
 use agent_board_host::{Exit, Result};
-use agent_board_store::reader::warn_of_skipped;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -42,7 +41,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (config, tree) = (context.config().await, context.tree());
     let (board, skipped) = tree.board(&config.settings.leaks).await?;
     config.warn(context.messages);
-    warn_of_skipped(context, skipped);
+    context.warn_of_skipped(skipped);
     let text = if args.format == Format::Html { board.digest().html() } else { board.digest().markdown() };
     let rendered = if args.stdout || args.format == Format::Html {
         Rendered::Printed { text }

@@ -1,6 +1,6 @@
 use agent_board_core::{Class, layout, parse_entry_with, rewrap_with};
 use agent_board_host::{Exit, Result};
-use agent_board_store::folder::shown_path;
+use agent_board_index::shown_path;
 use serde::Serialize;
 
 use crate::context::Context;

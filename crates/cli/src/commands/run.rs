@@ -4,8 +4,10 @@ use agent_board_core::items::{Actor, RUN_SESSION, stop};
 use agent_board_core::{Draft, Kind, fields, id, layout};
 use agent_board_host::children::{Children, Ended, Launch};
 use agent_board_host::{Error, Exit, Result, Stream};
-use agent_board_store::posting::{self, Delivery, Posted, Status};
-use agent_board_store::{BoardConfig, Freshness, Reader, items, landing};
+use agent_board_index::Reader;
+use agent_board_ops::posting::{Delivery, Posted, Status};
+use agent_board_ops::{items, posting};
+use agent_board_sync::{BoardConfig, Freshness, landing};
 
 use crate::capture::Capture;
 use crate::console::Console;

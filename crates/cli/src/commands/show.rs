@@ -2,8 +2,7 @@ use agent_board_core::Kind;
 use agent_board_core::items::closing;
 use agent_board_core::text;
 use agent_board_host::{Exit, Result};
-use agent_board_store::Reader;
-use agent_board_store::reader::Shown;
+use agent_board_index::{Reader, Shown};
 
 use crate::context::Context;
 use crate::listing::Listing;

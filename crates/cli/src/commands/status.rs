@@ -1,8 +1,9 @@
 use agent_board_core::items::{State, Summary, sort_by_urgency};
 use agent_board_core::{Timestamp, fields};
 use agent_board_host::{Exit, Result};
-use agent_board_store::Reader;
-use agent_board_store::overlap::{self, Overlap, Question};
+use agent_board_index::Reader;
+use agent_board_ops::overlap;
+use agent_board_ops::overlap::{Overlap, Question};
 use serde::Serialize;
 
 use crate::context::Context;

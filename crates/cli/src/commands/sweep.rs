@@ -1,8 +1,9 @@
 use agent_board_core::items::{Finding, Scope};
 use agent_board_core::{fields, text};
 use agent_board_host::{Error, Exit, Patience, Result, Spawn, explain};
-use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
-use agent_board_store::{Destination, Freshness, Outcome, items};
+use agent_board_ops::items;
+use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
+use agent_board_sync::{Destination, Freshness, Outcome};
 use serde::Serialize;
 
 use crate::context::Context;

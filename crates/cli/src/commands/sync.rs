@@ -1,9 +1,10 @@
 use agent_board_core::{fields, layout};
 use agent_board_host::{Error, ErrorKind, Exit, Result, counted};
-use agent_board_store::landing::import::{Imported, Skipped};
-use agent_board_store::landing::{self, DEFAULT_TIMEOUT_SECONDS, Landed};
-use agent_board_store::queue::{Queue, Queued};
-use agent_board_store::{Freshness, Reader, items, moving, posting, restoring};
+use agent_board_index::Reader;
+use agent_board_ops::{moving, posting, restoring};
+use agent_board_sync::landing::{DEFAULT_TIMEOUT_SECONDS, Imported, Landed, Skipped};
+use agent_board_sync::queue::{Queue, Queued};
+use agent_board_sync::{Freshness, landing};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -102,8 +103,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         // Or a landing could push a note that the user has just been told is gone from the queue.
         let _lock = landing::withdraw(context, deadline_ms).await?;
         // A push that had no clear answer may have landed the note all the same.
-        let delivery = posting::Delivery { lands: true, timeout_seconds: args.timeout };
-        context.freshen(items::freshness_before(context, delivery)?).await?;
+        context.freshen(context.freshness_before_judging(args.timeout == 0)?).await?;
         if args.into_checkout {
             synced.written = posting::move_into_checkout(context).await?;
             if !synced.written.is_empty() {

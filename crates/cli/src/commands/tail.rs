@@ -2,7 +2,8 @@ use std::collections::BTreeSet;
 
 use agent_board_core::{Entry, Query};
 use agent_board_host::{Exit, Result};
-use agent_board_store::{Freshness, Reader, Watch};
+use agent_board_index::Reader;
+use agent_board_sync::{Freshness, Watch};
 
 use crate::context::Context;
 use crate::listing::Listing;

@@ -1,5 +1,5 @@
 use agent_board_host::{Exit, Result};
-use agent_board_store::Freshness;
+use agent_board_sync::Freshness;
 
 use crate::context::Context;
 use crate::options;

@@ -1,8 +1,8 @@
 use agent_board_core::fields;
 use agent_board_core::items::State;
 use agent_board_host::{Exit, Result};
-use agent_board_store::reader::Shown;
-use agent_board_store::{Reader, Watch};
+use agent_board_index::{Reader, Shown};
+use agent_board_sync::Watch;
 use serde::Serialize;
 
 use crate::context::Context;

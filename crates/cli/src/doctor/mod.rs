@@ -7,9 +7,9 @@ use agent_board_core::limits::MINUTE;
 use agent_board_core::{Query, Timestamp, layout};
 use agent_board_git::{Backend, Case, Cause};
 use agent_board_host::{Error, Lock, Result, counted};
-use agent_board_store::Reader;
-use agent_board_store::index::Trust;
-use agent_board_store::remote::{self, Budget, Fetched};
+use agent_board_index::{Reader, Trust};
+use agent_board_sync::remote;
+use agent_board_sync::remote::{Budget, Fetched};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -80,7 +80,7 @@ impl Doctor<'_> {
                 false => "there is none, so notes stay in this clone, and its worktrees share them",
             };
             self.pass("remote", place);
-            let reader = Reader::of_checkout(context).await?;
+            let reader = context.reader_of_checkout().await?;
             let digest = (reader.digest()?, newest(&reader)?);
             let is_stale = context.checkout().find(layout::DIGEST).is_some()
                 && !context.tree().has_digest(&digest.0).await?;
@@ -121,8 +121,8 @@ impl Doctor<'_> {
         self.config(&tip).await;
         self.push(&tip, budget).await;
 
-        let reader = Reader::at_tip(context, &tip, Trust::Full).await?;
-        for alarm in reader.alarms()? {
+        let reader = context.reader_at(&tip, Trust::Full).await?;
+        for alarm in context.alarms(&reader).await? {
             let (message, fix) = alarm.split_once("; ").or(alarm.split_once(". ")).unwrap_or((&alarm, ""));
             self.fail("board", message, fix);
         }

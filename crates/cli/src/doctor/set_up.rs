@@ -2,7 +2,7 @@
 
 use agent_board_core::layout;
 use agent_board_host::{Result, paths};
-use agent_board_store::check_unsteered;
+use agent_board_sync::check_unsteered;
 use bstr::ByteSlice;
 
 use super::Doctor;

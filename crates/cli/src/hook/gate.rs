@@ -4,7 +4,9 @@ use agent_board_core::cards::List;
 use agent_board_core::items::{Cause, Purpose};
 use agent_board_git::Repo;
 use agent_board_host::{Result, paths};
-use agent_board_store::{Freshness, Reader, items, remote};
+use agent_board_index::Reader;
+use agent_board_ops::items;
+use agent_board_sync::{Freshness, USUAL_DEFAULTS, remote};
 
 use super::step::Step;
 use super::{Hook, Payload, Reply};
@@ -28,7 +30,7 @@ impl Hook<'_> {
             remote::tracked_default_branch(self.context).await.unwrap_or_default(),
         );
         let is_default =
-            |name: &str| remote::USUAL_DEFAULTS.contains(&name) || default.ends_with(&format!("/{name}"));
+            |name: &str| USUAL_DEFAULTS.contains(&name) || default.ends_with(&format!("/{name}"));
         let Some(step) = steps
             .into_iter()
             .filter(|step| step.moves_work(branch.as_deref(), self.context.home_name(), is_default))
@@ -45,7 +47,7 @@ impl Hook<'_> {
             let all = reader.cards().await?;
             let cards: Vec<_> = packages.iter().filter_map(|package| all.get(package)).collect();
             let purpose = if step == Step::Launch { Purpose::Work } else { Purpose::Merge };
-            let mut checked = items::check(reader, &actor, &packages, purpose).await?;
+            let mut checked = items::check(self.context, reader, &actor, &packages, purpose).await?;
             // With several cards, the approved one is meant, and any whose branch is merged.
             if cards.iter().any(|card| card.list == List::Qa && card.is_approved()) {
                 let is_merged = |package: &str| {

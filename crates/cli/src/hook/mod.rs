@@ -11,10 +11,13 @@ use agent_board_core::cards::List;
 use agent_board_core::items::{Actor, Cause, Listener, Log, Purpose, WorkItems, is_by_sweep, is_stop, stop};
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Draft, Entry, Kind, layout};
+use agent_board_host::state::Cache;
 use agent_board_host::{Error, Result, short_hash};
-use agent_board_store::landing::{self, DEFAULT_TIMEOUT_SECONDS};
-use agent_board_store::posting::{self, Delivery};
-use agent_board_store::{Freshness, Reader, items, overlap};
+use agent_board_index::Reader;
+use agent_board_ops::posting::Delivery;
+use agent_board_ops::{items, overlap, posting};
+use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
+use agent_board_sync::{Freshness, landing};
 
 use self::payload::Event;
 use self::session::Session;
@@ -117,7 +120,7 @@ pub fn refusal(payload: &Payload, why: &Error) -> Reply {
 
 /// It is there once a hook of this harness has run for this board.
 pub fn fired_file(context: &Context, harness: &Profile) -> String {
-    context.state().cache(&format!("sessions-of-{}", harness.name))
+    context.state().cache(Cache::HookRan(harness.name))
 }
 
 /// What a hook leaves to another process.
@@ -161,7 +164,7 @@ impl Hook<'_> {
         let actor = self.actor(&self.session.agent);
         let ask = async |reader: &Reader| {
             let work = reader.items().await?;
-            let latest = reader.latest_of(&actor.agent, self.context.now())?.filter(|_| handed_in);
+            let latest = if handed_in { reader.latest_of(&actor.agent, self.context.now())? } else { None };
             let mut lost = work.get(&latest.map(|latest| latest.packages).unwrap_or_default())?;
             lost.retain(|item| item.loss_of(&actor).is_some());
             let held = work.held_by(&agents)?.into_iter().chain(lost).map(|item| item.package);
@@ -186,7 +189,7 @@ impl Hook<'_> {
             self.session.hear(context.now());
         }
         let is_stale = context.freshen(context.usual_freshness()?).await?.is_some();
-        self.takes_comparing_turn();
+        self.is_comparing_due();
         let mut intro = format!(
             "Agent board: use its MCP tools if you have them, or else run `{}`.\n",
             spelling::in_use(context)
@@ -231,7 +234,9 @@ impl Hook<'_> {
             });
         }
         let actor = self.actor(agent);
-        let ask = async |reader: &Reader| items::check(reader, &actor, &self.packages, Purpose::Work).await;
+        let ask = async |reader: &Reader| {
+            items::check(context, reader, &actor, &self.packages, Purpose::Work).await
+        };
         let reasons = context.read(Freshness::Silent, ask).await?.reasons;
         if let Some(reason) =
             reasons.iter().find(|reason| matches!(reason.cause, Cause::Held | Cause::Finished))
@@ -262,20 +267,20 @@ impl Hook<'_> {
             Some(news) => Some(news.text()),
             None => self.nudge().await?,
         };
-        let is_fetch_due = context.is_fetch_due().await && context.take_turn("fetch", "");
-        if self.takes_comparing_turn() || is_fetch_due {
+        let is_fetch_due = context.is_fetch_due().await && context.is_chore_due("fetch", "");
+        if self.is_comparing_due() || is_fetch_due {
             self.detach("refresh")?;
         }
         let queued: String = context.queue().waiting().await.into_iter().map(|note| note.id).collect();
-        if !queued.is_empty() && context.take_turn("land", &queued) {
+        if !queued.is_empty() && context.is_chore_due("land", &queued) {
             self.detach("land")?;
         }
         Ok(text)
     }
 
     /// Each checkout compares its own work once a minute.
-    fn takes_comparing_turn(&self) -> bool {
-        self.context.repo().is_some() && self.context.take_turn(&short_hash(self.context.root()), "")
+    fn is_comparing_due(&self) -> bool {
+        self.context.repo().is_some() && self.context.is_chore_due(&short_hash(self.context.root()), "")
     }
 
     fn detach(&self, errand: &str) -> Result {

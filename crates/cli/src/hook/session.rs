@@ -2,6 +2,7 @@
 
 use agent_board_core::limits::DAY;
 use agent_board_core::{Timestamp, fields, id};
+use agent_board_host::state::Cache;
 use agent_board_host::{paths, short_hash};
 
 use super::payload::{Event, Payload};
@@ -82,7 +83,7 @@ impl<'a> Session<'a> {
     }
 
     fn folder(&self) -> String {
-        self.context.state().cache("sessions")
+        self.context.state().cache(Cache::Sessions)
     }
 
     fn file(&self, agent: &str) -> String {

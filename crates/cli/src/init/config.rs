@@ -3,7 +3,7 @@
 use agent_board_core::config::{Config, NEWEST_VERSION, with_key, without_key};
 use agent_board_core::layout;
 use agent_board_host::Result;
-use agent_board_store::moving::BRANCH_COMMENT;
+use agent_board_ops::moving::BRANCH_COMMENT;
 use serde_json::{Value, json};
 use toml::de::DeTable;
 

@@ -1,7 +1,7 @@
 //! `init --local`: a private board, with a set-up that git does not see.
 
 use agent_board_host::{Error, Result, paths};
-use agent_board_store::home::PRIVATE;
+use agent_board_sync::home::PRIVATE;
 
 use super::instructions::{self, AGENTS, PERSONAL};
 use super::marked::{BEGIN, HASH, MARKDOWN};

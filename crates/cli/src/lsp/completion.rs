@@ -5,7 +5,7 @@ use std::ops::Range;
 use agent_board_core::state::Logged;
 use agent_board_core::{Kind, Query};
 use agent_board_host::Result;
-use agent_board_store::Reader;
+use agent_board_index::Reader;
 use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 

@@ -5,7 +5,8 @@ use agent_board_core::change::Surroundings;
 use agent_board_core::config::Config;
 use agent_board_core::{Class, Code, Leaks, Problem, id, layout, parse_entry_with, rewrap_with};
 use agent_board_host::Result;
-use agent_board_store::{Freshness, Reader};
+use agent_board_index::Reader;
+use agent_board_sync::Freshness;
 use serde_json::{Value, json};
 
 use super::document::{Document, Role};

@@ -3,7 +3,8 @@
 use agent_board_core::cards::CONTRACTS;
 use agent_board_core::{layout, text};
 use agent_board_host::{Host, Result, paths};
-use agent_board_store::{Freshness, Reader};
+use agent_board_index::Reader;
+use agent_board_sync::Freshness;
 use serde_json::Value;
 
 use super::uri;

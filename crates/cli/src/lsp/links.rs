@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use agent_board_core::{Entry, Kind, id, layout};
 use agent_board_host::disk::Keep;
+use agent_board_host::state::Cache;
 use agent_board_host::{Error, Result};
-use agent_board_store::Reader;
+use agent_board_index::Reader;
 use serde_json::{Value, json};
 
 use super::completion::word_at;
@@ -65,7 +66,7 @@ pub async fn definition(context: &Context<'_>, document: &Document, cursor: usiz
 
 /// A note that is on the remote, in the queue or in the archive has no file for the editor to open.
 fn copy_out(context: &Context, entry: &Entry) -> Result<String> {
-    let folder = context.state().cache("opened");
+    let folder = context.state().cache(Cache::OpenedNotes);
     context.host.prune(&folder, COPY_KEPT_MS);
     let path = format!("{folder}/{}", entry.file_name());
     let written = context.host.replace(&path, entry.render().as_bytes(), Keep::Disposable);

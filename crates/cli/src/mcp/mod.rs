@@ -11,7 +11,7 @@ use std::cell::{Cell, RefCell};
 
 use agent_board_core::items::{Actor, Listener};
 use agent_board_host::{Host, Project, Result};
-use agent_board_store::Freshness;
+use agent_board_sync::Freshness;
 use serde_json::{Map, Value, json};
 
 use self::input::{CancellingClock, Input};

@@ -6,8 +6,10 @@ use agent_board_core::items::{State, Summary};
 use agent_board_core::limits::DAY;
 use agent_board_core::{Leaks, text};
 use agent_board_host::Result;
-use agent_board_store::overlap::{self, Party, Question};
-use agent_board_store::{Freshness, Reader};
+use agent_board_index::Reader;
+use agent_board_ops::overlap;
+use agent_board_ops::overlap::{Party, Question};
+use agent_board_sync::Freshness;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -58,7 +60,7 @@ impl Day {
             items.push(Item { quiet: summary.is_quiet(now), words: summary.words(), summary });
         }
 
-        let (cards, humans) = (reader.cards().await?, &reader.config.settings.identity.humans);
+        let (cards, humans) = (reader.cards().await?, &reader.settings().identity.humans);
         let mut waiting: Vec<Waiting> = Vec::new();
         for person in agent.into_iter().chain(humans.iter().filter(|human| Some(*human) != agent)) {
             for item in work.inbox(person)? {
@@ -76,7 +78,7 @@ impl Day {
                 }
             }
         }
-        Ok(Day { items, total, waiting, caveats: reader.caveats()? })
+        Ok(Day { items, total, waiting, caveats: context.caveats(reader).await? })
     }
 }
 

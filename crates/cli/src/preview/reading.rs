@@ -6,8 +6,8 @@ use agent_board_core::cards::{ContractFile, blob_path, contract_hashes};
 use agent_board_core::{Query, layout, state};
 use agent_board_host::Result;
 use agent_board_identity::Verdict;
-use agent_board_store::reader::Source;
-use agent_board_store::{Freshness, Reader};
+use agent_board_index::{Reader, Source};
+use agent_board_sync::Freshness;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -102,7 +102,6 @@ impl Reading {
 
 /// The newest `limit` notes, and whatever else the overview needs: each open blocker and active agent.
 fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
-    let config = &reader.config;
     let mut today = Query::default();
     today.since = Some(state::active_since(context.now()));
     let (newest, total) = reader.search(&Query::default(), limit.max(reader.search(&today, 0)?.1))?;
@@ -110,12 +109,12 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
     let stored =
         reader.load_all(newest.iter().chain(&reader.open_blockers(&Query::default(), usize::MAX)?.0))?;
     for (judgement, stored) in reader.judgements(&stored)?.into_iter().zip(stored) {
-        let is_untrusted = config.settings.identity.require
+        let is_untrusted = reader.settings().identity.require
             && judgement.as_ref().is_some_and(|judgement| !judgement.trusted);
         let signature =
             judgement.map(|judgement| Signature { verdict: judgement.verdict, is_sound: judgement.trusted });
         let unlanded = match stored.source {
-            Source::Checkout if !config.is_local_only() => Some("local"),
+            Source::Checkout if !reader.is_local_only() => Some("local"),
             Source::Queue => Some("queued"),
             _ => None,
         };
@@ -129,7 +128,7 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
         older: total - files.len(),
         skipped: reader.skipped()?,
         allow: reader.leaks().exceptions().map(str::to_owned).collect(),
-        humans: config.settings.identity.humans.clone(),
+        humans: reader.settings().identity.humans.clone(),
     };
     Ok(Reading { files, about, mark: None })
 }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use agent_board_host::{Error, Result};
-use agent_board_store::Freshness;
+use agent_board_sync::Freshness;
 use futures_lite::future;
 
 use super::day::Conflicts;

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Timestamp, layout};
 use agent_board_host::Result;
-use agent_board_store::{Freshness, Reader};
+use agent_board_index::Reader;
+use agent_board_sync::Freshness;
 use serde::Serialize;
 
 use super::day::{Conflicts, Day};

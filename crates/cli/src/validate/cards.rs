@@ -7,7 +7,7 @@ use agent_board_core::cards::checks::{self, Change, is_card_file};
 use agent_board_core::cards::{ARTIFACTS, CONTRACTS, Cards, ContractFile, blob_path, is_action};
 use agent_board_core::{Board, Code, Entry, Leaks, layout};
 use agent_board_host::{Result, paths};
-use agent_board_store::{Listed, Tree};
+use agent_board_index::{Listed, Tree};
 
 use super::{Found, PullRequest, Scan, Scope};
 use crate::context::Context;

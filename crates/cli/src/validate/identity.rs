@@ -4,8 +4,7 @@ use agent_board_core::config::Config;
 use agent_board_core::{Board, Code, Entry, Leaks, Problem, archive, layout, parse_entry_with};
 use agent_board_host::Result;
 use agent_board_identity::{Judgement, SIGNERS, Signers, accepted, signature_path};
-use agent_board_store::Content;
-use agent_board_store::identity::{Policy, SignedEntry, TrustFiles};
+use agent_board_index::{Content, Policy, SignedEntry, TrustFiles};
 use rustc_hash::FxHashSet;
 
 use super::{Found, Located, PullRequest, Scan, Scope};
@@ -22,7 +21,7 @@ pub async fn check(context: &Context<'_>, scope: Scope<'_>, is_change: bool, sca
         let found = tree.file(SIGNERS).await?.map(problems).unwrap_or_default();
         scan.found.extend(found.into_iter().map(|problem| Found::new(SIGNERS, problem)));
     }
-    let in_force = Policy::in_force(context).await?;
+    let in_force = context.policy().await?;
     if in_force.is_on && !is_change {
         let (notes, signatures) = (
             notes(scope, &context.config().await.settings.leaks).await?,
@@ -45,7 +44,7 @@ pub fn without_untrusted(scan: &Scan) -> Option<Board> {
 /// What the change writes is judged by the base's signers, so that it cannot vouch for itself. Where it
 /// proposes other signers or lists, the rest of the board is judged by those, to show what they would do.
 pub async fn check_change(context: &Context<'_>, change: &PullRequest<'_>, scan: &mut Scan) -> Result {
-    let in_force = Policy::in_force(context).await?;
+    let in_force = context.policy().await?;
     let (checkout, target) = (context.tree(), change.target());
     let requires = |config: Option<Content>| {
         Config::parse(&config.and_then(Content::ok).unwrap_or_default()).identity.require

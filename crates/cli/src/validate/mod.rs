@@ -9,7 +9,7 @@ use agent_board_core::change::Surroundings;
 use agent_board_core::config::Config;
 use agent_board_core::{Board, Class, Code, Entry, Leaks, Problem, archive, layout, parse_entry_with};
 use agent_board_host::Result;
-use agent_board_store::{Content, Listed, Tree};
+use agent_board_index::{Content, Listed, Tree};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 

@@ -5,7 +5,7 @@ use agent_board_core::config::Config;
 use agent_board_core::{Class, Code, Leaks, Problem, archive, layout, text};
 use agent_board_git::{Git, ObjectStore};
 use agent_board_host::{Error, ErrorKind, Oid, Result, paths};
-use agent_board_store::Tree;
+use agent_board_index::Tree;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Found, Located, Scan};

@@ -2,7 +2,7 @@
 
 use agent_board_core::Leaks;
 use agent_board_host::{Exit, counted, without_ci_commands};
-use agent_board_store::folder::shown_path;
+use agent_board_index::shown_path;
 use serde::Serialize;
 
 use super::Found;

@@ -115,7 +115,7 @@ impl<L: Log> WorkItems<'_, L> {
         let is_started = |package: &str| {
             posted.iter().any(|entry| entry.kind == Kind::Start && entry.has_package(package))
         };
-        let mut told = Vec::new();
+        let mut warnings = Vec::new();
         let mut is_explained = false;
         for item in self.get(&candidates)? {
             let is_named = packages.iter().any(|package| package.eq_ignore_ascii_case(&item.package));
@@ -128,7 +128,7 @@ impl<L: Log> WorkItems<'_, L> {
             if is_news || (is_named && holder.is_some()) {
                 let by = if *by == actor.agent { format!("another session of {by}") } else { by.clone() };
                 let (agent, package, entry) = (&actor.agent, &item.package, &loss.entry);
-                told.push(if loss.had_it {
+                warnings.push(if loss.had_it {
                     format!("{agent} has lost {package} to {by} ({entry}): stop working on it")
                 } else {
                     format!("{by} holds {package} ({entry}), so the start of {agent} took nothing: leave it")
@@ -141,14 +141,14 @@ impl<L: Log> WorkItems<'_, L> {
         };
         if let Some(note) = swept.filter(|note| !is_explained && !takes_it_back(note)) {
             let lost = Some(note.packages().collect::<Vec<_>>().join(", ")).filter(|lost| !lost.is_empty());
-            told.push(format!(
+            warnings.push(format!(
                 "a sweep took {} for dead and handed off {} ({}). Another agent may have it now: take it back with a `start` and --exclusive",
                 actor.agent,
                 lost.as_deref().unwrap_or("its work"),
                 note.id
             ));
         }
-        Ok(told)
+        Ok(warnings)
     }
 }
 

@@ -1,7 +1,7 @@
 //! A private bare repository, for when the user's own must not be written. It is always disposable.
 
 use agent_board_host::disk::Keep;
-use agent_board_host::{Access, Error, Oid, paths};
+use agent_board_host::{Access, Error, Oid, paths, state};
 
 use super::tidy::MOST_GROWTH_BYTES;
 use super::{Remote, Transports};
@@ -38,7 +38,7 @@ pub(super) struct Cache<'a> {
 
 impl<'a> Cache<'a> {
     pub fn new(transports: &Transports<'a>, remote: &Remote, backend: Backend) -> Self {
-        let git_dir = format!("{}/{backend}-{}.git", transports.caches, remote.key);
+        let git_dir = transports.state.cache(state::Cache::Repository(&format!("{backend}-{}", remote.key)));
         Cache { client: transports.client, git_dir }
     }
 

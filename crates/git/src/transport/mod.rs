@@ -12,6 +12,7 @@ mod tidy;
 pub use self::remote::Remote;
 use std::rc::Rc;
 
+use agent_board_host::state::StateDirs;
 use agent_board_host::{Host, Oid, Patience, Refs, paths};
 
 use self::cache::{Cache, pack_sizes};
@@ -35,8 +36,8 @@ const TLS_VARIABLES: &[&str] = &["GIT_SSL_CAINFO", "GIT_SSL_CAPATH", "GIT_SSL_CE
 /// The ways from a clone to its remotes.
 pub struct Transports<'a> {
     pub client: &'a Client<'a>,
-    /// The folder for private repositories.
-    pub caches: &'a str,
+    /// Where private repositories are kept.
+    pub state: &'a StateDirs,
     /// The remote that the user's general credentials are meant for.
     pub home: Option<Remote>,
 }

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::layout;
+use agent_board_host::state::Cache;
 use agent_board_host::{Oid, paths, short_hash};
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +37,7 @@ pub(super) struct Growth<'a> {
 
 impl<'a> Growth<'a> {
     pub fn of(transports: &Transports<'a>, repo: &Repo) -> Self {
-        let file = format!("{}/loose-{}", transports.caches, short_hash(&repo.common_dir));
+        let file = transports.state.cache(Cache::LooseObjects(&short_hash(&repo.common_dir)));
         Growth { client: transports.client, objects: paths::join(&repo.common_dir, "objects"), file }
     }
 

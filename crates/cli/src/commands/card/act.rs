@@ -4,9 +4,10 @@ use agent_board_core::cards::{Acted, Answer, CONTRACTS, Request, Task, Verb, due
 use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{fields, layout, text};
 use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
-use agent_board_store::Freshness;
-use agent_board_store::cards::{self, CardRequest, Status, Taken};
-use agent_board_store::landing::DEFAULT_TIMEOUT_SECONDS;
+use agent_board_ops::cards;
+use agent_board_ops::cards::{CardRequest, Status, Taken};
+use agent_board_sync::Freshness;
+use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 

@@ -2,7 +2,7 @@ use agent_board_core::cards::checks::is_card_file;
 use agent_board_core::{layout, text};
 use agent_board_git::Cause;
 use agent_board_host::{Error, ErrorKind, Exit, Result, counted, paths};
-use agent_board_store::remote;
+use agent_board_sync::remote;
 use serde::Serialize;
 
 use super::read_cards;

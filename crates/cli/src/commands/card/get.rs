@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use agent_board_core::cards::{Artifact, handle};
 use agent_board_core::text;
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream};
-use agent_board_store::Reader;
+use agent_board_index::Reader;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -72,7 +72,7 @@ async fn find(context: &Context<'_>, reader: &Reader<'_>, args: &Args) -> Result
         (Some(role), _) => Some(vec![card.role(role)?]),
         (None, Some(agent)) => {
             let agent = handle(&agent).map_err(agent_board_core::cards::Refusal::from)?;
-            Some(card.roles_of(&agent, reader.config.settings.identity.humans.contains(&agent)))
+            Some(card.roles_of(&agent, reader.settings().identity.humans.contains(&agent)))
         }
         (None, None) => None,
     };

@@ -1,7 +1,7 @@
 use agent_board_core::cards::InboxItem;
 use agent_board_core::items::Actor;
 use agent_board_host::{Exit, Result};
-use agent_board_store::Reader;
+use agent_board_index::Reader;
 use serde::Serialize;
 
 use crate::context::Context;

@@ -1,6 +1,6 @@
 use agent_board_core::cards::{Filter, List, Row};
 use agent_board_host::{Exit, Result, Stream};
-use agent_board_store::Reader;
+use agent_board_index::Reader;
 use serde::Serialize;
 
 use crate::context::Context;

@@ -11,7 +11,7 @@ mod usage;
 
 use agent_board_core::cards::Cards;
 use agent_board_host::{Exit, Result};
-use agent_board_store::Freshness;
+use agent_board_sync::Freshness;
 
 use crate::context::Context;
 

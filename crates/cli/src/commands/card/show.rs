@@ -1,6 +1,6 @@
 use agent_board_core::cards::{Detail, View};
 use agent_board_host::{Exit, Result};
-use agent_board_store::Reader;
+use agent_board_index::Reader;
 
 use crate::context::Context;
 use crate::options::Reading;

@@ -1,7 +1,7 @@
 use agent_board_core::id;
 use agent_board_host::{Error, ErrorKind, Result};
 use agent_board_identity::SIGNERS;
-use agent_board_store::identity::{Policy, keys};
+use agent_board_sync::identity::keys;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -35,7 +35,7 @@ pub struct Made {
 
 pub async fn run(context: &Context<'_>, args: Args, rotates: bool) -> Result {
     let agent = id::slug(&options::agent(context, args.agent.as_deref())?).into_owned();
-    let signers = Policy::in_force(context).await?.signers;
+    let signers = context.policy().await?.signers;
     let earlier = || signers.lines.iter().filter(|line| !line.revoked && line.agents == [agent.clone()]);
 
     let kept = keys::of_agent(context, &agent).into_iter().find(|file| file.is_own && !rotates);

@@ -5,7 +5,6 @@ mod trust;
 
 use agent_board_host::{Error, ErrorKind, Exit, Result};
 use agent_board_identity::{Payload, SIGNERS, Signer};
-use agent_board_store::identity::Policy;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -90,7 +89,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 
 async fn list(context: &Context<'_>, reading: Reading) -> Result {
     context.freshen(reading.freshness(context)?).await?.inspect(|stale| context.console.say(stale));
-    let policy = Policy::in_force(context).await?;
+    let policy = context.policy().await?;
     for problem in &policy.signers.problems {
         context.console.say(&format!("warning: {SIGNERS}:{}: {}", problem.line, problem.message));
     }

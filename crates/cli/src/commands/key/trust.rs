@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use agent_board_core::{Query, id};
 use agent_board_host::{Error, ErrorKind, Result, counted};
 use agent_board_identity::{Judgement, Payload, SIGNERS, Signer, Signers, Verdict, accepted};
-use agent_board_store::Reader;
-use agent_board_store::identity::TrustFiles;
-use agent_board_store::reader::{Source, Stored};
+use agent_board_index::{Reader, Source, Stored, TrustFiles};
 use serde::Serialize;
 
 use crate::context::Context;

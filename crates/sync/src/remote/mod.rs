@@ -1,0 +1,21 @@
+//! The board on the remote: where it is, fetching it, and what was last seen of it.
+
+mod branches;
+mod fetch;
+mod freshness;
+mod last_fetch;
+mod location;
+mod lost;
+mod saved;
+mod seen;
+mod tip;
+
+pub(crate) use branches::home_branch;
+pub use branches::tracked_default_branch;
+pub use fetch::{Budget, fetch};
+pub use freshness::Freshness;
+pub use last_fetch::fetch_lock;
+pub use lost::Lost;
+pub(crate) use saved::{saved_layer, saved_mirror};
+pub use seen::home_tip;
+pub use tip::Fetched;

@@ -1,0 +1,56 @@
+//! The board's branch, as one fetch found it.
+
+use std::rc::Rc;
+
+use agent_board_git::ObjectStore;
+use agent_board_host::{Oid, Result};
+use agent_board_index::{Layer, Tree, Trust, is_outdated};
+
+use crate::config::{BoardConfig, Branch};
+use crate::workspace::Workspace;
+
+/// The board as the remote has it now.
+#[derive(Clone)]
+pub struct Fetched<'a> {
+    pub config: Rc<BoardConfig>,
+    pub branch: Branch,
+    pub store: ObjectStore<'a>,
+    /// `None` where the branch does not exist yet.
+    pub commit: Option<Oid>,
+    /// The default branch of the home remote, where the board is somewhere else.
+    pub home: Option<(ObjectStore<'a>, Oid)>,
+    /// What the board's own copy of the configuration says. An archive raises it.
+    pub(super) version: u32,
+    /// The refs that wait to land on it. `None` where they were not, or could not be, asked for.
+    pub(crate) waiting: Option<Vec<(String, Oid)>>,
+}
+
+impl<'a> Fetched<'a> {
+    pub async fn layer(&self, workspace: &Workspace<'_>) -> Result<Option<Layer>> {
+        match self.layer_with(workspace, Trust::Full).await {
+            Err(error) if is_outdated(&error) => self.layer_with(workspace, Trust::None).await,
+            layer => layer,
+        }
+    }
+
+    pub async fn layer_with(&self, workspace: &Workspace<'_>, trust: Trust) -> Result<Option<Layer>> {
+        let Some(commit) = self.commit else { return Ok(None) };
+        Layer::of_commit(
+            workspace,
+            &self.branch.key(),
+            (&self.store, commit),
+            &self.config.settings.leaks,
+            trust,
+        )
+        .await
+        .map(Some)
+    }
+
+    pub fn check_for_landing(&self) -> Result {
+        self.config.check_for_landing(self.version)
+    }
+
+    pub fn tree(&self) -> Tree<'a> {
+        self.commit.map_or(Tree::Empty, |commit| Tree::Commit(self.store.clone(), commit))
+    }
+}
