@@ -24,6 +24,7 @@ export async function listRefs(from: string): Promise<string> {
   return JSON.stringify({
     head: branchOf(refs.find(({ ref }) => ref === "HEAD")?.target),
     branches: refs.filter(({ ref }) => branchOf(ref)).map(({ ref, oid }) => [branchOf(ref), oid]),
+    board_refs: refs.filter(({ ref }) => ref.startsWith("refs/agent-board/")).map(({ ref, oid }) => [ref, oid]),
   });
 }
 
@@ -72,8 +73,8 @@ export async function write(gitdir: string, type: "blob" | "tree" | "commit", ob
   await git.writeObject({ fs, gitdir, type, object, format: "content" });
 }
 
-export function push(gitdir: string, to: string, branch: string, parent: string | undefined, commit: string): Promise<void> {
-  return update(gitdir, to, `refs/heads/${branch}`, parent ?? NO_COMMIT, commit);
+export function push(gitdir: string, to: string, name: string, parent: string | undefined, commit: string): Promise<void> {
+  return update(gitdir, to, name, parent ?? NO_COMMIT, commit);
 }
 
 export function pushNothing(gitdir: string, to: string, name: string): Promise<void> {

@@ -89,7 +89,9 @@ mod signals {
             )
         };
         let forwarded = numbers(&launch.forwarded);
-        let mut signals = Signals::new(forwarded.iter().chain(&numbers(&launch.ignored)))?;
+        let taken = [forwarded.clone(), numbers(&launch.ignored)].concat();
+        let mut signals = Signals::new(&taken)?;
+        crate::signals::handle_elsewhere(&taken);
         let relay = move || {
             for number in signals.forever() {
                 let ward = supervisor.ward();
@@ -121,7 +123,8 @@ mod signals {
     use super::*;
 
     pub fn take(_: Supervisor, _: &Launch) -> io::Result<()> {
-        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default()).map(drop)
+        crate::signals::handle_elsewhere(&[signal_hook::consts::SIGINT]);
+        Ok(())
     }
 
     pub fn ending(status: ExitStatus) -> Ended {

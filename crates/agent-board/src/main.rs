@@ -6,6 +6,7 @@ mod entropy;
 mod environment;
 mod files;
 mod processes;
+mod signals;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;

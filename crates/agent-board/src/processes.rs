@@ -8,7 +8,7 @@ use agent_board_cli::host::{Finished, Processes, Spawn, Stream};
 use async_trait::async_trait;
 
 use crate::clock::duration;
-use crate::{Native, system};
+use crate::{Native, signals, system};
 
 /// A daemon that the program starts, such as ssh's, may keep its pipes open long after it has ended.
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -47,6 +47,18 @@ impl Processes for Native {
 
     fn machine(&self) -> String {
         system::machine()
+    }
+
+    fn defer_signals(&self) {
+        signals::defer();
+    }
+
+    fn is_interrupted(&self) -> bool {
+        signals::is_pending()
+    }
+
+    fn resume_signals(&self) {
+        signals::resume();
     }
 }
 
@@ -88,7 +100,8 @@ fn collect(mut child: Child, chunks: &Receiver<Chunk>, spawn: &Spawn) -> io::Res
             }
         }
         let is_late = !has_ended && (heard.elapsed() > idle || started.elapsed() > total);
-        was_stopped = is_late || stdout.len() > spawn.output_limit as usize;
+        let is_interrupted = spawn.patience.is_interruptible && signals::is_pending();
+        was_stopped = is_late || is_interrupted || stdout.len() > spawn.output_limit as usize;
     }
     if was_stopped {
         system::stop(&mut child);

@@ -45,6 +45,7 @@ impl Terminal for Standard {
     fn end_input_on_termination(&self, grace_ms: i32) {
         use signal_hook::{consts::SIGTERM, iterator::Signals, low_level::emulate_default_handler};
         let Ok(mut signals) = Signals::new([SIGTERM]) else { return };
+        crate::signals::handle_elsewhere(&[SIGTERM]);
         let sender = self.read_ahead.get_or_init(read_on_thread).0.clone();
         thread::spawn(move || {
             signals.forever().next();

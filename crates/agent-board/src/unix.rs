@@ -57,6 +57,20 @@ pub fn stop(child: &mut Child) {
     let _ = process::kill_process_group(Pid::from_child(child), Signal::KILL);
 }
 
+/// The signals that ask the program to end, apart from those that it was started to ignore, as by `nohup`.
+#[allow(unsafe_code, reason = "std cannot ask what a signal does")]
+pub fn ending_signals() -> Vec<i32> {
+    let is_ignored = |number: i32| {
+        // SAFETY: with no new action, the call only fills in the old one, for which zeros are valid.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(number, std::ptr::null(), &mut action);
+            action.sa_sigaction == libc::SIG_IGN
+        }
+    };
+    [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].into_iter().filter(|number| !is_ignored(*number)).collect()
+}
+
 pub fn is_alive(id: u32) -> bool {
     id.try_into()
         .ok()

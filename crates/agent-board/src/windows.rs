@@ -68,6 +68,10 @@ pub fn stop(child: &mut Child) {
     let _ = child.kill();
 }
 
+pub fn ending_signals() -> Vec<i32> {
+    vec![signal_hook::consts::SIGINT]
+}
+
 pub fn is_alive(id: u32) -> bool {
     id == std::process::id()
 }

@@ -54,6 +54,8 @@ pub enum ErrorKind {
     Dequeued,
     Disk,
     Git,
+    /// A signal cut a landing short.
+    Interrupted,
     Io,
     KeyInRepository,
     Login,
@@ -62,10 +64,10 @@ pub enum ErrorKind {
     NoBase,
     NoGit,
     NoRemote,
+    /// The folder is a copy of a board's files, and no git repository.
+    NotAClone,
     NotFetched,
     NotFound,
-    /// The last look after a push with no clear answer did not find it.
-    NotLanded,
     NotMerged,
     NpmOnly,
     /// The index no longer matches its files, so the read is tried again.
@@ -78,6 +80,9 @@ pub enum ErrorKind {
     Rewritten,
     Shallow,
     Signing,
+    /// The host limits how often it may be asked, and answered HTTP 429.
+    #[strum(serialize = "remote-busy")]
+    Throttled,
     Timeout,
     TooOld,
     /// The clone has remotes, and none is known to be the board's.

@@ -9,7 +9,7 @@ const SHA1_BYTES: usize = 20;
 const SHA256_BYTES: usize = 32;
 
 /// An object's name, in SHA-1 or SHA-256.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Oid {
     bytes: [u8; SHA256_BYTES],
     len: u8,

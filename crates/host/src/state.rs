@@ -18,6 +18,8 @@ use crate::traits::{Access, FileKind, Host};
 pub enum Cache<'a> {
     /// Held while an agent's next stamp is chosen, or one of its queued notes is rewritten.
     AgentLock(&'a str),
+    /// How many landings in a row have pushed without a look at the waiting refs.
+    BlindPushes,
     /// Where the branches are that agents have named.
     BranchTips,
     /// The merge conflicts that each checkout last found.
@@ -32,6 +34,8 @@ pub enum Cache<'a> {
     Headless(&'a str),
     /// It is there once a hook of this harness has run.
     HookRan(&'a str),
+    /// What the host has been seen to refuse or to limit.
+    HostLimits,
     /// The segments, and the saved work items.
     Index,
     /// Held for the whole of a landing.
@@ -56,6 +60,8 @@ pub enum Cache<'a> {
     Seen(&'a str),
     /// The harnesses' sessions.
     Sessions,
+    /// The branch that the remote's signpost names.
+    Signpost,
     /// The objects of trial merges.
     Trials,
     /// Tips of a tracking branch that are known not to follow the fetched one.
@@ -68,6 +74,7 @@ impl Cache<'_> {
     fn name(self) -> String {
         match self {
             Cache::AgentLock(agent) => format!("agent-{agent}.lock"),
+            Cache::BlindPushes => "blind-pushes".to_owned(),
             Cache::BranchTips => "branch-tips".to_owned(),
             Cache::Conflicts => "conflicts".to_owned(),
             Cache::Contracts => "contracts".to_owned(),
@@ -75,6 +82,7 @@ impl Cache<'_> {
             Cache::FetchLock => "fetch.lock".to_owned(),
             Cache::Headless(remote) => format!("headless-{remote}"),
             Cache::HookRan(harness) => format!("sessions-of-{harness}"),
+            Cache::HostLimits => "limits".to_owned(),
             Cache::Index => "index".to_owned(),
             Cache::LandingLock => "land.lock".to_owned(),
             Cache::LastChore(chore) => format!("turns/{chore}"),
@@ -87,6 +95,7 @@ impl Cache<'_> {
             Cache::Repository(name) => format!("{name}.git"),
             Cache::Seen(branch) => format!("seen-{branch}"),
             Cache::Sessions => "sessions".to_owned(),
+            Cache::Signpost => "signpost".to_owned(),
             Cache::Trials => "trials".to_owned(),
             Cache::Unrelated(branch) => format!("judged-{branch}"),
             Cache::Verified => "verified".to_owned(),
@@ -95,8 +104,15 @@ impl Cache<'_> {
 }
 
 /// The caches that hold no text of a note, and that cost something to lose. An empty `&str` stands for any.
-const WORTH_KEEPING: [Cache; 5] =
-    [Cache::DefaultBranch(""), Cache::HookRan(""), Cache::News(""), Cache::Seen(""), Cache::Sessions];
+const WORTH_KEEPING: [Cache; 7] = [
+    Cache::DefaultBranch(""),
+    Cache::HookRan(""),
+    Cache::HostLimits,
+    Cache::News(""),
+    Cache::Seen(""),
+    Cache::Sessions,
+    Cache::Signpost,
+];
 
 /// A file or folder that must outlive the caches.
 #[derive(Debug, Clone, Copy, strum::Display, strum::VariantArray)]

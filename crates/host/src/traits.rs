@@ -127,10 +127,16 @@ pub struct Patience {
     /// Without any output.
     pub idle_ms: i32,
     pub total_ms: i32,
+    /// Whether a [deferred signal](Processes::defer_signals) stops it too.
+    pub is_interruptible: bool,
 }
 
 impl Patience {
-    pub const ENDLESS: Patience = Patience { idle_ms: i32::MAX, total_ms: i32::MAX };
+    pub const ENDLESS: Patience = Patience::new(i32::MAX, i32::MAX);
+
+    pub const fn new(idle_ms: i32, total_ms: i32) -> Patience {
+        Patience { idle_ms, total_ms, is_interruptible: false }
+    }
 }
 
 /// A program to run in a session of its own, so that it has no terminal to prompt on.
@@ -164,6 +170,12 @@ pub trait Processes {
     fn is_alive(&self, id: u32) -> bool;
     /// Equal for two processes only where they mean the same by a process id.
     fn machine(&self) -> String;
+    /// From now on `SIGINT`, `SIGTERM` and `SIGHUP` do not end the program, so that it can clean up first.
+    fn defer_signals(&self);
+    /// Whether such a signal has come.
+    fn is_interrupted(&self) -> bool;
+    /// Ends the deferral. A signal that came meanwhile now has its usual effect.
+    fn resume_signals(&self);
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -210,6 +222,8 @@ pub struct Refs {
     /// The branch that its `HEAD` names, where it says.
     pub head: Option<String>,
     pub branches: Vec<(String, Oid)>,
+    /// The refs below `refs/agent-board/`, by their whole names.
+    pub board_refs: Vec<(String, Oid)>,
 }
 
 impl Refs {
@@ -234,7 +248,7 @@ pub struct Endpoint {
 /// | `http` | `status` | the reply was not 200 |
 /// | `silent` | | the endpoint's patience ran out |
 /// | `no-branch` | | the branch to fetch is not there |
-/// | `moved` | | the branch to push is not at `parent` |
+/// | `moved` | | the ref to push is not at `parent` |
 /// | `rejected` | `reason`, `messages` | the server's status for the ref, and all else that it said |
 /// | `error` | `code`, `text`, `sent` | anything else. `sent` is whether a push had begun to go out, and any kind may have it |
 ///
@@ -253,12 +267,12 @@ pub trait EmbeddedGit {
     /// `None` for an object that is not there.
     async fn read(&self, git_dir: &str, oids: &[Oid]) -> Result<Vec<Option<Vec<u8>>>, String>;
     async fn write(&self, git_dir: &str, objects: &[Object]) -> Result<(), String>;
-    /// Moves the branch from `parent` to `commit`. Where it is elsewhere, fails with `moved`.
+    /// Moves the ref with this whole name from `parent` to `commit`. Where it is elsewhere, fails with `moved`.
     async fn push(
         &self,
         git_dir: &str,
         to: &Endpoint,
-        branch: &str,
+        name: &str,
         parent: Option<Oid>,
         commit: Oid,
     ) -> Result<(), String>;
@@ -266,7 +280,7 @@ pub trait EmbeddedGit {
     /// to where it is, which tries the login and not always its right to write.
     async fn push_nothing(&self, git_dir: &str, to: &Endpoint, _name: &str) -> Result<(), String> {
         let Some((branch, tip)) = self.list_refs(to).await?.branches.pop() else { return Ok(()) };
-        self.push(git_dir, to, &branch, Some(tip), tip).await
+        self.push(git_dir, to, &format!("refs/heads/{branch}"), Some(tip), tip).await
     }
     /// Fetches the refs with these whole names, and all in a folder whose name ends in `/`, and gives those that
     /// are there. The default is `None`, for a git that lacks this and `update_refs`.
@@ -290,4 +304,11 @@ pub struct Update {
     pub name: String,
     pub from: Option<Oid>,
     pub to: Option<Oid>,
+}
+
+impl Update {
+    /// Deletes a ref, only while it names this commit.
+    pub fn deletion((name, commit): &(String, Oid)) -> Update {
+        Update { name: name.clone(), from: Some(*commit), to: None }
+    }
 }

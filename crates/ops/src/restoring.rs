@@ -1,7 +1,7 @@
 //! A person's choice after the board was rewritten.
 
-use agent_board_host::{Lock, Result, counted};
-use agent_board_sync::landing::{Import, ImportSource, Imported, Landed};
+use agent_board_host::{Lock, Result};
+use agent_board_sync::landing::{Import, Imported, Landed};
 use agent_board_sync::remote::Lost;
 use agent_board_sync::{Freshness, Workspace, landing, remote};
 
@@ -10,15 +10,14 @@ pub async fn restore<'a>(workspace: &'a Workspace<'a>, deadline_ms: i64) -> Resu
     workspace.freshen(Freshness::Required).await?;
     let missing = workspace.read(Freshness::Silent, async |reader| workspace.lost(reader)).await?;
     let lost = Lost::of(workspace);
-    let (root, only) = (lost.folder().root.to_owned(), Some(missing.into_iter().collect()));
-    // The checkout may have a redacted copy, or a blob that only another clone's objects had.
-    let source = ImportSource::Folders {
-        roots: vec![root, workspace.root().to_owned()],
+    let import = Import {
+        verb: "restore",
+        // The checkout may have a redacted copy, or a blob that only another clone's objects had.
+        roots: vec![lost.folder().root.to_owned(), workspace.root().to_owned()],
         settled: lost.earlier(),
-        only,
+        only: Some(missing.into_iter().collect()),
     };
-    let subject = |count| format!("restore {}", counted(count, "entry", "entries"));
-    let (landed, imported) = landing::land_import(workspace, Import::new(source, subject), deadline_ms).await;
+    let (landed, imported) = landing::land_import(workspace, import, deadline_ms).await;
     let final_ones = imported.skipped.iter().filter(|skipped| !skipped.may_land_later);
     lost.settle(final_ones.map(|skipped| skipped.id.clone()))?;
     Ok((landed, imported))
@@ -29,8 +28,9 @@ pub async fn forget<'a>(workspace: &'a Workspace<'a>, deadline_ms: i64) -> Resul
     // A rewrite that has not been seen yet is forgotten too.
     workspace.freshen(Freshness::Fetch).await?.inspect(|stale| workspace.messages.say(stale));
     let missing = workspace.read(Freshness::Silent, async |reader| workspace.lost(reader)).await?;
-    let (host, _pause) = (workspace.host, landing::pause(workspace, deadline_ms).await?);
-    let _lock = Lock::take(host, &remote::fetch_lock(workspace), deadline_ms).await;
+    let host = workspace.host;
+    let _landing_lock = landing::lock(workspace, deadline_ms).await?;
+    let _fetch_lock = Lock::take(host, &remote::fetch_lock(workspace), deadline_ms).await;
     if let Some(board) = workspace.config().await.board() {
         workspace.transports().drop_ref(&board.remote, &board.name).await?;
     }

@@ -8,6 +8,6 @@ mod process;
 mod remote;
 mod world;
 
-pub use process::{Ended, Process};
-pub use remote::Tree;
+pub use process::{Ended, Fate, Process};
+pub use remote::{Rule, Tree};
 pub use world::{CLONE, HOME, Task, World};

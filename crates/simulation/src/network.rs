@@ -6,6 +6,8 @@ use async_trait::async_trait;
 use crate::process::Process;
 use crate::remote::BRANCH;
 
+const NO_ATOMIC_PUSH: &str = r#"{"kind":"error","text":"it has no atomic push","sent":false}"#;
+
 impl Process<'_> {
     /// One way over the network, during which other processes run.
     async fn travel(&self) -> Result<(), String> {
@@ -42,7 +44,8 @@ impl Process<'_> {
             return Err("no answer".to_owned());
         }
         self.travel().await?;
-        let answer = self.world.state().remote.update(updates);
+        let now_ms = self.world.state().now_ms;
+        let answer = self.world.state().remote.update(updates, now_ms);
         self.travel().await.map(|()| answer)
     }
 }
@@ -50,8 +53,9 @@ impl Process<'_> {
 #[async_trait(?Send)]
 impl EmbeddedGit for Process<'_> {
     async fn list_refs(&self, _: &Endpoint) -> Result<Refs, String> {
+        let board_refs = self.world.state().remote.listed_waiting();
         let branches = self.ask_tip().await?.map(|tip| ("main".to_owned(), tip)).into_iter().collect();
-        Ok(Refs { head: Some("main".to_owned()), branches })
+        Ok(Refs { head: Some("main".to_owned()), branches, board_refs })
     }
 
     async fn fetch(&self, _: &str, _: &Endpoint, _: &str, _: bool) -> Result<Oid, String> {
@@ -78,11 +82,11 @@ impl EmbeddedGit for Process<'_> {
         &self,
         _: &str,
         _: &Endpoint,
-        _: &str,
+        name: &str,
         parent: Option<Oid>,
         commit: Oid,
     ) -> Result<(), String> {
-        self.push_all(&[Update { name: BRANCH.to_owned(), from: parent, to: Some(commit) }]).await
+        self.push_all(&[Update { name: name.to_owned(), from: parent, to: Some(commit) }]).await
     }
 
     async fn fetch_refs(
@@ -96,7 +100,7 @@ impl EmbeddedGit for Process<'_> {
         }
         self.travel().await?;
         // A server reads its refs one after another, in the order of their names.
-        let mut refs = Vec::from_iter(self.world.state().remote.waiting.clone());
+        let mut refs = self.world.state().remote.listed_waiting();
         self.world.sleep(self.world.below(3) as i64).await;
         let tip = self.world.state().remote.tip;
         refs.extend(tip.into_iter().flat_map(|tip| [BRANCH, "HEAD"].map(|name| (name.to_owned(), tip))));
@@ -105,6 +109,6 @@ impl EmbeddedGit for Process<'_> {
     }
 
     async fn update_refs(&self, _: &str, _: &Endpoint, updates: &[Update]) -> Result<(), String> {
-        if self.has_atomic_push() { self.push_all(updates).await } else { Err("HTTP 403".to_owned()) }
+        if self.has_atomic_push() { self.push_all(updates).await } else { Err(NO_ATOMIC_PUSH.to_owned()) }
     }
 }

@@ -1,7 +1,7 @@
 //! One run of the program, which can die at any call to its host.
 
 use std::io::{self, ErrorKind};
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 
@@ -18,9 +18,20 @@ pub struct Process<'a> {
     pub world: &'a World,
     pub(crate) machine: usize,
     id: u32,
-    /// How many more calls it lives for.
-    calls_left: AtomicI64,
+    fate: Fate,
+    /// How many calls it has made to its host.
+    calls: AtomicI64,
+    defers_signals: AtomicBool,
+    is_interrupted: AtomicBool,
     printed: Mutex<(String, String)>,
+}
+
+/// What happens to a process, after how many calls to its host.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Killed(i64),
+    /// It gets `SIGTERM`, which it may defer.
+    Signalled(i64),
 }
 
 #[derive(Debug)]
@@ -39,10 +50,31 @@ impl Process<'_> {
         calls: i64,
         program: impl AsyncFnOnce(Host) -> T,
     ) -> Option<Ended<T>> {
+        let Ended { status, stdout, stderr } =
+            Process::meet(world, machine, Fate::Killed(calls), program).await;
+        Some(Ended { status: status?, stdout, stderr })
+    }
+
+    /// The same with any fate. The status is `None` where that ended it.
+    pub async fn meet<T>(
+        world: &World,
+        machine: usize,
+        fate: Fate,
+        program: impl AsyncFnOnce(Host) -> T,
+    ) -> Ended<Option<T>> {
         world.state().last_process += 1;
         let id = world.state().last_process;
         world.state().alive.insert((machine, id));
-        let process = Process { world, machine, id, calls_left: calls.into(), printed: Mutex::default() };
+        let process = Process {
+            world,
+            machine,
+            id,
+            fate,
+            calls: AtomicI64::new(0),
+            defers_signals: false.into(),
+            is_interrupted: false.into(),
+            printed: Mutex::default(),
+        };
         let host = Host {
             embedded_git: Some(&process),
             entropy: None,
@@ -64,7 +96,7 @@ impl Process<'_> {
         drop(running);
         world.state().alive.remove(&(machine, id));
         let (stdout, stderr) = process.printed.into_inner().unwrap();
-        Some(Ended { status: status?, stdout, stderr })
+        Ended { status, stdout, stderr }
     }
 
     fn is_running(&self) -> bool {
@@ -73,10 +105,17 @@ impl Process<'_> {
 
     /// Whether it lives to make one more call. Once dead, nothing that it does has any effect.
     pub fn step(&self) -> bool {
-        if self.calls_left.fetch_sub(1, Ordering::Relaxed) == 0 {
-            self.world.state().alive.remove(&(self.machine, self.id));
+        let calls = self.calls.fetch_add(1, Ordering::Relaxed);
+        if self.fate == Fate::Signalled(calls) && self.defers_signals.load(Ordering::Relaxed) {
+            self.is_interrupted.store(true, Ordering::Relaxed);
+        } else if [Fate::Killed(calls), Fate::Signalled(calls)].contains(&self.fate) {
+            self.die();
         }
         self.is_running()
+    }
+
+    fn die(&self) {
+        self.world.state().alive.remove(&(self.machine, self.id));
     }
 
     fn disk<T>(&self, work: impl FnOnce(&mut Disk, i64) -> io::Result<T>) -> io::Result<T> {
@@ -172,6 +211,18 @@ impl Processes for Process<'_> {
     }
     fn machine(&self) -> String {
         self.machine.to_string()
+    }
+    fn defer_signals(&self) {
+        self.defers_signals.store(true, Ordering::Relaxed);
+    }
+    fn is_interrupted(&self) -> bool {
+        self.is_interrupted.load(Ordering::Relaxed)
+    }
+    fn resume_signals(&self) {
+        self.defers_signals.store(false, Ordering::Relaxed);
+        if self.is_interrupted() {
+            self.die();
+        }
     }
 }
 

@@ -8,8 +8,27 @@ pub(crate) const BRANCH: &str = "refs/heads/main";
 
 pub type Tree = BTreeMap<String, Vec<u8>>;
 
+/// What a host does otherwise than git itself.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Rule {
+    #[default]
+    None,
+    /// It refuses a push of more refs than this.
+    MostRefs(usize),
+    /// It answers HTTP 403 to a push of any ref but the branch.
+    ForbidsOtherRefs,
+    /// It takes other refs, and no fetch shows them.
+    HidesOtherRefs,
+    RefusesDeletions,
+    /// It answers HTTP 429 for this many milliseconds after each push that it takes.
+    Throttles(i64),
+}
+
 #[derive(Default)]
 pub struct Remote {
+    pub rule: Rule,
+    /// When it last took a push.
+    pushed_ms: i64,
     pub(crate) objects: HashMap<Oid, Vec<u8>>,
     pub(crate) tip: Option<Oid>,
     pub waiting: BTreeMap<String, Oid>,
@@ -30,11 +49,11 @@ pub struct Remote {
 impl Remote {
     pub fn deliver_late_pushes(&mut self, now_ms: i64) {
         for (_, updates) in self.late.extract_if(.., |(due_ms, ..)| *due_ms <= now_ms).collect::<Vec<_>>() {
-            let _ = self.update(&updates);
+            let _ = self.update(&updates, now_ms);
         }
     }
 
-    pub(crate) fn update(&mut self, updates: &[Update]) -> Result<(), String> {
+    pub(crate) fn update(&mut self, updates: &[Update], now_ms: i64) -> Result<(), String> {
         let now = |name: &str| if name == BRANCH { self.tip } else { self.waiting.get(name).copied() };
         if updates
             .iter()
@@ -42,6 +61,8 @@ impl Remote {
         {
             return Err("stale info".to_owned());
         }
+        self.check_rule(updates, now_ms)?;
+        self.pushed_ms = now_ms;
         self.taken += updates.len() - 1;
         for Update { name, to, .. } in updates {
             match to {
@@ -51,6 +72,28 @@ impl Remote {
             }
         }
         Ok(())
+    }
+
+    fn check_rule(&self, updates: &[Update], now_ms: i64) -> Result<(), String> {
+        const DECLINED: &str = "[remote rejected] (pre-receive hook declined)";
+        let answer = match self.rule {
+            Rule::MostRefs(most) if updates.len() > most => DECLINED,
+            Rule::ForbidsOtherRefs if updates.iter().any(|update| update.name != BRANCH) => "HTTP 403",
+            Rule::RefusesDeletions if updates.iter().any(|update| update.to.is_none()) => DECLINED,
+            Rule::Throttles(gap_ms) if now_ms < self.pushed_ms + gap_ms => "HTTP 429",
+            _ => return Ok(()),
+        };
+        Err(answer.to_owned())
+    }
+
+    /// The waiting refs that a fetch shows.
+    pub(crate) fn listed_waiting(&self) -> Vec<(String, Oid)> {
+        if self.rule == Rule::HidesOtherRefs { Vec::new() } else { Vec::from_iter(self.waiting.clone()) }
+    }
+
+    /// Whether any waiting ref holds this text.
+    pub fn has_waiting(&self, text: &str) -> bool {
+        self.waiting.values().any(|commit| String::from_utf8_lossy(&self.objects[commit]).contains(text))
     }
 
     /// A push of objects that need not be well formed: the tree of `board/`, and the rest of the commit's text.

@@ -18,7 +18,7 @@ impl Workspace<'_> {
     }
 
     /// Each way in which notes are missing from this board. Every reader says these.
-    pub async fn alarms(&self, reader: &Reader<'_>) -> Result<Vec<String>> {
+    pub fn alarms(&self, reader: &Reader) -> Result<Vec<String>> {
         let mut alarms = Vec::new();
         if let count @ 1.. = self.lost(reader)?.len() {
             alarms.push(format!(
@@ -31,14 +31,11 @@ impl Workspace<'_> {
         if has_own && !reader.is_local_only() {
             alarms.push("this clone has notes from before it used the remote's board; `agent-board sync --share` lands them".to_owned());
         }
-        if self.is_half_moved(&*self.config().await) {
-            alarms.push("the default branch has notes that the board's new branch lacks; `agent-board sync --render` copies them".to_owned());
-        }
         Ok(alarms)
     }
 
     /// The alarms, and which board this is where that could be mistaken. They go with every answer on who may work.
     pub async fn caveats(&self, reader: &Reader<'_>) -> Result<Vec<String>> {
-        Ok([self.alarms(reader).await?, Vec::from_iter(self.config().await.notice.clone())].concat())
+        Ok([self.alarms(reader)?, Vec::from_iter(self.config().await.notice.clone())].concat())
     }
 }

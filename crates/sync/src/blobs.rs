@@ -6,7 +6,7 @@ use agent_board_host::Result;
 use agent_board_index::{BlobSource, Blobs, Gathered, read_blobs};
 use async_trait::async_trait;
 
-use crate::remote::Freshness;
+use crate::remote::{Earlier, Freshness, saved_tree};
 use crate::workspace::Workspace;
 
 /// Clones on one machine share the index but not their objects. So a reader can be ahead of its clone, which must
@@ -20,7 +20,13 @@ pub(crate) struct FetchedBlobs<'a> {
 impl BlobSource for FetchedBlobs<'_> {
     async fn gather(&self, hashes: &BTreeSet<String>, at_hand: &Blobs) -> Result<Gathered> {
         let workspace = self.workspace;
-        let read_fetched = async || read_blobs(&[workspace.last_fetched().await], hashes, at_hand).await;
+        let read_fetched = async || {
+            let mut trees = vec![workspace.last_fetched().await];
+            for earlier in Earlier::all(workspace, &*workspace.config().await).await {
+                trees.push(saved_tree(workspace, &earlier.branch).await);
+            }
+            read_blobs(&trees, hashes, at_hand).await
+        };
         let fetched = read_fetched().await.unwrap_or_default();
         if fetched.len() == hashes.len() {
             return Ok(Gathered { blobs: fetched, is_whole: true });

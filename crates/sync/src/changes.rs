@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use agent_board_core::items::Overrides;
-use agent_board_core::{Entry, Leaks, layout};
+use agent_board_core::{Entry, Leaks, Query, layout};
 use agent_board_git::Edit;
 use agent_board_host::Result;
-use agent_board_index::{Tree, redaction};
+use agent_board_index::{Reader, Tree, redaction};
+
+/// A commit has all of its changes or none, so a few of its files tell.
+const FILES_COMPARED: usize = 8;
 
 #[derive(Debug, Clone, Default)]
 pub struct Changes {
@@ -25,6 +28,29 @@ pub struct Changes {
 impl Changes {
     pub fn of_entries(entries: Vec<Entry>) -> Changes {
         Changes { entries, ..Changes::default() }
+    }
+
+    /// No change of its own. An empty board gets no digest.
+    pub(crate) fn rendering(reader: &Reader) -> Result<Changes> {
+        let has_entries = reader.search(&Query::default(), 0)?.1 > 0;
+        Ok(Changes { subject: Some("render".to_owned()), renders: has_entries, ..Changes::default() })
+    }
+
+    /// Whether a tree has all of these changes, and there are some.
+    pub(crate) async fn are_in(&self, tree: &Tree<'_>) -> Result<bool> {
+        let entry_file = |entry: &Entry| (layout::entry_path(&entry.id), Some(entry.render().into_bytes()));
+        // Entries never change, so where there are any they tell. Other files may have moved on.
+        let edits: Vec<Edit> = if self.entries.is_empty() {
+            self.files.iter().take(FILES_COMPARED).cloned().collect()
+        } else {
+            self.entries.iter().map(entry_file).collect()
+        };
+        for (path, content) in &edits {
+            if tree.bytes(path).await? != *content {
+                return Ok(false);
+            }
+        }
+        Ok(!edits.is_empty())
     }
 
     pub fn of_files(files: Vec<Edit>) -> Changes {

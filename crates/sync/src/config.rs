@@ -34,6 +34,8 @@ pub struct BoardConfig {
     pub(crate) source_remote: String,
     /// One line for whoever asks who may work, where this board could be taken for another.
     pub notice: Option<String>,
+    /// Whether only this checkout names the board's branch, so that other clones need a signpost to find it.
+    pub(crate) needs_signpost: bool,
     /// The remote that holds the board, or why there is none.
     pub remote: Result<Remote>,
     /// The board's branch, once it is known.
@@ -52,8 +54,9 @@ impl BoardConfig {
 
     /// Fails where only the user can tell which board is meant.
     pub fn check_is_clear(&self) -> Result {
-        let is_unclear =
-            |error: &&Error| matches!(error.kind, ErrorKind::UnclearRemote | ErrorKind::NestedClone);
+        let is_unclear = |error: &&Error| {
+            matches!(error.kind, ErrorKind::UnclearRemote | ErrorKind::NestedClone | ErrorKind::NotAClone)
+        };
         self.remote.as_ref().err().filter(is_unclear).cloned().map_or(Ok(()), Err)
     }
 

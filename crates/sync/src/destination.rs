@@ -23,8 +23,12 @@ impl Workspace<'_> {
             Err(error) if lands && (config.is_local_only() || config.check_is_clear().is_err()) => {
                 Err(error.clone())
             }
-            // Its first note would give the clone a board of its own, and so end the refusal.
-            Err(error) if error.kind == ErrorKind::NestedClone && flag.is_none() => Err(error.clone()),
+            // A note that quietly stayed in such a folder would begin a second board.
+            Err(error)
+                if matches!(error.kind, ErrorKind::NestedClone | ErrorKind::NotAClone) && flag.is_none() =>
+            {
+                Err(error.clone())
+            }
             _ => Ok(lands),
         }
     }

@@ -38,7 +38,8 @@ impl Home {
     }
 
     pub(crate) fn among_remotes(host: Host, repo: &Repo) -> Home {
-        let (names, named) = (repo.settings.remotes(), |name: &str| Remote::named(repo, name));
+        let names = repo.settings.remotes();
+        let named = |name: &str| Remote::named(repo, name);
         let unclear = |message: String| {
             let hint = format!("choose one of {} with `git config {CHOICE} NAME`", names.join(", "));
             let hint = if names.is_empty() { format!("run `git config --unset {CHOICE}`") } else { hint };
@@ -87,15 +88,35 @@ impl Home {
     }
 }
 
+/// Whether a clone shows any sign of a board, with no look at its remote.
+fn has_board(host: Host, repo: &Repo) -> bool {
+    let in_checkout =
+        [layout::CONFIG, layout::ENTRIES, layout::ARCHIVE].map(|path| paths::join(&repo.root, path));
+    let in_git = [clone_folder(repo), paths::join(&repo.common_dir, "refs/agent-board")];
+    in_checkout.iter().chain(&in_git).any(|path| host.exists(path))
+}
+
+/// The refusal for a folder that has a repository's files without its git folder, such as an exported tree or a
+/// second jj workspace. Its own `board/` would pass for the shared board.
+pub(crate) fn copy_of_checkout(host: Host, folder: &str, repo: Option<&Repo>) -> Option<Home> {
+    if repo.is_some_and(|repo| repo.settings.get(CHOICE).is_some() || has_board(host, repo)) {
+        return None;
+    }
+    let is_copy =
+        |root: &&str| [layout::CONFIG, ".jj/repo"].iter().any(|sign| host.exists(&paths::join(root, sign)));
+    let root = paths::ancestors(folder)
+        .take_while(|above| repo.is_none_or(|repo| repo.root != *above))
+        .find(is_copy)?;
+    let message = format!(
+        "{root} has a repository's files but no .git, so the board that others use cannot be found from there"
+    );
+    let hint = "name a git clone with `-C FOLDER`, or work in a `git worktree`; if this folder is the only copy, run `git init` in it";
+    Some(Home::Unclear(Error::failed(ErrorKind::NotAClone, message, hint)))
+}
+
 /// The clone around this one, where that has a board and this one shows no sign of its own.
 pub(crate) fn enclosing_board(host: Host, repo: &Repo) -> Option<Repo> {
-    let has_board = |repo: &Repo| {
-        let in_checkout =
-            [layout::CONFIG, layout::ENTRIES, layout::ARCHIVE].map(|path| paths::join(&repo.root, path));
-        let in_git = [clone_folder(repo), paths::join(&repo.common_dir, "refs/agent-board")];
-        in_checkout.iter().chain(&in_git).any(|path| host.exists(path))
-    };
-    if repo.settings.get(CHOICE).is_some() || has_board(repo) {
+    if repo.settings.get(CHOICE).is_some() || has_board(host, repo) {
         return None;
     }
     let outer = |inner: &Repo| {
@@ -103,7 +124,7 @@ pub(crate) fn enclosing_board(host: Host, repo: &Repo) -> Option<Repo> {
             .filter(|outer| outer.root.len() < inner.root.len())
     };
     let mut around = std::iter::successors(outer(repo), outer);
-    around.find(|outer| outer.common_dir != repo.common_dir && has_board(outer))
+    around.find(|outer| outer.common_dir != repo.common_dir && has_board(host, outer))
 }
 
 /// The refusal for such a clone. `up` leads from the current folder to the other's top.

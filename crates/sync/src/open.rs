@@ -31,16 +31,21 @@ impl<'a> Workspace<'a> {
         let mut git = Client::new(host, root, repo);
         git.ask_where_unsure().await;
         let home = git.repo.as_ref().map_or(Home::Worktrees, |repo| Home::of(host, repo));
-        Ok(Workspace::new(host, messages, folder, git, home)?.unless_nested().await)
+        Ok(Workspace::new(host, messages, folder, git, home)?.unless_misplaced().await)
     }
 
-    async fn unless_nested(mut self) -> Self {
-        let outer = self.repo().and_then(|repo| home::enclosing_board(self.host, repo));
-        if let Some(outer) = outer
+    /// Refuses where the folder has no board of its own, and the user must mean another's.
+    async fn unless_misplaced(mut self) -> Self {
+        let in_outer_clone = || {
+            let outer = home::enclosing_board(self.host, self.repo()?)?;
+            let depth = paths::inside(&outer.root, &self.folder).map_or(1, |rest| rest.split('/').count());
+            Some(home::nested(&vec![".."; depth].join("/")))
+        };
+        let refusal = home::copy_of_checkout(self.host, &self.folder, self.repo()).or_else(in_outer_clone);
+        if let Some(refusal) = refusal
             && !self.is_board_on_remote().await
         {
-            let depth = paths::inside(&outer.root, &self.folder).map_or(1, |rest| rest.split('/').count());
-            self.home = home::nested(&vec![".."; depth].join("/"));
+            self.home = refusal;
             self.forget_config();
         }
         self

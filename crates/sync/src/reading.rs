@@ -7,7 +7,7 @@ use agent_board_index::{Layer, Reader, Scope, Source, Trust, is_outdated, outdat
 use crate::blobs::FetchedBlobs;
 use crate::config::BoardConfig;
 use crate::queue::Queued;
-use crate::remote::{Fetched, Freshness, saved_layer};
+use crate::remote::{Earlier, Fetched, Freshness, saved_layer};
 use crate::workspace::Workspace;
 
 impl<'a> Workspace<'a> {
@@ -45,7 +45,7 @@ impl<'a> Workspace<'a> {
             if let Some((reader, skipped)) = reader.as_ref().zip(skipped?) {
                 self.config().await.warn(self.messages);
                 stale.inspect(|why| self.messages.say(why));
-                self.warn_all(&self.alarms(reader).await?);
+                self.warn_all(&self.alarms(reader)?);
                 self.warn_of_skipped(skipped);
             }
             return answer;
@@ -54,12 +54,17 @@ impl<'a> Workspace<'a> {
     }
 
     /// The index of all that is on this machine.
-    async fn layers(&self, trust: Trust) -> Result<Vec<(Source, Layer)>> {
+    async fn layers(&self, earlier: &[Earlier], trust: Trust) -> Result<Vec<(Source, Layer)>> {
         let config = self.config().await;
         let leaks = &config.settings.leaks;
         let landed = saved_layer(self, &config, trust).await?;
-        let checkout = Layer::of_checkout(self, self.checkout(), landed.as_ref(), leaks, trust).await?;
-        let mut layers = Vec::from_iter(landed.map(|layer| (Source::Remote, layer)));
+        let mut layers = Vec::from_iter(landed.clone().map(|layer| (Source::Remote, layer)));
+        for (place, earlier) in earlier.iter().enumerate() {
+            let layer = earlier.layer(self, &config, landed.as_ref(), trust).await?;
+            layers.extend(layer.map(|layer| (Source::Earlier(place), layer)));
+        }
+        let covering = layers.first().map(|(_, layer)| layer);
+        let checkout = Layer::of_checkout(self, self.checkout(), covering, leaks, trust).await?;
         layers.push((Source::Checkout, checkout.clone()));
         for (place, root) in self.other_folders().await.iter().enumerate() {
             let layer = Layer::of_checkout(self, self.folder_at(root), Some(&checkout), leaks, trust).await?;
@@ -70,7 +75,7 @@ impl<'a> Workspace<'a> {
 
     /// Call this after writing a note into the checkout, so that the next reader need not list that folder.
     pub async fn update_index(&self) {
-        let _ = self.layers(Trust::Full).await;
+        let _ = self.layers(&Earlier::all(self, &*self.config().await).await, Trust::Full).await;
     }
 
     /// A reader of all that is on this machine.
@@ -78,8 +83,9 @@ impl<'a> Workspace<'a> {
         // A note leaves the queue only after the remote's layer has it, so this order misses none.
         let queue = self.queue().waiting().await;
         let other_folders = self.other_folders().await;
-        let layers = self.layers(trust).await?;
         let config = self.config().await;
+        let earlier = Earlier::all(self, &config).await;
+        let layers = self.layers(&earlier, trust).await?;
         let mut scope = Scope {
             other_folders,
             checks_checkout: trust != Trust::None,
@@ -90,7 +96,7 @@ impl<'a> Workspace<'a> {
             let may_fetch = !matches!(freshness, Freshness::Silent | Freshness::Offline);
             scope.blobs = Some(Box::new(FetchedBlobs { workspace: self, may_fetch }));
         }
-        let reader = Reader::new(self, scope, &layers, self.verifier(&config, trust).await?)?;
+        let reader = Reader::new(self, scope, &layers, self.verifier(&config, &earlier, trust).await?)?;
         with_queue(reader, &queue).await
     }
 
@@ -98,7 +104,7 @@ impl<'a> Workspace<'a> {
     pub async fn reader_at(&'a self, tip: &Fetched<'a>, trust: Trust) -> Result<Reader<'a>> {
         let layers = Vec::from_iter(tip.layer_with(self, trust).await?.map(|layer| (Source::Remote, layer)));
         let scope = Scope { blobs: Some(Box::new(tip.tree())), ..plain_scope(&tip.config) };
-        Reader::new(self, scope, &layers, self.verifier(&tip.config, trust).await?)
+        Reader::new(self, scope, &layers, self.verifier(&tip.config, &[], trust).await?)
     }
 
     /// A reader of exactly the checkout's files, each read afresh.

@@ -211,10 +211,6 @@ struct OnRemote<'j, 'a>(&'j dyn Judge<'a>);
 
 #[async_trait(?Send)]
 impl<'a> Action<'a> for OnRemote<'_, 'a> {
-    fn may_hurry(&self) -> bool {
-        true
-    }
-
     async fn changes(
         &self,
         workspace: &'a Workspace<'a>,

@@ -48,7 +48,7 @@ impl<'a> Watch<'a> {
                 if version == self.seen {
                     return Ok(None);
                 }
-                workspace.warn_all(&workspace.alarms(reader).await?);
+                workspace.warn_all(&workspace.alarms(reader)?);
                 Ok(Some((version, ask(reader).await?)))
             };
             match workspace.read(Freshness::Silent, if_changed).await? {

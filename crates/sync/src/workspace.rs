@@ -20,8 +20,6 @@ pub struct Workspace<'a> {
     pub home: Home,
     /// The clone's own folder, where it is a clone.
     clone_folder: Option<String>,
-    /// While the board moves to this branch, it counts in place of the configuration's.
-    pub moving_to: RefCell<Option<String>>,
     /// Found on first use, and kept until a fetch brings another.
     pub(crate) config: RefCell<Option<Rc<BoardConfig>>>,
 }
@@ -54,15 +52,7 @@ impl<'a> Workspace<'a> {
             _ => short_hash(repo.map_or(&git.root, |repo| &repo.common_dir)),
         };
         let local = Local::new(host, messages, checkout, state_key)?;
-        Ok(Workspace {
-            local,
-            folder,
-            git,
-            home,
-            clone_folder,
-            moving_to: RefCell::default(),
-            config: RefCell::default(),
-        })
+        Ok(Workspace { local, folder, git, home, clone_folder, config: RefCell::default() })
     }
 
     /// Call this where another process may have fetched, or the checkout may have changed.

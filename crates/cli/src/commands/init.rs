@@ -121,6 +121,10 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
 /// Plans the set-up, puts in place the program that it will run, and gives the summary.
 async fn prepare<'a>(checkout: &'a Checkout<'a>, args: Args) -> Result<(Plan<'a>, Vec<String>)> {
     let context = checkout.context;
+    if context.repo().is_none() {
+        let hint = "run `git init` first, or run this in a clone";
+        return Err(Error::failed(ErrorKind::NotAClone, "this is not a git repository", hint));
+    }
     let config = context.config().await;
     let wanted = choose(checkout, &args).await?;
     let (mut plan, settings) = Plan::to_add(checkout, &wanted)?;
@@ -154,7 +158,7 @@ async fn prepare<'a>(checkout: &'a Checkout<'a>, args: Args) -> Result<(Plan<'a>
     }
 
     let mut steps = Vec::new();
-    if context.repo().is_some() && !wanted.is_local && plan.changes().next().is_some() && !args.dry_run {
+    if !wanted.is_local && plan.changes().next().is_some() && !args.dry_run {
         steps.push(how_to_publish(context));
     }
     let has_new_hooks = |harness: &Harness| {
@@ -194,8 +198,15 @@ async fn choose(checkout: &Checkout<'_>, args: &Args) -> Result<Wanted> {
         && args.mcp.is_empty();
     let is_first = !checkout.has(layout::CONFIG) && usual.config_in_force.is_none();
     let is_auto = args.auto || (is_bare && is_first && ask(context, OFFER, true).await? == Some(true));
+    let mut signposted = None;
+    if is_first && !is_local {
+        let _ = context.freshen(context.usual_freshness()?).await;
+        // A teammate's set-up that is not merged yet may have placed the board already.
+        signposted = context.config().await.settings.branch.clone();
+    }
     let branch = match &args.branch {
         Some(name) => Some(checked("--branch", name, fields::branch)?),
+        None if signposted.is_some() => signposted,
         None if is_auto => is_unplaced(context).await.then(|| BOARD_BRANCH.to_owned()),
         None if args.yes || is_local || !is_first => None,
         None => ask_for_branch(context, &*context.config().await).await?,

@@ -181,7 +181,7 @@ async fn drain(context: &Context<'_>, seconds: u32) -> Result {
     if seconds == 0 || is_empty() {
         return Ok(());
     }
-    let mut landed = landing::land(context, context.deadline(seconds), &is_empty).await;
+    let mut landed = landing::drain(context, context.deadline(seconds), &is_empty).await;
     landed.warnings.values().for_each(|warnings| context.warn_all(warnings));
     landed.failure.or(landed.stuck.pop().map(|(_, why)| why)).map_or(Ok(()), Err)
 }

@@ -166,7 +166,7 @@ fn shell(context: &Context, line: &str, seconds: u32) -> Spawn {
         arguments: vec![flag.to_owned(), line.to_owned()],
         folder: context.folder.clone(),
         variables: Vec::new(),
-        patience: Patience { idle_ms: total_ms, total_ms },
+        patience: Patience::new(total_ms, total_ms),
         output_limit: 256 << 20,
     }
 }

@@ -28,7 +28,7 @@ pub struct Args {
     /// Move what waits into board/entries/, to travel in a pull request
     #[arg(long, group = "mode")]
     into_checkout: bool,
-    /// Also heal and render the remote's board, and copy the default branch's entries onto a board branch
+    /// Also heal and render the remote's board, even with no note to land
     #[arg(long, group = "mode")]
     render: bool,
     /// Also land what this clone queued while its remote had another URL
@@ -100,10 +100,10 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     if args.into_checkout || !args.discard.is_empty() {
+        // A push that had no clear answer may have landed a note all the same.
+        let freshness = context.freshness_before_judging(args.timeout == 0)?;
         // Or a landing could push a note that the user has just been told is gone from the queue.
-        let _lock = landing::withdraw(context, deadline_ms).await?;
-        // A push that had no clear answer may have landed the note all the same.
-        context.freshen(context.freshness_before_judging(args.timeout == 0)?).await?;
+        let _lock = landing::withdraw(context, deadline_ms, freshness).await?;
         if args.into_checkout {
             synced.written = posting::move_into_checkout(context).await?;
             if !synced.written.is_empty() {
@@ -153,8 +153,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             context.console.say("this clone now uses the remote's board; if the repository is not set up for it, run `agent-board init`");
             (Landed::default(), imported)
         }
-        None if args.render => (moving::render(context, deadline_ms).await, Imported::default()),
-        None => (landing::land(context, deadline_ms, &|| false).await, Imported::default()),
+        None if args.render => (landing::render(context, deadline_ms).await, Imported::default()),
+        None => (landing::drain(context, deadline_ms, &|| false).await, Imported::default()),
     };
     let exit = report(context, &ours, landed, imported).await?;
     Ok(if has_strays { Exit::Queued } else { exit })

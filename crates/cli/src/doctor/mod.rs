@@ -8,6 +8,7 @@ use agent_board_core::{Query, Timestamp, layout};
 use agent_board_git::{Backend, Case, Cause};
 use agent_board_host::{Error, Lock, Result, counted};
 use agent_board_index::{Reader, Trust};
+use agent_board_sync::landing::HostLimits;
 use agent_board_sync::remote;
 use agent_board_sync::remote::{Budget, Fetched};
 use serde::Serialize;
@@ -93,7 +94,7 @@ impl Doctor<'_> {
         let deadline_ms = context.deadline(TIMEOUT_SECONDS);
         let (_lock, budget) = (
             Lock::take(context.host, &remote::fetch_lock(context), deadline_ms).await,
-            Budget { idle_ms: 10_000, deadline_ms, with_waiting: false },
+            Budget::new(10_000, deadline_ms),
         );
         let tip = remote::fetch(context, budget).await?;
         let (remote, branch) =
@@ -122,7 +123,7 @@ impl Doctor<'_> {
         self.push(&tip, budget).await;
 
         let reader = context.reader_at(&tip, Trust::Full).await?;
-        for alarm in context.alarms(&reader).await? {
+        for alarm in context.alarms(&reader)? {
             let (message, fix) = alarm.split_once("; ").or(alarm.split_once(". ")).unwrap_or((&alarm, ""));
             self.fail("board", message, fix);
         }
@@ -196,6 +197,12 @@ impl Doctor<'_> {
             && let Err(fault) = tip.store.check_name(&tip.branch.name, patience).await
         {
             return self.failed("push", &fault.into());
+        }
+        if HostLimits::most_refs(self.context) == 0 {
+            self.pass(
+                "push",
+                "the remote has refused or hidden a waiting ref, so in a crowd this machine only tries again",
+            );
         }
         if tip.store.pushes_home.is_none() {
             self.pass(

@@ -134,7 +134,7 @@ pub enum Errand {
 pub async fn run_errand(context: &Context<'_>, errand: Errand) -> Result {
     match errand {
         Errand::Land => {
-            landing::land(context, context.deadline(DEFAULT_TIMEOUT_SECONDS), &|| false).await;
+            landing::drain(context, context.deadline(DEFAULT_TIMEOUT_SECONDS), &|| false).await;
         }
         Errand::Refresh => {
             context.freshen(context.usual_freshness()?).await?;

@@ -26,7 +26,7 @@ pub async fn age(host: Host<'_>) -> Option<std::cmp::Ordering> {
         program,
         arguments: vec!["--version".to_owned()],
         variables: Vec::new(),
-        patience: Patience { idle_ms: 30_000, total_ms: 30_000 },
+        patience: Patience::new(30_000, 30_000),
         output_limit: 1 << 10,
     };
     let finished = host.run(spawn, b"").await.ok().filter(|finished| finished.status == Some(0))?;

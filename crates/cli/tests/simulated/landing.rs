@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 
 use agent_board_core::layout;
-use agent_board_simulation::{HOME, Task, World};
+use agent_board_simulation::{Ended, Fate, HOME, Task, World};
 
 use crate::index::damage_cache;
-use crate::{board, failures, run, scaled};
+use crate::{board, choose_host, failures, meet, run, scaled};
 
 const MACHINES: usize = 3;
 /// A post makes about this many calls to its host.
@@ -29,7 +29,9 @@ async fn agent(world: &World, number: usize, told: &Told, has_power_cuts: bool) 
         let mut is_first_try = true;
         let ended = loop {
             let calls = if world.below(3) == 0 { world.below(CALLS) as i64 } else { i64::MAX };
-            match run(world, machine, &line, calls).await {
+            let fate = [Fate::Killed(calls), Fate::Signalled(calls)][world.below(2)];
+            let Ended { status, stdout, stderr } = meet(world, machine, &line, fate).await;
+            match status.map(|status| Ended { status, stdout, stderr }) {
                 // Another process landed it, and the force-push then took it.
                 Some(ended) if !has_power_cuts && ended.stderr.contains("hint: post it again") => {}
                 Some(ended) => break ended,
@@ -97,6 +99,7 @@ fn schedule(seed: u64, trouble: Trouble) -> Result<(), String> {
     let (world, told) = (&World::new(seed, MACHINES), &Told::default());
     let fault_rate = [0, 10, 30, 60][world.below(4)];
     world.state().remote.fault_rate = fault_rate;
+    choose_host(world);
     world.state().remote.hides_doubt = trouble == Trouble::HiddenDoubt;
     // A power cut empties every cache, and these clones have no other copy of what a force-push takes.
     let is_rewritten = matches!(trouble, Trouble::Accidents(_));

@@ -3,16 +3,36 @@
 #![allow(clippy::unwrap_used, reason = "a failure here is the test's verdict")]
 
 mod claims;
+mod crowds;
 mod index;
 mod landing;
 
 use agent_board_core::{Board, layout};
-use agent_board_simulation::{Ended, Process, World};
+use agent_board_simulation::{Ended, Fate, Process, Rule, World};
 
 /// Runs a command line whose arguments are between spaces. `None` where it was killed.
 async fn run(world: &World, machine: usize, line: &str, calls: i64) -> Option<Ended<u8>> {
+    let Ended { status, stdout, stderr } = meet(world, machine, line, Fate::Killed(calls)).await;
+    Some(Ended { status: status?, stdout, stderr })
+}
+
+async fn meet(world: &World, machine: usize, line: &str, fate: Fate) -> Ended<Option<u8>> {
     let arguments: Vec<String> = line.split(' ').map(|argument| argument.replace('_', " ")).collect();
-    Process::run(world, machine, calls, async |host| agent_board_cli::run(host, &arguments).await).await
+    Process::meet(world, machine, fate, async |host| agent_board_cli::run(host, &arguments).await).await
+}
+
+/// Half of all schedules have a host with a rule of its own.
+fn choose_host(world: &World) -> Rule {
+    let rules = [
+        Rule::MostRefs(2),
+        Rule::ForbidsOtherRefs,
+        Rule::HidesOtherRefs,
+        Rule::RefusesDeletions,
+        Rule::Throttles(150),
+    ];
+    let rule = rules.get(world.below(2 * rules.len())).copied().unwrap_or_default();
+    world.state().remote.rule = rule;
+    rule
 }
 
 /// Runs each seed, on every core. Gives the failures.

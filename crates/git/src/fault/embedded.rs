@@ -72,7 +72,7 @@ fn both_forms_are_understood() {
         (Cause::LostRace, "remote: error\n[remote rejected] (failed to update ref)"),
         (Cause::Refused, "remote: GH006\n[remote rejected] (protected branch hook declined)"),
         (Cause::Login, "HTTP 401"),
-        (Cause::Busy, "HTTP 429"),
+        (Cause::Throttled, "HTTP 429"),
         (Cause::Silent, "no answer"),
         (Cause::NoBranch, "couldn't find remote ref refs/heads/EROFS"),
         (Cause::Unreachable, "connect ECONNREFUSED 127.0.0.1:1"),

@@ -13,8 +13,10 @@ pub enum Cause {
     /// The remote does not take this push, and never will.
     Refused,
     Login,
-    /// A fault of the server that may pass, such as HTTP 429 or 5xx.
+    /// A fault of the server that may pass, such as HTTP 5xx.
     Busy,
+    /// HTTP 429.
+    Throttled,
     Unreachable,
     /// The other side went quiet.
     Silent,
@@ -44,7 +46,7 @@ impl Case {
         hint: "give it write access, and its token the scope to write; or run `agent-board sync --into-checkout` \
             and commit the notes with your pull request",
     };
-    const FORBIDDEN: Case = Case {
+    pub const FORBIDDEN: Case = Case {
         cause: Cause::Login,
         what: "the remote refused the login, which lacks access to the repository",
         ..Case::READ_ONLY
@@ -107,6 +109,7 @@ impl Cause {
                 "check that `git push` works here, or set AGENT_BOARD_TOKEN, which wins over other logins",
             ),
             Cause::Busy => ("the remote is busy or failing", "try again later"),
+            Cause::Throttled => ("the remote limits how often it is used", "try again in a minute"),
             Cause::Unreachable => ("the remote cannot be reached", "check the network and the remote's URL"),
             Cause::Silent => ("the remote did not answer in time", "check the network, or raise --timeout"),
             Cause::Disk => {
@@ -154,6 +157,11 @@ impl Fault {
             )
     }
 
+    /// Whether the remote has said no to this request or this login, and would say so again.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.cause, Cause::Refused | Cause::Login)
+    }
+
     /// Whether no known cause explains it, so that a damaged cache or the back end itself may.
     pub(crate) fn is_unexplained(&self) -> bool {
         matches!(self.cause, Cause::Unable | Cause::Other)
@@ -167,6 +175,7 @@ impl From<Fault> for Error {
             Cause::Refused => ErrorKind::PushRefused,
             Cause::Login => ErrorKind::Login,
             Cause::Busy => ErrorKind::RemoteBusy,
+            Cause::Throttled => ErrorKind::Throttled,
             Cause::Unreachable => ErrorKind::Unreachable,
             Cause::Silent => ErrorKind::Timeout,
             Cause::Disk => ErrorKind::Disk,

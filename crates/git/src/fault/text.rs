@@ -99,7 +99,8 @@ pub(super) fn of_status(status: u16) -> Option<Case> {
         401 => Some(Cause::Login.usual()),
         403 => Some(Case::FORBIDDEN),
         404 => Some(Case::HIDDEN),
-        429 | 500..600 => Some(Cause::Busy.usual()),
+        429 => Some(Cause::Throttled.usual()),
+        500..600 => Some(Cause::Busy.usual()),
         _ => None,
     }
 }

@@ -6,8 +6,6 @@ use async_trait::async_trait;
 use crate::Git;
 use crate::fault::Outcome;
 
-pub(crate) const NO_SUCH_REF: &str = "refs/agent-board/no-such-ref";
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Backend {
@@ -34,8 +32,8 @@ pub struct Wanted<'a> {
     pub branches: &'a [&'a str],
     /// The commit of the remote's `HEAD` too.
     pub head: bool,
-    /// Also the refs that wait to land on this branch.
-    pub waiting_for: Option<&'a str>,
+    /// Also every ref in these folders, whose names end in `/`.
+    pub folders: &'a [String],
 }
 
 /// What it finds.
@@ -43,13 +41,13 @@ pub struct Tips {
     /// In the order that they were asked for.
     pub branches: Vec<Oid>,
     pub head: Option<Oid>,
-    /// Each by its whole name.
-    pub waiting: Vec<(String, Oid)>,
+    /// The refs in the folders, each by its whole name.
+    pub board_refs: Vec<(String, Oid)>,
 }
 
 /// The folder of refs on the remote where writers leave what is to land on a branch.
 pub fn waiting_folder(branch: &str) -> String {
-    format!("refs/agent-board/waiting/{}", short_hash(branch))
+    format!("refs/agent-board/waiting/{}/", short_hash(branch))
 }
 
 /// An object database on this machine.
@@ -73,16 +71,19 @@ pub(crate) trait Database {
 pub(crate) trait Connection: Database {
     async fn list_refs(&self, patience: Patience) -> Outcome<Refs>;
     async fn fetch(&self, branch: &str, patience: Patience) -> Outcome<Oid>;
-    /// Moves the branch from exactly `parent` to `commit`.
-    async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome;
+    /// Moves the ref with this whole name from exactly `parent` to `commit`.
+    async fn push(&self, name: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome;
     /// Fetches these branches, and learns of no other. `None` where the back end cannot do that.
     async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>>;
 
     /// Makes all of these updates, or none. Only a back end that has `fetch_only` can.
     async fn update(&self, updates: &[Update], patience: Patience) -> Outcome;
 
-    /// Deletes [`NO_SUCH_REF`], only where it does not exist.
-    async fn push_nothing(&self, patience: Patience) -> Outcome;
+    /// Changes to a back end that has `fetch_only` and `update`, where there is one.
+    async fn prepare_for_crowd(&self) {}
+
+    /// Deletes the ref with this whole name, only where it does not exist.
+    async fn push_nothing(&self, name: &str, patience: Patience) -> Outcome;
     /// Whether a ref here names this commit, so that all it needs is here too.
     fn has_whole(&self, branch: &str, commit: Oid) -> bool;
     /// Records the branch's commit, so that the next fetch starts from it.

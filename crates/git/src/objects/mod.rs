@@ -16,9 +16,11 @@ use crate::fault::Outcome;
 use crate::{Case, Cause, Fault, Git};
 
 pub use self::database::{Backend, Tips, Wanted, waiting_folder};
-pub(crate) use self::database::{Connection, Database, NO_SUCH_REF};
+pub(crate) use self::database::{Connection, Database};
 pub use self::tree::{Edit, TreeEntry};
 
+const NO_SUCH_REF: &str = "refs/agent-board/no-such-ref";
+const NO_SUCH_BRANCH: &str = "refs/heads/agent-board-no-such-branch";
 /// What nearly every use of a commit goes on to read.
 const USUAL_PATHS: &[&str] = &["", layout::BOARD, layout::ENTRIES, layout::ARCHIVE, layout::CONFIG];
 
@@ -90,14 +92,29 @@ impl<'a> ObjectStore<'a> {
         match fetched.await {
             // The other way to fetch knows how to mend a damaged cache.
             Err(fault) if fault.cause == Cause::NoBranch || fault.is_unexplained() => Ok(None),
+            // It also asks for no ref of ours, which a host may forbid.
+            Err(fault) if fault.case == Case::FORBIDDEN && !wanted.folders.is_empty() => Ok(None),
             fetched => fetched,
         }
     }
 
-    /// Moves a ref that is not a branch.
-    pub async fn update(&self, update: Update, patience: Patience) -> Outcome {
+    /// Moves refs that are not branches: all of them, or none. Only the `git` program can.
+    pub async fn update(&self, updates: &[Update], patience: Patience) -> Outcome {
         self.check_push_url()?;
-        self.connection()?.update(&[update], patience).await
+        self.connection()?.update(updates, patience).await
+    }
+
+    /// Call this where other writers wait. From then on, a back end that can see their refs is used if there is one.
+    pub async fn prepare_for_crowd(&self) {
+        if let Ok(connection) = self.connection() {
+            connection.prepare_for_crowd().await;
+        }
+    }
+
+    /// Makes the ref with this whole name, where there is none. Every back end can.
+    pub async fn create(&self, name: &str, commit: Oid, patience: Patience) -> Outcome {
+        self.check_push_url()?;
+        self.connection()?.push(name, None, commit, patience).await
     }
 
     /// Reads the folders that every use of a fetched commit starts with.
@@ -114,16 +131,13 @@ impl<'a> ObjectStore<'a> {
         patience: Patience,
     ) -> Outcome {
         self.check_push_url()?;
-        let deletions =
-            taken.iter().map(|(name, commit)| Update { name: name.clone(), from: Some(*commit), to: None });
-        let updates: Vec<Update> =
-            [Update { name: format!("refs/heads/{branch}"), from: parent, to: Some(commit) }]
-                .into_iter()
-                .chain(deletions)
-                .collect();
-        let pushed = match taken {
-            [] => self.connection()?.push(branch, parent, commit, patience).await,
-            _ => self.connection()?.update(&updates, patience).await,
+        let name = format!("refs/heads/{branch}");
+        let pushed = if taken.is_empty() {
+            self.connection()?.push(&name, parent, commit, patience).await
+        } else {
+            let mut updates = vec![Update { name, from: parent, to: Some(commit) }];
+            updates.extend(taken.iter().map(Update::deletion));
+            self.connection()?.update(&updates, patience).await
         };
         let has_moved =
             pushed.as_ref().err().is_none_or(|fault| fault.cause == Cause::LostRace && taken.is_empty());
@@ -169,7 +183,13 @@ impl<'a> ObjectStore<'a> {
     /// look at the right to write only once they are sent a command.
     pub async fn push_nothing(&self, patience: Patience) -> Outcome {
         self.check_push_url()?;
-        self.connection()?.push_nothing(patience).await
+        match self.connection()?.push_nothing(NO_SUCH_REF, patience).await {
+            // A host may forbid our refs alone, and a note needs only a branch.
+            Err(fault) if fault.case == Case::FORBIDDEN => {
+                self.connection()?.push_nothing(NO_SUCH_BRANCH, patience).await
+            }
+            pushed => pushed,
+        }
     }
 
     /// Whether a ref here names this commit, so that all it needs is here too.

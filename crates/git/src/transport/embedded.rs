@@ -9,8 +9,8 @@ use async_trait::async_trait;
 use super::cache::Cache;
 use super::{Remote, Transports, credentials};
 use crate::fault::Outcome;
-use crate::objects::{Connection, Database, NO_SUCH_REF};
-use crate::{Backend, Cause, Client, Fault, Git, Settings, Tips, Url, Wanted, waiting_folder};
+use crate::objects::{Connection, Database};
+use crate::{Backend, Cause, Client, Fault, Git, Settings, Tips, Url, Wanted};
 
 fn classify<T>(outcome: Result<T, String>) -> Outcome<T> {
     outcome.map_err(Fault::from_embedded)
@@ -144,22 +144,22 @@ impl Connection for Embedded<'_> {
         fetched
     }
 
-    async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
-        let push = async |to: &Endpoint| self.git.push(&self.cache.git_dir, to, branch, parent, commit).await;
+    async fn push(&self, name: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
+        let push = async |to: &Endpoint| self.git.push(&self.cache.git_dir, to, name, parent, commit).await;
         self.request(&self.push_url, patience, push).await
     }
 
     async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>> {
         let heads = wanted.branches.iter().map(|branch| format!("refs/heads/{branch}"));
         let heads: Vec<String> = heads.chain(wanted.head.then(|| "HEAD".to_owned())).collect();
-        let folder = wanted.waiting_for.map(|branch| waiting_folder(branch) + "/");
-        let names: Vec<String> = heads.iter().cloned().chain(folder).collect();
+        let names = [&heads, wanted.folders].concat();
         let fetch = async |from: &Endpoint| self.git.fetch_refs(&self.cache.git_dir, from, &names).await;
         Ok(self.request(&self.fetch_url, patience, fetch).await?.and_then(|found| {
-            let (tips, waiting): (Vec<_>, _) = found.into_iter().partition(|(name, _)| heads.contains(name));
+            let (tips, board_refs): (Vec<_>, _) =
+                found.into_iter().partition(|(name, _)| heads.contains(name));
             let tip = |head| tips.iter().find(|(name, _)| name == head).map(|(_, commit)| *commit);
             let mut branches: Vec<Oid> = heads.iter().map(tip).collect::<Option<_>>()?;
-            Some(Tips { head: branches.pop_if(|_| wanted.head), branches, waiting })
+            Some(Tips { head: branches.pop_if(|_| wanted.head), branches, board_refs })
         }))
     }
 
@@ -168,8 +168,8 @@ impl Connection for Embedded<'_> {
         self.request(&self.push_url, patience, push).await
     }
 
-    async fn push_nothing(&self, patience: Patience) -> Outcome {
-        let push = async |to: &Endpoint| self.git.push_nothing(&self.cache.git_dir, to, NO_SUCH_REF).await;
+    async fn push_nothing(&self, name: &str, patience: Patience) -> Outcome {
+        let push = async |to: &Endpoint| self.git.push_nothing(&self.cache.git_dir, to, name).await;
         self.request(&self.push_url, patience, push).await
     }
 

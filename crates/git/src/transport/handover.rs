@@ -86,9 +86,9 @@ impl Connection for Handover<'_> {
         self.call(|_| true, async |git| git.fetch(branch, patience).await).await
     }
 
-    async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
+    async fn push(&self, name: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
         // After a push that may have gone through, git's "stale info" would pass for proof that it had not.
-        self.call(Fault::is_certain, async |git| git.push(branch, parent, commit, patience).await).await
+        self.call(Fault::is_certain, async |git| git.push(name, parent, commit, patience).await).await
     }
 
     async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>> {
@@ -101,8 +101,12 @@ impl Connection for Handover<'_> {
         self.hand_over().await?.update(updates, patience).await
     }
 
-    async fn push_nothing(&self, patience: Patience) -> Outcome {
-        self.call(|_| true, async |git| git.push_nothing(patience).await).await
+    async fn prepare_for_crowd(&self) {
+        let _ = self.hand_over().await;
+    }
+
+    async fn push_nothing(&self, name: &str, patience: Patience) -> Outcome {
+        self.call(|_| true, async |git| git.push_nothing(name, patience).await).await
     }
 
     fn has_whole(&self, branch: &str, commit: Oid) -> bool {

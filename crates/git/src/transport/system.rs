@@ -1,5 +1,6 @@
 //! The back end over the `git` program.
 
+use agent_board_core::layout;
 use agent_board_host::{Host, Object, Oid, Patience, Refs, Update, paths, short_hash};
 use async_trait::async_trait;
 
@@ -9,14 +10,14 @@ use super::tidy::Growth;
 use super::{Remote, Transports, credentials};
 use crate::fault::Outcome;
 
-use crate::objects::{Connection, Database, NO_SUCH_REF};
-use crate::{Backend, Cause, Client, Fault, Git, Repo, Settings, Tips, Transport, Wanted, waiting_folder};
+use crate::objects::{Connection, Database};
+use crate::{Backend, Cause, Client, Fault, Git, Repo, Settings, Tips, Transport, Wanted};
 
 /// A remote that exists only for our commands, so that none of the user's tracking branches moves.
 const REMOTE: &str = "agent-board-private";
 const OWN_REFS: &str = "refs/agent-board";
-/// A fetch must put the waiting refs somewhere. They are deleted again as soon as they are listed.
-const FETCHED_WAITING: &str = "refs/agent-board/fetched";
+/// A fetch must put the refs of the wanted folders somewhere. They are deleted again as soon as they are listed.
+const FETCHED: &str = "refs/agent-board/fetched";
 const BORROWED_REMOTE_SETTINGS: &[&str] = &["proxy", "proxyauthmethod", "receivepack", "uploadpack", "vcs"];
 
 pub(super) struct System<'a> {
@@ -146,6 +147,23 @@ impl<'a> System<'a> {
         self.online(&arguments, patience).await.map(drop)
     }
 
+    /// Lists `own_refs` and the refs below [`FETCHED`], and deletes the latter.
+    async fn list_fetched(&self, own_refs: &[String]) -> Vec<(String, Oid)> {
+        let mut arguments = vec!["for-each-ref", "--format=%(refname) %(objectname)", FETCHED];
+        arguments.extend(own_refs.iter().map(String::as_str));
+        let listing = self.database.git.read_line(&arguments).await.unwrap_or_default();
+        let lines = listing.lines().filter_map(|line| line.split_once(' '));
+        let listed: Vec<(String, Oid)> =
+            lines.filter_map(|(name, commit)| Some((name.to_owned(), Oid::parse(commit)?))).collect();
+        let temporary = || listed.iter().filter(|(name, _)| name.starts_with(FETCHED));
+        let deletions: String = temporary().map(|(name, _)| format!("delete {name}\n")).collect();
+        if !deletions.is_empty() {
+            let _ = self.database.git.read(&["update-ref", "--stdin"], deletions.as_bytes()).await;
+            self.growth.iter().for_each(|growth| growth.note(temporary().map(|(_, commit)| *commit)));
+        }
+        listed
+    }
+
     fn ref_of(&self, branch: &str) -> String {
         if self.database.cache.is_some() {
             Cache::ref_of(branch)
@@ -167,11 +185,15 @@ pub(super) fn private_ref(remote_key: &str, branch: &str) -> String {
 
 /// Removes each ref of ours that was cut short. One is enough to make every fetch in the clone fail.
 pub(super) fn remove_broken_refs(host: Host, repo: &Repo) {
-    host.prune(&paths::join(&repo.common_dir, FETCHED_WAITING), 0);
-    let folder = paths::join(&repo.common_dir, OWN_REFS);
-    for name in host.names_in(&folder).iter().filter(|name| u64::from_str_radix(name, 16).is_ok()) {
-        let path = paths::join(&folder, name);
-        if host.read_text(&path).is_some_and(|text| Oid::parse(text.trim()).is_none()) {
+    let paths_in = |folder: &str| {
+        let folder = paths::join(&repo.common_dir, folder);
+        host.names_in(&folder).into_iter().map(move |name| paths::join(&folder, &name))
+    };
+    let is_hashed = |path: &String| u64::from_str_radix(layout::file_name(path), 16).is_ok();
+    for path in paths_in(OWN_REFS).filter(is_hashed).chain(paths_in(FETCHED)) {
+        if host.read_text(&path).is_some_and(|text| Oid::parse(text.trim()).is_none())
+            && !path.ends_with(".lock")
+        {
             let _ = host.files.remove_file(&path);
         }
     }
@@ -203,8 +225,10 @@ impl Database for System<'_> {
 #[async_trait(?Send)]
 impl Connection for System<'_> {
     async fn list_refs(&self, patience: Patience) -> Outcome<Refs> {
-        let listing =
-            self.online(&["ls-remote", "--symref", REMOTE, "HEAD", "refs/heads/*"], patience).await?;
+        let board_refs = format!("{OWN_REFS}/*");
+        let listing = self
+            .online(&["ls-remote", "--symref", REMOTE, "HEAD", "refs/heads/*", &board_refs], patience)
+            .await?;
         let mut refs = Refs::default();
         for (value, name) in
             String::from_utf8_lossy(&listing).lines().filter_map(|line| line.split_once('\t'))
@@ -213,6 +237,9 @@ impl Connection for System<'_> {
                 (Some(head), _) if name == "HEAD" => refs.head = Some(head.to_owned()),
                 (None, Some(branch)) => {
                     refs.branches.extend(Oid::parse(value).map(|tip| (branch.to_owned(), tip)))
+                }
+                (None, None) if name.starts_with(OWN_REFS) => {
+                    refs.board_refs.extend(Oid::parse(value).map(|commit| (name.to_owned(), commit)))
                 }
                 _ => {}
             }
@@ -232,12 +259,8 @@ impl Connection for System<'_> {
         Oid::parse(&commit).ok_or_else(|| Fault::new(Cause::Other, "the fetch brought no commit"))
     }
 
-    async fn push(&self, branch: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
-        self.update(
-            &[Update { name: format!("refs/heads/{branch}"), from: parent, to: Some(commit) }],
-            patience,
-        )
-        .await
+    async fn push(&self, name: &str, parent: Option<Oid>, commit: Oid, patience: Patience) -> Outcome {
+        self.update(&[Update { name: name.to_owned(), from: parent, to: Some(commit) }], patience).await
     }
 
     async fn fetch_only(&self, wanted: &Wanted<'_>, patience: Patience) -> Outcome<Option<Tips>> {
@@ -246,34 +269,26 @@ impl Connection for System<'_> {
         let heads = heads.chain(wanted.head.then(|| ("HEAD".to_owned(), self.ref_of("HEAD"))));
         let (mut refspecs, own_refs): (Vec<String>, Vec<String>) =
             heads.map(|(name, own)| (format!("+{name}:{own}"), own)).unzip();
-        let folder = wanted.waiting_for.map(waiting_folder);
-        refspecs.extend(folder.iter().map(|folder| format!("+{folder}/*:{FETCHED_WAITING}/*")));
+        // The name here starts with the folder's place among the wanted ones.
+        let folders = wanted.folders.iter().enumerate();
+        refspecs.extend(folders.map(|(place, folder)| format!("+{folder}*:{FETCHED}/{place}-*")));
+        // What a killed fetch left would pass for refs that the remote still has.
+        let git_dir = self.database.cache.as_ref().map_or(&self.repo.common_dir, |cache| &cache.git_dir);
+        self.client.host.remove_tree(&paths::join(git_dir, FETCHED));
         let fetched = self.run_fetch(&refspecs, &own_refs, patience).await;
 
-        let mut arguments = vec!["for-each-ref", "--format=%(refname) %(objectname)", FETCHED_WAITING];
-        arguments.extend(own_refs.iter().map(String::as_str));
-        let listed = self.database.git.read_line(&arguments).await;
-        let refs = listed.iter().flat_map(|listed| listed.lines()).filter_map(|line| line.split_once(' '));
-        let refs: Vec<(&str, Oid)> =
-            refs.filter_map(|(name, commit)| Some((name, Oid::parse(commit)?))).collect();
-        let waiting: Vec<(&str, Oid)> = refs
-            .iter()
-            .filter_map(|(name, commit)| Some((name.strip_prefix(FETCHED_WAITING)?, *commit)))
-            .collect();
-        if !waiting.is_empty() {
-            let deletions: String =
-                waiting.iter().map(|(name, _)| format!("delete {FETCHED_WAITING}{name}\n")).collect();
-            let _ = self.database.git.read(&["update-ref", "--stdin"], deletions.as_bytes()).await;
-            self.growth.iter().for_each(|growth| growth.note(waiting.iter().map(|(_, commit)| *commit)));
-        }
+        let listed = self.list_fetched(&own_refs).await;
+        let on_remote = |(name, commit): &(String, Oid)| {
+            let (place, rest) = name.strip_prefix(FETCHED)?.strip_prefix('/')?.split_once('-')?;
+            Some((format!("{}{rest}", wanted.folders.get(place.parse::<usize>().ok()?)?), *commit))
+        };
+        let board_refs = listed.iter().filter_map(on_remote).collect();
         fetched?;
-        let tips =
-            own_refs.iter().map(|own| refs.iter().find(|(name, _)| name == own).map(|(_, commit)| *commit));
-        let Some(mut branches) = tips.collect::<Option<Vec<Oid>>>() else { return Ok(None) };
-        let waiting = folder.iter().flat_map(|folder| {
-            waiting.iter().map(move |(name, commit)| (format!("{folder}{name}"), *commit))
-        });
-        Ok(Some(Tips { head: branches.pop_if(|_| wanted.head), branches, waiting: waiting.collect() }))
+        let tip = |own: &String| listed.iter().find(|(name, _)| name == own).map(|(_, commit)| *commit);
+        let Some(mut branches) = own_refs.iter().map(tip).collect::<Option<Vec<Oid>>>() else {
+            return Ok(None);
+        };
+        Ok(Some(Tips { head: branches.pop_if(|_| wanted.head), branches, board_refs }))
     }
 
     async fn update(&self, updates: &[Update], patience: Patience) -> Outcome {
@@ -298,8 +313,8 @@ impl Connection for System<'_> {
         self.online(&arguments, patience).await.map(drop)
     }
 
-    async fn push_nothing(&self, patience: Patience) -> Outcome {
-        self.update(&[Update { name: NO_SUCH_REF.to_owned(), from: None, to: None }], patience).await
+    async fn push_nothing(&self, name: &str, patience: Patience) -> Outcome {
+        self.update(&[Update { name: name.to_owned(), from: None, to: None }], patience).await
     }
 
     fn has_whole(&self, branch: &str, commit: Oid) -> bool {

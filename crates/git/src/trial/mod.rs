@@ -14,7 +14,7 @@ use crate::{Case, Cause, Client, Fault, Git, Repo};
 pub use merge::Conflict;
 pub use snapshot::Snapshot;
 
-const PATIENCE: Patience = Patience { idle_ms: 20_000, total_ms: 60_000 };
+const PATIENCE: Patience = Patience::new(20_000, 60_000);
 const FIRST_WITH_MERGE_TREE: [u32; 2] = [2, 38];
 
 pub struct Trials<'a> {

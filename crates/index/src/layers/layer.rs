@@ -78,6 +78,20 @@ impl Layer {
         self.segments().find_map(|segment| segment.find(id).transpose()).transpose()
     }
 
+    /// Whether this layer has an entry, or the redaction of one, that `other` lacks.
+    pub fn adds_to(&self, other: Option<&Layer>) -> Result<bool> {
+        for segment in self.segments() {
+            for row in 0..segment.header.rows {
+                let facts = segment.facts(row)?;
+                let there = other.map(|other| other.find(facts.id())).transpose()?.flatten();
+                if there.is_none_or(|there| facts.is_redacted() && !there.is_redacted()) {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// Every entry's id and bytes.
     pub fn entries(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let rows =

@@ -24,22 +24,29 @@ impl Layer {
         Some((layer, commit))
     }
 
-    /// Brings a branch's layer to a commit.
+    /// Whether [`Layer::of_commit`] would give this layer.
+    pub fn shows(&self, commit: Oid, covering: Option<&Layer>) -> bool {
+        let Origin { state, leaves_out, .. } = self.origin();
+        *state == commit.to_string() && *leaves_out == covering.map_or(0, |layer| layer.base.header.id)
+    }
+
+    /// Brings a branch's layer to a commit. It leaves out the entries that the base of `covering` has.
     pub async fn of_commit(
         local: &Local<'_>,
         branch_key: &str,
         (store, commit): (&ObjectStore<'_>, Oid),
+        covering: Option<&Layer>,
         leaks: &Leaks,
         trust: Trust,
     ) -> Result<Layer> {
-        let update = Update::open(local, branch_key, leaks, None, trust);
+        let update = Update::open(local, branch_key, leaks, covering.map(|layer| layer.base.as_ref()), trust);
         let state = commit.to_string();
-        if let Some(saved) = update.saved.as_ref().filter(|saved| saved.origin().state == state) {
+        if let Some(saved) = update.saved.as_ref().filter(|saved| saved.shows(commit, covering)) {
             return Ok(saved.clone());
         }
         let contracts =
             store.find(commit, ARTIFACTS).await?.map_or("none".to_owned(), |(tree, _)| tree.to_string());
-        let origin = Origin { state, contracts, ..Origin::default() };
+        let origin = Origin { state, contracts, leaves_out: update.covering_id(), ..Origin::default() };
         let file = |listed: Listed| File {
             token: listed.oid.filter(|_| listed.is_file).map_or("stray".to_owned(), |oid| oid.to_string()),
             path: listed.path,

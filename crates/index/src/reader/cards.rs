@@ -69,8 +69,12 @@ impl Reader<'_> {
     /// Changes whenever a contract could have come or gone. It is empty while that cannot be told.
     pub(super) fn contracts_state(&self) -> String {
         if !self.is_local_only() {
-            let latest = self.parts.iter().rfind(|part| part.source == Source::Remote);
-            return latest.map_or("none".to_owned(), |part| part.segment.header.origin.contracts.clone());
+            let on_remote =
+                self.parts.iter().filter(|part| matches!(part.source, Source::Remote | Source::Earlier(_)));
+            // Of a layer's two parts, the later one counts.
+            let states: BTreeMap<Source, &str> =
+                on_remote.map(|part| (part.source, part.segment.header.origin.contracts.as_str())).collect();
+            return format!("{states:?}");
         }
         let token_of =
             |folder: Folder| token(folder.files, &folder.full_path(ARTIFACTS), self.local.now_ms());

@@ -169,7 +169,7 @@ impl Reader<'_> {
     /// The clones of one remote share a fold, unless a checkout has most of the board.
     fn fold_name(&self) -> Option<String> {
         Some(match self.parts[self.base()?].source {
-            Source::Remote => self.scope.branch_key.clone()?,
+            Source::Remote | Source::Earlier(_) => self.scope.branch_key.clone()?,
             _ => self.local.checkout().root.to_owned(),
         })
     }
@@ -184,6 +184,7 @@ impl Reader<'_> {
         // All that the fold of an entry depends on, beside its own bytes.
         let mark_of = |source: Source| match source {
             Source::Landing | Source::Remote => "landed".to_owned(),
+            Source::Earlier(place) => format!("earlier{place}"),
             Source::Queue => "queued".to_owned(),
             Source::Checkout | Source::Worktree(_) => format!("local{}", trust.of_folders),
         };

@@ -25,10 +25,19 @@ pub enum Source {
     /// In the commit that is being built.
     Landing,
     Remote,
+    /// On a branch where the board was before, by its place among those. The next landing copies it.
+    Earlier(usize),
     Checkout,
     /// Another folder of a clone with no remote, by its place in [`Scope::other_folders`].
     Worktree(usize),
     Queue,
+}
+
+impl Source {
+    /// Whether every clone can see it.
+    pub(super) fn is_shared(self) -> bool {
+        self < Source::Checkout
+    }
 }
 
 /// An entry, and where it came from.
@@ -90,7 +99,7 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// `verifier` is `None` on a board that does not use identity.
+    /// The checkout's layer leaves out what the first of `layers` has. `verifier` is `None` on a board that does not use identity.
     pub fn new(
         local: &'a Local<'a>,
         scope: Scope<'a>,
@@ -105,7 +114,7 @@ impl<'a> Reader<'a> {
                 is_base,
                 hidden: Vec::new(),
             };
-            parts.push(part(&layer.base, !matches!(source, Source::Worktree(_))));
+            parts.push(part(&layer.base, parts.is_empty() || *source == Source::Checkout));
             parts.extend(layer.recent.iter().map(|recent| part(recent, false)));
         }
         let reader = Reader {
@@ -152,7 +161,7 @@ impl<'a> Reader<'a> {
 
     /// The remote's board alone, as last fetched.
     pub fn landed(&self) -> Result<Self> {
-        Reader { checks_checkout: false, ..self.clone() }.keeping(|source| source <= Source::Remote)
+        Reader { checks_checkout: false, ..self.clone() }.keeping(Source::is_shared)
     }
 
     /// The board without the notes that wait to land.

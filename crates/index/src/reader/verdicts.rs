@@ -76,6 +76,7 @@ impl Reader<'_> {
             self.scope.other_folders.iter().cloned().map(TrustFiles::Folder).collect();
         let signatures = |stored: &Stored| match stored.source {
             Source::Remote => Some(&verifier.landed),
+            Source::Earlier(place) => verifier.earlier.get(place),
             Source::Checkout => Some(&TrustFiles::Checkout),
             Source::Worktree(place) => others.get(place),
             Source::Landing | Source::Queue => None,

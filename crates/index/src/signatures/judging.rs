@@ -28,6 +28,8 @@ pub struct Verifier {
     pub(crate) policy: Policy,
     /// The signatures of the remote's board.
     pub(crate) landed: TrustFiles,
+    /// Those of each branch where the board was before.
+    pub(crate) earlier: Vec<TrustFiles>,
     pub(crate) state: TrustState,
 }
 
@@ -44,7 +46,13 @@ pub struct TrustState {
 
 impl Verifier {
     /// `signed_here` is the folder whose signatures stand for all of this clone's.
-    pub fn new(local: &Local, policy: Policy, landed: Mirror, signed_here: Folder) -> Verifier {
+    pub fn new(
+        local: &Local,
+        policy: Policy,
+        landed: Mirror,
+        earlier: Vec<Mirror>,
+        signed_here: Folder,
+    ) -> Verifier {
         let changed_ms = |folder: Folder, path: &str| {
             local.host.files.stat(&folder.full_path(path)).map_or(0, |stat| stat.changed_ms)
         };
@@ -56,12 +64,17 @@ impl Verifier {
             TrustFiles::Folder(root) => of_signers_in(local.folder_at(root)),
             TrustFiles::Checkout => of_signers_in(local.checkout()),
         };
+        let mut of_days = landed.states(true);
+        for (day, state) in earlier.iter().flat_map(|mirror| mirror.states(true)) {
+            of_days.entry(day).or_default().push_str(&state);
+        }
+        let earlier = earlier.into_iter().map(TrustFiles::Mirror).collect();
         let state = TrustState {
             of_signers: short_hash(&of_signers),
-            of_days: landed.states(true),
+            of_days,
             of_folders: changed_ms(signed_here, SIGNATURES).to_string(),
         };
-        Verifier { policy, landed: TrustFiles::Mirror(landed), state }
+        Verifier { policy, landed: TrustFiles::Mirror(landed), earlier, state }
     }
 
     /// Changes whenever a verdict could.

@@ -40,7 +40,9 @@ async fn redact_one(workspace: &Workspace<'_>, id: &str, delivery: Delivery) -> 
     identity::rehearse(workspace, &entries).await?;
     let (queue, queued) = (workspace.queue(), redact_in_queue(workspace, &entry).await?);
     if landing::is_waiting(workspace)
-        && let Err(error) = landing::withdraw(workspace, workspace.deadline(delivery.timeout_seconds)).await
+        && let Err(error) =
+            landing::withdraw(workspace, workspace.deadline(delivery.timeout_seconds), Freshness::Silent)
+                .await
     {
         workspace.messages.warn(&error.message);
     }

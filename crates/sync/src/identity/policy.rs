@@ -5,7 +5,7 @@ use agent_board_identity::{SIGNATURES, SIGNERS};
 use agent_board_index::{Policy, Trust, TrustFiles, Verifier, is_outdated};
 
 use crate::config::BoardConfig;
-use crate::remote::{home_branch, saved_mirror};
+use crate::remote::{Earlier, home_branch, saved_mirror};
 use crate::workspace::Workspace;
 
 impl Workspace<'_> {
@@ -29,12 +29,21 @@ impl Workspace<'_> {
     }
 
     /// `None` on a board that does not use identity. Open it after the entries, so that it has their signatures.
-    pub(crate) async fn verifier(&self, config: &BoardConfig, trust: Trust) -> Result<Option<Verifier>> {
+    pub(crate) async fn verifier(
+        &self,
+        config: &BoardConfig,
+        earlier: &[Earlier],
+        trust: Trust,
+    ) -> Result<Option<Verifier>> {
         let policy = self.policy_with(trust).await?;
         if !policy.is_on {
             return Ok(None);
         }
         let landed = saved_mirror(self, config.board(), trust).await?;
-        Ok(Some(Verifier::new(self, policy, landed, self.folder_with_settings(SIGNATURES))))
+        let mut before = Vec::new();
+        for earlier in earlier {
+            before.push(saved_mirror(self, Some(earlier.branch.clone()), trust).await?);
+        }
+        Ok(Some(Verifier::new(self, policy, landed, before, self.folder_with_settings(SIGNATURES))))
     }
 }

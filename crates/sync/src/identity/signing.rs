@@ -129,7 +129,7 @@ async fn sign_with(workspace: &Workspace<'_>, file: &KeyFile, payload: &Payload)
         arguments: ["-Y", "sign", "-q", "-n", NAMESPACE, "-f", &file.path].map(String::from).into(),
         folder: workspace.root().to_owned(),
         variables: vec![("SSH_ASKPASS_REQUIRE".to_owned(), Some("never".to_owned()))],
-        patience: Patience { idle_ms: SSH_KEYGEN_MS, total_ms: SSH_KEYGEN_MS },
+        patience: Patience::new(SSH_KEYGEN_MS, SSH_KEYGEN_MS),
         output_limit: 1 << 16,
     };
     let cause = match workspace.host.run(spawn, payload.as_str().as_bytes()).await {

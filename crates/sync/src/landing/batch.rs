@@ -75,10 +75,15 @@ impl Batch {
         self.fresh.iter().filter_map(|(_, entry)| self.companions.get(&entry.id))
     }
 
-    pub async fn gather(workspace: &Workspace<'_>, tree: &Tree<'_>, reader: &Reader<'_>) -> Result<Batch> {
-        let (waiting, mut batch) = (workspace.queue().waiting().await, Batch::default());
+    pub async fn gather(
+        workspace: &Workspace<'_>,
+        tree: &Tree<'_>,
+        reader: &Reader<'_>,
+        waiting: &[Queued],
+    ) -> Result<Batch> {
+        let mut batch = Batch::default();
         for (place, note) in waiting.iter().enumerate() {
-            match fit_to_land(workspace, note, &waiting, reader) {
+            match fit_to_land(workspace, note, waiting, reader) {
                 Ok(entry) => {
                     let leeway = Leeway::of(&waiting[place..], reader);
                     batch.place(workspace, tree, reader, note.clone(), entry, leeway).await?;

@@ -10,7 +10,7 @@ use agent_board_index::{Reader, Source, label};
 use super::batch::Batch;
 use super::deployments;
 use super::deployments::SKIP_PREFIX;
-use super::waiting::Taken;
+use super::taken::Taken;
 use crate::changes::{Changes, add_entries};
 use crate::identity;
 use crate::identity::SigningOptions;
@@ -20,8 +20,14 @@ use crate::workspace::Workspace;
 const FALLBACK_NAME: &str = "agent-board";
 const FALLBACK_ADDRESS: &str = "agent-board@localhost";
 
-/// Writes the commit, and gives it with the ids that it heals. `None` where nothing would change.
-/// `reader` already holds the batch and what is taken.
+/// A commit that is ready to push.
+pub(super) struct Built {
+    pub commit: Oid,
+    /// The ids of the entries that it heals.
+    pub healed: Vec<String>,
+}
+
+/// Writes the commit. `None` where nothing would change. `reader` already holds the batch and what is taken.
 pub(super) async fn build(
     workspace: &Workspace<'_>,
     tip: &Fetched<'_>,
@@ -29,7 +35,7 @@ pub(super) async fn build(
     batch: &Batch,
     taken: &Taken,
     changes: &Changes,
-) -> Result<Option<(Oid, Vec<String>)>> {
+) -> Result<Option<Built>> {
     let own = batch.entries();
     let mut entries: Vec<&Entry> = own.iter().chain(&taken.entries).chain(&changes.entries).collect();
     entries.sort_by_key(|entry| &entry.id);
@@ -87,7 +93,7 @@ pub(super) async fn build(
         tip.config.settings.skip_ci,
     );
     let message = if skips_deployments { [SKIP_PREFIX, &message].concat() } else { message };
-    Ok(Some((write(workspace, tip, tree, objects, &message).await?, healed)))
+    Ok(Some(Built { commit: write(workspace, tip, tree, objects, &message).await?, healed }))
 }
 
 fn message(entries: &[&Entry], subject: Option<&str>, healed: &[String], skips_ci: bool) -> String {
@@ -134,7 +140,7 @@ async fn write(
     if settings.is_some_and(|settings| settings.is_on("commit.gpgsign")) {
         tip.store.write(objects).await?;
         let mut git = tip.store.git().await?;
-        git.patience = Patience { idle_ms: 30_000, total_ms: 30_000 };
+        git.patience = Patience::new(30_000, 30_000);
         for (role, name, address) in &people {
             for (part, value) in [("name", name), ("email", address), ("date", &format!("@{date}"))] {
                 git = git.variable(&format!("GIT_{role}_{part}").to_uppercase(), Some(value));
@@ -168,24 +174,4 @@ async fn write(
     objects.push(commit);
     tip.store.write(objects).await?;
     Ok(oid)
-}
-
-/// Whether the board's commit has all of these changes, and there are some.
-pub(super) async fn is_in(tip: &Fetched<'_>, changes: &Changes) -> Result<bool> {
-    let entries = changes
-        .entries
-        .iter()
-        .map(|entry| (layout::entry_path(&entry.id), Some(entry.render().into_bytes())));
-    // Entries never change, so where there are any they tell. Other files may have moved on.
-    let edits: Vec<_> = if changes.entries.is_empty() {
-        changes.files.iter().take(8).cloned().collect()
-    } else {
-        entries.collect()
-    };
-    for (path, content) in &edits {
-        if tip.tree().bytes(path).await? != *content {
-            return Ok(false);
-        }
-    }
-    Ok(!edits.is_empty())
 }

@@ -1,13 +1,15 @@
 //! Fetching: first the configuration from the home remote, then the board from wherever that says.
 
-use agent_board_git::{Backend, Cause, ObjectStore, Remote, Wanted};
+use agent_board_git::{Backend, Cause, ObjectStore, Remote, Wanted, waiting_folder};
 use agent_board_host::state::Cache;
-use agent_board_host::{Error, Oid, Patience, Refs, Result};
+use agent_board_host::{Oid, Patience, Refs, Result};
+use agent_board_index::{Trust, is_outdated};
 
+use super::earlier::{Earlier, signposted_earlier};
 use super::lost::Lost;
 use super::seen::Seen;
 use super::tip::Fetched;
-use super::{branches, last_fetch, location, seen};
+use super::{branches, last_fetch, location, seen, signpost};
 use crate::config::{BoardConfig, Branch, USUAL_DEFAULTS};
 use crate::workspace::Workspace;
 
@@ -18,13 +20,24 @@ pub struct Budget {
     pub deadline_ms: i64,
     /// Whether to ask for the waiting refs too, as a writer does.
     pub with_waiting: bool,
+    /// Whether a deferred signal stops a request.
+    pub is_interruptible: bool,
 }
 
 impl Budget {
+    pub fn new(idle_ms: i64, deadline_ms: i64) -> Budget {
+        Budget { idle_ms, deadline_ms, with_waiting: false, is_interruptible: false }
+    }
+
     /// For one request. Even at the deadline it gets a moment.
     pub fn patience(self, workspace: &Workspace) -> Patience {
-        let left = (self.deadline_ms - workspace.now_ms()).clamp(1000, i32::MAX.into());
-        Patience { idle_ms: self.idle_ms.min(left) as i32, total_ms: left as i32 }
+        let left_ms = (self.deadline_ms - workspace.now_ms()).clamp(1000, i32::MAX.into());
+        let idle_ms = self.idle_ms.min(left_ms);
+        Patience {
+            idle_ms: idle_ms as i32,
+            total_ms: left_ms as i32,
+            is_interruptible: self.is_interruptible,
+        }
     }
 }
 
@@ -32,58 +45,95 @@ impl Budget {
 pub async fn fetch<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
     Backend::demanded(workspace.host)?;
     workspace.messages.progress("Fetching the board");
-    let mut fetched = fetch_once(workspace, budget).await;
-    if let Ok(fetched) = &fetched {
-        // Other clones cannot read our objects, so they depend on the layer.
-        match fetched.layer(workspace).await {
-            Ok(layer) => layer.iter().for_each(|layer| Lost::of(workspace).drop_those_in(layer)),
-            Err(error) => {
-                fetched.store.discard();
-                last_fetch::record(workspace, &fetched.config, Some(&error));
-                return Err(error);
-            }
-        }
+    let fetched = async {
+        let tip = match fetch_known(workspace, budget).await? {
+            Some(tip) => tip,
+            None => fetch_by_listing(workspace, budget).await?,
+        };
+        save_layers(workspace, &tip).await.inspect_err(|_| _ = tip.store.discard())?;
+        Ok(tip)
+    };
+    let fetched: Result<Fetched> = fetched.await;
+    if fetched.is_err() {
+        // The configuration may have come before the fetch of the board failed.
+        workspace.forget_config();
     }
-    match &mut fetched {
-        Ok(fetched) => last_fetch::record(workspace, &fetched.config, None),
-        Err(error) => {
-            // The configuration may have come before the fetch of the board failed.
-            workspace.forget_config();
-            last_fetch::record(workspace, &*workspace.config().await, Some(error));
-        }
+    // A fetch that a signal has stopped says nothing of the remote.
+    if !workspace.host.processes.is_interrupted() {
+        last_fetch::record(workspace, &*workspace.config().await, fetched.as_ref().err());
     }
     fetched
+}
+
+/// Other clones on this machine cannot read our objects, so they depend on the saved index.
+async fn save_layers(workspace: &Workspace<'_>, tip: &Fetched<'_>) -> Result {
+    let board = tip.layer(workspace).await?;
+    board.iter().for_each(|layer| Lost::of(workspace).drop_those_in(layer));
+    for earlier in Earlier::all(workspace, &tip.config).await {
+        match earlier.layer(workspace, &tip.config, board.as_ref(), Trust::Full).await {
+            Err(error) if is_outdated(&error) => {
+                earlier.layer(workspace, &tip.config, board.as_ref(), Trust::None).await?
+            }
+            layer => layer?,
+        };
+    }
+    Ok(())
+}
+
+/// The folders of the board's waiting refs, and of those that were left for the default branch before a move.
+fn waiting_folders(workspace: &Workspace, board: &Branch) -> Vec<String> {
+    let left = branches::home_branch(workspace)
+        .filter(|home| home.remote.key == board.remote.key && home.name != board.name);
+    [board].into_iter().chain(&left).map(|branch| waiting_folder(&branch.name)).collect()
+}
+
+fn refs_in(folders: &[String], board_refs: &[(String, Oid)]) -> Vec<(String, Oid)> {
+    let is_wanted = |(name, _): &&(String, Oid)| folders.iter().any(|folder| name.starts_with(folder));
+    board_refs.iter().filter(is_wanted).cloned().collect()
 }
 
 /// One fetch of the branches that we know the board by, however many other refs the remote has. `None` where the
 /// remote's refs must be listed, as when one of those is missing or the board has moved.
 async fn fetch_known<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Option<Fetched<'a>>> {
-    let Some((home, board)) = branches::home_branch(workspace).zip(workspace.config().await.board()) else {
+    let known = workspace.config().await;
+    let Some((home, board)) = branches::home_branch(workspace).zip(known.board()) else {
         return Ok(None);
     };
     let is_missing = |branch| Seen::load(workspace, branch).is_some_and(|seen| seen.commit.is_none());
-    if home.remote.key != board.remote.key || is_missing(&home) || is_missing(&board) {
+    if home.remote.key != board.remote.key
+        || is_missing(&home)
+        || is_missing(&board)
+        || signposted_earlier(workspace, &board).is_some()
+    {
         return Ok(None);
     }
-    let (store, earlier) =
-        (workspace.transports().open(&home.remote).await?, seen::known_tips(workspace, &board));
+    let store = workspace.transports().open(&home.remote).await?;
+    let known_tips = seen::known_tips(workspace, &board);
     let is_apart = home.name != board.name;
+    let waiting = if budget.with_waiting { waiting_folders(workspace, &board) } else { Vec::new() };
+    let needs_signposts = known.source_branch.is_none();
+    let mut folders = waiting.clone();
+    folders.extend(needs_signposts.then(|| signpost::FOLDER.to_owned()));
     let wanted = Wanted {
         branches: &[home.name.as_str(), &board.name][..1 + usize::from(is_apart)],
         head: !workspace.host.exists(&headless_file(workspace, &home.remote)),
-        waiting_for: budget.with_waiting.then_some(&board.name),
+        folders: &folders,
     };
     let Some(tips) = store.fetch_only(&wanted, budget.patience(workspace)).await? else { return Ok(None) };
-    let (of_home, commit) = (tips.branches[0], tips.branches.last().copied());
-    for earlier in earlier {
-        Lost::of(workspace).keep(&store, &board, earlier, commit).await?;
+    if needs_signposts {
+        signpost::save(workspace, &tips.board_refs);
+    }
+    let of_home = tips.branches[0];
+    let commit = tips.branches.last().copied();
+    for known_tip in known_tips {
+        Lost::of(workspace).keep(&store, &board, known_tip, commit).await?;
     }
     let on_home = record(workspace, &store, &home, Some(of_home)).await?;
     let seen = if is_apart { record(workspace, &store, &board, commit).await? } else { on_home.clone() };
     let config = location::resolve(workspace, on_home.config.map(|text| (home.name.clone(), text))).await;
-    if tips.head.is_some_and(|head| head != of_home)
-        || config.board().is_none_or(|now| now.key() != board.key())
-    {
+    let has_new_default = tips.head.is_some_and(|head| head != of_home);
+    let has_moved = config.board().is_none_or(|now| now.key() != board.key());
+    if has_new_default || has_moved || signposted_earlier(workspace, &board).is_some() {
         return Ok(None);
     }
     Ok(Some(Fetched {
@@ -93,7 +143,7 @@ async fn fetch_known<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result
         store,
         commit,
         version: seen.version(),
-        waiting: budget.with_waiting.then_some(tips.waiting),
+        waiting: budget.with_waiting.then(|| refs_in(&waiting, &tips.board_refs)),
     }))
 }
 
@@ -102,39 +152,46 @@ fn headless_file(workspace: &Workspace, remote: &Remote) -> String {
     workspace.state().cache(Cache::Headless(&remote.key))
 }
 
-async fn fetch_once<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
-    if let Some(fetched) = fetch_known(workspace, budget).await? {
-        return Ok(fetched);
-    }
-    let origin = workspace.home_remote();
+/// The home remote, with its default branch fetched.
+struct Home<'a> {
+    store: ObjectStore<'a>,
+    refs: Refs,
+    branch: Branch,
+    seen: Seen,
+}
+
+async fn fetch_home<'a>(workspace: &'a Workspace<'a>, remote: Remote, budget: Budget) -> Result<Home<'a>> {
+    let (store, refs) = workspace.transports().connect(&remote, budget.patience(workspace)).await?;
+    let branch = Branch { name: learn_default_branch(workspace, &remote, &refs).await, remote };
+    let seen = fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?;
+    signpost::save(workspace, &refs.board_refs);
+    Ok(Home { store, refs, branch, seen })
+}
+
+/// Lists the home remote's refs, reads the configuration there, and fetches the board from wherever that says.
+async fn fetch_by_listing<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
+    let known = workspace.config().await;
     let mut home = None;
-    if let Some(origin) = &origin {
-        let reached = async {
-            let (store, refs) = workspace.transports().connect(origin, budget.patience(workspace)).await?;
-            let branch =
-                Branch { name: learn_default_branch(workspace, origin, &refs).await, remote: origin.clone() };
-            let seen = fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?;
-            Ok::<_, Error>((store, refs, branch, seen))
-        };
-        match reached.await {
-            Ok(reached) => home = Some(reached),
+    if let Some(origin) = workspace.home_remote() {
+        let is_elsewhere = known.remote.as_ref().is_ok_and(|remote| remote.key != origin.key);
+        match fetch_home(workspace, origin, budget).await {
+            Ok(fetched) => home = Some(fetched),
             // A board in another repository goes on working while origin is down.
-            Err(_)
-                if workspace.config().await.remote.as_ref().is_ok_and(|remote| remote.key != origin.key) => {}
+            Err(_) if is_elsewhere => {}
             Err(error) => return Err(error),
         }
     }
     let mut config = match &home {
-        Some((_, _, branch, seen)) => {
+        Some(Home { branch, seen, .. }) => {
             location::resolve(workspace, seen.config.clone().map(|text| (branch.name.clone(), text))).await
         }
-        None => BoardConfig::clone(&*workspace.config().await),
+        None => BoardConfig::clone(&known),
     };
 
     let remote = config.remote.clone()?;
-    let (store, refs) = match &home {
-        Some((store, refs, branch, _)) if branch.remote.key == remote.key => (store.clone(), refs.clone()),
-        _ => workspace.transports().connect(&remote, budget.patience(workspace)).await?,
+    let (store, refs) = match home.as_ref().filter(|home| home.branch.remote.key == remote.key) {
+        Some(home) => (home.store.clone(), home.refs.clone()),
+        None => workspace.transports().connect(&remote, budget.patience(workspace)).await?,
     };
     let name = match &config.settings.branch {
         Some(name) => name.clone(),
@@ -142,22 +199,53 @@ async fn fetch_once<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<
     };
     config.branch = Some(name.clone());
     let branch = Branch { remote, name };
-    let (seen, home) = match home {
-        Some((_, _, home, seen)) if home.key() == branch.key() => (seen, None),
-        home => {
-            let seen = fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?;
-            (seen, home.and_then(|(store, _, _, seen)| Some((store, seen.commit?))))
-        }
+    if let Some((home, earlier)) = home.as_ref().zip(signposted_earlier(workspace, &branch)) {
+        fetch_branch(workspace, &home.store, &earlier, home.refs.tip(&earlier.name), budget).await?;
+    }
+    let seen = match home.take_if(|home| home.branch.key() == branch.key()) {
+        Some(home) => home.seen,
+        None => fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?,
     };
-    Ok(Fetched {
+    let is_crowded = !refs_in(&waiting_folders(workspace, &branch), &refs.board_refs).is_empty();
+    let tip = Fetched {
         config: workspace.keep_config(config),
         branch,
         store,
         commit: seen.commit,
-        home,
+        home: home.and_then(|home| Some((home.store, home.seen.commit?))),
         version: seen.version(),
-        waiting: None,
-    })
+        waiting: (!is_crowded).then(Vec::new),
+    };
+    if !(is_crowded && budget.with_waiting && tip.commit.is_some()) {
+        return Ok(tip);
+    }
+    // The listing has only the names of the waiting refs, and a writer needs what they hold.
+    tip.store.prepare_for_crowd().await;
+    Ok(fetch_board_alone(workspace, &tip, budget).await?.unwrap_or(tip))
+}
+
+/// Fetches the board's branch and the waiting refs. `None` where the branch is gone, or its configuration has changed.
+async fn fetch_board_alone<'a>(
+    workspace: &Workspace<'_>,
+    known: &Fetched<'a>,
+    budget: Budget,
+) -> Result<Option<Fetched<'a>>> {
+    let Fetched { store, branch, .. } = known;
+    let wanted =
+        Wanted { branches: &[&branch.name], head: false, folders: &waiting_folders(workspace, branch) };
+    let (commit, waiting) = match store.fetch_only(&wanted, budget.patience(workspace)).await? {
+        Some(tips) => (tips.branches[0], Some(tips.board_refs)),
+        None => match store.fetch(&branch.name, None, budget.patience(workspace)).await {
+            Err(fault) if fault.cause == Cause::NoBranch => return Ok(None),
+            fetched => (fetched?, None),
+        },
+    };
+    if let Some(known_tip) = known.commit {
+        Lost::of(workspace).keep(store, branch, known_tip, Some(commit)).await?;
+    }
+    let config_before = Seen::of(store, known.commit, 0).await.ok().and_then(|seen| seen.config);
+    let seen = record(workspace, store, branch, Some(commit)).await?;
+    Ok((seen.config == config_before).then(|| Fetched { commit: Some(commit), waiting, ..known.clone() }))
 }
 
 /// Brings a branch's objects here, and records its tip.
@@ -169,13 +257,13 @@ async fn fetch_branch(
     budget: Budget,
 ) -> Result<Seen> {
     let is_board = workspace.config().await.board().is_some_and(|board| board.key() == branch.key());
-    let earlier = if is_board { seen::known_tips(workspace, branch) } else { Vec::new() };
+    let known_tips = if is_board { seen::known_tips(workspace, branch) } else { Vec::new() };
     let commit = match advertised {
         Some(_) => Some(store.fetch(&branch.name, advertised, budget.patience(workspace)).await?),
         None => None,
     };
-    for earlier in earlier {
-        Lost::of(workspace).keep(store, branch, earlier, commit).await?;
+    for known_tip in known_tips {
+        Lost::of(workspace).keep(store, branch, known_tip, commit).await?;
     }
     record(workspace, store, branch, commit).await
 }
@@ -255,31 +343,24 @@ impl<'a> Fetched<'a> {
 
     /// After a lost race: fetches the branch alone, which keeps the next try short.
     pub async fn again(self, workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
-        let name = self.branch.name.as_str();
-        let wanted = Wanted { branches: &[name], head: false, waiting_for: Some(name) };
-        let (commit, waiting) = match self.store.fetch_only(&wanted, budget.patience(workspace)).await? {
-            Some(tips) => (tips.branches[0], Some(tips.waiting)),
-            None => match self.store.fetch(name, None, budget.patience(workspace)).await {
-                Err(fault) if fault.cause == Cause::NoBranch => return fetch(workspace, budget).await,
-                fetched => (fetched?, None),
-            },
-        };
-        if let Some(earlier) = self.commit {
-            Lost::of(workspace).keep(&self.store, &self.branch, earlier, Some(commit)).await?;
+        match fetch_board_alone(workspace, &self, budget).await? {
+            Some(tip) => Ok(tip),
+            None => fetch(workspace, budget).await,
         }
-        let before = Seen::of(&self.store, self.commit, 0).await.ok().and_then(|seen| seen.config);
-        let seen = record(workspace, &self.store, &self.branch, Some(commit)).await?;
-        if seen.config != before {
-            return fetch(workspace, budget).await;
-        }
-        Ok(Fetched { commit: Some(commit), waiting, ..self })
+    }
+
+    /// Whether the board may be on another branch by now, though this one has not moved. Until the default branch has
+    /// a configuration or a note, any clone may put up a signpost.
+    pub(crate) fn may_be_signposted(&self, workspace: &Workspace) -> bool {
+        let has_notes = Seen::load(workspace, &self.branch).is_some_and(|seen| seen.has_notes);
+        self.home.is_none() && self.config.source_branch.is_none() && !has_notes
     }
 
     /// After a push that was accepted. The notes have landed, so a failure here is only a stale cache.
     pub async fn advance(&mut self, workspace: &Workspace<'_>, commit: Oid) {
         self.commit = Some(commit);
         if record(workspace, &self.store, &self.branch, self.commit).await.is_err()
-            || self.layer(workspace).await.is_err()
+            || save_layers(workspace, self).await.is_err()
         {
             last_fetch::make_due(workspace);
         }

@@ -115,16 +115,9 @@ async fn fetch_now(workspace: &Workspace<'_>, config: &BoardConfig, freshness: F
             last_fetch::record(workspace, config, Some(&error));
             Err(error)
         }
-        (None, Some(_lock)) => fetch(
-            workspace,
-            Budget {
-                idle_ms: READER_IDLE_MS,
-                deadline_ms: started_ms + READER_TOTAL_MS,
-                with_waiting: false,
-            },
-        )
-        .await
-        .map(drop),
+        (None, Some(_lock)) => {
+            fetch(workspace, Budget::new(READER_IDLE_MS, started_ms + READER_TOTAL_MS)).await.map(drop)
+        }
     }
 }
 

@@ -11,7 +11,8 @@ use agent_board_index::{Content, Folder};
 
 use super::branches::{default_branch, home_branch};
 use super::seen::Seen;
-use crate::config::BoardConfig;
+use super::signpost;
+use crate::config::{BoardConfig, Branch};
 use crate::home::Home;
 use crate::workspace::Workspace;
 
@@ -87,14 +88,6 @@ impl Workspace<'_> {
         };
         found.await == Some(true)
     }
-
-    /// Whether the board is on a branch that does not exist, while the default branch has notes.
-    pub(crate) fn is_half_moved(&self, config: &BoardConfig) -> bool {
-        let Some((board, home)) = config.board().zip(home_branch(self)) else { return false };
-        board.key() != home.key()
-            && Seen::load(self, &board).is_some_and(|seen| seen.commit.is_none())
-            && Seen::load(self, &home).is_some_and(|seen| seen.has_notes)
-    }
 }
 
 /// `on_home` is the home remote's default branch, with the text of the file there. Old branches must
@@ -104,33 +97,70 @@ pub(super) async fn resolve(workspace: &Workspace<'_>, on_home: Option<(String, 
         Some((_, text)) => Config::parse(text.as_bytes()),
         None => workspace.settings_in(workspace.folder_with_settings(layout::CONFIG)).await,
     };
-    settings.branch = workspace.moving_to.borrow().clone().or(settings.branch);
     let remote = choose(workspace, settings.remote.as_deref());
-    let branch = settings.branch.clone().or_else(|| default_branch(workspace, remote.as_ref().ok()?));
+    let is_home = |remote: &&Remote| workspace.home_remote().is_some_and(|home| home.key == remote.key);
+    let mut notice = None;
+    let mut needs_signpost = false;
+    if on_home.is_none() {
+        if let Some(home) = remote.as_ref().ok().filter(is_home) {
+            let signposted = signpost::saved(workspace);
+            let proposed = usable_proposal(workspace, home, settings.branch.take()).await;
+            needs_signpost = signposted.is_none() && proposed.is_some();
+            settings.branch = signposted.or(proposed);
+        } else if remote.is_ok() {
+            notice = Some(unshared_remote(workspace));
+        }
+    }
     // A fork and its upstream that both name a third repository have one board.
-    let notice =
-        workspace.repo().filter(|_| settings.remote.is_none()).and_then(|repo| workspace.home.notice(repo));
+    if settings.remote.is_none() {
+        notice = workspace.repo().and_then(|repo| workspace.home.notice(repo));
+    }
+    let branch = settings.branch.clone().or_else(|| default_branch(workspace, remote.as_ref().ok()?));
     let (source_branch, source_text) = on_home.unzip();
-    let source_remote = workspace.home_name().to_owned();
     BoardConfig {
         settings: Rc::new(settings),
         source_branch,
         source_text,
-        source_remote,
+        source_remote: workspace.home_name().to_owned(),
         notice,
+        needs_signpost,
         remote,
         branch,
     }
 }
 
+/// The branch that the checkout's configuration names, unless the board is on the default branch already. Only a commit
+/// there can move such a board, since that makes the push of every writer who has not seen it fail.
+async fn usable_proposal(
+    workspace: &Workspace<'_>,
+    home: &Remote,
+    proposed: Option<String>,
+) -> Option<String> {
+    let proposed = Branch { remote: home.clone(), name: proposed? };
+    let Some(default) = home_branch(workspace) else { return Some(proposed.name) };
+    let has_notes = async |branch| Seen::current(workspace, branch).await.is_some_and(|seen| seen.has_notes);
+    let is_usable =
+        proposed.name != default.name && (!has_notes(&default).await || has_notes(&proposed).await);
+    is_usable.then_some(proposed.name)
+}
+
+fn unshared_remote(workspace: &Workspace) -> String {
+    format!(
+        "this board is in the repository that {} names; other clones use it only once that file is on {}'s default branch",
+        layout::CONFIG,
+        workspace.home_name()
+    )
+}
+
 /// Anyone who can open a pull request can propose `configured`, so it must not be able to run a command.
 fn choose(workspace: &Workspace, configured: Option<&str>) -> Result<Remote> {
-    let Some(repo) = workspace.repo() else {
-        return Err(Error::failed(
-            ErrorKind::NoRemote,
-            "this is not a git repository",
-            "run this in a clone, or post with --no-push",
-        ));
+    let repo = match (workspace.repo(), &workspace.home) {
+        (Some(repo), _) => repo,
+        (None, Home::Unclear(error)) => return Err(error.clone()),
+        (None, _) => {
+            let hint = "run this in a clone, or post with --no-push";
+            return Err(Error::failed(ErrorKind::NoRemote, "this is not a git repository", hint));
+        }
     };
     match &workspace.home {
         Home::Private => {

@@ -1,6 +1,7 @@
 //! The board on the remote: where it is, fetching it, and what was last seen of it.
 
 mod branches;
+mod earlier;
 mod fetch;
 mod freshness;
 mod last_fetch;
@@ -8,14 +9,16 @@ mod location;
 mod lost;
 mod saved;
 mod seen;
+pub(crate) mod signpost;
 mod tip;
 
 pub(crate) use branches::home_branch;
 pub use branches::tracked_default_branch;
+pub(crate) use earlier::Earlier;
 pub use fetch::{Budget, fetch};
 pub use freshness::Freshness;
 pub use last_fetch::fetch_lock;
 pub use lost::Lost;
-pub(crate) use saved::{saved_layer, saved_mirror};
+pub(crate) use saved::{saved_layer, saved_mirror, saved_tree};
 pub use seen::home_tip;
 pub use tip::Fetched;

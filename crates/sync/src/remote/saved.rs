@@ -13,15 +13,23 @@ use crate::workspace::Workspace;
 impl Workspace<'_> {
     /// The files of the remote's board as last fetched, for commands that do not trust the index.
     pub async fn last_fetched(&self) -> Tree<'_> {
-        let found = async {
-            let branch = self.config().await.board()?;
-            let commit = Seen::current(self, &branch).await?.commit?;
-            match store_with(self, &branch, commit).await {
-                Some(store) => Some((store, commit)),
-                None => find_in_clone(self, &branch).await,
-            }
-        };
-        found.await.map_or(Tree::Empty, |(store, commit)| Tree::Commit(store, commit))
+        match self.config().await.board() {
+            Some(branch) => saved_tree(self, &branch).await,
+            None => Tree::Empty,
+        }
+    }
+}
+
+/// The files of a branch as last fetched.
+pub async fn saved_tree<'a>(workspace: &'a Workspace<'a>, branch: &Branch) -> Tree<'a> {
+    let Some(commit) = Seen::current(workspace, branch).await.and_then(|seen| seen.commit) else {
+        return Tree::Empty;
+    };
+    match store_with(workspace, branch, commit).await {
+        Some(store) => Tree::Commit(store, commit),
+        None => find_in_clone(workspace, branch)
+            .await
+            .map_or(Tree::Empty, |(store, commit)| Tree::Commit(store, commit)),
     }
 }
 
@@ -43,7 +51,7 @@ pub async fn saved_layer(
     }
     for (store, _) in workspace.transports().local_stores(&branch.remote, &branch.name) {
         if store.has(commit).await {
-            match Layer::of_commit(workspace, &branch.key(), (&store, commit), leaks, trust).await {
+            match Layer::of_commit(workspace, &branch.key(), (&store, commit), None, leaks, trust).await {
                 Err(error) if !is_outdated(&error) => {}
                 built => return built.map(Some),
             }

@@ -21,7 +21,8 @@ pub struct Fetched<'a> {
     pub home: Option<(ObjectStore<'a>, Oid)>,
     /// What the board's own copy of the configuration says. An archive raises it.
     pub(super) version: u32,
-    /// The refs that wait to land on it. `None` where they were not, or could not be, asked for.
+    /// The refs that wait to land on it, or on the default branch that the board has left. `None`
+    /// where they were not, or could not be, asked for.
     pub(crate) waiting: Option<Vec<(String, Oid)>>,
 }
 
@@ -39,6 +40,7 @@ impl<'a> Fetched<'a> {
             workspace,
             &self.branch.key(),
             (&self.store, commit),
+            None,
             &self.config.settings.leaks,
             trust,
         )

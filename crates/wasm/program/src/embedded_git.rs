@@ -27,7 +27,7 @@ extern "C" {
         this: &Git,
         git_dir: &str,
         to: &str,
-        branch: &str,
+        name: &str,
         parent: Option<String>,
         commit: &str,
     ) -> Thrown<()>;
@@ -80,12 +80,12 @@ impl EmbeddedGit for Node {
         &self,
         git_dir: &str,
         to: &Endpoint,
-        branch: &str,
+        name: &str,
         parent: Option<Oid>,
         commit: Oid,
     ) -> Result<(), String> {
         let parent = parent.map(|oid| oid.to_string());
-        git().await?.push(git_dir, &json(to), branch, parent, &commit.to_string()).await.map_err(describe)
+        git().await?.push(git_dir, &json(to), name, parent, &commit.to_string()).await.map_err(describe)
     }
 
     async fn push_nothing(&self, git_dir: &str, to: &Endpoint, name: &str) -> Result<(), String> {

@@ -18,6 +18,16 @@ extern "C" {
     fn machine() -> String;
 }
 
+#[wasm_bindgen(raw_module = "../../program/signals.ts")]
+extern "C" {
+    #[wasm_bindgen(js_name = deferSignals)]
+    fn defer_signals();
+    #[wasm_bindgen(js_name = isInterrupted)]
+    fn is_interrupted() -> bool;
+    #[wasm_bindgen(js_name = resumeSignals)]
+    fn resume_signals();
+}
+
 #[async_trait(?Send)]
 impl Processes for Node {
     async fn run(&self, spawn: &Spawn, input: &[u8]) -> io::Result<Finished> {
@@ -40,5 +50,17 @@ impl Processes for Node {
 
     fn machine(&self) -> String {
         machine()
+    }
+
+    fn defer_signals(&self) {
+        defer_signals();
+    }
+
+    fn is_interrupted(&self) -> bool {
+        is_interrupted()
+    }
+
+    fn resume_signals(&self) {
+        resume_signals();
     }
 }

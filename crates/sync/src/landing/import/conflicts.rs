@@ -5,21 +5,22 @@ use std::collections::BTreeSet;
 use agent_board_core::cards::{Action, Card, Cards};
 use agent_board_core::items::{Fold, Holder, Records, WorkItems};
 use agent_board_core::limits::RETRY_WINDOW;
-use agent_board_core::{Query, posting};
+use agent_board_core::{Query, Timestamp, posting};
 use agent_board_host::Result;
 use agent_board_index::Source;
 
-use super::{Candidate, Plan};
+use super::plan::{Candidate, Plan};
 
 impl Plan<'_, '_> {
     /// Leaving one entry out can strand another, so it looks again until nothing changes.
-    pub(super) async fn skip_conflicts(&mut self, settled: &BTreeSet<String>) -> Result {
+    pub(super) async fn skip_conflicts(&mut self, settled: &BTreeSet<String>, now: Timestamp) -> Result {
         self.skip_reposted(settled)?;
         loop {
-            let (count, (cards, _)) = (self.entries.len(), self.cards().await?);
+            let count = self.entries.len();
+            let (cards, _) = self.cards().await?;
             self.skip_outrun_actions(&cards).await?;
             if self.entries.len() == count {
-                self.skip_second_holders(&cards, settled).await?;
+                self.skip_second_holders(&cards, settled, now).await?;
                 self.skip_dangling()?;
             }
             if self.entries.len() == count {
@@ -106,12 +107,16 @@ impl Plan<'_, '_> {
     }
 
     /// A start or a claim must not take a work item from an agent that has taken it since.
-    async fn skip_second_holders(&mut self, cards: &Cards, settled: &BTreeSet<String>) -> Result {
+    async fn skip_second_holders(
+        &mut self,
+        cards: &Cards,
+        settled: &BTreeSet<String>,
+        now: Timestamp,
+    ) -> Result {
         let files: Vec<_> =
             self.entries.iter().map(|(id, candidate)| (id.as_str(), candidate.content.as_slice())).collect();
         let merged = self.reader.clone().with_files(Source::Landing, &files)?;
         let settings = self.reader.settings();
-        let now = self.now;
         let records = Records::fold(&Fold { log: &merged, cards, humans: &settings.identity.humans, now })?;
         let after = WorkItems::new(&merged, (cards, &records), settings, now);
         let packages: BTreeSet<String> =

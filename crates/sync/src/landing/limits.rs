@@ -1,0 +1,103 @@
+//! What this machine has learnt of the host, so that the next landing need not learn it again.
+
+use agent_board_core::limits::DAY;
+use agent_board_host::state::Cache;
+use serde::{Deserialize, Serialize};
+
+use super::state::REFS_PER_PUSH;
+use crate::workspace::Workspace;
+
+/// A host's rules may change, so a limit on refs is tried again after this long.
+const REFS_LIMIT_LASTS_MS: i64 = 7 * DAY * 1000;
+/// After HTTP 429, notes stay in the queue for this long. Meanwhile, any push that the host allows goes to an action.
+const NOTES_WAIT_MS: i64 = 15_000;
+/// For this long, the next 429 is no surprise.
+const THROTTLE_LASTS_MS: i64 = 120_000;
+/// A writer that never fetches would never see who waits for it. After this many pushes on the saved tip, it must.
+const MOST_BLIND_PUSHES: u32 = 3;
+
+/// Only a holder of the landing lock changes it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct HostLimits {
+    /// How many waiting refs one push may delete, and when that was found.
+    refs: Option<(usize, i64)>,
+    /// When a landing last ended with HTTP 429.
+    throttled_ms: Option<i64>,
+}
+
+impl HostLimits {
+    fn load(workspace: &Workspace) -> HostLimits {
+        workspace.host.read_json(&workspace.state().cache(Cache::HostLimits)).unwrap_or_default()
+    }
+
+    fn save(&self, workspace: &Workspace) {
+        workspace.host.cache_json(&workspace.state().cache(Cache::HostLimits), self);
+    }
+
+    /// With 0, this machine uses no waiting refs.
+    pub fn most_refs(workspace: &Workspace) -> usize {
+        match HostLimits::load(workspace).refs {
+            Some((most, found_ms)) if is_within(workspace, found_ms, REFS_LIMIT_LASTS_MS) => most,
+            _ => REFS_PER_PUSH[0],
+        }
+    }
+
+    pub(super) fn lower_refs(workspace: &Workspace, most: usize) {
+        if most < HostLimits::most_refs(workspace) {
+            HostLimits { refs: Some((most, workspace.now_ms())), ..HostLimits::load(workspace) }
+                .save(workspace);
+        }
+    }
+
+    pub(super) fn note_throttle(workspace: &Workspace) {
+        HostLimits { throttled_ms: Some(workspace.now_ms()), ..HostLimits::load(workspace) }.save(workspace);
+    }
+
+    pub(super) fn was_throttled(workspace: &Workspace) -> bool {
+        HostLimits::load(workspace)
+            .throttled_ms
+            .is_some_and(|at_ms| is_within(workspace, at_ms, THROTTLE_LASTS_MS))
+    }
+
+    /// When notes may be pushed again, unless they may now.
+    pub(super) fn notes_wait_until(workspace: &Workspace) -> Option<i64> {
+        let at_ms = HostLimits::load(workspace).throttled_ms?;
+        is_within(workspace, at_ms, NOTES_WAIT_MS).then_some(at_ms + NOTES_WAIT_MS)
+    }
+}
+
+/// A time that is ahead of the clock is not, since the clock must have been set back.
+fn is_within(workspace: &Workspace, since_ms: i64, length_ms: i64) -> bool {
+    (0..length_ms).contains(&(workspace.now_ms() - since_ms))
+}
+
+/// How many landings in a row have pushed with no look at the waiting refs.
+pub(super) struct BlindPushes(u32);
+
+impl BlindPushes {
+    pub fn load(workspace: &Workspace) -> BlindPushes {
+        BlindPushes(
+            workspace.host.read_json(&workspace.state().cache(Cache::BlindPushes)).unwrap_or_default(),
+        )
+    }
+
+    pub fn allows_another(&self) -> bool {
+        self.0 < MOST_BLIND_PUSHES
+    }
+
+    pub fn count_one(&mut self, workspace: &Workspace) {
+        self.set(workspace, self.0 + 1);
+    }
+
+    /// In a crowd, the next landing must look too.
+    pub fn note_look(&mut self, workspace: &Workspace, is_crowded: bool) {
+        self.set(workspace, if is_crowded { MOST_BLIND_PUSHES } else { 0 });
+    }
+
+    fn set(&mut self, workspace: &Workspace, count: u32) {
+        if count != self.0 {
+            self.0 = count;
+            workspace.host.cache_json(&workspace.state().cache(Cache::BlindPushes), &count);
+        }
+    }
+}
