@@ -41,6 +41,56 @@ for (const [count, name, flags, mostSeconds, mostRequests] of [
   });
 }
 
+console.log("\n| Among 12 clones that post without a break, 100 ms a request | Exit | Time | Target |\n|---|---|---|---|");
+await served(100, async (world) => {
+  const [actor, sharer, ...crowd] = Array.from({ length: 14 }, () => world.clone());
+  await actor.ok("card", "add", "--id", "T-1", "--title", "Work", "--agent", "lead");
+  await actor.ok(...post("first", "--kind", "start", "--exclusive", "--package", "NEW-1", "Mine."));
+  await sharer.ok("init", "--local");
+  await sharer.ok(...post("alone", "--kind", "finding", "Private."));
+  const state = { isOver: false };
+  const posting = crowd.map(async (clone, number) => {
+    for (let note = 0; !state.isOver; note++) await clone.run(post(`worker-${number}`, ...NOTE, `Note ${note}.`));
+  });
+  await setTimeout(5000);
+  for (const [name, clone, args] of [
+    ["a take-over", actor, post("second", "--kind", "start", "--exclusive", "--take-over", "--package", "NEW-1", "Mine.")],
+    ["`card claim`", actor, ["card", "claim", "T-1", "--agent", "third"]],
+    ["`card done`", actor, ["card", "done", "T-1", "--agent", "third"]],
+    ["`sync --share`", sharer, ["sync", "--share"]],
+    ["`sync --move`", actor, ["sync", "--move"]],
+  ]) {
+    const started = performance.now();
+    const { status } = await clone.run(args);
+    const seconds = (performance.now() - started) / 1000;
+    const isMet = status === 0 && seconds <= 15;
+    console.log(`| ${name} | ${status} | ${seconds.toFixed(1)} s | 0, 15 s${isMet ? "" : ": **missed**"} |`);
+    if (!isMet) process.exitCode = 1;
+  }
+  state.isOver = true;
+  await Promise.all(posting);
+  const left = world.remote.git("for-each-ref", "refs/agent-board").split("\n").filter(Boolean).length;
+  console.log(`\nWaiting refs left afterwards: ${left}`);
+  if (left > 0) process.exitCode = 1;
+});
+
+console.log("\n| 24 clones post at once, 100 ms a request | Landed | Time | Pushes | Target |\n|---|---|---|---|---|");
+const limited = [];
+for (const [name, mostRefs] of [["any number of refs a push", 999], ["at most 5 refs a push", 5]]) {
+  await served(100, async (world) => {
+    world.remote.hook("pre-receive", `[ "$(wc -l)" -le ${mostRefs} ]`);
+    const clones = Array.from({ length: 24 }, () => world.clone());
+    const started = performance.now();
+    await Promise.all(clones.map((clone, number) => clone.run(post(`worker-${number}`, ...NOTE, "Here."))));
+    limited.push((performance.now() - started) / 1000);
+    const [landed, ratio] = [world.remote.ids().length - 100, limited.at(-1) / limited[0]];
+    const isMet = landed === 24 && ratio <= 2;
+    const target = mostRefs === 5 ? `all, 2 × the row above${isMet ? "" : ": **missed**"}` : "none";
+    console.log(`| ${name} | ${landed} | ${limited.at(-1).toFixed(1)} s (${ratio.toFixed(1)} ×) | ${world.server.pushes.length} | ${target} |`);
+    if (!isMet) process.exitCode = 1;
+  });
+}
+
 console.log("\n| A fetch with nothing new | Received | Peer | Target |\n|---|---|---|---|");
 for (const [name, folder, mostKb] of [["pull-request refs", "pull", 5], ["branches", "heads", Infinity]]) {
   await served(0, async (world) => {

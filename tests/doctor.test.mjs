@@ -65,6 +65,8 @@ test("with no remote", async (t) => {
   const world = await World.create(t, native);
   putOnPath(world);
   const folder = world.folder();
+  assert.match((await folder.expect(2, ["init"])).stderr, /run `git init` first/);
+  folder.git("init", "--quiet");
   assert.match(await folder.ok("init"), /no remote/);
   await folder.post("a", "finding", "One.");
   await folder.ok("render");

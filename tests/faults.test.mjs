@@ -57,7 +57,6 @@ eachBackEnd((program) => {
   const faults = {
     "no network": [(server) => server.stop(), /cannot be reached/],
     "a refused login": [(server) => (server.token = "another"), /refused the login/],
-    "HTTP 429": [(server) => (server.intercept = () => 429), /busy or failing.*429/],
     "HTTP 503": [(server) => (server.intercept = () => 503), /busy or failing.*503/],
     "HTTP 502 on the push": [(server) => (server.intercept = ({ isPush }) => isPush && 502), /502/],
     "a server that hangs": [(server) => (server.intercept = () => "hang"), /did not answer/],
@@ -173,3 +172,13 @@ eachProgram((program) => {
     assert.equal(world.server.requests.length, before + 1);
   });
 }, backEndsOnEachHost);
+
+eachProgram((program) => {
+  test("a git that closes its output and hangs is stopped at the timeout", { skip: process.platform === "win32" }, async (t) => {
+    const clone = (await World.create(t, program)).clone();
+    const hangs = 'case "$*" in *fetch\\ *|*ls-remote*) exec >&- 2>&-; sleep 600;; esac';
+    clone.world.home.write("bin/git", `#!/bin/sh\n${hangs}\nPATH='${process.env.PATH}' exec git "$@"\n`, { mode: 0o755 });
+    const env = { PATH: `${clone.world.home.path}/bin:${process.env.PATH}` };
+    assert.match((await clone.expect(3, [...POST, "--timeout", "1", "Later."], { env })).stderr, /did not answer in time/);
+  });
+});

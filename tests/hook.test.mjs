@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { test } from "node:test";
 
 import { HOSTILE, NOW, after, landed, outsideFrame, putOnPath } from "./support/agents.mjs";
+import { contract, withCards } from "./support/cards.mjs";
 import { eachProgram, native } from "./support/programs.mjs";
 import { until } from "./support/until.mjs";
 import { World } from "./support/world.mjs";
@@ -194,6 +195,28 @@ test("the gate stops a merge of work that was taken over, also from the main wor
   const takeOver = ["post", "--agent", "other", "--kind", "start", "--package", "A-1", "--exclusive", "--take-over", "Mine now."];
   await world.clone().expect(0, takeOver, { env: { AGENT_BOARD_NOW: after(1) } });
   assert.match(await gate("cd ../trunk && git merge work"), /^deny/);
+});
+
+test("the gate passes on what makes its yes doubtful", async (t) => {
+  const { world, clone, fire } = await setUp(t, native, "claude");
+  await clone.post(nameIn(await fire("SessionStart")), "start", "Mine.", "--package", "A-1");
+  clone.git("remote", "add", "upstream", world.bare("upstream.git").url);
+  assert.match(await fire("PreToolUse", { tool_input: { command: "gh pr merge 4" } }, { flags: ["--gate"] }), /^Agent board: this is the board of origin, not of upstream/);
+});
+
+test("with one card approved, the gate still stops the merge of another's branch", async (t) => {
+  const { clone, fire } = await setUp(t, native, "claude");
+  const name = nameIn(await fire("SessionStart"));
+  const session = ["--session", HARNESSES.claude.base.session_id];
+  await withCards(clone).add(contract("A-1"), contract("A-2"));
+  for (const id of ["A-1", "A-2"]) {
+    await clone.act(name, "claim", id, "--branch", `work-${id}`, ...session);
+    await clone.act(name, "report qa", id, "--criterion", "1 pass ran", "--criterion", "2 pass tested", ...session);
+  }
+  await clone.act("critic", "review approve", "A-1", "--checked", "all");
+  const merge = (branch) => fire("PreToolUse", { tool_input: { command: `git merge ${branch}` } }, { flags: ["--gate"] });
+  assert.equal(await merge("work-A-1"), "");
+  assert.match(await merge("work-A-2"), /^deny: .*A-2/s);
 });
 
 test("a nudge comes after 30 minutes without a note, and at most that often", async (t) => {

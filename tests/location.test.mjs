@@ -147,39 +147,22 @@ test("sync --into-checkout writes no copy of a note that has landed unseen", asy
   assert.deepEqual([clone.has(`board/entries/${id}.md`), clone.queued()], [false, []]);
 });
 
-test("sync --move takes notes, holds and cards to a board branch in one step", async (t) => {
-  const { world, clone } = await team(t, native);
-  const old = world.clone();
-  await clone.task("T-1");
-  await clone.expect(0, start("first", "A-1"));
-  assert.match((await clone.run(["doctor"])).stdout, /pushes rejected.*sync --move/);
-  await clone.ok("sync", "--move");
-  const commits = world.remote.commits();
-  await old.expect(1, start("second", "A-1"));
-  await old.ok("card", "claim", "T-1", "--agent", "second");
-  await old.ok("validate", "--remote");
-  await clone.ok("sync", "--move");
-  assert.deepEqual([world.remote.commits(), world.remote.ids("agent-board").length], [commits, 3]);
-  assert.ok(!world.remote.files("agent-board").includes("README.md"));
-});
-
-test("a board branch that was named by hand says that it lacks the earlier notes", async (t) => {
+test("a copy of the files with no .git refuses, wherever it lies", async (t) => {
   const { world, clone } = await team(t, native);
   await clone.expect(0, start("first", "A-1"));
-  world.remote.commit({ "board/config.toml": 'branch = "notes"\n' });
-  assert.match((await clone.run(check("second", "A-1"))).stderr, /sync --render/);
-  await clone.ok("sync", "--render");
-  assert.equal((await clone.expect(1, check("second", "A-1"))).stderr, "");
-});
-
-test("the note or the claim that creates such a branch brings the earlier holds along", async (t) => {
-  for (const [exit, first] of [[0, [...POST, "Hello."]], [1, start("second", "A-1")]]) {
-    const { world, clone } = await team(t, native);
-    await clone.expect(0, start("first", "A-1"));
-    world.remote.commit({ "board/config.toml": 'push = true\nbranch = "notes"\n' });
-    await clone.expect(exit, first);
-    assert.equal((await world.clone().expect(1, check("second", "A-1"))).stderr, "");
+  const unrelated = world.folder();
+  unrelated.git("init", "--quiet");
+  const copies = [[world.folder(), "board/config.toml"], [world.folder(), ".jj/repo"], [unrelated.at("copy"), "board/config.toml"]];
+  for (const [copy, sign] of copies) {
+    copy.edit({ [sign]: "", "src/a.js": "" });
+    for (const line of [check("second", "A-1"), start("second", "A-1"), note("second", "finding", "A-1", "Hello."), ["status"], ["card", "claim", "--next", "--agent", "second"]]) {
+      assert.match((await copy.at("src").expect(2, line)).stderr, /no \.git.*`-C FOLDER`/s, line[0]);
+    }
+    assert.deepEqual([copy.has("board/entries"), copy.queued()], [false, []]);
+    await copy.expect(1, ["-C", clone.path, ...check("second", "A-1")]);
   }
+  clone.write("second-workspace/board/config.toml", "");
+  await clone.at("second-workspace").expect(1, check("second", "A-1"));
 });
 
 test("a note in the queue turns no no into a yes", async (t) => {

@@ -116,6 +116,13 @@ eachProgram((program) => {
     assert.deepEqual([clone.has("ran"), await kinds(world)], [false, ["start"]]);
   });
 
+  test("an exclusive start that may have landed names the session to try again with", async (t) => {
+    const { world, clone } = await setUp(t, program, { http: true });
+    world.server.intercept = () => (world.server.pushes.length > 0 ? "drop" : undefined);
+    assert.match((await clone.expect(4, run("touch ran", "--exclusive"))).stderr, /again settles that, with --session \S+/);
+    assert.ok(!clone.has("ran"));
+  });
+
   test("a missing program, a remote that is down, and no remote", async (t) => {
     const { world, clone } = await setUp(t, program, { http: true });
     assert.match((await clone.expect(127, [...RUN, "--", "no-such-program"])).stderr, /cannot run no-such-program/);

@@ -82,6 +82,7 @@ test("--closed resolves the blockers of the items named, as arguments or on stan
 
 test("with no remote, it writes into the checkout", async (t) => {
   const folder = (await World.create(t, native, { now: NOW })).folder();
+  folder.git("init", "--quiet");
   folder.write("board/config.toml", "[sweep]\nsilent_agent_hours = 0.5\n");
   await folder.post("w1", "start", "Mine.", "--package", "A-1");
   assert.deepEqual([await rules(folder, 29, "--push"), await rules(folder, 30, "--push"), await rules(folder, 30, "--push")], [[], ["silent-agent"], []]);

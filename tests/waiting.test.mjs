@@ -4,29 +4,10 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { native } from "./support/programs.mjs";
+import { eachProgram, native } from "./support/programs.mjs";
+import { until } from "./support/until.mjs";
+import { POST, START, bodies, kill, lose, waiting } from "./support/waiting.mjs";
 import { World, entry } from "./support/world.mjs";
-
-const POST = ["post", "--agent", "slow", "--kind", "finding", "--push", "Mine."];
-const START = ["post", "--agent", "slow", "--kind", "start", "--package", "A-1", "--exclusive", "Mine."];
-const waiting = ({ remote }) => remote.git("for-each-ref", "--format=%(refname)", "refs/agent-board").split("\n").filter(Boolean);
-const bodies = async (world) => (await world.clone().entries("tail", "--fetch")).map(({ agent }) => agent).toSorted();
-
-/** Runs a command that loses its first race. Its first request after it has left a ref gets what `then` gives. */
-async function lose(t, program, args, then) {
-  const world = await World.create(t, program, { http: true });
-  const [slow, other] = [world.clone(), world.clone()];
-  world.server.intercept = ({ isPush }) => {
-    if (isPush && world.server.pushes.length === 1) world.remote.commit({ "moved.txt": "" });
-    if (waiting(world).length === 0) return undefined;
-    world.server.intercept = () => {};
-    return then({ world, slow, other, running });
-  };
-  const running = slow.start(args);
-  return { world, slow, other, ended: await running.done };
-}
-
-const kill = ({ running }) => (running.kill("SIGKILL"), "drop");
 
 for (const args of [POST, START]) {
   test(`the next lander takes a waiting ${args[4]} in its own commit, and its writer is told`, async (t) => {
@@ -91,16 +72,82 @@ test("a waiting ref adds checked entries, and nothing else", async (t) => {
   assert.deepEqual(remote.files().filter((path) => !path.startsWith("board/entries/")), ["AGENT-BOARD.md", "README.md", "moved.txt"]);
 });
 
-test("a host that refuses such refs still takes a crowd", async (t) => {
+eachProgram((program) => {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    test(`${signal} withdraws a waiting start, even while a fetch hangs`, { skip: process.platform === "win32" }, async (t) => {
+      const { world, other, ended } = await lose(t, program, START, ({ running }) => (running.kill(signal), "hang"));
+      assert.deepEqual([ended.signal, waiting(world)], [signal, []]);
+      assert.match(ended.stderr, /interrupted: it is withdrawn/);
+      await other.post("fast", "finding", "Later.", "--push");
+      assert.deepEqual(await bodies(world), ["fast"]);
+    });
+  }
+});
+
+test("a start that has landed before the signal came says so", { skip: process.platform === "win32" }, async (t) => {
+  const { world, ended } = await lose(t, native, START, async ({ other, running }) => {
+    await other.post("fast", "finding", "First.", "--push");
+    return running.kill("SIGTERM") && "hang";
+  });
+  assert.deepEqual([ended.signal, await bodies(world)], ["SIGTERM", ["fast", "slow"]]);
+  assert.match(ended.stderr, /too late: it has landed/);
+});
+
+const TURN_TAKERS = {
+  "a take-over": [...START, "--take-over"],
+  "a card action": ["card", "add", "--id", "T-1", "--title", "Work", "--agent", "slow"],
+  "sync --move": ["sync", "--move"],
+};
+for (const [name, args] of Object.entries(TURN_TAKERS)) {
+  test(`${name} that has lost a race gets the next turn, and lands what waited for it`, async (t) => {
+    let posting;
+    const { world, ended } = await lose(t, native, args, async (at) => {
+      posting = at.other.post("fast", "finding", "Behind.", "--push");
+      await until(() => waiting(at.world).length === 2);
+      assert.deepEqual(at.world.remote.ids(), []);
+    });
+    assert.equal(ended.status, 0, ended.stderr);
+    assert.ok(world.remote.git("log", "-1", "--format=%B", "main").includes(await posting));
+    assert.deepEqual(waiting(world), []);
+  });
+}
+
+test("a move clears what waits for the branch that the board has left", async (t) => {
+  const { world, slow, other } = await lose(t, native, POST, kill);
+  const [name] = waiting(world);
+  const left = world.remote.git("rev-parse", name);
+  world.remote.git("update-ref", "-d", name);
+  world.server.intercept = () => {
+    if (!world.remote.files().includes("board/config.toml")) return;
+    world.remote.git("update-ref", name, left);
+    world.server.intercept = () => {};
+  };
+  await other.ok("sync", "--move");
+  assert.deepEqual(waiting(world), []);
+  await slow.ok("sync");
+  assert.deepEqual(await bodies(world), ["slow"]);
+});
+
+test("a writer whose board moves while its note waits lands it on the new branch, and leaves no ref", async (t) => {
+  const { world, ended } = await lose(t, native, POST, (at) => void at.world.remote.commit({ "board/config.toml": 'branch = "notes"\n' }));
+  assert.deepEqual([world.remote.ids("notes"), waiting(world)], [[ended.stdout.trim()], []]);
+});
+
+test("an action whose reply is lost counts as landed, though the queue then fails", async (t) => {
   const world = await World.create(t, native, { http: true });
-  world.remote.hook("pre-receive", "! grep refs/agent-board >> refused");
-  await Promise.all(Array.from({ length: 6 }, (_, number) => world.clone().post(`w${number}`, "finding", "Here.", "--push", "--timeout", "900")));
-  assert.match(world.remote.read("refused"), /waiting/);
-  assert.deepEqual([world.remote.ids().length, waiting(world)], [6, []]);
+  const clone = world.clone();
+  world.server.intercept = async ({ isPush, body }) => {
+    if (!isPush) return undefined;
+    if (!body.startsWith(world.server.pushes[0].body.slice(0, 90))) return 403;
+    await clone.expect(3, [...POST, "--timeout", "0"]);
+    return "lose-reply";
+  };
+  const { stdout } = await clone.expect(0, START);
+  assert.deepEqual([world.remote.ids(), clone.queued().length], [[stdout.trim()], 1]);
 });
 
 test("a post soon after a fetch makes two requests, and a fetch does not list other refs", async (t) => {
-  const world = await World.create(t, native, { http: true });
+  const world = await World.create(t, native, { http: true, files: { "board/config.toml": "" } });
   const [clone, tip] = [world.clone(), world.remote.git("rev-parse", "main")];
   world.remote.write("packed-refs", Array.from({ length: 500 }, (_, number) => `${tip} refs/pull/${number}/head\n`).join(""));
   const during = async (...args) => ((world.server.requests = []), await clone.ok(...args), world.server.requests);

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 
 export class GitServer {
-  /** Every request so far: `{ url, isPush, authorization, headers }`, and once it is served the reply's `bytes`. */
+  /** Every request so far: `{ url, isPush, authorization, headers, body }`, and once it is served the reply's `bytes`. */
   requests = [];
   /** When set, the password that each request must bring. */
   token;
@@ -50,6 +50,7 @@ export class GitServer {
     const seen = { url, isPush: url.endsWith("/git-receive-pack"), authorization: headers.authorization, headers };
     const body = await request.toArray().catch(() => undefined);
     if (!body) return;
+    seen.body = Buffer.concat(body).toString("latin1");
     const password = Buffer.from(headers.authorization?.split(" ")[1] ?? "", "base64").toString().split(":")[1];
     if (this.token && password !== this.token && (!this.isPublic || url.includes("git-receive-pack"))) {
       this.requests.push({ ...seen, isPush: false });

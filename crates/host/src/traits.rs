@@ -282,6 +282,10 @@ pub trait EmbeddedGit {
         let Some((branch, tip)) = self.list_refs(to).await?.branches.pop() else { return Ok(()) };
         self.push(git_dir, to, &format!("refs/heads/{branch}"), Some(tip), tip).await
     }
+    /// Whether it has `fetch_refs` and `update_refs`.
+    fn has_atomic_push(&self) -> bool {
+        false
+    }
     /// Fetches the refs with these whole names, and all in a folder whose name ends in `/`, and gives those that
     /// are there. The default is `None`, for a git that lacks this and `update_refs`.
     async fn fetch_refs(

@@ -27,11 +27,6 @@ impl Process<'_> {
         self.travel().await.map(|()| tip)
     }
 
-    /// The first machine's git has none, so it lands as isomorphic-git does, and takes nobody's ref.
-    fn has_atomic_push(&self) -> bool {
-        self.machine > 0
-    }
-
     async fn push_all(&self, updates: &[Update]) -> Result<(), String> {
         let answer = self.send_push(updates).await;
         answer.unwrap_or_else(|doubt| if self.world.state().remote.hides_doubt { Ok(()) } else { Err(doubt) })
@@ -87,6 +82,11 @@ impl EmbeddedGit for Process<'_> {
         commit: Oid,
     ) -> Result<(), String> {
         self.push_all(&[Update { name: name.to_owned(), from: parent, to: Some(commit) }]).await
+    }
+
+    /// The first machine's git has none, so it lands as isomorphic-git does, and takes nobody's ref.
+    fn has_atomic_push(&self) -> bool {
+        self.machine > 0
     }
 
     async fn fetch_refs(

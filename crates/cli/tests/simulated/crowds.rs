@@ -79,7 +79,9 @@ fn the_turn_of_a_killed_writer_frees_itself() {
     let has_turn = || world.state().remote.has_waiting(r#""turn""#);
     let actor = async {
         for attempt in 0.. {
-            let line = format!("post --agent dead --kind start --exclusive --take-over --package A-{attempt} --timeout 900 Mine.");
+            let line = format!(
+                "post --agent dead --kind start --exclusive --take-over --package A-{attempt} --timeout 900 Mine."
+            );
             run(world, ACTOR, &line, world.below(600) as i64).await;
             if has_turn() {
                 break;

@@ -79,8 +79,8 @@ pub(crate) trait Connection: Database {
     /// Makes all of these updates, or none. Only a back end that has `fetch_only` can.
     async fn update(&self, updates: &[Update], patience: Patience) -> Outcome;
 
-    /// Changes to a back end that has `fetch_only` and `update`, where there is one.
-    async fn prepare_for_crowd(&self) {}
+    /// Changes to a back end that has `fetch_only` and `update`, and gives whether there is one.
+    async fn prepare_for_crowd(&self) -> bool;
 
     /// Deletes the ref with this whole name, only where it does not exist.
     async fn push_nothing(&self, name: &str, patience: Patience) -> Outcome;

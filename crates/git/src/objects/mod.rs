@@ -104,10 +104,11 @@ impl<'a> ObjectStore<'a> {
         self.connection()?.update(updates, patience).await
     }
 
-    /// Call this where other writers wait. From then on, a back end that can see their refs is used if there is one.
-    pub async fn prepare_for_crowd(&self) {
-        if let Ok(connection) = self.connection() {
-            connection.prepare_for_crowd().await;
+    /// Call this where other writers wait. It changes to a back end that can take their refs, and gives whether there is one.
+    pub async fn prepare_for_crowd(&self) -> bool {
+        match self.connection() {
+            Ok(connection) => connection.prepare_for_crowd().await,
+            Err(_) => false,
         }
     }
 

@@ -168,6 +168,10 @@ impl Connection for Embedded<'_> {
         self.request(&self.push_url, patience, push).await
     }
 
+    async fn prepare_for_crowd(&self) -> bool {
+        self.git.has_atomic_push()
+    }
+
     async fn push_nothing(&self, name: &str, patience: Patience) -> Outcome {
         let push = async |to: &Endpoint| self.git.push_nothing(&self.cache.git_dir, to, name).await;
         self.request(&self.push_url, patience, push).await

@@ -101,8 +101,8 @@ impl Connection for Handover<'_> {
         self.hand_over().await?.update(updates, patience).await
     }
 
-    async fn prepare_for_crowd(&self) {
-        let _ = self.hand_over().await;
+    async fn prepare_for_crowd(&self) -> bool {
+        self.hand_over().await.is_ok()
     }
 
     async fn push_nothing(&self, name: &str, patience: Patience) -> Outcome {

@@ -313,6 +313,10 @@ impl Connection for System<'_> {
         self.online(&arguments, patience).await.map(drop)
     }
 
+    async fn prepare_for_crowd(&self) -> bool {
+        true
+    }
+
     async fn push_nothing(&self, name: &str, patience: Patience) -> Outcome {
         self.update(&[Update { name: name.to_owned(), from: None, to: None }], patience).await
     }

@@ -16,19 +16,20 @@ pub(crate) struct Earlier {
     commit: Oid,
 }
 
-/// The branch that a signpost names, where the board has left that for another.
+/// The branch that a signpost names, where the configuration that was merged names another. Anyone who may push can put
+/// up a signpost, so it has no say once the board has notes.
 pub(super) fn signposted_earlier(workspace: &Workspace, board: &Branch) -> Option<Branch> {
     let signposted = Branch { remote: workspace.home_remote()?, name: signpost::saved(workspace)? };
-    (signposted.key() != board.key()).then_some(signposted)
+    (signposted.key() != board.key() && !Seen::had_notes(workspace, board)).then_some(signposted)
 }
 
 impl Earlier {
-    /// The default branch and the signposted one, as last fetched.
+    /// The signposted branch and the default one, as last fetched.
     pub async fn all(workspace: &Workspace<'_>, config: &BoardConfig) -> Vec<Earlier> {
         let Some(board) = config.board() else { return Vec::new() };
         let default = home_branch(workspace).filter(|default| default.key() != board.key());
         let mut all = Vec::new();
-        for branch in default.into_iter().chain(signposted_earlier(workspace, &board)) {
+        for branch in signposted_earlier(workspace, &board).into_iter().chain(default) {
             let seen = Seen::current(workspace, &branch).await.filter(|seen| seen.has_notes);
             all.extend(seen.and_then(|seen| seen.commit).map(|commit| Earlier { branch, commit }));
         }

@@ -111,7 +111,7 @@ async fn fetch_known<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result
     let known_tips = seen::known_tips(workspace, &board);
     let is_apart = home.name != board.name;
     let waiting = if budget.with_waiting { waiting_folders(workspace, &board) } else { Vec::new() };
-    let needs_signposts = known.source_branch.is_none();
+    let needs_signposts = known.source_branch.is_none() || !Seen::had_notes(workspace, &board);
     let mut folders = waiting.clone();
     folders.extend(needs_signposts.then(|| signpost::FOLDER.to_owned()));
     let wanted = Wanted {
@@ -199,28 +199,42 @@ async fn fetch_by_listing<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> R
     };
     config.branch = Some(name.clone());
     let branch = Branch { remote, name };
+    let on_default = home.as_ref().filter(|home| home.branch.key() == branch.key());
+    let seen = match on_default {
+        Some(home) => home.seen.clone(),
+        None => fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?,
+    };
     if let Some((home, earlier)) = home.as_ref().zip(signposted_earlier(workspace, &branch)) {
         fetch_branch(workspace, &home.store, &earlier, home.refs.tip(&earlier.name), budget).await?;
     }
-    let seen = match home.take_if(|home| home.branch.key() == branch.key()) {
-        Some(home) => home.seen,
-        None => fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?,
-    };
-    let is_crowded = !refs_in(&waiting_folders(workspace, &branch), &refs.board_refs).is_empty();
+    let apart = home.filter(|home| home.branch.key() != branch.key());
     let tip = Fetched {
         config: workspace.keep_config(config),
         branch,
         store,
         commit: seen.commit,
-        home: home.and_then(|home| Some((home.store, home.seen.commit?))),
+        home: apart.and_then(|home| Some((home.store, home.seen.commit?))),
         version: seen.version(),
-        waiting: (!is_crowded).then(Vec::new),
+        waiting: None,
     };
-    if !(is_crowded && budget.with_waiting && tip.commit.is_some()) {
+    if budget.with_waiting { with_waiting(workspace, tip, &refs, budget).await } else { Ok(tip) }
+}
+
+/// A listing has only the names of the waiting refs, and a writer needs what they hold.
+async fn with_waiting<'a>(
+    workspace: &Workspace<'_>,
+    tip: Fetched<'a>,
+    refs: &Refs,
+    budget: Budget,
+) -> Result<Fetched<'a>> {
+    let listed = refs_in(&waiting_folders(workspace, &tip.branch), &refs.board_refs);
+    if !listed.is_empty() && !tip.store.prepare_for_crowd().await {
         return Ok(tip);
     }
-    // The listing has only the names of the waiting refs, and a writer needs what they hold.
-    tip.store.prepare_for_crowd().await;
+    // What waits for a branch that the board has left is only deleted, so it need not be fetched.
+    if refs_in(&[waiting_folder(&tip.branch.name)], &listed).is_empty() {
+        return Ok(Fetched { waiting: Some(listed), ..tip });
+    }
     Ok(fetch_board_alone(workspace, &tip, budget).await?.unwrap_or(tip))
 }
 
@@ -352,8 +366,9 @@ impl<'a> Fetched<'a> {
     /// Whether the board may be on another branch by now, though this one has not moved. Until the default branch has
     /// a configuration or a note, any clone may put up a signpost.
     pub(crate) fn may_be_signposted(&self, workspace: &Workspace) -> bool {
-        let has_notes = Seen::load(workspace, &self.branch).is_some_and(|seen| seen.has_notes);
-        self.home.is_none() && self.config.source_branch.is_none() && !has_notes
+        self.home.is_none()
+            && self.config.source_branch.is_none()
+            && !Seen::had_notes(workspace, &self.branch)
     }
 
     /// After a push that was accepted. The notes have landed, so a failure here is only a stale cache.

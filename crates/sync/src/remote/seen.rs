@@ -40,6 +40,11 @@ impl Seen {
         workspace.host.read_json(&Seen::file(workspace, branch))
     }
 
+    /// Whether the last fetch of a branch found notes there.
+    pub fn had_notes(workspace: &Workspace, branch: &Branch) -> bool {
+        Seen::load(workspace, branch).is_some_and(|seen| seen.has_notes)
+    }
+
     /// `commit` is `None` where the remote has no such branch.
     pub async fn of(store: &ObjectStore<'_>, commit: Option<Oid>, at_ms: i64) -> Result<Seen> {
         let Some(tip) = commit else {
