@@ -57,8 +57,20 @@ test("a signpost adds nothing to a board that is configured and has notes", asyn
   const { world, clone } = await team(t, native);
   await clone.expect(0, start("first", "A-1"));
   world.remote.commit(filesOf(entry({ ts: NOW, agent: "stranger", kind: "start", packages: ["B-1"] })), { branch: "side" });
-  world.remote.git("update-ref", "refs/agent-board/signpost/side", "side");
+  for (const name of ["branch-side", "chosen"]) world.remote.git("update-ref", `refs/agent-board/signpost/${name}`, "side");
   await allAgree([clone, world.clone()], ["A-1 held first"]);
+});
+
+test("of two authors who propose different branches at once, the first to push wins", async (t) => {
+  const { world, author, teammate } = await proposal(t, native, "--branch", "later-name");
+  await teammate.ok("init", "--branch", "earlier-name");
+  world.server.intercept = async ({ isPush }) => {
+    if (!isPush) return;
+    world.server.intercept = () => {};
+    await author.expect(0, start("author", "A-1"));
+  };
+  await teammate.expect(1, start("teammate", "A-1"));
+  await allAgree([author, teammate, world.clone()], ["A-1 held author"]);
 });
 
 test("a second init keeps the board where the first has put it", async (t) => {
@@ -73,7 +85,9 @@ for (const merged of ['branch = "renamed"', "version = 3"]) {
     const { world, author, teammate } = await proposal(t, native, "--auto");
     await author.expect(0, start("author", "A-1"));
     world.remote.commit({ "board/config.toml": `${merged}\n` });
-    await allAgree([author, teammate, world.clone()], ["A-1 held author"]);
+    await allAgree([world.clone(), teammate], ["A-1 held author"]);
+    await teammate.expect(0, start("teammate", "B-1"));
+    await author.expect(1, start("author", "B-1"));
   });
 }
 
@@ -150,6 +164,12 @@ test("a sync --move that is refused changes nothing, and one whose reply is lost
   world.server.intercept = ({ body }) => (body.includes("refs/heads/main\0") ? "lose-reply" : undefined);
   await clone.ok("sync", "--move");
   assert.deepEqual([world.remote.ids("agent-board").length, world.remote.files("agent-board").includes("board/config.toml")], [1, false]);
+});
+
+test("a sync --move that another clone has beaten to another branch is refused", async (t) => {
+  const { world, clone } = await team(t, native, "", { http: true });
+  world.server.intercept = ({ isPush }) => void (isPush && world.server.pushes.length === 1 && world.remote.commit({ "board/config.toml": 'branch = "theirs"\n' }));
+  assert.match((await clone.expect(1, ["sync", "--move", "mine"])).stderr, /has a branch or a repository of its own already/);
 });
 
 test("the note or the claim that creates a branch which was named by hand brings the earlier holds along", async (t) => {

@@ -12,7 +12,7 @@ function note(name: NodeJS.Signals): void {
 }
 
 export function deferSignals(): void {
-  for (const name of ENDING) process.off(name, note).on(name, note);
+  for (const name of ENDING) if (!process.listeners(name).includes(note)) process.on(name, note);
 }
 
 export function isInterrupted(): boolean {

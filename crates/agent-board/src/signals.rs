@@ -27,8 +27,9 @@ static SWITCHES: LazyLock<Vec<(i32, Arc<AtomicBool>)>> = LazyLock::new(|| {
 });
 
 pub fn defer() {
-    PENDING.store(0, SeqCst);
-    IS_DEFERRING.store(true, SeqCst);
+    if !IS_DEFERRING.swap(true, SeqCst) {
+        PENDING.store(0, SeqCst);
+    }
     SWITCHES.iter().for_each(|(_, ends_program)| ends_program.store(false, SeqCst));
 }
 

@@ -24,12 +24,7 @@ pub async fn to_branch<'a>(
     let remote = config.remote.clone()?;
     if config.branch.as_deref() != Some(branch) {
         if config.settings.branch.is_some() || config.settings.remote.is_some() {
-            let message = "the board has a branch or a repository of its own already";
-            return Err(Error::refused(
-                ErrorKind::Config,
-                message,
-                format!("{} says where it is", layout::CONFIG),
-            ));
+            return Err(placed_already());
         }
         let patience = Budget::new(NAME_CHECK_MS, workspace.deadline(timeout_seconds)).patience(workspace);
         workspace.transports().open(&remote).await?.check_name(branch, patience).await?;
@@ -38,11 +33,20 @@ pub async fn to_branch<'a>(
     Ok(landing::render(workspace, workspace.deadline(timeout_seconds)).await)
 }
 
+fn placed_already() -> Error {
+    let message = "the board has a branch or a repository of its own already";
+    Error::refused(ErrorKind::Config, message, format!("{} says where it is", layout::CONFIG))
+}
+
 async fn name_branch(workspace: &Workspace<'_>, branch: &str, timeout_seconds: u32) -> Result {
     let set_key = async |transaction: &Transaction| {
         // Another clone may have moved the board meanwhile.
-        if transaction.tip.as_ref().is_some_and(|tip| tip.home.is_some()) {
-            return Ok((Changes::default(), ()));
+        if let Some(tip) = transaction.tip.as_ref().filter(|tip| tip.home.is_some()) {
+            return if tip.branch.name == branch {
+                Ok((Changes::default(), ()))
+            } else {
+                Err(placed_already())
+            };
         }
         let text = transaction.tree.bytes(layout::CONFIG).await?.unwrap_or_default();
         let value = serde_json::json!(branch).to_string();

@@ -46,7 +46,7 @@ impl Case {
         hint: "give it write access, and its token the scope to write; or run `agent-board sync --into-checkout` \
             and commit the notes with your pull request",
     };
-    pub const FORBIDDEN: Case = Case {
+    pub(crate) const FORBIDDEN: Case = Case {
         cause: Cause::Login,
         what: "the remote refused the login, which lacks access to the repository",
         ..Case::READ_ONLY
@@ -157,9 +157,9 @@ impl Fault {
             )
     }
 
-    /// Whether the remote has said no to this request or this login, and would say so again.
+    /// Whether a rule of the host is against this very request, as against a login or a server that fails altogether.
     pub fn is_refusal(&self) -> bool {
-        matches!(self.cause, Cause::Refused | Cause::Login)
+        (self.cause == Cause::Refused && self.case != Case::STUCK) || self.case == Case::FORBIDDEN
     }
 
     /// Whether no known cause explains it, so that a damaged cache or the back end itself may.

@@ -1,7 +1,7 @@
 //! The back end over the `git` program.
 
 use agent_board_core::layout;
-use agent_board_host::{Host, Object, Oid, Patience, Refs, Update, paths, short_hash};
+use agent_board_host::{FileKind, Host, Object, Oid, Patience, Refs, Update, paths, short_hash};
 use async_trait::async_trait;
 
 use super::cache::Cache;
@@ -16,8 +16,11 @@ use crate::{Backend, Cause, Client, Fault, Git, Repo, Settings, Tips, Transport,
 /// A remote that exists only for our commands, so that none of the user's tracking branches moves.
 const REMOTE: &str = "agent-board-private";
 const OWN_REFS: &str = "refs/agent-board";
-/// A fetch must put the refs of the wanted folders somewhere. They are deleted again as soon as they are listed.
+/// A fetch must put the refs of the wanted folders somewhere. Each has a folder of its own below this one, since other
+/// commands may be fetching too, and deletes the refs as soon as it has listed them.
 const FETCHED: &str = "refs/agent-board/fetched";
+/// Such a folder that is this old was left by a fetch that was killed.
+const FETCHED_LASTS_MS: i64 = 10 * 60_000;
 const BORROWED_REMOTE_SETTINGS: &[&str] = &["proxy", "proxyauthmethod", "receivepack", "uploadpack", "vcs"];
 
 pub(super) struct System<'a> {
@@ -147,15 +150,15 @@ impl<'a> System<'a> {
         self.online(&arguments, patience).await.map(drop)
     }
 
-    /// Lists `own_refs` and the refs below [`FETCHED`], and deletes the latter.
-    async fn list_fetched(&self, own_refs: &[String]) -> Vec<(String, Oid)> {
-        let mut arguments = vec!["for-each-ref", "--format=%(refname) %(objectname)", FETCHED];
+    /// Lists `own_refs` and the refs in `folder`, and deletes the latter.
+    async fn list_fetched(&self, own_refs: &[String], folder: &str) -> Vec<(String, Oid)> {
+        let mut arguments = vec!["for-each-ref", "--format=%(refname) %(objectname)", folder];
         arguments.extend(own_refs.iter().map(String::as_str));
         let listing = self.database.git.read_line(&arguments).await.unwrap_or_default();
         let lines = listing.lines().filter_map(|line| line.split_once(' '));
         let listed: Vec<(String, Oid)> =
             lines.filter_map(|(name, commit)| Some((name.to_owned(), Oid::parse(commit)?))).collect();
-        let temporary = || listed.iter().filter(|(name, _)| name.starts_with(FETCHED));
+        let temporary = || listed.iter().filter(|(name, _)| name.starts_with(folder));
         let deletions: String = temporary().map(|(name, _)| format!("delete {name}\n")).collect();
         if !deletions.is_empty() {
             let _ = self.database.git.read(&["update-ref", "--stdin"], deletions.as_bytes()).await;
@@ -183,18 +186,25 @@ pub(super) fn private_ref(remote_key: &str, branch: &str) -> String {
     format!("{OWN_REFS}/{}", short_hash(&format!("{remote_key} {branch}")))
 }
 
-/// Removes each ref of ours that was cut short. One is enough to make every fetch in the clone fail.
+/// Removes what killed fetches have left. One ref that was cut short is enough to make every fetch in the clone fail.
 pub(super) fn remove_broken_refs(host: Host, repo: &Repo) {
-    let paths_in = |folder: &str| {
-        let folder = paths::join(&repo.common_dir, folder);
-        host.names_in(&folder).into_iter().map(move |name| paths::join(&folder, &name))
+    let paths_in =
+        |folder: &str| Vec::from_iter(host.names_in(folder).iter().map(|name| paths::join(folder, name)));
+    let is_broken = |path: &String| {
+        !path.ends_with(".lock") && host.read_text(path).is_some_and(|text| Oid::parse(text.trim()).is_none())
     };
-    let is_hashed = |path: &String| u64::from_str_radix(layout::file_name(path), 16).is_ok();
-    for path in paths_in(OWN_REFS).filter(is_hashed).chain(paths_in(FETCHED)) {
-        if host.read_text(&path).is_some_and(|text| Oid::parse(text.trim()).is_none())
-            && !path.ends_with(".lock")
-        {
+    for path in paths_in(&paths::join(&repo.common_dir, OWN_REFS)) {
+        if u64::from_str_radix(layout::file_name(&path), 16).is_ok() && is_broken(&path) {
             let _ = host.files.remove_file(&path);
+        }
+    }
+    for path in paths_in(&paths::join(&repo.common_dir, FETCHED)) {
+        let is_old =
+            host.files.stat(&path).is_ok_and(|stat| host.clock.now_ms() - stat.changed_ms > FETCHED_LASTS_MS);
+        if host.kind_of(&path) != Some(FileKind::Folder) {
+            let _ = host.files.remove_file(&path);
+        } else if is_old || paths_in(&path).iter().any(is_broken) {
+            host.remove_tree(&path);
         }
     }
 }
@@ -269,17 +279,15 @@ impl Connection for System<'_> {
         let heads = heads.chain(wanted.head.then(|| ("HEAD".to_owned(), self.ref_of("HEAD"))));
         let (mut refspecs, own_refs): (Vec<String>, Vec<String>) =
             heads.map(|(name, own)| (format!("+{name}:{own}"), own)).unzip();
-        // The name here starts with the folder's place among the wanted ones.
+        let temporary = format!("{FETCHED}/{:08x}/", self.client.host.clock.random());
+        // A name there starts with its folder's place among the wanted ones.
         let folders = wanted.folders.iter().enumerate();
-        refspecs.extend(folders.map(|(place, folder)| format!("+{folder}*:{FETCHED}/{place}-*")));
-        // What a killed fetch left would pass for refs that the remote still has.
-        let git_dir = self.database.cache.as_ref().map_or(&self.repo.common_dir, |cache| &cache.git_dir);
-        self.client.host.remove_tree(&paths::join(git_dir, FETCHED));
+        refspecs.extend(folders.map(|(place, folder)| format!("+{folder}*:{temporary}{place}-*")));
         let fetched = self.run_fetch(&refspecs, &own_refs, patience).await;
 
-        let listed = self.list_fetched(&own_refs).await;
+        let listed = self.list_fetched(&own_refs, &temporary).await;
         let on_remote = |(name, commit): &(String, Oid)| {
-            let (place, rest) = name.strip_prefix(FETCHED)?.strip_prefix('/')?.split_once('-')?;
+            let (place, rest) = name.strip_prefix(&temporary)?.split_once('-')?;
             Some((format!("{}{rest}", wanted.folders.get(place.parse::<usize>().ok()?)?), *commit))
         };
         let board_refs = listed.iter().filter_map(on_remote).collect();

@@ -16,9 +16,8 @@ use super::offer::{Offer, Turn};
 use super::own_ref::OwnRef;
 use super::pause::Pause;
 use super::proposal::{Proposal, Round};
-use super::state::{
-    Cargo, Event, Look, REFS_PER_PUSH, Request, Sight, Start, State, Step, Time, Withdrawal, Work,
-};
+use super::state::{Cargo, REFS_PER_PUSH, Start, State};
+use super::steps::{Event, Look, Request, Sight, Step, Time, Withdrawal, Work};
 use crate::changes::Changes;
 use crate::remote::{Budget, Fetched};
 use crate::workspace::Workspace;
@@ -276,7 +275,7 @@ impl<'a> Driver<'a, '_> {
         };
         let patience = Budget::new(CLOSING_MS, workspace.now_ms() + CLOSING_MS).patience(workspace);
         let withdrawal = own.withdraw(workspace, &store, patience).await;
-        if matches!(withdrawal, Withdrawal::Refused) {
+        if matches!(withdrawal, Withdrawal::Refused { .. }) {
             self.forget_own_ref();
         }
         withdrawal

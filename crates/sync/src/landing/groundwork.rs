@@ -1,7 +1,7 @@
 //! What must be on the remote before a note lands, so that the board stays one board.
 
 use agent_board_core::layout;
-use agent_board_git::{Case, Cause, Fault};
+use agent_board_git::{Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Patience, Result};
 use agent_board_index::{Reader, Trust, outdated};
 
@@ -13,9 +13,6 @@ use super::{commit, empty_commit};
 use crate::changes::Changes;
 use crate::remote::{Earlier, Fetched, signpost};
 use crate::workspace::Workspace;
-
-const SIGNPOST_MESSAGE: &str =
-    "board: signpost\n\nThe name of this ref tells other clones the board's branch.\n";
 
 #[derive(Default)]
 pub(super) struct Groundwork {
@@ -89,17 +86,7 @@ impl Groundwork {
     ) -> Result {
         let Round { tip, reader, .. } = round;
         match self.task.take() {
-            Some(Task::Signpost) => {
-                let commit = empty_commit::write(workspace, &tip.store, SIGNPOST_MESSAGE).await?;
-                self.signpost =
-                    match tip.store.create(&signpost::ref_name(&tip.branch.name), commit, patience).await {
-                        Err(fault) if fault.cause == Cause::Refused || fault.case == Case::FORBIDDEN => {
-                            Signpost::Refused(fault)
-                        }
-                        Err(fault) if fault.cause != Cause::LostRace => return Err(fault.into()),
-                        _ => Signpost::Pushed,
-                    };
-            }
+            Some(Task::Signpost) => self.signpost = push_signpost(workspace, tip, patience).await?,
             Some(Task::Copy(copy)) => {
                 let built = commit::build(
                     workspace,
@@ -118,6 +105,21 @@ impl Groundwork {
         }
         Ok(())
     }
+}
+
+async fn push_signpost(workspace: &Workspace<'_>, tip: &Fetched<'_>, patience: Patience) -> Result<Signpost> {
+    let branch = &tip.branch.name;
+    let message = format!("board: signpost\n\nThe board is on the branch {branch}.\n");
+    let commit = empty_commit::write(workspace, &tip.store, &message).await?;
+    for name in [&signpost::ref_naming(branch), signpost::CHOSEN] {
+        match tip.store.create(name, commit, patience).await {
+            Err(fault) if fault.is_refusal() => return Ok(Signpost::Refused(fault)),
+            Err(fault) if fault.cause != Cause::LostRace => return Err(fault.into()),
+            // Where another clone was first, the next look follows that one's choice.
+            _ => {}
+        }
+    }
+    Ok(Signpost::Pushed)
 }
 
 /// The entries that the board lacks and its earlier branches have. They are on the remote already, so none is judged.

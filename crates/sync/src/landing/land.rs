@@ -14,7 +14,7 @@ use super::landed::Landed;
 use super::limits::HostLimits;
 use super::lookout::{IDLE_MS, busy};
 use super::own_ref::OwnRef;
-use super::state::Withdrawal;
+use super::steps::Withdrawal;
 use crate::changes::Changes;
 use crate::remote::{Budget, Freshness};
 use crate::workspace::Workspace;
@@ -146,9 +146,8 @@ pub async fn withdraw<'a>(
     if let Some(own) = OwnRef::load(workspace) {
         let patience = Budget::new(IDLE_MS, deadline_ms).patience(workspace);
         match own.withdraw(workspace, &open_board(workspace).await?, patience).await {
-            Withdrawal::Deleted => {}
+            Withdrawal::Deleted | Withdrawal::Refused { .. } => {}
             Withdrawal::WasGone => freshness = Freshness::Required,
-            Withdrawal::Refused => HostLimits::lower_refs(workspace, 0),
             Withdrawal::Failed(error) => {
                 let danger = "queued notes wait on the remote too, where another writer could land them";
                 return Err(Error { message: format!("{danger}, and {}", error.message), ..error });

@@ -1,14 +1,16 @@
 //! What this machine has learnt of the host, so that the next landing need not learn it again.
 
-use agent_board_core::limits::DAY;
+use agent_board_core::limits::{DAY, HOUR};
 use agent_board_host::state::Cache;
 use serde::{Deserialize, Serialize};
 
 use super::state::REFS_PER_PUSH;
 use crate::workspace::Workspace;
 
-/// A host's rules may change, so a limit on refs is tried again after this long.
-const REFS_LIMIT_LASTS_MS: i64 = 7 * DAY * 1000;
+/// A refusal may have had another cause, so a limit on refs is tried again after this long.
+const REFS_LIMIT_LASTS_MS: i64 = HOUR * 1000;
+/// Trying again costs more where it leaves a ref for good.
+const UNDELETABLE_LASTS_MS: i64 = 30 * DAY * 1000;
 /// After HTTP 429, notes stay in the queue for this long. Meanwhile, any push that the host allows goes to an action.
 const NOTES_WAIT_MS: i64 = 15_000;
 /// For this long, the next 429 is no surprise.
@@ -21,6 +23,8 @@ const MOST_BLIND_PUSHES: u32 = 3;
 pub struct HostLimits {
     /// How many waiting refs one push may delete, and when that was found.
     refs: Option<(usize, i64)>,
+    /// When the host last refused to delete a waiting ref.
+    undeletable_ms: Option<i64>,
     /// When a landing last ended with HTTP 429.
     throttled_ms: Option<i64>,
 }
@@ -36,7 +40,14 @@ impl HostLimits {
 
     /// With 0, this machine uses no waiting refs.
     pub fn most_refs(workspace: &Workspace) -> usize {
-        match HostLimits::load(workspace).refs {
+        let limits = HostLimits::load(workspace);
+        match limits.refs {
+            _ if limits
+                .undeletable_ms
+                .is_some_and(|at_ms| is_within(workspace, at_ms, UNDELETABLE_LASTS_MS)) =>
+            {
+                0
+            }
             Some((most, found_ms)) if is_within(workspace, found_ms, REFS_LIMIT_LASTS_MS) => most,
             _ => REFS_PER_PUSH[0],
         }
@@ -47,6 +58,11 @@ impl HostLimits {
             HostLimits { refs: Some((most, workspace.now_ms())), ..HostLimits::load(workspace) }
                 .save(workspace);
         }
+    }
+
+    pub(super) fn note_undeletable_ref(workspace: &Workspace) {
+        HostLimits { undeletable_ms: Some(workspace.now_ms()), ..HostLimits::load(workspace) }
+            .save(workspace);
     }
 
     pub(super) fn note_throttle(workspace: &Workspace) {

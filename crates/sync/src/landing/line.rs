@@ -8,7 +8,7 @@ use agent_board_host::{Oid, Result};
 
 use super::offer::{Offer, Turn};
 use super::own_ref::OwnRef;
-use super::state::{Line, Listing};
+use super::steps::{Line, Listing};
 use crate::remote::Fetched;
 
 /// Any later ones are read once the line has moved up.

@@ -5,7 +5,7 @@ use agent_board_host::{Error, ErrorKind, Lock, Oid, Result};
 use super::limits::BlindPushes;
 use super::line::{TurnTimer, Waiters};
 use super::own_ref::OwnRef;
-use super::state::{Line, Look};
+use super::steps::{Line, Look};
 use crate::remote;
 use crate::remote::{Budget, Fetched, fetch_lock};
 use crate::workspace::Workspace;
@@ -71,7 +71,7 @@ impl<'a> Lookout<'a> {
                 Lock::take_unless(workspace.host, &fetch_lock(workspace), deadline_ms, &gives_up).await;
             self.fetch_lock = Some(lock.ok_or_else(busy)?);
         }
-        let has_firm_place = |tip: &Fetched| !tip.config.needs_signpost && !tip.may_be_signposted(workspace);
+        let has_firm_place = |tip: &Fetched| tip.has_firm_place(workspace);
         if look == Look::Saved {
             return Ok(Fetched::lately(workspace).await.filter(has_firm_place));
         }

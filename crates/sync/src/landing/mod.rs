@@ -23,6 +23,7 @@ mod own_ref;
 mod pause;
 mod proposal;
 mod state;
+mod steps;
 mod taken;
 
 pub(crate) use action::Action;

@@ -1,14 +1,15 @@
 //! This machine's waiting ref.
 
-use agent_board_git::{Case, Cause, Fault, ObjectStore, waiting_folder};
+use agent_board_git::{Cause, Fault, ObjectStore, waiting_folder};
 use agent_board_host::disk::{Keep, checked_json};
 use agent_board_host::state::Durable;
 use agent_board_host::{Error, Oid, Patience, Result, Update};
 use serde::{Deserialize, Serialize};
 
 use super::empty_commit;
+use super::limits::HostLimits;
 use super::offer::Offer;
-use super::state::Withdrawal;
+use super::steps::Withdrawal;
 use crate::remote::Fetched;
 use crate::workspace::Workspace;
 
@@ -63,17 +64,20 @@ impl OwnRef {
         if fault.cause == Cause::LostRace && fault.detail.contains("stale info") {
             return Withdrawal::WasGone;
         }
-        // A login that fails altogether says nothing of the host's rules.
-        if fault.cause != Cause::Refused && fault.case != Case::FORBIDDEN {
+        if !fault.is_refusal() {
             return Withdrawal::Failed(fault.into());
         }
-        // Overwriting the ref still takes the notes' text out of it, and tells other writers to leave none.
-        if let Ok(empty) = empty_commit::write(workspace, store, &Offer::undeletable().message()).await {
-            let overwritten = store.update(&[Update { to: Some(empty), ..deletion }], patience).await;
-            let state = if overwritten.is_ok() { "empty" } else { "as it is, with what it holds" };
-            let name = &self.name;
-            workspace.messages.warn(&format!("the remote does not let us delete {name}, so it stays there {state}; no more such refs are made"));
-        }
-        Withdrawal::Refused
+        HostLimits::note_undeletable_ref(workspace);
+        // Overwriting the ref still takes the entries out of it, and tells other writers to leave none.
+        let is_emptied = match empty_commit::write(workspace, store, &Offer::undeletable().message()).await {
+            Ok(empty) => store.update(&[Update { to: Some(empty), ..deletion }], patience).await.is_ok(),
+            Err(_) => false,
+        };
+        let how = if is_emptied { "empty" } else { "with what it holds" };
+        workspace.messages.warn(&format!(
+            "the remote does not let us delete {}, so it stays there, {how}; no more such refs are made",
+            self.name
+        ));
+        Withdrawal::Refused { is_emptied }
     }
 }

@@ -7,7 +7,7 @@ use super::action::Action;
 use super::batch::{Batch, Companions};
 use super::line::{Ref, Waiters};
 use super::offer::{Contested, Offer, Offered};
-use super::state::Look;
+use super::steps::Look;
 use super::taken::Taken;
 use crate::changes::Changes;
 use crate::identity;

@@ -12,6 +12,7 @@ use agent_board_git::{Case, Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Exit, Result};
 
 use super::pause::Pause;
+use super::steps::{Event, Line, Listing, Look, Request, Sight, Step, Time, Withdrawal, Work};
 
 /// How many waiting refs one push deletes, from the most to the fewest, as a host refuses each number. Each ref adds
 /// two arguments, and Windows allows a command line 32,000 characters. Four and the branch make GitHub's usual limit.
@@ -32,18 +33,19 @@ pub(super) enum Cargo {
 
 /// Whether a push of ours could still move the board's branch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Push {
+enum LastPush {
     /// Each one has had a clear answer, or the branch has moved since.
     Settled,
     /// One had no clear answer, and the branch is still at its parent.
     Unanswered,
 }
 
-/// Where our waiting ref is.
+/// Where our waiting ref is. It usually goes from `Unmade` to `Accepted` to `Listed`, and back once a push deletes it.
+/// The other states are for a ref whose fate is in doubt.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum WaitingRef {
-    /// We have none.
-    None,
+    /// We have none, or no longer.
+    Unmade,
     /// An earlier command left one, and was killed.
     Inherited,
     /// Its push had no clear answer.
@@ -57,18 +59,9 @@ enum WaitingRef {
     /// A fetch has shown it.
     Listed,
     /// Another writer has deleted it, and only a fetch can tell whether it landed.
-    Taken,
+    Gone,
     /// It could not be deleted, and the landing goes on without it.
     Stranded,
-}
-
-/// What a waiting ref asks of other writers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Request {
-    /// To land its entries with their own.
-    Offer,
-    /// To wait until its writer has pushed.
-    Turn,
 }
 
 #[derive(Debug, Clone)]
@@ -82,121 +75,11 @@ enum Phase {
     Checking(Error),
 }
 
-/// What the driver is to do next.
-#[derive(Debug, Clone)]
-pub(super) enum Step {
-    /// Get the board's tip, and see what of ours it has.
-    Look(Look),
-    /// Push what must be there before any note: a signpost, or the notes of the board's earlier place.
-    Prepare,
-    /// Build the commit and push it, with at most this many waiting refs.
-    Push {
-        most_refs: usize,
-    },
-    /// Push a waiting ref. An offer that others could not judge becomes a request for a turn.
-    Leave(Request),
-    /// Delete our waiting ref.
-    Withdraw,
-    Pause(Pause),
-    Finish(Result),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Look {
-    /// At the saved tip, with no request.
-    Saved,
-    Fresh,
-    /// A fetch that gets a little time past the deadline.
-    Last,
-}
-
-/// What came of a step.
-#[derive(Debug, Clone)]
-pub(super) enum Event {
-    Began,
-    Looked(Sight),
-    /// Only a fresh fetch can tell what to do.
-    Unsure,
-    Prepared,
-    /// The remote has all that was to land.
-    Landed {
-        deleted_own_ref: bool,
-    },
-    /// `refs` is how many waiting refs the push would have deleted.
-    PushFailed {
-        fault: Fault,
-        refs: usize,
-    },
-    /// The answer to the push of our waiting ref.
-    Left(Request, Result<(), Fault>),
-    Withdrew(Withdrawal),
-    Paused,
-    /// Any other step failed, or the action was refused.
-    Failed(Error),
-}
-
-/// What a look has found.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Sight {
-    pub work: Work,
-    /// Whether the branch is elsewhere than at the look before.
-    pub has_moved: bool,
-    pub own_ref: Listing,
-    pub line: Line,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Work {
-    /// All of ours is on the board.
-    None,
-    Groundwork,
-    Ours,
-}
-
-/// Whether a fetch showed our waiting ref.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Listing {
-    Listed,
-    Absent,
-    /// It could not list such refs.
-    Unknown,
-}
-
-/// The waiting refs of other writers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Line {
-    /// We may push, and may leave a ref.
-    Open,
-    /// This many other writers have asked for a turn before us.
-    TurnsAhead(usize),
-    /// We may push, but no ref of ours should be left on this remote.
-    Closed,
-}
-
-#[derive(Debug, Clone)]
-pub(super) enum Withdrawal {
-    /// It was still there, so nothing of it has landed or will.
-    Deleted,
-    /// Another writer has landed it or turned it down.
-    WasGone,
-    /// The host does not let us delete it.
-    Refused,
-    Failed(Error),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Time {
-    Left,
-    Up,
-    /// A signal has asked the program to end.
-    Interrupted,
-}
-
 #[derive(Debug, Clone)]
 pub(super) struct State {
     cargo: Cargo,
     phase: Phase,
-    push: Push,
+    push: LastPush,
     waiting_ref: WaitingRef,
     /// What our waiting ref asks, or the next one will.
     request: Request,
@@ -234,8 +117,8 @@ impl State {
         State {
             cargo: start.cargo,
             phase: if start.may_guess && !start.has_inherited_ref { Phase::Guessing } else { Phase::Trying },
-            push: Push::Settled,
-            waiting_ref: if start.has_inherited_ref { WaitingRef::Inherited } else { WaitingRef::None },
+            push: LastPush::Settled,
+            waiting_ref: if start.has_inherited_ref { WaitingRef::Inherited } else { WaitingRef::Unmade },
             request: Request::Offer,
             line: Line::Open,
             most_refs: start.most_refs,
@@ -257,71 +140,81 @@ impl State {
 
     /// Whether a ref of this machine could be on the remote.
     pub fn has_waiting_ref(&self) -> bool {
-        !matches!(self.waiting_ref, WaitingRef::None | WaitingRef::Taken)
+        !matches!(self.waiting_ref, WaitingRef::Unmade | WaitingRef::Gone)
     }
 
     /// Notes what an event says of our push and our waiting ref, whatever the phase.
     fn learn(&mut self, event: &Event) {
-        use WaitingRef::*;
         match event {
-            Event::Looked(sight) => {
-                self.line = sight.line;
-                if sight.has_moved {
-                    self.push = Push::Settled;
-                    self.failures.stalls = 0;
-                }
-                match (self.waiting_ref, sight.own_ref) {
-                    (Unanswered | Overdue | Accepted | Missing, Listing::Listed) => self.waiting_ref = Listed,
-                    (Unanswered, Listing::Absent) => self.waiting_ref = Overdue,
-                    // A host may hide the ref. It is known to be gone only where what it held has landed.
-                    (Accepted, Listing::Absent)
-                        if sight.work == Work::None && self.request == Request::Offer =>
-                    {
-                        self.waiting_ref = None
-                    }
-                    (Accepted, Listing::Absent) => self.waiting_ref = Missing,
-                    (Listed, Listing::Unknown) => self.waiting_ref = Accepted,
-                    (Listed, Listing::Absent) | (Taken, _) => {
-                        self.waiting_ref = None;
-                        // If there is still work, the offer was turned down, and would be again.
-                        self.request = Request::Turn;
-                    }
-                    _ => {}
-                }
-            }
+            Event::Looked(sight) => self.learn_from_look(sight),
             Event::Landed { deleted_own_ref } => {
-                self.push = Push::Settled;
+                self.push = LastPush::Settled;
                 if *deleted_own_ref {
-                    self.waiting_ref = None;
+                    self.waiting_ref = WaitingRef::Unmade;
                 }
             }
-            Event::PushFailed { fault, .. } if !fault.is_certain() => self.push = Push::Unanswered,
-            Event::Left(request, answer) => {
-                self.request = *request;
-                match answer {
-                    Ok(()) => self.waiting_ref = Accepted,
-                    Err(fault) if !fault.is_certain() => self.waiting_ref = Unanswered,
-                    Err(fault) if fault.is_refusal() => self.most_refs = 0,
-                    Err(_) => {}
-                }
-                let is_throttled = answer.as_ref().is_err_and(|fault| fault.cause == Cause::Throttled);
-                self.failures.throttles += u32::from(is_throttled);
-            }
-            Event::Withdrew(withdrawal) => {
-                let is_hidden = self.waiting_ref == Missing && matches!(withdrawal, Withdrawal::Deleted);
-                if is_hidden || matches!(withdrawal, Withdrawal::Refused) {
-                    self.most_refs = 0;
-                }
-                self.waiting_ref = match (self.waiting_ref, withdrawal) {
-                    (_, Withdrawal::Deleted) | (Inherited, Withdrawal::WasGone) => None,
-                    (Unanswered | Overdue, Withdrawal::WasGone) => Overdue,
-                    (_, Withdrawal::WasGone) => Taken,
-                    (_, Withdrawal::Refused) | (Inherited, Withdrawal::Failed(_)) => Stranded,
-                    (unchanged, Withdrawal::Failed(_)) => unchanged,
-                };
-            }
+            Event::PushFailed { fault, .. } if !fault.is_certain() => self.push = LastPush::Unanswered,
+            Event::Left(request, answer) => self.learn_from_leaving(*request, answer),
+            Event::Withdrew(withdrawal) => self.learn_from_withdrawal(withdrawal),
             _ => {}
         }
+    }
+
+    fn learn_from_look(&mut self, sight: &Sight) {
+        use WaitingRef::*;
+        self.line = sight.line;
+        if sight.has_moved {
+            self.push = LastPush::Settled;
+            self.failures.stalls = 0;
+        }
+        let has_offer_landed = self.request == Request::Offer && sight.work == Work::None;
+        self.waiting_ref = match (self.waiting_ref, sight.own_ref) {
+            (Unanswered | Overdue | Accepted | Missing, Listing::Listed) => Listed,
+            (Unanswered, Listing::Absent) => Overdue,
+            // A host may hide the ref, so one that we never saw is known to be gone only where its offer has landed.
+            (Accepted, Listing::Absent) if has_offer_landed => Unmade,
+            (Accepted, Listing::Absent) => Missing,
+            (Listed, Listing::Unknown) => Accepted,
+            (Listed, Listing::Absent) | (Gone, _) => {
+                // If there is still work, the offer was turned down, and would be again.
+                self.request = Request::Turn;
+                Unmade
+            }
+            (unchanged, _) => unchanged,
+        };
+    }
+
+    fn learn_from_leaving(&mut self, request: Request, answer: &Result<(), Fault>) {
+        self.request = request;
+        let Err(fault) = answer else {
+            self.waiting_ref = WaitingRef::Accepted;
+            return;
+        };
+        if !fault.is_certain() {
+            self.waiting_ref = WaitingRef::Unanswered;
+        }
+        if fault.is_refusal() {
+            self.most_refs = 0;
+        }
+        if fault.cause == Cause::Throttled {
+            self.failures.throttles += 1;
+        }
+    }
+
+    fn learn_from_withdrawal(&mut self, withdrawal: &Withdrawal) {
+        use WaitingRef::*;
+        use Withdrawal::*;
+        // A ref that was there, though no fetch showed it, is one that the host hides.
+        if matches!((self.waiting_ref, withdrawal), (Missing, Deleted) | (_, Refused { .. })) {
+            self.most_refs = 0;
+        }
+        self.waiting_ref = match (self.waiting_ref, withdrawal) {
+            (_, Deleted | Refused { is_emptied: true }) | (Inherited, WasGone) => Unmade,
+            (Unanswered | Overdue, WasGone) => Overdue,
+            (_, WasGone) => Gone,
+            (_, Refused { is_emptied: false }) | (Inherited, Failed(_)) => Stranded,
+            (unchanged, Failed(_)) => unchanged,
+        };
     }
 
     /// A guess that fails proves nothing, since the tip may only be old.
@@ -356,7 +249,7 @@ impl State {
                 // A login that may not touch one such ref may not touch fewer either.
                 let is_fewer = |most: &usize| *most < refs && fault.cause != Cause::Login;
                 self.most_refs = REFS_PER_PUSH.into_iter().find(is_fewer).unwrap_or(0);
-                Step::Look(Look::Fresh)
+                self.push_or_wait()
             }
             Event::PushFailed { fault, .. } if fault.cause == Cause::LostRace => self.lose_race(fault, time),
             Event::PushFailed { fault, .. } => self.meet_fault(fault.into(), time),
@@ -389,8 +282,8 @@ impl State {
 
     /// A ref costs a push, which a host that throttles cannot spare.
     fn may_leave_ref(&self) -> bool {
-        self.waiting_ref == WaitingRef::None
-            && self.push == Push::Settled
+        self.waiting_ref == WaitingRef::Unmade
+            && self.push == LastPush::Settled
             && self.line != Line::Closed
             && self.most_refs > 0
             && self.failures.throttles == 0
@@ -435,7 +328,7 @@ impl State {
     }
 
     fn has_met_crowd(&self) -> bool {
-        self.failures.lost_races > 0 || self.waiting_ref != WaitingRef::None
+        self.failures.lost_races > 0 || self.waiting_ref != WaitingRef::Unmade
     }
 
     fn pause_in_crowd(&self) -> Pause {
@@ -465,7 +358,7 @@ impl State {
 
     fn check_or_finish(&mut self, outcome: Result) -> Step {
         match outcome {
-            Err(error) if self.push == Push::Unanswered || self.is_offer_out() => {
+            Err(error) if self.push == LastPush::Unanswered || self.is_offer_out() => {
                 self.phase = Phase::Checking(error);
                 Step::Look(Look::Last)
             }
@@ -475,14 +368,13 @@ impl State {
 
     /// Whether another writer may have landed our entries, or still could.
     fn is_offer_out(&self) -> bool {
-        self.request == Request::Offer && self.waiting_ref != WaitingRef::None
+        self.request == Request::Offer && self.waiting_ref != WaitingRef::Unmade
     }
 
     fn fail(&self, error: Error) -> Step {
-        // The board that refused the action refuses it on a stranded ref too.
-        let is_refused_anyway = self.waiting_ref == WaitingRef::Stranded && error.exit == Exit::No;
-        let may_land_later = self.cargo == Cargo::Action && self.is_offer_out() && !is_refused_anyway;
-        let exit = if self.push == Push::Unanswered || may_land_later { Exit::Unsettled } else { error.exit };
+        let may_land_later = self.cargo == Cargo::Action && self.is_offer_out();
+        let exit =
+            if self.push == LastPush::Unanswered || may_land_later { Exit::Unsettled } else { error.exit };
         Step::Finish(Err(Error { exit, ..error }))
     }
 }
@@ -502,3 +394,7 @@ fn out_of_time_in_crowd() -> Error {
         "try again, or raise --timeout",
     )
 }
+
+#[cfg(test)]
+#[path = "state_tests.rs"]
+mod tests;

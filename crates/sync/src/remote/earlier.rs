@@ -17,10 +17,11 @@ pub(crate) struct Earlier {
 }
 
 /// The branch that a signpost names, where the configuration that was merged names another. Anyone who may push can put
-/// up a signpost, so it has no say once the board has notes.
+/// up a signpost, so one that first appears beside a configured board with notes counts for nothing.
 pub(super) fn signposted_earlier(workspace: &Workspace, board: &Branch) -> Option<Branch> {
     let signposted = Branch { remote: workspace.home_remote()?, name: signpost::saved(workspace)? };
-    (signposted.key() != board.key() && !Seen::had_notes(workspace, board)).then_some(signposted)
+    let counts = || Seen::had_notes(workspace, &signposted) || !Seen::had_notes(workspace, board);
+    (signposted.key() != board.key() && counts()).then_some(signposted)
 }
 
 impl Earlier {

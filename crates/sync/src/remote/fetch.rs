@@ -363,12 +363,11 @@ impl<'a> Fetched<'a> {
         }
     }
 
-    /// Whether the board may be on another branch by now, though this one has not moved. Until the default branch has
-    /// a configuration or a note, any clone may put up a signpost.
-    pub(crate) fn may_be_signposted(&self, workspace: &Workspace) -> bool {
-        self.home.is_none()
-            && self.config.source_branch.is_none()
-            && !Seen::had_notes(workspace, &self.branch)
+    /// Whether the board's branch alone would show that the board has moved. It would not while the default branch has
+    /// no configuration, unless the board is there and has notes: a signpost or a merge could then move it.
+    pub(crate) fn has_firm_place(&self, workspace: &Workspace) -> bool {
+        let is_on_default = self.home.is_none() && self.config.settings.branch.is_none();
+        self.config.source_branch.is_some() || (is_on_default && Seen::had_notes(workspace, &self.branch))
     }
 
     /// After a push that was accepted. The notes have landed, so a failure here is only a stale cache.
