@@ -28,6 +28,11 @@ impl Listed {
     pub fn new(path: impl Into<String>, is_file: bool) -> Listed {
         Listed { path: path.into(), is_file, oid: None }
     }
+
+    /// The object of a plain file in a commit.
+    pub(crate) fn blob(&self) -> Option<Oid> {
+        if self.is_file { self.oid } else { None }
+    }
 }
 
 pub fn stray() -> Problem {
@@ -57,7 +62,7 @@ impl Folder<'_> {
     }
 
     fn obstacle_above(self, path: &str) -> Option<&str> {
-        self.obstacle(path.rsplit_once('/').filter(|_| !paths::is_absolute(path))?.0)
+        if paths::is_absolute(path) { None } else { self.obstacle(path.rsplit_once('/')?.0) }
     }
 
     /// The names in the order of their paths, without dot files. Where the folder or `board` is

@@ -22,7 +22,8 @@ pub async fn replace_copies(
     leaks: &Leaks,
     files: &mut BTreeMap<String, Option<Vec<u8>>>,
 ) -> Result {
-    let (name, own_path) = (redacted.file_name(), layout::entry_path(&redacted.id));
+    let name = redacted.file_name();
+    let own_path = layout::entry_path(&redacted.id);
     let archives = tree.list(layout::ARCHIVE).await?.into_iter().map(|listed| listed.path);
     let mut has_copy = false;
     for path in archives.chain([own_path.clone()]) {

@@ -64,13 +64,12 @@ impl Tree<'_> {
                 Ok(parallel::map(files, |listed| folder.read_at_most(listed, limit(&listed.path))))
             }
             Tree::Commit(store, _) => {
-                let blob = |listed: &Listed| listed.oid.filter(|_| listed.is_file);
                 let limit = files.iter().map(|listed| limit(&listed.path)).max();
-                let oids: Vec<Oid> = files.iter().filter_map(blob).collect();
+                let oids: Vec<Oid> = files.iter().filter_map(Listed::blob).collect();
                 let mut contents = store.read(&oids, limit.unwrap_or_default()).await?.into_iter();
                 Ok(files
                     .iter()
-                    .map(|listed| blob(listed).and_then(|_| contents.next()).ok_or_else(stray))
+                    .map(|listed| listed.blob().and_then(|_| contents.next()).ok_or_else(stray))
                     .collect())
             }
             Tree::Empty => Ok(Vec::new()),

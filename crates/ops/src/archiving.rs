@@ -85,10 +85,13 @@ async fn raised_version(tree: &Tree<'_>) -> Result<Option<Edit>> {
 async fn into_archive(before: Timestamp, tree: &Tree<'_>, reader: &Reader<'_>) -> Result<Moves> {
     let digest = reader.digest()?;
     let linked: FxHashSet<&str> = digest.split(['(', ')']).collect();
-    let (mut old, mut edits) = (Vec::new(), Vec::new());
+    let mut old = Vec::new();
+    let mut edits = Vec::new();
     for listed in tree.notes().await?.into_iter().filter(|listed| !layout::is_archived(&listed.path)) {
-        let id = id::from_file_name(layout::file_name(&listed.path))
-            .filter(|_| !linked.contains(listed.path.as_str()));
+        if linked.contains(listed.path.as_str()) {
+            continue;
+        }
+        let id = id::from_file_name(layout::file_name(&listed.path));
         let Some(facts) =
             id.map(|id| reader.find(id)).transpose()?.flatten().filter(|facts| facts.ts < before)
         else {
@@ -100,8 +103,8 @@ async fn into_archive(before: Timestamp, tree: &Tree<'_>, reader: &Reader<'_>) -
             // A stale branch brought it back.
             _ => {
                 let copy = tree.bytes(&listed.path).await?.unwrap_or_default();
-                let (copy, kept) =
-                    (parse_entry_with(&listed.path, copy, reader.leaks()).entry, reader.load(&facts)?.entry);
+                let copy = parse_entry_with(&listed.path, copy, reader.leaks()).entry;
+                let kept = reader.load(&facts)?.entry;
                 edits.extend(copy.filter(|copy| kept.is_copy_of(copy)).map(|_| (listed.path, None)));
             }
         }
@@ -110,7 +113,7 @@ async fn into_archive(before: Timestamp, tree: &Tree<'_>, reader: &Reader<'_>) -
     let leaks = reader.leaks();
     let records = parallel::map(&old, |(facts, content)| {
         let is_valid = parse_entry_with(&layout::entry_path(facts.id()), content, leaks).problems.is_empty();
-        archive::record(facts.id(), content).filter(|_| is_valid)
+        if is_valid { archive::record(facts.id(), content) } else { None }
     });
     let moved = old.iter().zip(&records).filter(|(_, record)| record.is_some());
     edits.extend(moved.map(|((facts, _), _)| (layout::entry_path(facts.id()), None)));
@@ -124,7 +127,8 @@ async fn into_archive(before: Timestamp, tree: &Tree<'_>, reader: &Reader<'_>) -
 }
 
 async fn out_of_archive(tree: &Tree<'_>, reader: &Reader<'_>) -> Result<Moves> {
-    let (mut edits, mut restored) = (Vec::new(), FxHashSet::default());
+    let mut edits = Vec::new();
+    let mut restored = FxHashSet::default();
     for listed in tree.notes().await?.into_iter().filter(|listed| layout::is_archived(&listed.path)) {
         let content = tree.bytes(&listed.path).await?.unwrap_or_default();
         for note in archive::notes_in(&listed.path, &content) {

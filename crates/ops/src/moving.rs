@@ -87,8 +87,8 @@ pub async fn share(workspace: &Workspace<'_>, deadline_ms: i64) -> Result<Import
     let Imported { ids: late, skipped } = land().await?;
     ids.extend(late);
 
-    let (board, kept) =
-        (own.full_path(layout::BOARD), own.full_path(&format!("unshared-{}", workspace.now_ms())));
+    let board = own.full_path(layout::BOARD);
+    let kept = own.full_path(&format!("unshared-{}", workspace.now_ms()));
     if skipped.is_empty() && own.find(layout::CONFIG).is_none() {
         host.remove_tree(&board);
     } else if host.exists(&board) {

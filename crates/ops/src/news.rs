@@ -54,7 +54,8 @@ pub struct Unread<'a> {
 impl<'a> Unread<'a> {
     /// It uses no network, and starts no comparison.
     pub async fn open(workspace: &'a Workspace<'a>, listener: &Listener) -> Result<Self> {
-        let (host, agent) = (workspace.host, &listener.actor.agent);
+        let host = workspace.host;
+        let agent = &listener.actor.agent;
         let file = workspace.state().cache(Cache::News(agent));
         let clashes = Clash::concerning(workspace, agent);
         let ids: Vec<String> = clashes.iter().map(Clash::id).collect();

@@ -62,8 +62,8 @@ impl BoardConfig {
 
     /// Whether this is the board's branch or the default one, so that no piece of work is known by it.
     pub fn is_common_branch(&self, name: &str) -> bool {
-        let default = self.source_branch.as_deref();
-        let default = default.or(self.branch.as_deref().filter(|_| self.settings.branch.is_none()));
+        let unconfigured = if self.settings.branch.is_none() { self.branch.as_deref() } else { None };
+        let default = self.source_branch.as_deref().or(unconfigured);
         self.branch.as_deref() == Some(name)
             || default.map_or(USUAL_DEFAULTS.contains(&name), |own| own == name)
     }

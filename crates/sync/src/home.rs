@@ -78,7 +78,8 @@ impl Home {
                     .to_owned(),
             ),
             Home::Remote(own) if repo.settings.get(CHOICE).is_none() => {
-                let (name, upstream) = (own.name.as_ref()?, Remote::named(repo, "upstream")?);
+                let name = own.name.as_ref()?;
+let upstream = Remote::named(repo, "upstream")?;
                 (upstream.key != own.key).then(|| {
                     format!("this is the board of {name}, not of upstream; choose with `git config {CHOICE} upstream` (or {name})")
                 })

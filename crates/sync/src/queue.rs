@@ -69,7 +69,9 @@ impl<'a> Workspace<'a> {
 
     /// Puts a note on the disk, to be landed later.
     pub fn enqueue(&self, mut note: Queued) -> Result<Queued> {
-        let (host, key, queue) = (self.host, &self.state().key, self.queue());
+        let host = self.host;
+        let key = &self.state().key;
+        let queue = self.queue();
         let mut write_in = |root: &str| {
             let folder = format!("{root}/queues/{key}");
             state::is_usable(host, &folder);
@@ -188,10 +190,12 @@ impl<'a> Queue<'a> {
             }
         }
         let former = self.former_key().map(|key| format!("/queues/{key}/"));
-        let is_stray = |note: &Queued| match former.as_ref().is_some_and(|folder| note.file.contains(folder))
-        {
-            true => !self.workspace.host.exists(&note.clone),
-            false => note.clone == self.clone_path(),
+        let is_stray = |note: &Queued| {
+            if former.as_ref().is_some_and(|folder| note.file.contains(folder)) {
+                !self.workspace.host.exists(&note.clone)
+            } else {
+                note.clone == self.clone_path()
+            }
         };
         files.iter().filter_map(|file| self.read(file)).filter(is_stray).collect()
     }
@@ -209,8 +213,12 @@ impl<'a> Queue<'a> {
 
     /// A note that is not in the queue yet.
     pub fn draft(&self, entry: &Entry, is_announced: bool) -> Queued {
-        let (id, text, clone) = (entry.id.clone(), entry.render(), self.clone_path().to_owned());
-        let (signing, follows, file) = (SigningOptions::now(self.workspace), None, String::new());
+        let id = entry.id.clone();
+        let text = entry.render();
+        let clone = self.clone_path().to_owned();
+        let signing = SigningOptions::now(self.workspace);
+        let follows = None;
+        let file = String::new();
         Queued {
             format: FORMAT,
             id,
@@ -225,7 +233,8 @@ impl<'a> Queue<'a> {
     }
 
     fn make_fallback(&self) -> io::Result<String> {
-        let (host, folder) = (self.workspace.host, self.workspace.path(FALLBACK));
+        let host = self.workspace.host;
+        let folder = self.workspace.path(FALLBACK);
         if host.kind_of(&folder).is_some_and(|kind| kind != FileKind::Folder) {
             return Err(ErrorKind::NotADirectory.into());
         }
@@ -259,7 +268,9 @@ impl<'a> Queue<'a> {
             }
             _ => {}
         }
-        if let Some(fallback) = paths::ancestors(&note.file).nth(3).filter(|_| note.is_in_checkout()) {
+        if note.is_in_checkout()
+            && let Some(fallback) = paths::ancestors(&note.file).nth(3)
+        {
             self.tidy_fallback(fallback);
         }
         Ok(())
@@ -267,7 +278,8 @@ impl<'a> Queue<'a> {
 
     /// Takes the folder out of the checkout once no note is left in it.
     fn tidy_fallback(&self, folder: &str) {
-        let (host, queues) = (self.workspace.host, paths::join(folder, "queues"));
+        let host = self.workspace.host;
+        let queues = paths::join(folder, "queues");
         if host.kind_of(folder) != Some(FileKind::Folder) {
             return;
         }

@@ -35,8 +35,11 @@ impl<'a> Workspace<'a> {
         let mut stale = self.freshen(freshness).await?;
         for trust in Trust::FALLING {
             let (answer, reader) = attempt(trust).await;
-            let skipped =
-                reader.as_ref().filter(|_| freshness != Freshness::Silent).map(Reader::skipped).transpose();
+            let skipped = if freshness == Freshness::Silent {
+                Ok(None)
+            } else {
+                reader.as_ref().map(Reader::skipped).transpose()
+            };
             if answer.as_ref().is_err_and(is_outdated) || skipped.as_ref().is_err_and(is_outdated) {
                 self.forget_config();
                 stale = self.freshen(freshness.at_most_recent()).await?.or(stale);

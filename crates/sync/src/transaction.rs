@@ -151,7 +151,8 @@ impl<'a> Workspace<'a> {
     async fn write(&self, changes: &Changes) -> Result {
         let mut edits = changes.files.clone();
         if !changes.entries.is_empty() {
-            let (policy, mut entries) = (self.policy().await?, BTreeMap::new());
+            let policy = self.policy().await?;
+            let mut entries = BTreeMap::new();
             edits.extend(
                 identity::signatures(self, Some(&policy), &changes.entries, &SigningOptions::now(self))
                     .await?,

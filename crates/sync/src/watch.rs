@@ -66,7 +66,11 @@ impl<'a> Watch<'a> {
     async fn fetch(&mut self) -> Result {
         let stale = self.workspace.freshen(self.freshness).await?;
         self.workspace.messages.end_progress();
-        stale.iter().filter(|_| !self.is_stale).for_each(|why| self.workspace.messages.say(why));
+        if let Some(why) = &stale
+            && !self.is_stale
+        {
+            self.workspace.messages.say(why);
+        }
         self.is_stale = stale.is_some();
         self.fetch_at_ms = self.workspace.now_ms() + self.pause_ms;
         self.pause_ms = LONGEST_PAUSE_MS.min(self.pause_ms * 2);

@@ -81,7 +81,11 @@ impl<'a> Workspace<'a> {
     /// The folder whose copy of a settings file counts where no remote has one. With no remote at all that is the
     /// main worktree, so that all worktrees go by the same rules.
     pub(crate) fn folder_with_settings(&self, path: &str) -> Folder<'_> {
-        let main = self.repo().and_then(Repo::main_worktree).filter(|_| matches!(self.home, Home::Worktrees));
+        let main = if matches!(self.home, Home::Worktrees) {
+            self.repo().and_then(Repo::main_worktree)
+        } else {
+            None
+        };
         main.map(|root| self.folder_at(root))
             .filter(|main| main.find(path).is_some())
             .unwrap_or(self.checkout())

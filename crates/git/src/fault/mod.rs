@@ -109,7 +109,7 @@ impl Cause {
                 "check that `git push` works here, or set AGENT_BOARD_TOKEN, which wins over other logins",
             ),
             Cause::Busy => ("the remote is busy or failing", "try again later"),
-            Cause::Throttled => ("the remote limits how often it is used", "try again in a minute"),
+            Cause::Throttled => ("the remote limits how often it is used", "wait a minute"),
             Cause::Unreachable => ("the remote cannot be reached", "check the network and the remote's URL"),
             Cause::Silent => ("the remote did not answer in time", "check the network, or raise --timeout"),
             Cause::Disk => {

@@ -186,7 +186,8 @@ impl<'a> Update<'a> {
             }
         }
 
-        let (mut contents, mut unread) = (Vec::with_capacity(files.len()), Vec::new());
+        let mut contents = Vec::with_capacity(files.len());
+        let mut unread = Vec::new();
         for (place, file) in files.iter().enumerate() {
             let known = known.get(file.path.as_str()).filter(|known| known.is_same(file));
             let content = known.and_then(|_| records.remove(&file.path));
@@ -199,7 +200,8 @@ impl<'a> Update<'a> {
         unread.into_iter().zip(loaded).for_each(|(place, content)| contents[place] = Some(content));
         self.local.messages.progress("Indexing the board");
 
-        let (mut notes, mut listing) = (Vec::new(), Vec::new());
+        let mut notes = Vec::new();
+        let mut listing = Vec::new();
         for (file, content) in files.iter().zip(&contents) {
             let mut own =
                 content.as_ref().map(|content| archive::notes_in(&file.path, content)).unwrap_or_default();
@@ -241,7 +243,8 @@ impl<'a> Update<'a> {
 /// The files that a base lacks, or `None` where it has to be rebuilt: one of its rows has changed
 /// or gone, or too much has come.
 fn additions<'a>(base_listing: &str, files: &'a [File]) -> Option<Vec<&'a File>> {
-    let (mut known, mut added) = (known_files(base_listing).peekable(), Vec::new());
+    let mut known = known_files(base_listing).peekable();
+    let mut added = Vec::new();
     for file in files {
         let mut is_there = false;
         while let Some(old) = known.next_if(|old| *old.path <= *file.path) {

@@ -46,7 +46,7 @@ impl Layer {
         let update = Update::open(local, &name, leaks, covering.map(|layer| layer.base.as_ref()), trust);
         let is_large =
             |layer: &&Layer| layer.segments().map(|segment| segment.header.files).sum::<usize>() > FEW_FILES;
-        let trusted = update.saved.as_ref().filter(|_| trust == Trust::Full).filter(is_large);
+        let trusted = if trust == Trust::Full { update.saved.as_ref().filter(is_large) } else { None };
         let files = local.host.files;
         let entries = checkout.full_path(layout::ENTRIES);
         // Listing a folder that has only just changed would leave the next command to look at every file.
@@ -59,7 +59,7 @@ impl Layer {
         let archives = checkout.list(layout::ARCHIVE)?;
         let folder = token(files, &entries, now_ms);
         let tokens: Vec<String> = archives.iter().map(token_of).chain([folder]).collect();
-        let git_dir = local.checkout.git_dir.as_ref().filter(|_| is_own);
+        let git_dir = if is_own { local.checkout.git_dir.as_ref() } else { None };
         let git_index = git_dir.map(|git_dir| token(files, &paths::join(git_dir, "index"), now_ms));
         let origin = Origin {
             state: if tokens.contains(&String::new()) { String::new() } else { tokens.join(" ") },
@@ -100,7 +100,7 @@ impl Layer {
             .zip(tokens)
             .map(|(listed, token)| File {
                 path: listed.path,
-                size: size_in(&token).filter(|_| may_guess),
+                size: if may_guess { size_in(&token) } else { None },
                 token,
             })
             .collect();
@@ -118,7 +118,8 @@ impl Layer {
 fn saved_tokens(saved: &Layer, listed: &[Listed]) -> Result<Option<Vec<Option<String>>>> {
     let mut tokens: Vec<Option<String>> = vec![None; listed.len()];
     for segment in saved.segments() {
-        let (listing, mut place) = (listing_text(segment)?, 0);
+        let listing = listing_text(segment)?;
+        let mut place = 0;
         for known in known_files(&listing) {
             place += listed[place..].iter().take_while(|listed| *listed.path < *known.path).count();
             if listed.get(place).is_some_and(|listed| listed.path == known.path) {

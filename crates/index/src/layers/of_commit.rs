@@ -48,7 +48,7 @@ impl Layer {
             store.find(commit, ARTIFACTS).await?.map_or("none".to_owned(), |(tree, _)| tree.to_string());
         let origin = Origin { state, contracts, leaves_out: update.covering_id(), ..Origin::default() };
         let file = |listed: Listed| File {
-            token: listed.oid.filter(|_| listed.is_file).map_or("stray".to_owned(), |oid| oid.to_string()),
+            token: listed.blob().map_or("stray".to_owned(), |oid| oid.to_string()),
             path: listed.path,
             size: None,
         };

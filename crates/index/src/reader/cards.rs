@@ -53,7 +53,9 @@ impl Reader<'_> {
 
     /// Those of the blobs that are there. A copy in `at_hand` saves reading one from git.
     pub async fn blobs(&self, hashes: &BTreeSet<String>, at_hand: &Blobs) -> Result<Gathered> {
-        if let Some(source) = self.scope.blobs.as_ref().filter(|_| !hashes.is_empty()) {
+        if let Some(source) = &self.scope.blobs
+            && !hashes.is_empty()
+        {
             return source.gather(hashes, at_hand).await;
         }
         let trees: Vec<Tree> = self.folders().map(Tree::Folder).collect();

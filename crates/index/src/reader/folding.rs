@@ -198,8 +198,10 @@ impl Reader<'_> {
                 let facts = part.segment.facts(row)?;
                 exceptions.insert(format!("{mark}:{} {}", Lead::of(facts.ts, now) as u8, facts.line()));
             }
-            for row in part.hidden.iter().filter(|_| is_base) {
-                exceptions.insert(format!("hidden {}", part.segment.facts(*row)?.line()));
+            if is_base {
+                for row in &part.hidden {
+                    exceptions.insert(format!("hidden {}", part.segment.facts(*row)?.line()));
+                }
             }
         }
         let segment = base.map(|base| (self.parts[base].segment.header.id, mark_of(self.parts[base].source)));

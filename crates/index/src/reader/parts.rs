@@ -184,8 +184,9 @@ impl<'a> Reader<'a> {
     fn hide_second_copies(mut self) -> Result<Self> {
         self.folded.take();
         let mut copies: FxHashMap<String, Vec<Facts>> = FxHashMap::default();
-        for (number, part) in self.parts.iter().enumerate().filter(|_| self.parts.len() > 1) {
+        for (number, part) in self.parts.iter().enumerate() {
             let suspects = match (part.is_base, part.source) {
+                _ if self.parts.len() == 1 => continue,
                 (false, _) => Rows::all(part.segment.header.rows),
                 (true, Source::Checkout) => part.segment.labelled(&[label::REDACTED])?,
                 (true, _) => continue,

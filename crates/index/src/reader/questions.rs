@@ -19,7 +19,8 @@ impl Reader<'_> {
         limit: usize,
         pick: &dyn Fn(usize, &Segment) -> Result<Rows>,
     ) -> Result<(Vec<Facts>, usize)> {
-        let (mut found, mut total) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut total = 0;
         for (number, part) in self.parts.iter().enumerate() {
             let rows = part.visible(pick(number, &part.segment)?);
             total += rows.count();

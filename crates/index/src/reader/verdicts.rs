@@ -39,8 +39,10 @@ impl Shown {
 
     /// Starts the line of an entry that is not to be trusted, where no text of a note can stand.
     pub fn mark(&self) -> String {
-        let alarming = self.signature.as_ref().filter(|_| self.is_alarming);
-        alarming.map(|judgement| format!("[{}] ", judgement.verdict)).unwrap_or_default()
+        match &self.signature {
+            Some(judgement) if self.is_alarming => format!("[{}] ", judgement.verdict),
+            _ => String::new(),
+        }
     }
 }
 

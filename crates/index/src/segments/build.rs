@@ -84,7 +84,8 @@ impl Run {
         let Some(entry) = &parsed.entry else {
             return self.skipped.push(input.name.to_owned());
         };
-        let (row, is_archived) = (self.facts.ends.len() as u32, layout::is_archived(input.path));
+        let row = self.facts.ends.len() as u32;
+        let is_archived = layout::is_archived(input.path);
         let facts = Facts::line_of(entry, input.content, is_archived);
         self.facts.push(&[facts.as_bytes()]);
         self.records.push(&[input.path.as_bytes(), b"\0", input.content]);

@@ -27,8 +27,9 @@ impl Facts {
         let flags = [(entry.is_redacted(), 'r'), (is_archived, 'a'), (entry.is_action(), 'c')];
         let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
         let session = entry.session.as_deref().unwrap_or_default();
-        let (stamp, packages, resolves) =
-            (entry.ts.unix().to_string(), entry.packages.join(","), entry.resolves.join(","));
+        let stamp = entry.ts.unix().to_string();
+        let packages = entry.packages.join(",");
+        let resolves = entry.resolves.join(",");
         [
             &entry.id,
             &flags,

@@ -28,7 +28,8 @@ pub(crate) fn seal(parts: impl Iterator<Item = impl AsRef<[u8]>>, len: usize) ->
     let mut sealed = Vec::with_capacity(len.div_ceil(PAYLOAD) * PAGE);
     let mut append = |mut rest: &[u8]| {
         while !rest.is_empty() {
-            let (number, room) = (sealed.len() / PAGE, PAYLOAD - sealed.len() % PAGE);
+            let number = sealed.len() / PAGE;
+            let room = PAYLOAD - sealed.len() % PAGE;
             sealed.extend_from_slice(rest.split_off(..room.min(rest.len())).unwrap_or_default());
             if sealed.len() % PAGE == PAYLOAD {
                 sealed.extend(checksum(number, &sealed[number * PAGE..]));
@@ -42,7 +43,8 @@ pub(crate) fn seal(parts: impl Iterator<Item = impl AsRef<[u8]>>, len: usize) ->
 
 fn unseal(sealed: &[u8], range: Range<usize>) -> Option<Cow<'_, [u8]>> {
     let piece = |number: usize| {
-        let (start, gaps) = (number * PAYLOAD, number * (PAGE - PAYLOAD));
+        let start = number * PAYLOAD;
+        let gaps = number * (PAGE - PAYLOAD);
         sealed.get(range.start.max(start) + gaps..range.end.min(start + PAYLOAD) + gaps)
     };
     match range.start / PAYLOAD..range.end.div_ceil(PAYLOAD) {
@@ -74,7 +76,8 @@ impl Pages {
         if pages.len() > 2 {
             return Ok(Cow::Owned(load(file, range)?));
         }
-        let (mut cached, mut bytes) = (cached.borrow_mut(), Vec::with_capacity(range.len()));
+        let mut cached = cached.borrow_mut();
+        let mut bytes = Vec::with_capacity(range.len());
         if cached.len() > MOST_CACHED_PAGES {
             cached.clear();
         }

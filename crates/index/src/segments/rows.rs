@@ -51,7 +51,8 @@ impl Rows {
 
     /// Adds the rows of a list that [`encode`] wrote.
     pub(crate) fn insert_list(&mut self, list: &[u8]) {
-        let (mut row, mut shift) = (0, 0);
+        let mut row = 0;
+        let mut shift = 0;
         for byte in list {
             row += usize::from(byte & 0x7f) << shift;
             shift += 7;

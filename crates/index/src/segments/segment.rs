@@ -135,7 +135,8 @@ impl Segment {
     }
 
     fn item(&self, table: Table, place: usize) -> Result<Cow<'_, [u8]>> {
-        let (items, ends) = (self.bounds(table as usize).start, self.bounds(table as usize + 1).start);
+        let items = self.bounds(table as usize).start;
+        let ends = self.bounds(table as usize + 1).start;
         let pair = self.pages.read(ends + 4 * place.saturating_sub(1)..ends + 4 * place + 4)?;
         let start = if place == 0 { 0 } else { number(&pair) };
         self.pages.read(items + start..items + number(&pair[pair.len() - 4..]))
@@ -167,9 +168,12 @@ impl Segment {
     pub(crate) fn sizes(&self) -> Result<FxHashMap<String, usize>> {
         let facts = self.pages.read(self.bounds(Table::Facts as usize))?;
         let ends = |table| self.pages.read(self.bounds(table as usize + 1));
-        let (facts_ends, record_ends) = (ends(Table::Facts)?, ends(Table::Records)?);
+        let facts_ends = ends(Table::Facts)?;
+        let record_ends = ends(Table::Records)?;
         let mut sizes = FxHashMap::with_capacity_and_hasher(self.header.rows, Default::default());
-        let (mut facts_start, mut record_start, path_len) = (0, 0, layout::entry_path("").len());
+        let mut facts_start = 0;
+        let mut record_start = 0;
+        let path_len = layout::entry_path("").len();
         for (facts_end, record_end) in facts_ends.chunks(4).map(number).zip(record_ends.chunks(4).map(number))
         {
             let id = facts.get(facts_start..facts_end).and_then(Facts::id_in).ok_or_else(outdated)?;
@@ -206,8 +210,10 @@ impl Segment {
 
     /// A search word has no spaces, so it lies within one word of an entry or nowhere.
     fn containing(&self, part: &str, words: &[u8]) -> Result<Rows> {
-        let (mut rows, finder) = (Rows::none(self.header.rows), memchr::memmem::Finder::new(part));
-        let (mut rest, mut place) = (words, 0);
+        let mut rows = Rows::none(self.header.rows);
+        let finder = memchr::memmem::Finder::new(part);
+        let mut rest = words;
+        let mut place = 0;
         while let Some(at) = finder.find(rest) {
             place += memchr::memchr_iter(b'\n', &rest[..at]).count();
             rows.insert_list(&self.item(Table::WordRows, place)?);

@@ -132,7 +132,8 @@ impl Mirror {
 
     /// A file by its repo-relative path.
     pub fn file(&self, local: &Local, path: &str) -> Result<Option<Vec<u8>>> {
-        let (name, mut loaded) = (shard_of(path), self.loaded.borrow_mut());
+        let name = shard_of(path);
+        let mut loaded = self.loaded.borrow_mut();
         if !loaded.contains_key(name) && self.manifest.shards.contains_key(name) {
             let shard = self.read_shard(local, name).ok_or_else(outdated);
             loaded.insert(name.to_owned(), shard.inspect_err(|_| self.discard(local))?);

@@ -63,7 +63,8 @@ impl Policy {
     }
 
     pub(super) fn accepts(&self, local: &Local, id: &str, payload: &Payload) -> Result<bool> {
-        let (path, mut lists) = (accepted::path(id), self.lists.borrow_mut());
+        let path = accepted::path(id);
+        let mut lists = self.lists.borrow_mut();
         if !lists.contains_key(&path) {
             let list = accepted::List::parse(&self.files.read(local, &path)?.unwrap_or_default());
             lists.insert(path.clone(), list);

@@ -128,8 +128,8 @@ impl Attempts<'_> {
         }
         let actor = Actor::new(&request.agent, request.session.as_deref());
         let card = cards.get(&request.card);
-        let named =
-            Vec::from_iter(card.filter(|_| request.verb != Verb::Claim).map(|card| card.id().to_owned()));
+        let (claimed, acted_on) = if request.verb == Verb::Claim { (card, None) } else { (None, card) };
+        let named = Vec::from_iter(acted_on.map(|card| card.id().to_owned()));
         self.losses.replace(items.losses(&actor, &named, &[])?);
         let merge = self.merge(transaction, &mut request).await?;
 
@@ -137,7 +137,7 @@ impl Attempts<'_> {
         let in_files = |refusal| in_files(&asked.contract_names, refusal);
         let Written { result: Performed { actions, files, .. }, entries, mut warnings, .. } =
             items.perform(&request, &asked.attachments, |hash| blobs.get(hash), asked.overrides, in_files)?;
-        let claimed = card.filter(|_| request.verb == Verb::Claim).map(|card| {
+        let claimed = claimed.map(|card| {
             let branch = actions.first().and_then(|acted| acted.entry.as_ref()?.branch.clone());
             Claimed {
                 contract: Contract::clone(&card.contract),
@@ -256,7 +256,9 @@ fn in_files(names: &[String], mut refusal: Refusal) -> Error {
         refusal.message = "no card was changed".to_owned();
     }
     for (place, problem) in &refusal.problems {
-        let (name, class, code) = (&names[*place], problem.class.as_str(), problem.code.as_str());
+        let name = &names[*place];
+        let class = problem.class.as_str();
+        let code = problem.code.as_str();
         refusal.message +=
             &format!("\n{name}:{}:{}: {class}[{code}]: {}", problem.line, problem.column, problem.message);
     }

@@ -28,7 +28,8 @@ impl<'a> WorkBranches<'a> {
 
     /// Refuses where `commit` lacks a card's work, and warns where that cannot be told.
     pub async fn check(&self, cards: &Cards, card: &Card, commit: Oid, default: &str) -> Result<Vec<String>> {
-        let (named, mut warnings) = (card.branches(), Vec::new());
+        let named = card.branches();
+        let mut warnings = Vec::new();
         for name in &named {
             warnings.extend(self.check_in(name, commit, default).await?);
         }
@@ -42,7 +43,10 @@ impl<'a> WorkBranches<'a> {
         let is_none_found = named.iter().all(|name| !matches!(self.tips.borrow().get(*name), Some(Some(_))));
         let is_of_a_card = |name: &String| cards.iter().any(|card| card.branches().contains(&name.as_str()));
         let current = self.workspace.work_branch().await.filter(|name| !is_of_a_card(name));
-        if let Some(name) = current.filter(|_| !card.needs_review() && is_none_found) {
+        if let Some(name) = current
+            && !card.needs_review()
+            && is_none_found
+        {
             let hint = format!(
                 "merge {name} into {default} and push that; or if it is not this task's branch, switch to {default} first"
             );
@@ -130,9 +134,10 @@ async fn has_changes(trials: &Trials<'_>, commit: Oid, tip: Oid) -> Result<bool,
         return Ok(true);
     }
     let touching = trials.commits_touching(base, commit, &changed).await?;
-    for candidate in
-        [commit].iter().chain(touching.iter().take(MOST_CANDIDATES)).filter(|_| !touching.is_empty())
-    {
+    if touching.is_empty() {
+        return Ok(false);
+    }
+    for candidate in [commit].iter().chain(touching.iter().take(MOST_CANDIDATES)) {
         let (tree, conflicts) = trials.merge(*candidate, tip).await?;
         let added = trials.changes(*candidate, tree).await?;
         if conflicts.iter().chain(added.iter().map(|(path, _)| path)).all(|path| is_board_file(path)) {

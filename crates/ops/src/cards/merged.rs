@@ -64,7 +64,8 @@ impl<'a> DefaultBranch<'a> {
         if verdict.is_none() && self.is_in_clones_copy(workspace, commit).await {
             verdict = Some(true);
         }
-        let (short, name) = (&commit.to_string()[..10], &self.name);
+        let short = &commit.to_string()[..10];
+        let name = &self.name;
         let hint = match verdict {
             Some(true) => return Ok(()),
             Some(false) => "merge it first; after a squash or a rebase, name the commit that the merge made",

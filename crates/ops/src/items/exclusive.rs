@@ -49,7 +49,8 @@ async fn settle(
     let origin = origin_link(workspace, draft.session.as_deref()).await;
     let judge = async |transaction: &Transaction| {
         let reader = transaction.reader().await?;
-        let (note, mut whole) = (posting::stamp(workspace, reader, draft)?, draft.clone());
+        let note = posting::stamp(workspace, reader, draft)?;
+        let mut whole = draft.clone();
         posting::check_resolves(&note, &known(reader, &note, &[])?)?;
         whole.resolves = note.resolves;
         whole.links.extend(origin.clone());

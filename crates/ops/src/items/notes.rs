@@ -21,7 +21,8 @@ pub async fn post(
     posting::check_alone(workspace, draft).await?;
     let (admitted, basis) = admit_afresh(workspace, draft, overrides, delivery).await?.unwrap_or_default();
     // A card action counts only once it has landed, so its note lands too, whatever the configuration says.
-    if let Some(action) = admitted.actions.last().filter(|_| !delivery.lands)
+    if let Some(action) = admitted.actions.last()
+        && !delivery.lands
         && !workspace.config().await.is_local_only()
     {
         if workspace.is_told_not_to_land(lands)? {

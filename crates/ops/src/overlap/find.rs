@@ -62,7 +62,9 @@ async fn compare(
     if question.paths.is_empty() {
         record::save(workspace, &overlaps, started_ms);
     }
-    overlaps.iter_mut().filter(|_| !question.all).for_each(|found| found.other = None);
+    if !question.all {
+        overlaps.iter_mut().for_each(|found| found.other = None);
+    }
     Ok(Found { overlaps, warnings })
 }
 
@@ -81,15 +83,17 @@ pub async fn conflicts(
         return Found::default();
     }
     let compared = async {
-        let (started_ms, intents) = (workspace.now_ms(), intents(workspace).await?);
+        let started_ms = workspace.now_ms();
+        let intents = intents(workspace).await?;
         if is_likely {
             return compare(workspace, question, freshness, intents, started_ms).await;
         }
         let branches: Vec<String> = intents.iter().filter_map(|intent| intent.branch.clone()).collect();
         let (tips, warning) = branch_tips(workspace, &branches, &[], freshness).await;
-        match branches.iter().any(|name| tips.contains_key(name)) {
-            true => compare(workspace, question, freshness.at_most_recent(), intents, started_ms).await,
-            false => Ok(Found { overlaps: Vec::new(), warnings: Vec::from_iter(warning) }),
+        if branches.iter().any(|name| tips.contains_key(name)) {
+            compare(workspace, question, freshness.at_most_recent(), intents, started_ms).await
+        } else {
+            Ok(Found { overlaps: Vec::new(), warnings: Vec::from_iter(warning) })
         }
     };
     let mut found = compared.await.unwrap_or_else(|error| Found {

@@ -21,8 +21,10 @@ pub(super) struct Comparison<'a> {
 impl Comparison<'_> {
     /// Unless `is_even`, the wanted paths count as changed by `ours`.
     pub async fn of(&self, ours: &Side, theirs: &Side, is_even: bool) -> Result<Vec<Overlap>, Fault> {
-        let (mut our_work, mut their_work) = (self.own_work(ours).await?, self.own_work(theirs).await?);
-        let (mut found, mut renamed) = (BTreeMap::new(), BTreeSet::new());
+        let mut our_work = self.own_work(ours).await?;
+        let mut their_work = self.own_work(theirs).await?;
+        let mut found = BTreeMap::new();
+        let mut renamed = BTreeSet::new();
         let overlap = |path: &String, level| Overlap {
             path: path.clone(),
             level,
@@ -34,8 +36,8 @@ impl Comparison<'_> {
 
         if let Some(((our_head, our_commit), (their_head, their_commit))) = ours.commits.zip(theirs.commits) {
             let bases = self.trials.merge_bases(our_head, their_head).await?;
-            let (by_us, by_them) =
-                (self.changes(bases[0], our_commit).await?, self.changes(bases[0], their_commit).await?);
+            let by_us = self.changes(bases[0], our_commit).await?;
+            let by_them = self.changes(bases[0], their_commit).await?;
             if bases.len() > 1 || may_conflict(&by_us, &by_them) || may_conflict(&by_them, &by_us) {
                 for Conflict { path, lines, aliases } in
                     self.trials.conflicts(bases[0], our_commit, their_commit).await?

@@ -66,7 +66,9 @@ pub(super) fn is_worth_renewing(workspace: &Workspace) -> bool {
 impl Clash {
     /// The conflicts of this checkout and of this agent, each as the agent sees it.
     pub fn concerning(workspace: &Workspace, agent: &str) -> Vec<Clash> {
-        let (host, folder, root) = (workspace.host, folder(workspace), workspace.root());
+        let host = workspace.host;
+        let folder = folder(workspace);
+        let root = workspace.root();
         let mut records: Vec<Record> = host
             .names_in(&folder)
             .iter()
@@ -82,7 +84,9 @@ impl Clash {
                 // This checkout has looked since, and saw the same worktrees.
                 let is_outdated = clash.parties.iter().any(is_here) && own_ms > Some(record.at.at_ms);
                 let place = clash.parties.iter().position(is_here).or(clash.parties.iter().position(is_own));
-                if let Some(place) = place.filter(|_| !is_outdated) {
+                if let Some(place) = place
+                    && !is_outdated
+                {
                     clash.parties.swap(0, place);
                     found.push(clash);
                 }

@@ -23,7 +23,8 @@ pub(super) async fn branch_tips(
     if wanted.is_empty() {
         return Default::default();
     }
-    let (file, home) = (workspace.state().cache(Cache::BranchTips), workspace.home_name());
+    let file = workspace.state().cache(Cache::BranchTips);
+    let home = workspace.home_name();
     let saved: Option<Saved> = workspace.host.read_json(&file);
     let is_current = saved.as_ref().is_some_and(|(at, tips, _)| {
         at.is_recent(workspace) && wanted.iter().all(|name| tips.contains_key(name))

@@ -6,8 +6,8 @@ use agent_board_sync::Workspace;
 
 /// Refuses a draft that is not fit to be a note, with every reason.
 pub fn check(workspace: &Workspace, draft: &Draft, leaks: &Leaks) -> Result {
-    let (mut problems, rendered) =
-        (draft.problems(workspace.now(), leaks), draft.stamp(workspace.now()).render());
+    let mut problems = draft.problems(workspace.now(), leaks);
+    let rendered = draft.stamp(workspace.now()).render();
     for (name, value) in workspace.host.secret_variables() {
         let message = format!("this is the value of the environment variable {name}");
         problems.extend(

@@ -87,7 +87,7 @@ fn plan(
         None if lands => known.stamp(&note),
         None => known.stamp(&note).with_free_id(|entry| reader.holds_another(entry))?,
     };
-    let follows = known.latest_own.filter(|_| !is_retry).map(|latest| latest.id);
+    let follows = if is_retry { None } else { known.latest_own.map(|latest| latest.id) };
     let is_landed = is_retry && reader.landed()?.find(&entry.id)?.is_some();
     Ok(Planned { is_landed, effects: Effects::of(reader, &entry)?, entry, is_retry, follows })
 }
@@ -116,7 +116,8 @@ pub(crate) async fn post_on(
 ) -> Result<Posted> {
     let deadline_ms = delivery.deadline(workspace);
     prepare(workspace, draft, delivery.lands).await?;
-    let (queue, stamped) = (workspace.queue(), draft.stamp(workspace.now()));
+    let queue = workspace.queue();
+    let stamped = draft.stamp(workspace.now());
     identity::check(workspace, &*workspace.config().await, &stamped)?;
     let lock = queue.lock_agent(&stamped.id).await;
     let waiting = queue.waiting().await;

@@ -38,7 +38,8 @@ async fn redact_one(workspace: &Workspace<'_>, id: &str, delivery: Delivery) -> 
     let (entry, stand_in) = workspace.read(Freshness::Silent, find).await?;
     let entries: Vec<Entry> = stand_in.iter().chain([&entry]).cloned().collect();
     identity::rehearse(workspace, &entries).await?;
-    let (queue, queued) = (workspace.queue(), redact_in_queue(workspace, &entry).await?);
+    let queue = workspace.queue();
+    let queued = redact_in_queue(workspace, &entry).await?;
     if landing::is_waiting(workspace)
         && let Err(error) =
             landing::withdraw(workspace, workspace.deadline(delivery.timeout_seconds), Freshness::Silent)

@@ -66,7 +66,8 @@ pub fn of_agent(workspace: &Workspace, agent: &str) -> Vec<KeyFile> {
     let slug = id::slug(agent);
     let read = |name: &String| {
         let (number, remote) = name.strip_prefix(&*slug)?.strip_prefix('.')?.split_once('.')?;
-        let (number, is_own) = (number.parse().ok()?, remote == workspace.state().key);
+        let number = number.parse().ok()?;
+        let is_own = remote == workspace.state().key;
         (!remote.contains('.')).then(|| KeyFile { path: paths::join(&folder, name), is_own, number })
     };
     let mut keys: Vec<KeyFile> = workspace.host.names_in(&folder).iter().filter_map(read).collect();

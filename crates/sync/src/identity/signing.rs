@@ -59,7 +59,8 @@ async fn sign(
     entry: &Entry,
     options: &SigningOptions,
 ) -> Result<Option<Vec<u8>>> {
-    let (policy, candidates) = (policy.filter(|policy| policy.is_on), options.candidates(workspace, entry));
+    let policy = policy.filter(|policy| policy.is_on);
+    let candidates = options.candidates(workspace, entry);
     let payload = Payload::of(&entry.id, entry.render().as_bytes());
     let judge = |signature: &[u8]| -> Option<Judgement> {
         Some(policy?.signers.judge(entry, Proof::of(&payload, Some(signature))))

@@ -204,7 +204,8 @@ impl Batch {
         let mut place = 0;
         while let Some((_, entry)) = self.fresh.get(place) {
             let mut missing = None;
-            for id in entry.resolves.iter().filter(|_| !entry.is_redacted()) {
+            let resolved = if entry.is_redacted() { &[] } else { entry.resolves.as_slice() };
+            for id in resolved {
                 let is_there =
                     reader.find(id)?.is_some() || self.fresh.iter().any(|(_, other)| other.id == *id);
                 missing = missing.or((!is_there).then(|| id.clone()));

@@ -88,7 +88,7 @@ pub(super) async fn build(
     let Some(tree) = tree.filter(|tree| Some(*tree) != base) else { return Ok(None) };
     let message = message(
         &entries,
-        changes.subject.as_deref().filter(|_| taken.entries.is_empty()),
+        if taken.entries.is_empty() { changes.subject.as_deref() } else { None },
         &healed,
         tip.config.settings.skip_ci,
     );
@@ -146,7 +146,8 @@ async fn write(
                 git = git.variable(&format!("GIT_{role}_{part}").to_uppercase(), Some(value));
             }
         }
-        let (tree, parent) = (tree.to_string(), tip.commit.map(|parent| parent.to_string()));
+        let tree = tree.to_string();
+        let parent = tip.commit.map(|parent| parent.to_string());
         let arguments: Vec<&str> = ["commit-tree", "-S", &tree]
             .into_iter()
             .chain(parent.iter().flat_map(|parent| ["-p", parent]))

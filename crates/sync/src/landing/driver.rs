@@ -174,7 +174,7 @@ impl<'a> Driver<'a, '_> {
     /// An action that was sent has landed where its files are on the board's branch. They may be on the default branch
     /// instead, if the board has only just left that.
     async fn find_sent_action(&mut self, tip: &Fetched<'_>) -> Result {
-        let left = tip.home.clone().filter(|_| self.lookout.has_left_branch(tip));
+        let left = if self.lookout.has_left_branch(tip) { tip.home.clone() } else { None };
         let left = left.map(|(store, commit)| Tree::Commit(store, commit));
         for Sent { commit, changes } in &self.sent {
             let mut has_landed = commit.is_some() && *commit == tip.commit;
@@ -295,7 +295,7 @@ impl<'a> Driver<'a, '_> {
         Event::Paused
     }
 
-    /// Forgets our waiting ref, which is off the remote or beyond our reach.
+    /// Call this once our waiting ref is off the remote, or beyond our reach.
     fn forget_own_ref(&mut self) {
         if self.own.take().is_some() {
             OwnRef::forget(self.workspace);

@@ -80,7 +80,7 @@ impl Waiters {
         if !self.is_listed || self.offers.iter().any(|(_, offer)| offer.is_undeletable) {
             return Line::Closed;
         }
-        let own_turn = self.own.as_ref().filter(|_| self.is_own_turn);
+        let own_turn = if self.is_own_turn { self.own.as_ref() } else { None };
         match self.turns.iter().filter(|(found, _)| own_turn.is_none_or(|own| found < own)).count() {
             0 => Line::Open,
             turns => Line::TurnsAhead(turns),

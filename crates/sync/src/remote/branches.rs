@@ -85,7 +85,8 @@ pub async fn tracked_default_branch(workspace: &Workspace<'_>) -> Option<String>
         .remote_head(workspace.host, home)
         .into_iter()
         .chain(USUAL_DEFAULTS.iter().map(|name| name.to_string()));
-    for name in names.chain(repo.branch(workspace.host).filter(|_| folder == "refs/heads")) {
+    let checked_out = if workspace.home_remote().is_none() { repo.branch(workspace.host) } else { None };
+    for name in names.chain(checked_out) {
         let reference = format!("{folder}/{name}");
         if workspace.git.reference(&reference).is_some() {
             return Some(reference);

@@ -1,45 +1,17 @@
 //! Fetching: first the configuration from the home remote, then the board from wherever that says.
 
 use agent_board_git::{Backend, Cause, ObjectStore, Remote, Wanted, waiting_folder};
-use agent_board_host::state::Cache;
-use agent_board_host::{Oid, Patience, Refs, Result};
+use agent_board_host::{Oid, Refs, Result};
 use agent_board_index::{Trust, is_outdated};
 
+use super::budget::Budget;
 use super::earlier::{Earlier, signposted_earlier};
 use super::lost::Lost;
 use super::seen::Seen;
 use super::tip::Fetched;
-use super::{branches, last_fetch, location, seen, signpost};
-use crate::config::{BoardConfig, Branch, USUAL_DEFAULTS};
+use super::{branches, default_branch, last_fetch, location, seen, signpost};
+use crate::config::{BoardConfig, Branch};
 use crate::workspace::Workspace;
-
-/// How long the network may take.
-#[derive(Debug, Clone, Copy)]
-pub struct Budget {
-    pub idle_ms: i64,
-    pub deadline_ms: i64,
-    /// Whether to ask for the waiting refs too, as a writer does.
-    pub with_waiting: bool,
-    /// Whether a deferred signal stops a request.
-    pub is_interruptible: bool,
-}
-
-impl Budget {
-    pub fn new(idle_ms: i64, deadline_ms: i64) -> Budget {
-        Budget { idle_ms, deadline_ms, with_waiting: false, is_interruptible: false }
-    }
-
-    /// For one request. Even at the deadline it gets a moment.
-    pub fn patience(self, workspace: &Workspace) -> Patience {
-        let left_ms = (self.deadline_ms - workspace.now_ms()).clamp(1000, i32::MAX.into());
-        let idle_ms = self.idle_ms.min(left_ms);
-        Patience {
-            idle_ms: idle_ms as i32,
-            total_ms: left_ms as i32,
-            is_interruptible: self.is_interruptible,
-        }
-    }
-}
 
 /// The caller holds the fetch lock.
 pub async fn fetch<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result<Fetched<'a>> {
@@ -116,7 +88,7 @@ async fn fetch_known<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result
     folders.extend(needs_signposts.then(|| signpost::FOLDER.to_owned()));
     let wanted = Wanted {
         branches: &[home.name.as_str(), &board.name][..1 + usize::from(is_apart)],
-        head: !workspace.host.exists(&headless_file(workspace, &home.remote)),
+        head: default_branch::has_head(workspace, &home.remote),
         folders: &folders,
     };
     let Some(tips) = store.fetch_only(&wanted, budget.patience(workspace)).await? else { return Ok(None) };
@@ -147,11 +119,6 @@ async fn fetch_known<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> Result
     }))
 }
 
-/// It is there while the remote's `HEAD` names no branch, so that a fetch must not ask for that.
-fn headless_file(workspace: &Workspace, remote: &Remote) -> String {
-    workspace.state().cache(Cache::Headless(&remote.key))
-}
-
 /// The home remote, with its default branch fetched.
 struct Home<'a> {
     store: ObjectStore<'a>,
@@ -162,7 +129,7 @@ struct Home<'a> {
 
 async fn fetch_home<'a>(workspace: &'a Workspace<'a>, remote: Remote, budget: Budget) -> Result<Home<'a>> {
     let (store, refs) = workspace.transports().connect(&remote, budget.patience(workspace)).await?;
-    let branch = Branch { name: learn_default_branch(workspace, &remote, &refs).await, remote };
+    let branch = Branch { name: default_branch::learn(workspace, &remote, &refs).await, remote };
     let seen = fetch_branch(workspace, &store, &branch, refs.tip(&branch.name), budget).await?;
     signpost::save(workspace, &refs.board_refs);
     Ok(Home { store, refs, branch, seen })
@@ -195,7 +162,7 @@ async fn fetch_by_listing<'a>(workspace: &'a Workspace<'a>, budget: Budget) -> R
     };
     let name = match &config.settings.branch {
         Some(name) => name.clone(),
-        None => learn_default_branch(workspace, &remote, &refs).await,
+        None => default_branch::learn(workspace, &remote, &refs).await,
     };
     config.branch = Some(name.clone());
     let branch = Branch { remote, name };
@@ -296,43 +263,14 @@ async fn record(
     Ok(seen)
 }
 
-/// An empty remote names no default branch, and nor does one whose `HEAD` points at nothing.
-async fn learn_default_branch(workspace: &Workspace<'_>, remote: &Remote, refs: &Refs) -> String {
-    match refs.head.as_ref().and_then(|head| refs.tip(head)) {
-        Some(_) => drop(workspace.host.files.remove_file(&headless_file(workspace, remote))),
-        None => workspace.host.cache_json(&headless_file(workspace, remote), &true),
-    }
-    let exists = |name: &String| refs.tip(name).is_some();
-    let heard = branches::default_branch(workspace, remote);
-    let settings =
-        workspace.git.settings().await.ok().flatten().or(workspace.repo().map(|repo| &repo.settings));
-    let usual = || USUAL_DEFAULTS.iter().map(|name| name.to_string());
-    // `git clone` of an empty remote records the branch that its HEAD named.
-    let cloned = || {
-        let upstreams = settings?.section("branch").filter(|(_, name, _)| *name == "merge");
-        upstreams.filter_map(|(_, _, upstream)| upstream.strip_prefix("refs/heads/")).map(String::from).next()
-    };
-    let checked_out =
-        || workspace.repo()?.branch(workspace.host).filter(|name| usual().any(|usual| usual == *name));
-    let name = (refs.head.clone())
-        .or_else(|| heard.iter().cloned().chain(usual()).find(exists))
-        .or_else(|| heard.clone())
-        .or_else(|| cloned().filter(|_| remote.name.is_some()))
-        .or_else(checked_out)
-        .or_else(|| settings?.get("init.defaultbranch").map(String::from))
-        .unwrap_or_else(|| USUAL_DEFAULTS[0].to_owned());
-    let file = branches::default_branch_file(workspace, remote);
-    if workspace.host.read_json::<String>(&file).as_ref() != Some(&name) {
-        workspace.host.cache_json(&file, &name);
-    }
-    name
-}
-
 impl<'a> Fetched<'a> {
     /// The board as it was seen within the last minute, with no request. Only a push that succeeds proves it current.
     pub async fn lately(workspace: &'a Workspace<'a>) -> Option<Fetched<'a>> {
         let config = workspace.config().await;
-        let branch = config.board().filter(|_| last_fetch::is_fresh(workspace, &config))?;
+        if !last_fetch::is_fresh(workspace, &config) {
+            return None;
+        }
+        let branch = config.board()?;
         let seen = Seen::load(workspace, &branch)?;
         let store = workspace.transports().open(&branch.remote).await.ok()?;
         let home = match branches::home_branch(workspace)? {

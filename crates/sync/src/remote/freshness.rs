@@ -5,7 +5,8 @@ use agent_board_core::limits::{HOUR, MINUTE};
 use agent_board_git::{Backend, Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Lock, Result};
 
-use super::fetch::{Budget, fetch};
+use super::budget::Budget;
+use super::fetch::fetch;
 use super::last_fetch;
 use super::last_fetch::{LastFetch, READER_IDLE_MS, fetch_lock};
 use super::seen::Seen;
@@ -80,7 +81,7 @@ impl Workspace<'_> {
         };
         // A remote that is named wrongly has a warning of its own.
         let config = self.config().await;
-        let Some(why) = why.filter(|_| config.remote.is_ok()) else { return Ok(None) };
+        let (Some(why), Ok(_)) = (why, &config.remote) else { return Ok(None) };
         let seen = match config.board() {
             Some(branch) => Seen::current(self, &branch).await,
             None => None,
@@ -98,7 +99,7 @@ impl Workspace<'_> {
 async fn fetch_now(workspace: &Workspace<'_>, config: &BoardConfig, freshness: Freshness) -> Result {
     let started_ms = workspace.now_ms();
     // Whoever holds the lock is fetching too, and its answer serves us if it began late enough.
-    let served = || last_fetch::recent(workspace, config).filter(|_| freshness == Freshness::Recent);
+    let served = || if freshness == Freshness::Recent { last_fetch::recent(workspace, config) } else { None };
     let wait_ms = if freshness == Freshness::Recent { READER_IDLE_MS } else { 4 * READER_IDLE_MS };
     workspace.messages.progress("Fetching the board");
     let lock = Lock::take_unless(workspace.host, &fetch_lock(workspace), started_ms + wait_ms, &|| {

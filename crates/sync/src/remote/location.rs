@@ -44,7 +44,7 @@ impl Workspace<'_> {
     /// The other folders that hold a part of a board with no remote: the clone's own, and the other worktrees.
     pub async fn other_folders(&self) -> Vec<String> {
         let is_spread = matches!(self.home, Home::Worktrees) && self.config().await.is_local_only();
-        let Some(repo) = self.repo().filter(|_| is_spread) else { return Vec::new() };
+        let (Some(repo), true) = (self.repo(), is_spread) else { return Vec::new() };
         let own = self.clone_folder().map(|folder| folder.root.to_owned());
         let roots = own.into_iter().chain(repo.worktrees(self.host).into_iter().skip(1));
         roots.filter(|root| self.host.exists(&paths::join(root, layout::BOARD))).collect()

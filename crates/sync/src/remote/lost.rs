@@ -59,7 +59,8 @@ impl<'a> Lost<'a> {
 
     /// The ids that wait for a person's choice. `find` looks on the remote's board.
     pub fn missing(&self, find: impl Fn(&str) -> Result<Option<Facts>>) -> Result<Vec<String>> {
-        let (ids, mut missing) = (self.ids(), Vec::new());
+        let ids = self.ids();
+        let mut missing = Vec::new();
         let settled = if ids.is_empty() { BTreeSet::new() } else { self.lines(SETTLED) };
         for id in ids.into_iter().filter(|id| !settled.contains(id)) {
             missing.extend(self.is_missing(&id, find(&id)?).then_some(id));
@@ -70,7 +71,8 @@ impl<'a> Lost<'a> {
     /// Lets go of what is back on the board, or a later redaction would leave its text here. The caller holds
     /// the fetch lock.
     pub fn drop_those_in(&self, layer: &Layer) {
-        let (host, ids) = (self.workspace.host, self.ids());
+        let host = self.workspace.host;
+        let ids = self.ids();
         for id in ids.iter().filter(|id| layer.find(id).is_ok_and(|there| !self.is_missing(id, there))) {
             let _ = self.folder().apply(host, &[(layout::entry_path(id), None), (signature_path(id), None)]);
         }
@@ -109,9 +111,10 @@ impl<'a> Lost<'a> {
         {
             return Ok(());
         }
-        let (workspace, config) = (self.workspace, self.workspace.config().await);
-        let (leaks, after) =
-            (&config.settings.leaks, tip.map_or(Tree::Empty, |tip| Tree::Commit(store.clone(), tip)));
+        let workspace = self.workspace;
+        let config = self.workspace.config().await;
+        let leaks = &config.settings.leaks;
+        let after = tip.map_or(Tree::Empty, |tip| Tree::Commit(store.clone(), tip));
         let before = store_with(workspace, branch, earlier)
             .await
             .map_or(Tree::Empty, |store| Tree::Commit(store, earlier));
@@ -130,7 +133,8 @@ impl<'a> Lost<'a> {
             .map(String::from)
             .collect();
         had.extend(gone.iter().map(|(id, _)| id.clone()));
-        let (names, settled) = (after.names().await?, self.lines(SETTLED));
+        let names = after.names().await?;
+        let settled = self.lines(SETTLED);
         gone.retain(|(id, content)| {
             let name = format!("{id}.md");
             (!names.contains(&name) || redaction::is_redacted(&name, content, leaks))
@@ -142,7 +146,8 @@ impl<'a> Lost<'a> {
             return Ok(());
         }
 
-        let (mut edits, mirror) = (BTreeMap::new(), Mirror::saved(workspace, &branch.key()));
+        let mut edits = BTreeMap::new();
+        let mirror = Mirror::saved(workspace, &branch.key());
         let left: FxHashSet<String> =
             after.list(ARTIFACTS).await?.into_iter().map(|listed| listed.path).collect();
         let mut others = before.list(ARTIFACTS).await?;

@@ -1,6 +1,8 @@
 //! The board on the remote: where it is, fetching it, and what was last seen of it.
 
 mod branches;
+mod budget;
+mod default_branch;
 mod earlier;
 mod fetch;
 mod freshness;
@@ -14,8 +16,9 @@ mod tip;
 
 pub(crate) use branches::home_branch;
 pub use branches::tracked_default_branch;
+pub use budget::Budget;
 pub(crate) use earlier::Earlier;
-pub use fetch::{Budget, fetch};
+pub use fetch::fetch;
 pub use freshness::Freshness;
 pub use last_fetch::fetch_lock;
 pub use lost::Lost;

@@ -69,7 +69,9 @@ impl Seen {
     /// Saves the branch's signatures first, so that no reader finds the tip without them. Without `store`, it looks
     /// for one that has the commit. The caller holds the fetch lock, so that an older tip never replaces a newer one.
     pub async fn save(&self, workspace: &Workspace<'_>, branch: &Branch, store: Option<&ObjectStore<'_>>) {
-        if let Some(commit) = self.commit.filter(|_| self.has_identity) {
+        if let Some(commit) = self.commit
+            && self.has_identity
+        {
             save_mirror(workspace, branch, commit, store).await;
         }
         let file = Seen::file(workspace, branch);

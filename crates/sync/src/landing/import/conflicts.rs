@@ -66,7 +66,8 @@ impl Plan<'_, '_> {
 
     /// An action must not push one that has landed out of its card's history, and must count itself.
     async fn skip_outrun_actions(&mut self, cards: &Cards) -> Result {
-        let (before, count) = (self.reader.cards().await?.ignored(), self.entries.len());
+        let before = self.reader.cards().await?.ignored();
+        let count = self.entries.len();
         let is_displaced =
             |id: &&String| !self.entries.contains_key(*id) && before.iter().all(|known| known.id != **id);
         let displaced: Vec<String> =
