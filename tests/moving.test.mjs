@@ -73,6 +73,24 @@ test("of two authors who propose different branches at once, the first to push w
   await allAgree([author, teammate, world.clone()], ["A-1 held author"]);
 });
 
+test("sync joins a board that an earlier release has split between the two branches", async (t) => {
+  const { world, author, teammate } = await proposal(t, native, "--auto");
+  const started = (agent, item) => filesOf(entry({ ts: NOW, agent, kind: "start", packages: [item] }));
+  world.remote.commit(started("author", "A-1"), { branch: "agent-board" });
+  world.remote.commit(started("teammate", "B-1"));
+  author.fetch();
+  await author.ok("sync");
+  await allAgree([teammate, author, world.clone()], ["A-1 held author", "B-1 held teammate"]);
+});
+
+test("init's line for publishing works on an empty remote", async (t) => {
+  const world = await World.create(t, native, { files: null });
+  const clone = world.clone();
+  const [, line] = /default branch: (git add .*)/.exec(await clone.ok("init", "--auto"));
+  clone.git("-c", `alias.publish=!${line}`, "publish");
+  assert.ok(world.remote.files().includes("board/config.toml"));
+});
+
 test("a second init keeps the board where the first has put it", async (t) => {
   const { author, teammate } = await proposal(t, native, "--branch", "notes");
   await author.expect(0, start("author", "A-1"));

@@ -93,6 +93,15 @@ test("a start that has landed before the signal came says so", { skip: process.p
   assert.match(ended.stderr, /too late: it has landed/);
 });
 
+test("a signal during the push of a start waits for the answer, and gives it", { skip: process.platform === "win32" }, async (t) => {
+  const world = await World.create(t, native, { http: true });
+  const running = world.clone().start(START);
+  world.server.intercept = ({ isPush }) => void (isPush && running.kill("SIGINT"));
+  const { signal, stderr } = await running.done;
+  assert.deepEqual([signal, world.remote.ids().length], ["SIGINT", 1]);
+  assert.match(stderr, /too late: it has landed/);
+});
+
 const TURN_TAKERS = {
   "a take-over": [...START, "--take-over"],
   "a card action": ["card", "add", "--id", "T-1", "--title", "Work", "--agent", "slow"],

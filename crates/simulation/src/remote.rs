@@ -27,6 +27,8 @@ pub enum Rule {
 #[derive(Default)]
 pub struct Remote {
     pub rule: Rule,
+    /// How many pushes it has taken.
+    pub pushes: usize,
     /// When it last took a push.
     pushed_ms: i64,
     pub(crate) objects: HashMap<Oid, Vec<u8>>,
@@ -62,6 +64,7 @@ impl Remote {
             return Err("stale info".to_owned());
         }
         self.check_rule(updates, now_ms)?;
+        self.pushes += 1;
         self.pushed_ms = now_ms;
         self.taken += updates.len() - 1;
         for Update { name, to, .. } in updates {

@@ -3,7 +3,7 @@ use agent_board_core::{Query, fields, layout};
 use agent_board_git::{Remote, Repo};
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, counted};
 use agent_board_index::Reader;
-use agent_board_sync::{BoardConfig, Freshness};
+use agent_board_sync::{BoardConfig, Freshness, remote};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -159,7 +159,7 @@ async fn prepare<'a>(checkout: &'a Checkout<'a>, args: Args) -> Result<(Plan<'a>
 
     let mut steps = Vec::new();
     if !wanted.is_local && plan.changes().next().is_some() && !args.dry_run {
-        steps.push(how_to_publish(context));
+        steps.push(how_to_publish(context).await);
     }
     let has_new_hooks = |harness: &Harness| {
         wanted.hooks.contains(harness) || plan.changes().any(|file| file.path == harness.row().hooks.file())
@@ -230,14 +230,18 @@ async fn choose(checkout: &Checkout<'_>, args: &Args) -> Result<Wanted> {
     })
 }
 
-fn how_to_publish(context: &Context) -> String {
+async fn how_to_publish(context: &Context<'_>) -> String {
     if context.home_remote().is_none() {
         return "Commit these files.".to_owned();
     }
     let sparse = if context.repo().is_some_and(Repo::is_sparse) { " --sparse" } else { "" };
-    // A note may have landed on the default branch since the last pull.
-    let line =
-        format!("git add -A{sparse} && git commit -m 'Add the agent board' && git pull --rebase && git push");
+    // A note may have landed on the default branch since the last pull. An empty remote has nothing to pull.
+    let push = if remote::home_tip(context).await.is_some() {
+        "git pull --rebase && git push".to_owned()
+    } else {
+        format!("git push -u {} HEAD", context.home_name())
+    };
+    let line = format!("git add -A{sparse} && git commit -m 'Add the agent board' && {push}");
     format!("Commit these files and push them to the default branch: {line}")
 }
 
@@ -323,6 +327,14 @@ fn destination(context: &Context, config: &BoardConfig, settings: &Config) -> Ve
         "Notes will land on {branch} of {remote}, each as a commit that is pushed directly{}.",
         if settings.skip_ci { ", marked [skip ci]" } else { "" }
     )];
+    let signposted = config.settings.branch.as_ref().filter(|name| Some(*name) != settings.branch.as_ref());
+    if let Some(name) = signposted
+        && config.source_branch.is_none()
+    {
+        lines.push(format!(
+            "Until this is on the default branch, they may still land on {name}, and will then be copied."
+        ));
+    }
     if settings.branch.is_none() && settings.remote.is_none() {
         lines.push(DEFAULT_BRANCH_COST.to_owned());
         lines.push("`init --branch` gives notes a branch of their own. Once there are notes, `sync --move` moves them to one.".to_owned());

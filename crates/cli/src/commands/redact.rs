@@ -5,6 +5,8 @@ use crate::context::Context;
 use crate::options::DeliveryArgs;
 use crate::receipt;
 
+const ON_DEFAULT_BRANCH: &str = "If it is on the default branch too, from before a move or from a pull request, its text is still there: \
+    run the same command with --no-push on that branch, then `agent-board render`, and merge that.";
 const ADVICE: &str = "\
 If the note held a secret, rotate that first: git history still holds the text, and so does each checkout until it pulls.
 To purge it from history, run `git filter-repo --replace-text FILE` in a fresh clone, and force-push.";
@@ -28,9 +30,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let config = context.config().await;
     context.console.say(ADVICE);
     if delivery.lands && (config.settings.branch.is_some() || config.settings.remote.is_some()) {
-        context
-            .console
-            .say("If it also came in a pull request, redact it there with --no-push, and merge that.");
+        context.console.say(ON_DEFAULT_BRANCH);
     }
     Ok(exit)
 }

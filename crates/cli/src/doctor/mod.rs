@@ -169,7 +169,7 @@ impl Doctor<'_> {
             && tip.config.source_branch.is_none()
         {
             let message = format!(
-                "{} is not on {}'s default branch, so other clones do not follow it",
+                "{} is not on {}'s default branch, so other clones lack its settings",
                 layout::CONFIG,
                 self.context.home_name()
             );

@@ -10,10 +10,6 @@ use crate::{board, failures, run, scaled};
 const ACTOR: usize = 1;
 const MACHINES: usize = 8;
 
-fn now_ms(world: &World) -> i64 {
-    world.state().now_ms
-}
-
 async fn expect(world: &World, machine: usize, line: &str, statuses: &[u8]) -> Result<(), String> {
     let ended = run(world, machine, line, i64::MAX).await.unwrap();
     if statuses.contains(&ended.status) { Ok(()) } else { Err(format!("`{line}` ended with {ended:?}")) }
@@ -100,7 +96,6 @@ fn at_six_pushes_a_minute_claims_land_and_notes_share_pushes() {
     let check = |seed| {
         let world = &World::new(seed, MACHINES);
         world.state().remote.rule = Rule::Throttles(10_000);
-        let began_ms = now_ms(world);
         in_crowd(world, 5000, async {
             for item in 0..3 {
                 world.sleep(20_000).await;
@@ -109,9 +104,9 @@ fn at_six_pushes_a_minute_claims_land_and_notes_share_pushes() {
             }
             Ok(())
         })?;
-        let most_pushes = (now_ms(world) - began_ms) / 10_000 + 1;
-        let notes = board(world).entries().len() as i64;
-        if notes > 3 * most_pushes { Ok(()) } else { Err(format!("{notes} notes in {most_pushes} pushes")) }
+        let notes = board(world).entries().len();
+        let pushes = world.state().remote.pushes;
+        if notes > 3 * pushes { Ok(()) } else { Err(format!("{notes} notes in {pushes} pushes")) }
     };
     assert_eq!(failures(scaled(200), check), [""; 0]);
 }

@@ -213,6 +213,10 @@ impl<'a> Driver<'a, '_> {
             None => {}
             Some(built) => {
                 workspace.messages.progress("Pushing");
+                // Git goes on without us, so a signal must not end the program before it can say what became of an action.
+                if self.action.is_some() {
+                    workspace.host.processes.defer_signals();
+                }
                 let moved = (tip.commit, built.commit);
                 if let Err(fault) =
                     tip.store.push(&tip.branch.name, moved, &deletions, budget.patience(workspace)).await

@@ -36,7 +36,8 @@ enum Task {
 }
 
 impl Groundwork {
-    /// Gives whether there is any at this tip. With nothing to land, it is only done to make the board's branch.
+    /// Gives whether there is any at this tip. With nothing to land, no new board gets a signpost, and no
+    /// existing one a copy.
     pub async fn find<'a>(
         &mut self,
         workspace: &'a Workspace<'a>,
@@ -45,7 +46,7 @@ impl Groundwork {
         has_cargo: bool,
         trust: Trust,
     ) -> Result<bool> {
-        self.task = if has_cargo && self.lacks_signpost(workspace, tip)? {
+        self.task = if (has_cargo || tip.commit.is_some()) && self.lacks_signpost(workspace, tip)? {
             Some(Task::Signpost)
         } else if has_cargo || tip.commit.is_none() {
             notes_to_copy(workspace, tip, reader, trust).await?.map(Task::Copy)
@@ -61,7 +62,7 @@ impl Groundwork {
             _ if !tip.config.needs_signpost => return Ok(false),
             Signpost::Untried => return Ok(true),
             Signpost::Pushed => "the remote hides it".to_owned(),
-            Signpost::Refused(fault) => Error::from(fault.clone()).message,
+            Signpost::Refused(fault) => format!("the remote refuses it ({})", fault.detail),
         };
         let message = format!(
             "only this checkout's {} puts the board on the branch {}, and other clones cannot be given a ref that says so: {cause}",

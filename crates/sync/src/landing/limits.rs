@@ -11,8 +11,10 @@ use crate::workspace::Workspace;
 const REFS_LIMIT_LASTS_MS: i64 = HOUR * 1000;
 /// Trying again costs more where it leaves a ref for good.
 const UNDELETABLE_LASTS_MS: i64 = 30 * DAY * 1000;
-/// After HTTP 429, notes stay in the queue for this long. Meanwhile, any push that the host allows goes to an action.
+/// After HTTP 429, notes stay in the queue for at least this long, so that the host's next pushes go to actions. Each further
+/// 429 adds as much again, up to the limit below.
 const NOTES_WAIT_MS: i64 = 15_000;
+const LONGEST_NOTES_WAIT_MS: i64 = 45_000;
 /// For this long, the next 429 is no surprise.
 const THROTTLE_LASTS_MS: i64 = 120_000;
 /// A writer that never fetches would never see who waits for it. After this many pushes on the saved tip, it must.
@@ -27,6 +29,8 @@ pub struct HostLimits {
     undeletable_ms: Option<i64>,
     /// When a landing last ended with HTTP 429.
     throttled_ms: Option<i64>,
+    /// How long notes wait from then on.
+    notes_wait_ms: i64,
 }
 
 impl HostLimits {
@@ -66,7 +70,13 @@ impl HostLimits {
     }
 
     pub(super) fn note_throttle(workspace: &Workspace) {
-        HostLimits { throttled_ms: Some(workspace.now_ms()), ..HostLimits::load(workspace) }.save(workspace);
+        let limits = HostLimits::load(workspace);
+        let waited_ms = if HostLimits::was_throttled(workspace) { limits.notes_wait_ms } else { 0 };
+        // Machines that were throttled together must not all come back together.
+        let spread_ms = i64::from(workspace.host.clock.random()) % NOTES_WAIT_MS;
+        let notes_wait_ms =
+            (waited_ms + NOTES_WAIT_MS).min(LONGEST_NOTES_WAIT_MS - NOTES_WAIT_MS) + spread_ms;
+        HostLimits { throttled_ms: Some(workspace.now_ms()), notes_wait_ms, ..limits }.save(workspace);
     }
 
     pub(super) fn was_throttled(workspace: &Workspace) -> bool {
@@ -77,8 +87,9 @@ impl HostLimits {
 
     /// When notes may be pushed again, unless they may now.
     pub(super) fn notes_wait_until(workspace: &Workspace) -> Option<i64> {
-        let at_ms = HostLimits::load(workspace).throttled_ms?;
-        is_within(workspace, at_ms, NOTES_WAIT_MS).then_some(at_ms + NOTES_WAIT_MS)
+        let HostLimits { throttled_ms, notes_wait_ms, .. } = HostLimits::load(workspace);
+        let at_ms = throttled_ms?;
+        is_within(workspace, at_ms, notes_wait_ms).then_some(at_ms + notes_wait_ms)
     }
 }
 
