@@ -153,7 +153,8 @@ impl Host<'_> {
         }
     }
 
-    fn is_older(&self, path: &str, age_ms: i64) -> bool {
+    /// Whether a file or folder is there, and last changed longer ago than this.
+    pub fn is_older(&self, path: &str, age_ms: i64) -> bool {
         self.files.stat(path).is_ok_and(|stat| self.clock.now_ms() - stat.changed_ms > age_ms)
     }
 

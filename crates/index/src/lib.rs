@@ -21,7 +21,7 @@ mod tree;
 pub use folder::{Content, Folder, Listed, shown_path, stray};
 pub use layers::Layer;
 pub use local::{Checkout, Local};
-pub use outdated::{Trust, is_outdated, outdated};
+pub use outdated::{Trust, is_outdated, outdated, rebuild_if_outdated};
 pub use reader::{BlobSource, Blobs, Gathered, Reader, Scope, Shown, Source, Stored, read_blobs};
 pub use segments::Facts;
 pub use signatures::{Mirror, Policy, SignedEntry, TrustFiles, Verifier};

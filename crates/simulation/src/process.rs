@@ -42,6 +42,13 @@ pub struct Ended<T> {
     pub stderr: String,
 }
 
+impl<T> Ended<Option<T>> {
+    /// `None` where its fate ended it.
+    pub fn finished(self) -> Option<Ended<T>> {
+        Some(Ended { status: self.status?, stdout: self.stdout, stderr: self.stderr })
+    }
+}
+
 impl Process<'_> {
     /// Runs `program` on a machine, for at most this many calls to its host. `None` where it was killed.
     pub async fn run<T>(
@@ -50,9 +57,7 @@ impl Process<'_> {
         calls: i64,
         program: impl AsyncFnOnce(Host) -> T,
     ) -> Option<Ended<T>> {
-        let Ended { status, stdout, stderr } =
-            Process::meet(world, machine, Fate::Killed(calls), program).await;
-        Some(Ended { status: status?, stdout, stderr })
+        Process::meet(world, machine, Fate::Killed(calls), program).await.finished()
     }
 
     /// The same with any fate. The status is `None` where that ended it.

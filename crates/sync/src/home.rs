@@ -79,7 +79,7 @@ impl Home {
             ),
             Home::Remote(own) if repo.settings.get(CHOICE).is_none() => {
                 let name = own.name.as_ref()?;
-let upstream = Remote::named(repo, "upstream")?;
+                let upstream = Remote::named(repo, "upstream")?;
                 (upstream.key != own.key).then(|| {
                     format!("this is the board of {name}, not of upstream; choose with `git config {CHOICE} upstream` (or {name})")
                 })

@@ -27,9 +27,9 @@ impl Moment {
 }
 
 impl Workspace<'_> {
-    /// Whether a minute has passed since this last said yes for `chore`, or `subject` has changed. Where that cannot
-    /// be remembered the answer is no, or it would always be yes.
-    pub fn is_chore_due(&self, chore: &str, subject: &str) -> bool {
+    /// Records that `chore` begins now, if a minute has passed since it last did or `subject` has changed, and gives
+    /// whether it does. Where that cannot be recorded the answer is no, or it would always be yes.
+    pub fn begin_chore(&self, chore: &str, subject: &str) -> bool {
         let file = self.state().cache(Cache::LastChore(chore));
         let is_done = || {
             self.host

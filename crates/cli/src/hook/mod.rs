@@ -189,7 +189,7 @@ impl Hook<'_> {
             self.session.hear(context.now());
         }
         let is_stale = context.freshen(context.usual_freshness()?).await?.is_some();
-        self.is_comparing_due();
+        self.begin_comparing();
         let mut intro = format!(
             "Agent board: use its MCP tools if you have them, or else run `{}`.\n",
             spelling::in_use(context)
@@ -267,20 +267,20 @@ impl Hook<'_> {
             Some(news) => Some(news.text()),
             None => self.nudge().await?,
         };
-        let is_fetch_due = context.is_fetch_due().await && context.is_chore_due("fetch", "");
-        if self.is_comparing_due() || is_fetch_due {
+        let is_fetch_due = context.is_fetch_due().await && context.begin_chore("fetch", "");
+        if self.begin_comparing() || is_fetch_due {
             self.detach("refresh")?;
         }
         let queued: String = context.queue().waiting().await.into_iter().map(|note| note.id).collect();
-        if !queued.is_empty() && context.is_chore_due("land", &queued) {
+        if !queued.is_empty() && context.begin_chore("land", &queued) {
             self.detach("land")?;
         }
         Ok(text)
     }
 
-    /// Each checkout compares its own work once a minute.
-    fn is_comparing_due(&self) -> bool {
-        self.context.repo().is_some() && self.context.is_chore_due(&short_hash(self.context.root()), "")
+    /// Each checkout compares its own work once a minute. This records that it does so now, if that is due.
+    fn begin_comparing(&self) -> bool {
+        self.context.repo().is_some() && self.context.begin_chore(&short_hash(self.context.root()), "")
     }
 
     fn detach(&self, errand: &str) -> Result {

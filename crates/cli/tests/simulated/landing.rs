@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use agent_board_core::layout;
-use agent_board_simulation::{Ended, Fate, HOME, Task, World};
+use agent_board_simulation::{Fate, HOME, Task, World};
 
 use crate::index::damage_cache;
 use crate::{board, choose_host, failures, meet, run, scaled};
@@ -30,8 +30,7 @@ async fn agent(world: &World, number: usize, told: &Told, has_power_cuts: bool) 
         let ended = loop {
             let calls = if world.below(3) == 0 { world.below(CALLS) as i64 } else { i64::MAX };
             let fate = [Fate::Killed(calls), Fate::Signalled(calls)][world.below(2)];
-            let Ended { status, stdout, stderr } = meet(world, machine, &line, fate).await;
-            match status.map(|status| Ended { status, stdout, stderr }) {
+            match meet(world, machine, &line, fate).await.finished() {
                 // Another process landed it, and the force-push then took it.
                 Some(ended) if !has_power_cuts && ended.stderr.contains("hint: post it again") => {}
                 Some(ended) => break ended,

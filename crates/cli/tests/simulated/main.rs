@@ -12,8 +12,7 @@ use agent_board_simulation::{Ended, Fate, Process, Rule, World};
 
 /// Runs a command line whose arguments are between spaces. `None` where it was killed.
 async fn run(world: &World, machine: usize, line: &str, calls: i64) -> Option<Ended<u8>> {
-    let Ended { status, stdout, stderr } = meet(world, machine, line, Fate::Killed(calls)).await;
-    Some(Ended { status: status?, stdout, stderr })
+    meet(world, machine, line, Fate::Killed(calls)).await.finished()
 }
 
 async fn meet(world: &World, machine: usize, line: &str, fate: Fate) -> Ended<Option<u8>> {
@@ -22,7 +21,7 @@ async fn meet(world: &World, machine: usize, line: &str, fate: Fate) -> Ended<Op
 }
 
 /// Half of all schedules have a host with a rule of its own.
-fn choose_host(world: &World) -> Rule {
+fn choose_host(world: &World) {
     let rules = [
         Rule::MostRefs(2),
         Rule::ForbidsOtherRefs,
@@ -32,7 +31,6 @@ fn choose_host(world: &World) -> Rule {
     ];
     let rule = rules.get(world.below(2 * rules.len())).copied().unwrap_or_default();
     world.state().remote.rule = rule;
-    rule
 }
 
 /// Runs each seed, on every core. Gives the failures.

@@ -199,11 +199,9 @@ pub(super) fn remove_broken_refs(host: Host, repo: &Repo) {
         }
     }
     for path in paths_in(&paths::join(&repo.common_dir, FETCHED)) {
-        let is_old =
-            host.files.stat(&path).is_ok_and(|stat| host.clock.now_ms() - stat.changed_ms > FETCHED_LASTS_MS);
         if host.kind_of(&path) != Some(FileKind::Folder) {
             let _ = host.files.remove_file(&path);
-        } else if is_old || paths_in(&path).iter().any(is_broken) {
+        } else if host.is_older(&path, FETCHED_LASTS_MS) || paths_in(&path).iter().any(is_broken) {
             host.remove_tree(&path);
         }
     }

@@ -2,7 +2,7 @@
 
 use agent_board_host::Result;
 use agent_board_identity::{SIGNATURES, SIGNERS};
-use agent_board_index::{Policy, Trust, TrustFiles, Verifier, is_outdated};
+use agent_board_index::{Policy, Trust, TrustFiles, Verifier, rebuild_if_outdated};
 
 use crate::config::BoardConfig;
 use crate::remote::{Earlier, home_branch, saved_mirror};
@@ -11,10 +11,7 @@ use crate::workspace::Workspace;
 impl Workspace<'_> {
     /// The policy in force, for callers that are not asked again when a cache is damaged.
     pub async fn policy(&self) -> Result<Policy> {
-        match self.policy_with(Trust::Full).await {
-            Err(error) if is_outdated(&error) => self.policy_with(Trust::None).await,
-            policy => policy,
-        }
+        rebuild_if_outdated(async |trust| self.policy_with(trust).await).await
     }
 
     /// As with the configuration, the files on the home remote's default branch win over the checkout's.

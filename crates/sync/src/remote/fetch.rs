@@ -2,7 +2,7 @@
 
 use agent_board_git::{Backend, Cause, ObjectStore, Remote, Wanted, waiting_folder};
 use agent_board_host::{Oid, Refs, Result};
-use agent_board_index::{Trust, is_outdated};
+use agent_board_index::rebuild_if_outdated;
 
 use super::budget::Budget;
 use super::earlier::{Earlier, signposted_earlier};
@@ -42,12 +42,8 @@ async fn save_layers(workspace: &Workspace<'_>, tip: &Fetched<'_>) -> Result {
     let board = tip.layer(workspace).await?;
     board.iter().for_each(|layer| Lost::of(workspace).drop_those_in(layer));
     for earlier in Earlier::all(workspace, &tip.config).await {
-        match earlier.layer(workspace, &tip.config, board.as_ref(), Trust::Full).await {
-            Err(error) if is_outdated(&error) => {
-                earlier.layer(workspace, &tip.config, board.as_ref(), Trust::None).await?
-            }
-            layer => layer?,
-        };
+        let save = async |trust| earlier.layer(workspace, &tip.config, board.as_ref(), trust).await;
+        rebuild_if_outdated(save).await?;
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use agent_board_git::ObjectStore;
 use agent_board_host::{Oid, Result};
-use agent_board_index::{Layer, Tree, Trust, is_outdated};
+use agent_board_index::{Layer, Tree, Trust, rebuild_if_outdated};
 
 use crate::config::{BoardConfig, Branch};
 use crate::workspace::Workspace;
@@ -28,10 +28,7 @@ pub struct Fetched<'a> {
 
 impl<'a> Fetched<'a> {
     pub async fn layer(&self, workspace: &Workspace<'_>) -> Result<Option<Layer>> {
-        match self.layer_with(workspace, Trust::Full).await {
-            Err(error) if is_outdated(&error) => self.layer_with(workspace, Trust::None).await,
-            layer => layer,
-        }
+        rebuild_if_outdated(async |trust| self.layer_with(workspace, trust).await).await
     }
 
     pub async fn layer_with(&self, workspace: &Workspace<'_>, trust: Trust) -> Result<Option<Layer>> {
