@@ -65,12 +65,13 @@ for (const flags of [[], ["--auto"]]) {
   });
 }
 
-test("the protocol fits 1,900 bytes, and the first card changes nothing in it", async (t) => {
-  for (const flags of [[], ["--auto"]]) {
+test("the protocol fits 1,800 bytes, and the first card changes nothing in it", async (t) => {
+  for (const flags of [[], ["--auto"], ["--check", "true"], ["--auto", "--check", "true"]]) {
     const clone = await repository(t, native, { ...SIGNS, "package.json": '{"dependencies": {"agent-board": "1"}}' });
     await clone.ok("init", ...flags);
+    assert.match(clone.read("AGENTS.md"), flags.includes("--check") ? /agent-board merge .*--package ID/ : /check .*--for merge/);
     assert.match(clone.read("AGENTS.md"), /claim --next.*card put/);
-    assert.ok(Buffer.byteLength(clone.read("AGENTS.md")) <= 1900, `${Buffer.byteLength(clone.read("AGENTS.md"))} bytes`);
+    assert.ok(Buffer.byteLength(clone.read("AGENTS.md")) <= 1800, `${Buffer.byteLength(clone.read("AGENTS.md"))} bytes`);
     clone.commit();
     clone.push();
     await clone.ok("card", "add", "--id", "T-1", "--title", "A task", "--agent", "lead");

@@ -123,9 +123,37 @@ for (const harness of Object.keys(HARNESSES)) {
     for (const fields of [merge, HARNESSES[harness].launch]) assert.match(await fire("PreToolUse", fields, gate), /^deny: .*Main is red/s);
     assert.equal((await fire("PreToolUse", {}, gate)) + (await fire("PreToolUse", merge)), "");
     await world.server.stop();
-    assert.match(await fire("PreToolUse", merge, gate), /^Agent board: it could not be fetched/);
+    assert.match(await fire("PreToolUse", merge, gate), /^deny: .*Main is red/s);
   });
 }
+
+test("the gate sees a push to the default branch, and the work of a session that has been resumed", async (t) => {
+  const { world, clone, fire, notes } = await setUp(t, native, "claude", { http: true });
+  const gate = (command, fields) => fire("PreToolUse", { tool_input: { command }, ...fields }, { flags: ["--gate"] });
+  clone.git("switch", "--quiet", "-c", "work");
+  await clone.post(nameIn(await fire("SessionStart")), "start", "Mine.", "--package", "A-1", "--push");
+  await world.server.stop();
+  assert.match(await gate("git push origin HEAD:main"), /^Agent board: it could not be fetched/);
+  await world.server.resume();
+
+  await world.clone().post("other", "blocker", "Main is red.", "--package", "A-1", "--push");
+  assert.match(await gate("git push origin HEAD:main"), /^deny: .*Main is red/s);
+  assert.equal(await gate("git push -u origin HEAD"), "");
+  clone.git("config", "branch.work.merge", "refs/heads/main");
+  assert.equal(await gate("git push"), "");
+  world.home.git("config", "--global", "push.default", "upstream");
+  assert.match(await gate("git push"), /^deny/);
+
+  await fire("SessionEnd");
+  await until(notes, (all) => all.some((note) => note.includes("handoff")));
+  await fire("SessionStart", { source: "resume" });
+  assert.match(await gate("gh pr merge"), /^deny: .*Main is red/s);
+  assert.match(await gate("gh pr merge", { session_id: "a-new-session" }), /^deny: .*Main is red/s);
+  clone.git("switch", "--quiet", "main");
+  assert.match(await gate("git push"), /^deny: .*Main is red/s);
+  assert.match(await gate("git merge work", { session_id: "a-new-session" }), /^deny: .*Main is red/s);
+  assert.equal(await gate("git push", { session_id: "a-new-session" }), "");
+});
 
 test("a session that wanders into a nested clone stays with its board", async (t) => {
   const { clone, fire, notes } = await setUp(t, native, "codex");

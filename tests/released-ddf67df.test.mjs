@@ -42,9 +42,9 @@ test("the same writes store the same files", async (t) => {
   const stored = remoteFiles(world);
   world.remote.git("update-ref", "refs/heads/main", world.remote.git("rev-list", "--max-parents=0", "main"));
   const clone = cloneWithState(world, Object.fromEntries(below("keys/", state)));
-  // An exclusive start and a claim have gained a link, and with that another id and signature.
-  const holds = /(T090100Z-worker|T091700Z-worker|T093400Z-critic)-\w{4}/g;
-  const unmarked = (value) => JSON.parse(JSON.stringify(value).replaceAll(holds, "$1").replaceAll(/hold:exclusive\/\w{8}/g, ""));
+  // An exclusive start and a claim have gained a link, and an approval a line, and with that another id and signature.
+  const holds = /(T090100Z-worker|T091700Z-worker|T093100Z-critic|T093400Z-critic)-\w{4}/g;
+  const unmarked = (value) => JSON.parse(JSON.stringify(value).replaceAll(holds, "$1").replaceAll(/hold:exclusive\/\w{8}|commit: 0{40}\\n/g, ""));
   const comparable = (files) => unmarked(Object.entries(files).map(([path, text]) => [path, path.match(holds) && !path.endsWith(".md") ? "" : text]));
   for (const step of writes) assert.deepEqual(stepBreaks(unmarked(step), unmarked(await runStep(clone, step))), []);
   assert.deepEqual(comparable(remoteFiles(world)), comparable(stored));

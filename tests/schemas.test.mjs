@@ -113,6 +113,14 @@ async function cards(run, clone) {
   await run("card archive", "A-1 --agent lead");
 }
 
+async function merging(run, clone) {
+  clone.git("switch", "--quiet", "-c", "work");
+  clone.git("add", "outside.txt");
+  clone.git("commit", "--quiet", "-m", "Work");
+  clone.git("clean", "--quiet", "--force", "-d");
+  await run("merge", "--agent worker --package D");
+}
+
 async function keys(run) {
   await run("key new", "--agent newcomer");
   await run("key rotate", "--agent worker");
@@ -122,11 +130,11 @@ async function keys(run) {
 }
 
 test("every command's output fits its schema", async (t) => {
-  const files = { "board/config.toml": "[identity]\nhumans = ['pm']\n", ...filesOf(RECENT, entry({ ts: "2025-01-01T00:00:00Z" })) };
+  const files = { "board/config.toml": "[identity]\nhumans = ['pm']\n[merge]\ncheck = 'true'\n", ...filesOf(RECENT, entry({ ts: "2025-01-01T00:00:00Z" })) };
   const clone = withCards((await signedBoard(t, native, { files })).clone);
   const unseen = new Set(Object.keys(index));
   const run = checking(clone, unseen);
-  for (const part of [notes, cards, keys]) await part(run, clone);
+  for (const part of [notes, cards, merging, keys]) await part(run, clone);
   await run("completions", "bash");
   await run("man");
   // Only the npm package has the page.

@@ -175,7 +175,7 @@ test("a task is not finished while its branch is unmerged", async (t) => {
   clone.git("switch", "--quiet", "-c", "t-1");
   clone.commit({ "a.txt": "work" });
   assert.equal((await clone.refused("w1", "done", "T-1")).code, "not-merged");
-  assert.match((await clone.expect(1, note("w1", "done", "T-1", "Typed."))).stderr, /lacks the changes.*card done T-1/s);
+  assert.match((await clone.expect(1, note("w1", "done", "T-1", "Typed."))).stderr, /lacks the changes.*merge t-1 into main/s);
   clone.pull("origin", "main");
   clone.push("HEAD:main");
   assert.equal((await clone.act("w1", "done", "T-1")).list, "Done");

@@ -15,7 +15,7 @@ export interface Acted {
 }
 
 /** What an action does. It is the last word of the action's entry. */
-export type Verb = "add" | "amend" | "claim" | "dispatch" | "report-progress" | "report-qa" | "report-question" | "report-blocked" | "answer" | "review-approve" | "review-changes" | "review-escalate" | "ask" | "decide" | "release" | "done" | "drop" | "plan" | "put" | "note" | "idle" | "archive" | "sweep";
+export type Verb = "add" | "amend" | "claim" | "dispatch" | "report-progress" | "report-qa" | "report-question" | "report-blocked" | "answer" | "review-approve" | "review-changes" | "review-escalate" | "ask" | "decide" | "release" | "propose" | "merge" | "done" | "drop" | "plan" | "put" | "note" | "idle" | "archive" | "sweep";
 
 /** Where a card stands. */
 export type List = "Backlog" | "In Progress" | "QA" | "Question" | "Blockers" | "Human Review" | "Done";
@@ -117,6 +117,8 @@ export interface Detail {
   runner: string | null;
   pr: number | null;
   commit: string | null;
+  /** The project's check, where `merge` has run it on the work that it merged. */
+  check?: string | null;
   fix_cycles: number;
   human_notes: Record<string, HumanNote>;
   stalls: Stall[];

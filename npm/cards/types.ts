@@ -51,7 +51,7 @@ export interface Standpoint {
 }
 
 export interface Request {
-  action: Exclude<Rust.Verb, "sweep">;
+  action: Exclude<Rust.Verb, "propose" | "merge" | "sweep">;
   agent: string;
   /** For all but `add` and `amend`. */
   card?: string;

@@ -1,5 +1,9 @@
+import type { ChildProcess } from "node:child_process";
+import fs from "node:fs";
+
 import { os, withSlashes } from "./environment.ts";
 import { installedNative } from "./native.ts";
+import { type Spawn, start, stop } from "./processes.ts";
 
 interface Launch {
   program: string;
@@ -15,8 +19,35 @@ const childProcess = (): typeof import("node:child_process") => require("node:ch
 /** An exit status, or a signal. */
 type Ended = number | { name: string; number: number };
 
-let ended: Ended | undefined;
-let wake: (() => void) | undefined;
+/** A program that runs beside us. */
+class Watched {
+  readonly child: ChildProcess;
+  #ended: Ended | undefined;
+  #wake: (() => void) | undefined;
+
+  constructor(child: ChildProcess) {
+    this.child = child;
+    child.on("exit", (status, name) => {
+      this.#ended = name ? { name, number: os().constants.signals[name] } : (status ?? 1);
+      this.#wake?.();
+    });
+  }
+
+  started(): Promise<void> {
+    return new Promise((resolve, reject) => this.child.on("spawn", resolve).on("error", reject));
+  }
+
+  async wait(ms: number): Promise<Ended | undefined> {
+    let timer: NodeJS.Timeout | undefined;
+    if (this.#ended === undefined) await new Promise<void>((resolve) => (timer = setTimeout((this.#wake = resolve), ms)));
+    clearTimeout(timer);
+    return this.#ended;
+  }
+}
+
+let launched: Watched | undefined;
+/** By their process ids, until they have been seen to end. */
+const jobs = new Map<number, Watched>();
 const listeners: [NodeJS.Signals, () => void][] = [];
 
 export function launch(json: string): Promise<void> {
@@ -31,18 +62,35 @@ export function launch(json: string): Promise<void> {
   // On Windows, Node itself refuses to start a script such as `npm.cmd`.
   const { spawn }: ReturnType<typeof childProcess> = process.platform === "win32" ? require("cross-spawn") : childProcess();
   const child = spawn(wanted.program, wanted.arguments, { cwd: wanted.folder, env, stdio: "inherit" });
-  child.on("exit", (status, name) => {
-    ended = name ? { name, number: os().constants.signals[name] } : (status ?? 1);
-    wake?.();
-  });
-  return new Promise((resolve, reject) => child.on("spawn", resolve).on("error", reject));
+  launched = new Watched(child);
+  return launched.started();
 }
 
 export async function waitForChild(ms: number): Promise<Ended | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  if (ended === undefined) await new Promise<void>((resolve) => (timer = setTimeout((wake = resolve), ms)));
-  clearTimeout(timer);
+  return launched?.wait(ms);
+}
+
+export async function startJob(json: string, log: string): Promise<number> {
+  const wanted: Spawn = JSON.parse(json);
+  const output = fs.openSync(log, "a");
+  const job = new Watched(start(wanted, ["pipe", output, output]));
+  fs.closeSync(output);
+  await job.started();
+  const id = job.child.pid ?? 0;
+  jobs.set(id, job);
+  return id;
+}
+
+export async function waitForJob(id: number, ms: number): Promise<Ended | undefined> {
+  const ended = await jobs.get(id)?.wait(ms);
+  if (ended !== undefined) jobs.delete(id);
   return ended;
+}
+
+export function stopJob(id: number): void {
+  const job = jobs.get(id);
+  if (job) stop(job.child);
+  jobs.delete(id);
 }
 
 export function releaseSignals(): void {

@@ -1,11 +1,11 @@
-import type { ChildProcess } from "node:child_process";
+import type { ChildProcess, ChildProcessWithoutNullStreams, StdioOptions } from "node:child_process";
 import fs from "node:fs";
 
 import { os } from "./environment.ts";
 import { hasCode } from "./errors.ts";
 import { type Patience, watch } from "./patience.ts";
 
-interface Spawn {
+export interface Spawn {
   program: string;
   arguments: string[];
   folder: string;
@@ -24,15 +24,19 @@ interface Finished {
 /** A daemon that the program starts, such as ssh's, may keep its pipes open long after it has ended. */
 const LINGER_MS = 500;
 
-export function runProgram(json: string, input: Uint8Array): Promise<Finished> {
-  const wanted: Spawn = JSON.parse(json);
+/** Starts a program in a session of its own. */
+export function start(wanted: Spawn, stdio: StdioOptions): ChildProcess {
   const env = { ...process.env };
   for (const [name, value] of wanted.variables) env[name] = value ?? undefined;
   const { spawn }: typeof import("node:child_process") = require("node:child_process");
+  const detached = process.platform !== "win32";
+  return spawn(wanted.program, wanted.arguments, { cwd: wanted.folder, env, stdio, detached, windowsHide: true });
+}
 
+export function runProgram(json: string, input: Uint8Array): Promise<Finished> {
+  const wanted: Spawn = JSON.parse(json);
   return new Promise((resolve, reject) => {
-    const detached = process.platform !== "win32";
-    const child = spawn(wanted.program, wanted.arguments, { cwd: wanted.folder, env, detached, windowsHide: true });
+    const child = start(wanted, "pipe") as ChildProcessWithoutNullStreams;
     const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
     let [size, wasStopped] = [0, false];
     let linger: NodeJS.Timeout | undefined;
@@ -67,7 +71,7 @@ export function runProgram(json: string, input: Uint8Array): Promise<Finished> {
 }
 
 /** Stops the child and all that it started. */
-function stop(child: ChildProcess): void {
+export function stop(child: ChildProcess): void {
   try {
     process.kill(-(child.pid ?? Number.NaN), "SIGKILL");
   } catch {

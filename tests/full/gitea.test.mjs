@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { after, before, test } from "node:test";
 
 import { Gitea } from "../support/gitea.mjs";
-import { backEnds, backEndsOnEachHost, eachProgram } from "../support/programs.mjs";
+import { withItems } from "../support/items.mjs";
+import { assertSoundUnderFaults, claimed, projectFiles } from "../support/merging.mjs";
+import { backEnds, backEndsOnEachHost, eachProgram, native } from "../support/programs.mjs";
 import { until } from "../support/until.mjs";
 import { Remote, World } from "../support/world.mjs";
 
@@ -125,4 +127,38 @@ test("Gitea takes 32 racing claims, two for each card", async (t) => {
   const { cards } = await lead.json("card", "list", "--fetch");
   assert.deepEqual(cards.map(({ card, implementer }) => `${card} ${implementer}`).toSorted(), told.toSorted());
   assert.deepEqual([told.length, remote.git("for-each-ref", "refs/agent-board")], [16, ""]);
+});
+
+/** The same repository with a project to merge into. Each clone logs in by its URL, so that plain git can too. */
+async function projectWithCheck(t) {
+  const made = await project(t, native);
+  const clone = () => {
+    const folder = withItems(made.world.clone({ remote: made.remote }));
+    folder.git("remote", "set-url", "origin", made.remote.url.replace("://", `://writer:${gitea.tokens.writer}@`));
+    return folder;
+  };
+  const lead = clone();
+  lead.commit(projectFiles());
+  lead.git("push", "--quiet");
+  return { ...made, clone, lead };
+}
+
+test("among kills, lost replies and plain pushes, only checked work is merged, once", async (t) => {
+  const { world, clone } = await projectWithCheck(t);
+  await assertSoundUnderFaults(world, 3, { clone, git: async (folder, ...args) => folder.git(...args) });
+});
+
+test("on a protected main, merge pushes the branch with a token, and the squashed pull request finishes the task", async (t) => {
+  const { name, api, protect, cloneAs, clone, lead } = await projectWithCheck(t);
+  await protect({});
+  await lead.task("T-1");
+  const worker = await claimed(cloneAs("writer"), "T-1", { "uses/a": "refund\n" });
+  worker.commit({ "uses/b": "charge\n" });
+  assert.equal((await worker.merge(0)).status, "proposed");
+  await lead.expect(1, ["wait", "T-1", "--timeout", "0"]);
+
+  const { number } = await api("POST pulls", { title: "T-1", head: "t-1", base: "main" });
+  const squash = () => gitea.ask("writer", `POST repos/owner/${name}/pulls/${number}/merge`, { Do: "squash", delete_branch_after_merge: true });
+  assert.equal((await until(squash, ({ json }) => !/try again later/i.test(json?.message))).status, 200);
+  await clone().ok("wait", "T-1", "--timeout", "0");
 });

@@ -1,16 +1,19 @@
-//! A program on our own terminal, and this program again in the background.
+//! A program on our own terminal, jobs beside us, and this program again in the background.
 
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::io;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use agent_board_cli::host::Spawn;
 use agent_board_cli::host::children::{Children, Ended, Launch};
 use async_trait::async_trait;
 
 use crate::clock::duration;
-use crate::system;
+use crate::{processes, system};
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 
@@ -23,11 +26,29 @@ struct Ward {
     /// Until it has been seen to end.
     child: Option<Child>,
     is_released: bool,
+    /// By their process ids, until they have been seen to end.
+    jobs: BTreeMap<u32, Child>,
 }
 
 impl Supervisor {
     fn ward(&self) -> MutexGuard<'_, Ward> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `look` gives a program's status once that has ended.
+    fn wait_until_ended(
+        &self,
+        ms: i32,
+        look: impl Fn(&mut Ward) -> Option<io::Result<ExitStatus>>,
+    ) -> Option<Ended> {
+        let deadline = Instant::now() + duration(ms.into());
+        while Instant::now() < deadline {
+            if let Some(status) = look(&mut self.ward()) {
+                return Some(status.map_or(Ended::Status(1), signals::ending));
+            }
+            thread::sleep(LOOK_EVERY);
+        }
+        None
     }
 }
 
@@ -44,21 +65,38 @@ impl Children for Supervisor {
     }
 
     async fn wait(&self, ms: i32) -> Option<Ended> {
-        let deadline = Instant::now() + duration(ms.into());
-        while Instant::now() < deadline {
-            let mut ward = self.ward();
-            if let Some(status) = ward.child.as_mut()?.try_wait().transpose() {
-                ward.child = None;
-                return Some(status.map_or(Ended::Status(1), signals::ending));
-            }
-            drop(ward);
-            thread::sleep(LOOK_EVERY);
-        }
-        None
+        self.wait_until_ended(ms, |ward| {
+            let status = ward.child.as_mut()?.try_wait().transpose()?;
+            ward.child = None;
+            Some(status)
+        })
     }
 
     fn release_signals(&self) {
         self.ward().is_released = true;
+    }
+
+    async fn start_job(&self, spawn: &Spawn, log: &str) -> io::Result<u32> {
+        let log = File::options().append(true).open(log)?;
+        let child = processes::command(spawn).stdout(log.try_clone()?).stderr(log).spawn()?;
+        let id = child.id();
+        self.ward().jobs.insert(id, child);
+        Ok(id)
+    }
+
+    async fn wait_for_job(&self, id: u32, ms: i32) -> Option<Ended> {
+        self.wait_until_ended(ms, |ward| {
+            let status = ward.jobs.get_mut(&id)?.try_wait().transpose()?;
+            ward.jobs.remove(&id);
+            Some(status)
+        })
+    }
+
+    fn stop_job(&self, id: u32) {
+        if let Some(mut child) = self.ward().jobs.remove(&id) {
+            system::stop(&mut child);
+            let _ = child.wait();
+        }
     }
 
     fn detach(&self, arguments: &[String]) -> io::Result<()> {

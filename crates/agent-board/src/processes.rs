@@ -16,16 +16,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 #[async_trait(?Send)]
 impl Processes for Native {
     async fn run(&self, spawn: &Spawn, input: &[u8]) -> io::Result<Finished> {
-        let mut command = Command::new(&spawn.program);
-        command.args(&spawn.arguments).current_dir(&spawn.folder);
-        for (name, value) in &spawn.variables {
-            match value {
-                Some(value) => command.env(name, value),
-                None => command.env_remove(name),
-            };
-        }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = system::in_own_session(&mut command).spawn()?;
+        let mut child = command(spawn).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
 
         let (sender, chunks) = mpsc::channel();
         if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
@@ -60,6 +51,20 @@ impl Processes for Native {
     fn resume_signals(&self) {
         signals::resume();
     }
+}
+
+/// A program in a session of its own, with a pipe for its input.
+pub fn command(spawn: &Spawn) -> Command {
+    let mut command = Command::new(&spawn.program);
+    command.args(&spawn.arguments).current_dir(&spawn.folder).stdin(Stdio::piped());
+    for (name, value) in &spawn.variables {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    system::in_own_session(&mut command);
+    command
 }
 
 type Chunk = (Stream, Vec<u8>);

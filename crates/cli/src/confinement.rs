@@ -87,7 +87,7 @@ pub fn check_folder(host: Host, given: &str) -> Result {
 }
 
 /// Says that a sandbox is the cause of an error, where one is.
-pub fn blame_sandbox(host: Host, error: &Error) -> Error {
+pub fn blame_sandbox(host: Host, error: &Error, command: Option<&str>) -> Error {
     use ErrorKind::*;
     // Codex sets its variables for an approved command too, so it is known by the git folder that it makes read-only.
     let is_in_sandbox = || {
@@ -103,12 +103,18 @@ pub fn blame_sandbox(host: Host, error: &Error) -> Error {
     {
         return error.clone();
     }
+    let hint = match command {
+        Some("merge") => {
+            "ask to run it outside the sandbox; it runs other programs, so no MCP tool stands for it"
+        }
+        _ => "use the agent-board MCP tools, which work from here and take the same arguments",
+    };
     Error {
         message: format!(
             "this runs in the harness's sandbox, which keeps it from the remote: {}",
             error.message
         ),
-        hint: "use the agent-board MCP tools, which work from here and take the same arguments".to_owned(),
+        hint: hint.to_owned(),
         ..*error
     }
 }

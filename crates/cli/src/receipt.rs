@@ -42,7 +42,7 @@ pub async fn report(context: &Context<'_>, posted: &Posted, news: Option<News>) 
         Status::Landed => (Outcome::Landed, None, Exit::Done),
         Status::Queued(why) => (
             Outcome::Queued,
-            Some(context.console.explain_queued(&confinement::blame_sandbox(context.host, why))),
+            Some(context.console.explain_queued(&confinement::blame_sandbox(context.host, why, None))),
             Exit::Queued,
         ),
     };

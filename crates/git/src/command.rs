@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::io::ErrorKind;
 
-use agent_board_host::{Finished, Host, Patience, Project, Spawn, explain};
+use agent_board_host::{Finished, Host, Oid, Patience, Project, Spawn, explain};
 
 use crate::fault::Outcome;
 use crate::{Case, Cause, Fault, Repo, Settings};
@@ -74,6 +74,14 @@ impl<'a> Client<'a> {
         QUIET_SETTINGS.iter().fold(Git::plain(self), |git, (key, value)| git.setting(key, value))
     }
 
+    /// Git as the user would run it, hooks and all. Only `merge` does so.
+    pub(crate) fn git_with_hooks(&self) -> Git<'_> {
+        let mut git = Git { runs_hooks: true, ..Git::plain(self) };
+        // A hook needs the user's locale. This alone keeps git's own words in English.
+        git.variables.retain(|(name, _)| name != "LC_ALL");
+        git.variable("LANGUAGE", Some("en"))
+    }
+
     /// Every setting in force in the clone, or `None` where there is no `git` to ask.
     pub async fn settings(&self) -> Outcome<Option<&Settings>> {
         if self.settings.get().is_none() {
@@ -106,6 +114,7 @@ pub struct Git<'a> {
     folder: String,
     variables: Vec<(String, Option<String>)>,
     settings: Vec<(String, String)>,
+    runs_hooks: bool,
     pub patience: Patience,
     pub output_limit: u32,
 }
@@ -122,6 +131,7 @@ impl<'a> Git<'a> {
             folder: client.root.clone(),
             variables: variables.collect(),
             settings: Vec::new(),
+            runs_hooks: false,
             patience,
             output_limit,
         };
@@ -217,10 +227,27 @@ impl<'a> Git<'a> {
         Ok(String::from_utf8_lossy(&self.read(arguments, b"").await?).trim().to_owned())
     }
 
+    /// Gives the object that git names on standard output.
+    pub(crate) async fn read_oid(&self, arguments: &[&str], input: &[u8]) -> Outcome<Oid> {
+        let output = self.read(arguments, input).await?;
+        Oid::parse(String::from_utf8_lossy(&output).trim())
+            .ok_or_else(|| Fault::new(Cause::Other, "git named no object"))
+    }
+
     /// Fails only where git could not be started, or cannot work here.
     pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Outcome<Finished> {
-        let (host, mut settings) = (self.client.host, self.settings.clone());
-        if arguments.first().is_some_and(|command| GUARDED_COMMANDS.contains(command)) {
+        let spawn = self.spawn(arguments).await?;
+        self.client.host.run(spawn, input).await.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => Fault::new(Cause::NoGit, ""),
+            _ => Fault::new(Cause::Other, explain(&error).0),
+        })
+    }
+
+    /// How to start it.
+    pub(crate) async fn spawn(&self, arguments: &[&str]) -> Outcome<Spawn> {
+        let host = self.client.host;
+        let mut settings = self.settings.clone();
+        if !self.runs_hooks && arguments.first().is_some_and(|command| GUARDED_COMMANDS.contains(command)) {
             // `core.hooksPath` does not stop the hooks that settings define. Each has a switch of its own.
             let hooks = Box::pin(self.client.usable_settings()).await?.section("hook");
             let hooks = hooks.filter(|(_, name, _)| *name == "event");
@@ -234,17 +261,13 @@ impl<'a> Git<'a> {
             variables.push((format!("GIT_CONFIG_KEY_{number}"), Some(key)));
             variables.push((format!("GIT_CONFIG_VALUE_{number}"), Some(value)));
         }
-        let spawn = Spawn {
+        Ok(Spawn {
             program: "git".to_owned(),
             arguments: arguments.iter().map(|argument| argument.to_string()).collect(),
             folder: self.folder.clone(),
             variables,
             patience: self.patience,
             output_limit: self.output_limit,
-        };
-        host.run(spawn, input).await.map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Fault::new(Cause::NoGit, ""),
-            _ => Fault::new(Cause::Other, explain(&error).0),
         })
     }
 

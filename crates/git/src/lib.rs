@@ -6,6 +6,7 @@
 mod command;
 mod fault;
 mod objects;
+mod rebase;
 mod repo;
 mod revisions;
 mod transport;
@@ -14,7 +15,7 @@ mod trial;
 pub use command::{Client, Git};
 pub use fault::{Case, Cause, Fault};
 pub use objects::{Backend, Edit, ObjectStore, Tips, TreeEntry, Wanted, waiting_folder};
+pub use rebase::{Rebase, Rebased};
 pub use repo::{Repo, Settings, Transport, Url, project_at, surviving};
-pub use transport::{Remote, Transports};
-
-pub use trial::{Conflict, Snapshot, Trials};
+pub use transport::{Pushed, Remote, Transports, Upstream};
+pub use trial::{Conflict, Snapshot, Status, Trials};

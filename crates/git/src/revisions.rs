@@ -28,6 +28,20 @@ impl Git<'_> {
             .map(drop)
     }
 
+    /// Brings the objects of a remote's refs or commits, and moves no ref.
+    pub(crate) async fn fetch_objects(&self, remote: &str, wanted: &[String]) -> Outcome {
+        let mut arguments = vec!["fetch", "--progress", "--no-tags", "--no-prune", "--no-recurse-submodules"];
+        arguments.extend(["--no-write-fetch-head", "--refmap=", "--", remote]);
+        arguments.extend(wanted.iter().map(String::as_str));
+        self.read(&arguments, b"").await.map(drop)
+    }
+
+    /// The commits that `git rev-list` gives for these arguments.
+    pub async fn commits(&self, arguments: &[&str]) -> Outcome<Vec<Oid>> {
+        let listed = self.read_line(&[&["rev-list"], arguments].concat()).await?;
+        Ok(listed.lines().filter_map(Oid::parse).collect())
+    }
+
     pub async fn is_shallow(&self) -> Outcome<bool> {
         Ok(self.read_line(&["rev-parse", "--is-shallow-repository"]).await? == "true")
     }

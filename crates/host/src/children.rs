@@ -1,8 +1,10 @@
-//! Programs that share our terminal or outlive us, as against the helpers of `Processes`.
+//! Programs that share our terminal, run beside us or outlive us, as against the helpers of `Processes`.
 
 use std::io;
 
 use async_trait::async_trait;
+
+use crate::Spawn;
 
 /// A program to run with our standard streams and process group.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -33,6 +35,13 @@ pub trait Children {
     async fn wait(&self, ms: i32) -> Option<Ended>;
     /// Lets signals end us again.
     fn release_signals(&self);
+    /// Starts a job, and gives its id. A job runs beside us, with none of the limits in `spawn`. Both of its outputs are
+    /// added to the file `log`. Its input stays open and empty until it or this program ends.
+    async fn start_job(&self, spawn: &Spawn, log: &str) -> io::Result<u32>;
+    /// How a job ended, or `None` where it still runs after this long.
+    async fn wait_for_job(&self, id: u32, ms: i32) -> Option<Ended>;
+    /// Stops a job, and all that it started.
+    fn stop_job(&self, id: u32);
     /// Starts this program again, in a session of its own and with no streams, and does not wait.
     fn detach(&self, arguments: &[String]) -> io::Result<()>;
     /// The files that a copy of this program needs, side by side in one folder. The first starts it, under any name.

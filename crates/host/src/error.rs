@@ -45,9 +45,13 @@ impl Exit {
 pub enum ErrorKind {
     AmbiguousId,
     Archive,
+    /// The project's check, or a hook, said no to a merge.
+    CheckFailed,
     Config,
     /// An agent's session named a path outside its checkout.
     Confined,
+    /// Work conflicts with the default branch.
+    Conflict,
     /// Another push moved the branch first.
     Contended,
     DamagedFile,
@@ -62,6 +66,8 @@ pub enum ErrorKind {
     /// The clone has no board, and lies inside one that has.
     NestedClone,
     NoBase,
+    /// The default branch's configuration has no `[merge] check`.
+    NoCheck,
     NoGit,
     NoRemote,
     /// The folder is a copy of a board's files, and no git repository.
@@ -69,6 +75,7 @@ pub enum ErrorKind {
     NotFetched,
     NotFound,
     NotMerged,
+    NothingToMerge,
     NpmOnly,
     /// The index no longer matches its files, so the read is tried again.
     #[strum(serialize = "index")]
@@ -85,6 +92,7 @@ pub enum ErrorKind {
     Throttled,
     Timeout,
     TooOld,
+    Uncommitted,
     /// The clone has remotes, and none is known to be the board's.
     UnclearRemote,
     UnknownCommit,

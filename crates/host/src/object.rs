@@ -32,6 +32,11 @@ impl Oid {
         hash(&[format!("{kind} {}\0", content.len()).as_bytes(), content], is_sha256)
     }
 
+    /// Enough of it for a message.
+    pub fn short(&self) -> String {
+        hex(&self.as_bytes()[..5])
+    }
+
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes[..usize::from(self.len)]
     }

@@ -1,8 +1,8 @@
-//! Finding programs on the `PATH`.
+//! Finding programs on the `PATH`, and starting them.
 
 use std::io;
 
-use crate::{Finished, Host, Spawn, paths};
+use crate::{Finished, Host, Patience, Spawn, paths};
 
 impl Host<'_> {
     pub fn is_windows(&self) -> bool {
@@ -30,6 +30,20 @@ impl Host<'_> {
         match self.is_windows() && !name.contains(['/', '\\']) {
             true => self.on_path(name).into_iter().next().ok_or(io::ErrorKind::NotFound.into()),
             false => Ok(name.to_owned()),
+        }
+    }
+
+    /// How to run a user's shell line in a folder, for at most so long.
+    pub fn shell(&self, line: &str, folder: &str, seconds: u32) -> Spawn {
+        let (program, flag) = if self.is_windows() { ("cmd", "/C") } else { ("sh", "-c") };
+        let total_ms = i32::try_from(u64::from(seconds) * 1000).unwrap_or(i32::MAX);
+        Spawn {
+            program: program.to_owned(),
+            arguments: vec![flag.to_owned(), line.to_owned()],
+            folder: folder.to_owned(),
+            variables: Vec::new(),
+            patience: Patience::new(total_ms, total_ms),
+            output_limit: 256 << 20,
         }
     }
 

@@ -46,6 +46,8 @@ pub enum Cache<'a> {
     LastFetches,
     /// How much a clone's loose objects have grown.
     LooseObjects(&'a str),
+    /// Which process on this machine has made each mark of a turn to merge.
+    MergeTurns,
     /// A copy of a branch's signers and signatures.
     Mirror(&'a str),
     /// What an agent has been told.
@@ -88,6 +90,7 @@ impl Cache<'_> {
             Cache::LastChore(chore) => format!("turns/{chore}"),
             Cache::LastFetches => "tried".to_owned(),
             Cache::LooseObjects(clone) => format!("loose-{clone}"),
+            Cache::MergeTurns => "merge-turns".to_owned(),
             Cache::Mirror(branch) => format!("identity-{branch}"),
             Cache::News(agent) => format!("news/{agent}"),
             Cache::OpenedNotes => "opened".to_owned(),

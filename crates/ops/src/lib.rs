@@ -5,6 +5,7 @@
 pub mod archiving;
 pub mod cards;
 pub mod items;
+pub mod merge;
 pub mod moving;
 pub mod news;
 mod origin;
@@ -12,3 +13,4 @@ pub mod overlap;
 pub mod posting;
 pub mod restoring;
 mod trials;
+pub mod work;

@@ -7,7 +7,7 @@ use agent_board_git::Trials;
 use agent_board_host::state::Cache;
 use agent_board_host::{Result, paths, short_hash};
 use agent_board_identity::{SIGNATURES, SIGNERS, accepted};
-use agent_board_sync::Workspace;
+use agent_board_sync::{LOCK, Workspace};
 
 /// Each clone has a folder for each day, so that an old one can go while a newer one is in use.
 pub(crate) async fn trials<'a>(workspace: &'a Workspace<'a>) -> Result<Trials<'a>> {
@@ -20,12 +20,17 @@ pub(crate) async fn trials<'a>(workspace: &'a Workspace<'a>) -> Result<Trials<'a
             host.names_in(&all).into_iter().filter(|name| name.parse().is_ok_and(|then: i64| then < day - 1));
         old.for_each(|name| host.remove_tree(&paths::join(&all, &name)));
     }
-    Ok(Trials::open(&workspace.git, &folder).await?)
+    Ok(Trials::open(&workspace.transports(), &folder).await?)
 }
 
-/// The board's own files are no part of anyone's work.
+/// The files that this program writes are no part of anyone's work.
 pub(crate) fn is_board_file(path: &str) -> bool {
     let folders = [layout::ENTRIES, layout::ARCHIVE, SIGNATURES, accepted::FOLDER, ARTIFACTS, CONTRACTS];
-    [layout::DIGEST, layout::CONFIG, SIGNERS].contains(&path)
+    [layout::DIGEST, LOCK].contains(&path)
         || folders.iter().any(|folder| paths::inside(folder, path).is_some())
+}
+
+/// The same, or one of the board's settings, which `init` and `key` write alike in every checkout.
+pub(crate) fn is_board_file_or_setting(path: &str) -> bool {
+    is_board_file(path) || [layout::CONFIG, SIGNERS].contains(&path)
 }

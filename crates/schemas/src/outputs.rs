@@ -43,6 +43,7 @@ pub fn all() -> Vec<Output> {
         output::<commands::check::Answer>("check", &["check"]),
         output::<news::News>("news", &["news"]),
         output::<commands::overlap::Overlaps>("overlap", &["overlap"]),
+        output::<commands::merge::Output>("merge", &["merge"]),
         output::<commands::wait::Waited>("wait", &["wait"]),
         output::<commands::sweep::Swept>("sweep", &["sweep"]),
         output::<commands::sweep::Wake>("wake", &[]),

@@ -27,6 +27,6 @@ pub use config::{BoardConfig, Branch, USUAL_DEFAULTS};
 pub use open::check_unsteered;
 pub use recency::Moment;
 pub use remote::Freshness;
-pub use transaction::{Destination, Outcome, Transaction};
+pub use transaction::{Destination, LOCK, Outcome, Transaction};
 pub use watch::Watch;
 pub use workspace::Workspace;

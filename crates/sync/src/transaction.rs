@@ -20,7 +20,7 @@ use crate::workspace::Workspace;
 use crate::{identity, landing};
 
 /// It is not in the state folder, since those who share a clone need not share that.
-const LOCK: &str = ".agent-board-cards.lock";
+pub const LOCK: &str = ".agent-board-cards.lock";
 
 /// Where a transaction's changes go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@
 use agent_board_host::Result;
 use agent_board_index::Reader;
 
-use crate::remote::Freshness;
+use crate::remote::{Freshness, home_tip};
 use crate::workspace::Workspace;
 
 const LOOK_EVERY_MS: i64 = 500;
@@ -20,13 +20,27 @@ pub struct Watch<'a> {
     is_stale: bool,
     /// Tells the board that was last read from any other.
     seen: Option<String>,
+    follows_default_branch: bool,
 }
 
 impl<'a> Watch<'a> {
     /// With `Freshness::Offline` it never fetches.
     pub fn new(workspace: &'a Workspace<'a>, freshness: Freshness) -> Self {
         let freshness = if freshness == Freshness::Offline { freshness } else { Freshness::Fetch };
-        Watch { workspace, freshness, fetch_at_ms: 0, pause_ms: FIRST_PAUSE_MS, is_stale: false, seen: None }
+        Watch {
+            workspace,
+            freshness,
+            fetch_at_ms: 0,
+            pause_ms: FIRST_PAUSE_MS,
+            is_stale: false,
+            seen: None,
+            follows_default_branch: false,
+        }
+    }
+
+    /// The same, but a move of the default branch counts as a change too.
+    pub fn with_default_branch(self) -> Self {
+        Watch { follows_default_branch: true, ..self }
     }
 
     /// Asks the board a question at once the first time, and after that when the board has changed. `None` means
@@ -43,8 +57,9 @@ impl<'a> Watch<'a> {
                 self.fetch().await?;
             }
             workspace.forget_config();
+            let default_tip = if self.follows_default_branch { home_tip(workspace).await } else { None };
             let if_changed = async |reader: &Reader<'a>| {
-                let version = Some(reader.state()?);
+                let version = Some(format!("{} {default_tip:?}", reader.state()?));
                 if version == self.seen {
                     return Ok(None);
                 }

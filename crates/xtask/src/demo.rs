@@ -5,8 +5,14 @@ use std::{env, fs, process};
 
 use crate::shell::{Result, Run, command, target_dir};
 
-/// The one file of the project, which both agents will change.
-const FILE: &str = "refunds.js";
+/// The file that both agents will change.
+const FILE: &str = "refunds.mjs";
+/// The project's check: each of its modules must load.
+const CHECK: &str = r#"import { readdirSync } from "node:fs";
+for (const name of readdirSync(".").filter((name) => /(?<!check)\.mjs$/.test(name))) {
+  await import(`./${name}`).catch((error) => (console.error(`${name}: ${error.message}`), process.exit(1)));
+}
+"#;
 
 struct Stage {
     folder: PathBuf,
@@ -30,7 +36,9 @@ fn play(stage: &Stage) -> Result {
     stage.git("init --quiet --bare --initial-branch=main remote.git")?;
     stage.git("init --quiet --initial-branch=main lead")?;
     stage.git("-C lead remote add origin ../remote.git")?;
-    stage.push_change("lead", "export const refund = (order) => order.total;\n")?;
+    stage.write("lead", "board/config.toml", "[merge]\ncheck = \"node check.mjs\"\n")?;
+    stage.write("lead", "check.mjs", CHECK)?;
+    stage.push_change("lead", FILE, "export const refund = (order) => order.total;\n")?;
     for (name, branch) in [("worker-1", "partial-refunds"), ("worker-2", "refund-fees")] {
         stage.git(&format!("clone --quiet remote.git {name}"))?;
         stage.git(&format!("-C {name} switch --quiet --create {branch}"))?;
@@ -46,18 +54,31 @@ fn play(stage: &Stage) -> Result {
     stage.post("worker-2", "API-8 --kind progress --push", "The fee table is read.", 0)?;
 
     println!("\n3. Both change {FILE}. The conflict shows before either has opened a pull request.\n");
-    stage.push_change("worker-1", "export const refund = (order, cents) => cents;\n")?;
-    stage.push_change("worker-2", "export const refund = (order) => order.total - order.fee;\n")?;
+    stage.push_change("worker-1", FILE, "export const refundPart = (order, cents) => cents;\n")?;
+    stage.push_change("worker-2", FILE, "export const refund = (order) => order.total - order.fee;\n")?;
     stage.board("worker-2", "overlap --fetch", None, 1)?;
 
     println!("\n4. The lead sees the day on one screen.\n");
-    stage.post(
-        "worker-2",
-        "API-8 --kind blocker --push",
-        "Waiting for API-7, which rewrites refund().",
-        0,
-    )?;
-    stage.board("lead", "status --fetch", None, 0)
+    stage.post("worker-2", "API-8 --kind progress --push", "Moving the fee into a file of its own.", 0)?;
+    stage.board("lead", "status --fetch", None, 0)?;
+
+    println!(
+        "\n5. Now the two changes have no conflict, and each passes alone. Together they fail, so the second is stopped.\n"
+    );
+    stage.git(&format!("-C worker-2 checkout --quiet origin/main -- {FILE}"))?;
+    let fees = |name: &str| {
+        format!(
+            "import {{ {name} }} from \"./{FILE}\";\nexport const net = (order) => {name}(order) - order.fee;\n"
+        )
+    };
+    stage.push_change("worker-2", "fees.mjs", &fees("refund"))?;
+    stage.board("worker-1", "merge --agent worker-1", None, 0)?;
+    stage.board("worker-2", "merge --agent worker-2", None, 1)?;
+
+    println!("\n6. Mended, it lands. The default branch was green throughout.\n");
+    stage.write("worker-2", "fees.mjs", &fees("refundPart"))?;
+    stage.commit("worker-2")?;
+    stage.board("worker-2", "merge --agent worker-2", None, 0)
 }
 
 impl Stage {
@@ -79,12 +100,22 @@ impl Stage {
         self.isolated(Path::new("git")).args(line.split(' ')).run()
     }
 
-    fn push_change(&self, name: &str, content: &str) -> Result {
-        fs::write(self.folder.join(name).join(FILE), content)?;
-        self.git(&format!("-C {name} add {FILE}"))?;
-        self.git(&format!(
-            "-C {name} -c user.name={name} -c user.email={name}@localhost commit --quiet --message=Refunds"
-        ))?;
+    fn write(&self, name: &str, path: &str, content: &str) -> Result {
+        let file = self.folder.join(name).join(path);
+        fs::create_dir_all(file.parent().unwrap_or(&self.folder))?;
+        Ok(fs::write(file, content)?)
+    }
+
+    fn commit(&self, name: &str) -> Result {
+        self.git(&format!("-C {name} config user.name {name}"))?;
+        self.git(&format!("-C {name} config user.email {name}@localhost"))?;
+        self.git(&format!("-C {name} add --all"))?;
+        self.git(&format!("-C {name} commit --quiet --message=Refunds"))
+    }
+
+    fn push_change(&self, name: &str, path: &str, content: &str) -> Result {
+        self.write(name, path, content)?;
+        self.commit(name)?;
         self.git(&format!("-C {name} push --quiet origin HEAD"))
     }
 

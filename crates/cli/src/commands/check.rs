@@ -28,7 +28,7 @@ pub struct Args {
     /// The agent's session [default: $AGENT_BOARD_SESSION]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// What comes next. A merge also needs an approval, where the card asks for a review
+    /// What comes next. A merge also needs work that has no conflict, keeps to its card's paths, and is approved as it is
     #[arg(long = "for", value_name = "STEP", default_value = "work", value_parser = ["work", "merge"])]
     step: String,
 }
@@ -38,7 +38,7 @@ pub struct Args {
 pub struct Answer {
     #[serde(flatten)]
     checked: Checked,
-    /// For a merge: the work that this checkout conflicts with. That is never a no.
+    /// For a merge: the work that this checkout conflicts with. Only a conflict with the default branch is a no.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     conflicts: Vec<Overlap>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,7 +49,18 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let (agent, packages) = args.subject.both(context).await?;
     let actor = Actor::new(&agent, options::session(context, args.session.as_deref())?.as_deref());
     let purpose = if args.step == "merge" { Purpose::Merge } else { Purpose::Work };
-    let ask = async |reader: &Reader| items::check(context, reader, &actor, &packages, purpose).await;
+    let ask = async |reader: &Reader| {
+        let mut checked = items::check(context, reader, &actor, &packages, purpose).await?;
+        if purpose == Purpose::Merge {
+            match items::check_work(context, reader, &actor, &packages, true).await {
+                Ok((obstacles, warnings)) => checked.add(obstacles, warnings),
+                Err(error) if checked.ok => return Err(error),
+                // The no stands whatever git would have said.
+                Err(_) => {}
+            }
+        }
+        Ok(checked)
+    };
     let mut checked = context.read(Freshness::Required, ask).await?;
     let text = if checked.ok { yes(&checked) } else { obstacles::describe(&checked.reasons) };
     context.warn_all(&checked.warnings);

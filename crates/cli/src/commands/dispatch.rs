@@ -32,7 +32,9 @@ pub async fn run(host: Host<'_>, arguments: &[String]) -> u8 {
     };
     let outcome = outcome.await.and_then(|exit| console.finish().map(|()| exit));
     let exit = outcome
-        .inspect_err(|error| console.report(&confinement::blame_sandbox(host, error)))
+        .inspect_err(|error| {
+            console.report(&confinement::blame_sandbox(host, error, named_command(arguments)))
+        })
         .unwrap_or_else(|error| error.exit);
     // A harness takes a failed hook for a veto, and no fault of ours may stop an agent.
     if named_command(arguments) == Some("hook") { 0 } else { exit.code() }

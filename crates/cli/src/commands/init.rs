@@ -1,4 +1,4 @@
-use agent_board_core::config::Config;
+use agent_board_core::config::{Config, check_line};
 use agent_board_core::{Query, fields, layout};
 use agent_board_git::{Remote, Repo};
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, counted};
@@ -22,7 +22,7 @@ const PRIVATE: [&str; 2] = [
 /// It merges with the files that are there, commits nothing, and changes nothing when it is run again.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  agent-board init --auto\n  agent-board init --branch --hooks claude,codex --mcp claude --ci"
+    after_help = "Examples:\n  agent-board init --auto --check 'npm test'\n  agent-board init --branch --hooks claude,codex --mcp claude --ci"
 )]
 pub struct Args {
     /// Set everything up: a board branch, and for each harness in use its hooks, MCP server and permissions
@@ -43,6 +43,9 @@ pub struct Args {
     /// Add the MCP server to a harness's settings
     #[arg(long, value_name = "HARNESS", value_delimiter = ',', num_args = 0..=1, default_missing_value = "claude")]
     mcp: Vec<Harness>,
+    /// The shell line that `merge` runs on each commit before it lands, such as 'npm test'
+    #[arg(long, value_name = "LINE")]
+    check: Option<String>,
     /// Add a GitHub workflow that checks the board
     #[arg(long)]
     ci: bool,
@@ -56,7 +59,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     /// Take out all that `init` added, apart from board/
-    #[arg(long, conflicts_with_all = ["branch", "hooks", "mcp", "ci", "command"])]
+    #[arg(long, conflicts_with_all = ["branch", "hooks", "mcp", "check", "ci", "command"])]
     remove: bool,
 }
 
@@ -161,6 +164,9 @@ async fn prepare<'a>(checkout: &'a Checkout<'a>, args: Args) -> Result<(Plan<'a>
     if !wanted.is_local && plan.changes().next().is_some() && !args.dry_run {
         steps.push(how_to_publish(context).await);
     }
+    if !wanted.is_local && settings.merge.check.is_none() && plan.changes().next().is_some() {
+        steps.push("To let agents test and merge their work, name the project's check: `agent-board init --check 'npm test'`.".to_owned());
+    }
     let has_new_hooks = |harness: &Harness| {
         wanted.hooks.contains(harness) || plan.changes().any(|file| file.path == harness.row().hooks.file())
     };
@@ -220,6 +226,7 @@ async fn choose(checkout: &Checkout<'_>, args: &Args) -> Result<Wanted> {
     Ok(Wanted {
         command: command.map_or(usual.command, spelling::in_place_of),
         branch,
+        check: args.check.as_deref().map(|line| checked("--check", line, check_line)).transpose()?,
         hooks: rules.clone().unwrap_or(args.hooks.clone()),
         gates: args.gate || is_auto,
         servers: rules.clone().unwrap_or(args.mcp.clone()),

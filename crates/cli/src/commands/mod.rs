@@ -16,6 +16,7 @@ pub mod key;
 pub mod lsp;
 pub mod man;
 pub mod mcp;
+pub mod merge;
 pub mod news;
 pub mod overlap;
 pub mod post;
@@ -84,7 +85,7 @@ pub(crate) const GROUPS: &[(&str, &[Command])] = &[
 
     ("Upkeep", commands![sync, redact, archive]),
 
-    ("Agents", commands![init, doctor, brief, news, status, check, overlap, wait, run, sweep, hook, mcp]),
+    ("Agents", commands![init, doctor, brief, news, status, check, overlap, merge, wait, run, sweep, hook, mcp]),
 
     ("Cards", commands![card]),
 

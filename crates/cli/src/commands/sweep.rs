@@ -1,6 +1,6 @@
 use agent_board_core::items::{Finding, Scope};
 use agent_board_core::{fields, text};
-use agent_board_host::{Error, Exit, Patience, Result, Spawn, explain};
+use agent_board_host::{Error, Exit, Result, explain};
 use agent_board_ops::items;
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
 use agent_board_sync::{Destination, Freshness, Outcome};
@@ -17,7 +17,7 @@ Examples:
   agent-board sweep --push --agent worker-api-7
   gh issue list --state closed --json number --jq '.[].number' | agent-board sweep --push --closed";
 
-/// Hand off silent agents' work, report stalled cards, and close stale blockers
+/// Hand off silent agents' work, finish merged pull requests, and report stalled cards
 ///
 /// It prints what it would post. However many sweeps run, and from wherever, each stall is posted once.
 #[derive(clap::Args)]
@@ -76,7 +76,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         Freshness::Offline => Destination::DryRun(Freshness::Offline),
         _ => Destination::DryRun(Freshness::Fetch),
     };
-    let (findings, status) = items::sweep(context, &scope, destination).await?;
+    let (findings, status) = items::sweep_with_proposals(context, &scope, destination).await?;
     let lines = findings.iter().take(args.limit.get()).map(|finding| finding.entry.line());
     let lines: Vec<String> = lines.chain(more(findings.len().saturating_sub(args.limit.get()))).collect();
     context.console.answer(&Swept { status, findings: &findings }, &lines);
@@ -133,7 +133,11 @@ async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, finding
         let input = serde_json::to_string(&Wake { finding: same_card[0], also: &same_card[1..] })
             .unwrap_or_default()
             + "\n";
-        let failure = match context.host.run(shell(context, command, seconds), input.as_bytes()).await {
+        let failure = match context
+            .host
+            .run(context.host.shell(command, &context.folder, seconds), input.as_bytes())
+            .await
+        {
             Err(error) => Some(format!("could not be started ({})", explain(&error).0)),
             Ok(finished) => {
                 let said = String::from_utf8_lossy(&finished.stdout) + finished.stderr.as_str();
@@ -156,17 +160,4 @@ async fn wake_owners(context: &Context<'_>, command: &str, seconds: u32, finding
         }
     }
     exit
-}
-
-fn shell(context: &Context, line: &str, seconds: u32) -> Spawn {
-    let (program, flag) = if context.host.is_windows() { ("cmd", "/C") } else { ("sh", "-c") };
-    let total_ms = i32::try_from(u64::from(seconds) * 1000).unwrap_or(i32::MAX);
-    Spawn {
-        program: program.to_owned(),
-        arguments: vec![flag.to_owned(), line.to_owned()],
-        folder: context.folder.clone(),
-        variables: Vec::new(),
-        patience: Patience::new(total_ms, total_ms),
-        output_limit: 256 << 20,
-    }
 }

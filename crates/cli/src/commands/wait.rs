@@ -2,12 +2,14 @@ use agent_board_core::fields;
 use agent_board_core::items::State;
 use agent_board_host::{Exit, Result};
 use agent_board_index::{Reader, Shown};
-use agent_board_sync::Watch;
+use agent_board_ops::items::try_to_finish_proposals;
+use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
+use agent_board_sync::{Freshness, Watch};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::listing::with_text;
-use crate::options::all_checked;
+use crate::options::{self, all_checked};
 
 /// Wait until work items are done, and print the notes that closed them
 ///
@@ -46,8 +48,20 @@ struct Awaited {
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let packages = all_checked("ID", &args.ids, fields::package)?;
     let deadline_ms = args.timeout.map(|seconds| context.deadline(seconds));
-    let (mut watch, mut items) = (Watch::new(context, context.usual_freshness()?), Vec::new());
+    let freshness = context.usual_freshness()?;
+    let agent = options::own_name(context);
+    let mut watch = Watch::new(context, freshness).with_default_branch();
+    let mut items = Vec::new();
     while let Some(found) = watch.next(deadline_ms, async |reader| look(reader, &packages).await).await? {
+        let is_in_review = found.iter().any(|item| item.state == Some(State::InReview));
+        if is_in_review
+            && freshness != Freshness::Offline
+            && try_to_finish_proposals(context, agent.as_deref(), Freshness::Silent, DEFAULT_TIMEOUT_SECONDS)
+                .await
+        {
+            items = found;
+            continue;
+        }
         for unknown in found.iter().filter(|item| item.state.is_none() && items.is_empty()) {
             context.console.say(&format!("warning: no note or card names {} yet", unknown.package));
         }

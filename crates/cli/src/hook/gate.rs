@@ -1,18 +1,64 @@
-//! The gate: `check` before a merge or a subagent's launch.
+//! The gate: `check` before a merge, a push to the default branch, or a subagent's launch.
 
-use agent_board_core::cards::List;
-use agent_board_core::items::{Cause, Purpose};
+use agent_board_core::items::{Cause, Item, Purpose};
 use agent_board_git::Repo;
 use agent_board_host::{Result, paths};
 use agent_board_index::Reader;
-use agent_board_ops::items;
+use agent_board_ops::items::{self, Checked};
 use agent_board_sync::{Freshness, USUAL_DEFAULTS, remote};
 
 use super::step::Step;
 use super::{Hook, Payload, Reply};
 use crate::{frame, obstacles};
 
+const MOST_OBSTACLES: usize = 4;
+const WARNING_BYTES: usize = 400;
+const STALE: &str = "it could not be fetched, so this step was checked against the last copy";
+
 impl Hook<'_> {
+    pub(super) async fn gate(&self, payload: &Payload) -> Result<Reply> {
+        let context = self.context;
+        let Some(step) = self.gated_step(payload).await else { return Ok(Reply::Nothing) };
+        let own = self.work_items(step != Step::Launch).await?;
+        if own.is_empty() && step == Step::Launch {
+            return Ok(Reply::Nothing);
+        }
+        // With the remote down, the last known no stands.
+        let is_stale = !matches!(context.freshen(Freshness::Fetch).await, Ok(None));
+        let ask = async |reader: &Reader| self.judge(reader, &step, &own, !is_stale).await;
+        let Some(Checked { mut reasons, mut warnings, .. }) = context.read(Freshness::Silent, ask).await?
+        else {
+            return Ok(Reply::Nothing);
+        };
+        if reasons.is_empty() {
+            warnings.splice(..0, is_stale.then(|| STALE.to_owned()));
+            let text = format!("Agent board: {}.", frame::clip(&warnings.join("; "), WARNING_BYTES));
+            return Ok(if warnings.is_empty() { Reply::Nothing } else { Reply::Tell(text) });
+        }
+        reasons.truncate(MOST_OBSTACLES);
+        let advice =
+            "Agent board: `check` says no to this merge or launch. Clear the cause, or tell the user.\n";
+        Ok(Reply::Deny(advice.to_owned() + &obstacles::describe(&reasons)))
+    }
+
+    /// The most far-reaching step of a tool call that takes work anywhere.
+    async fn gated_step(&self, payload: &Payload) -> Option<Step> {
+        let context = self.context;
+        let steps = Step::of(payload, &|folder| self.branch_in(folder));
+        if steps.is_empty() {
+            return None;
+        }
+        let branch = context.git.branch();
+        let default = remote::tracked_default_branch(context).await.unwrap_or_default();
+        let is_default =
+            |name: &str| USUAL_DEFAULTS.contains(&name) || default.ends_with(&format!("/{name}"));
+        let settings = context.git.settings().await.ok().flatten();
+        let pushed_to =
+            |branch: &str| settings.map_or(branch, |settings| settings.push_target(branch)).to_owned();
+        let steps = steps.into_iter().map(|step| step.spelled_out(branch.as_deref(), pushed_to));
+        steps.filter(|step| step.moves_work(branch.as_deref(), context.home_name(), is_default)).max()
+    }
+
     /// The branch of another worktree of this clone.
     fn branch_in(&self, folder: &str) -> Option<String> {
         let (host, own) = (self.context.host, self.context.repo()?);
@@ -20,64 +66,57 @@ impl Hook<'_> {
         other.branch(host).filter(|_| other.common_dir == own.common_dir && other.git_dir != own.git_dir)
     }
 
-    pub(super) async fn gate(&self, payload: &Payload) -> Result<Reply> {
-        let steps = Step::of(payload, &|folder| self.branch_in(folder));
-        if steps.is_empty() {
-            return Ok(Reply::Nothing);
+    /// Judges the agent's `own` work items, and those of the branches that the step moves. `None` where there are none.
+    async fn judge(
+        &self,
+        reader: &Reader<'_>,
+        step: &Step,
+        own: &[String],
+        may_fetch: bool,
+    ) -> Result<Option<Checked>> {
+        let context = self.context;
+        let work = reader.items().await?;
+        let mut moved = Vec::new();
+        for branch in step.branches(context.git.branch().as_deref(), context.home_name()) {
+            moved.extend(work.on_branch(&branch)?.into_iter().map(|item| item.package));
         }
-        let (branch, default) = (
-            self.context.git.branch(),
-            remote::tracked_default_branch(self.context).await.unwrap_or_default(),
-        );
-        let is_default =
-            |name: &str| USUAL_DEFAULTS.contains(&name) || default.ends_with(&format!("/{name}"));
-        let Some(step) = steps
-            .into_iter()
-            .filter(|step| step.moves_work(branch.as_deref(), self.context.home_name(), is_default))
-            .max()
-        else {
-            return Ok(Reply::Nothing);
-        };
-        let packages = self.work_items(step != Step::Launch).await?;
+        let is_own = |package: &String| own.iter().any(|known| known.eq_ignore_ascii_case(package));
+        let mut packages = own.to_vec();
+        packages.extend(moved.iter().filter(|package| !is_own(package)).cloned());
         if packages.is_empty() {
-            return Ok(Reply::Nothing);
+            return Ok(None);
         }
+        // Of several items, those whose branch is moved are meant, or else those that are approved.
+        let is_approved = |item: &Item| item.card.is_some_and(|card| card.is_approved());
+        let approved = work.get(own)?.into_iter().filter(is_approved).map(|item| item.package).collect();
+        let meant = [moved, approved]
+            .into_iter()
+            .find(|some: &Vec<String>| !some.is_empty())
+            .unwrap_or(packages.clone());
+
         let actor = self.actor(&self.session.agent);
-        let ask = async |reader: &Reader| {
-            let all = reader.cards().await?;
-            let cards: Vec<_> = packages.iter().filter_map(|package| all.get(package)).collect();
-            let purpose = if step == Step::Launch { Purpose::Work } else { Purpose::Merge };
-            let mut checked = items::check(self.context, reader, &actor, &packages, purpose).await?;
-            // With several cards, the approved one is meant, and any whose branch is merged.
-            if cards.iter().any(|card| card.list == List::Qa && card.is_approved()) {
-                let is_merged = |package: &str| {
-                    all.get(package).is_some_and(|card| {
-                        card.branches().iter().any(|name| step.merges(name, branch.as_deref()))
-                    })
-                };
-                checked
-                    .reasons
-                    .retain(|reason| reason.cause != Cause::Unapproved || is_merged(&reason.package));
+        let purpose = if *step == Step::Launch { Purpose::Work } else { Purpose::Merge };
+        let mut checked = items::check(context, reader, &actor, &packages, purpose).await?;
+        checked.reasons.retain(|reason| match reason.cause {
+            // A lead merges the branches of others, and a subagent works for its parent.
+            Cause::Held => {
+                let is_parents =
+                    self.session.is_subagent() && reason.agent.as_ref() == Some(&self.session.main);
+                is_own(&reason.package) && !is_parents
             }
-            Ok((checked.reasons, checked.warnings))
-        };
-        let Ok((mut obstacles, warnings)) = self.context.read(Freshness::Required, ask).await else {
-            let text = "Agent board: it could not be fetched, so holds and blockers were not checked before this step.";
-            return Ok(Reply::Tell(text.to_owned()));
-        };
-        // A subagent works for its parent.
-        obstacles.retain(|obstacle| {
-            let is_parents =
-                self.session.is_subagent() && obstacle.agent.as_ref() == Some(&self.session.main);
-            obstacle.cause != Cause::Held || !is_parents
+            Cause::Unapproved => meant.iter().any(|package| package.eq_ignore_ascii_case(&reason.package)),
+            _ => true,
         });
-        if obstacles.is_empty() {
-            let text = format!("Agent board: {}.", frame::clip(&warnings.join("; "), 400));
-            return Ok(if warnings.is_empty() { Reply::Nothing } else { Reply::Tell(text) });
+        if purpose == Purpose::Merge && checked.reasons.is_empty() {
+            match items::check_work(context, reader, &actor, &meant, may_fetch).await {
+                Ok((obstacles, warnings)) => checked.add(obstacles, warnings),
+                Err(error) => checked.warnings.push(error.message),
+            }
+            // Git itself stops at a conflict, and the agent may be about to resolve it.
+            checked
+                .reasons
+                .retain(|reason| reason.cause != Cause::Conflict || !matches!(step, Step::GitMerge { .. }));
         }
-        obstacles.truncate(4);
-        let advice =
-            "Agent board: `check` says no to this merge or launch. Clear the cause, or tell the user.\n";
-        Ok(Reply::Deny(advice.to_owned() + &obstacles::describe(&obstacles)))
+        Ok(Some(checked))
     }
 }

@@ -7,8 +7,7 @@ mod reply;
 mod session;
 mod step;
 
-use agent_board_core::cards::List;
-use agent_board_core::items::{Actor, Cause, Listener, Log, Purpose, WorkItems, is_by_sweep, is_stop, stop};
+use agent_board_core::items::{Actor, Cause, Listener, Purpose, WorkItems, is_by_sweep, is_stop, stop};
 use agent_board_core::limits::MINUTE;
 use agent_board_core::{Draft, Entry, Kind, layout};
 use agent_board_host::state::Cache;
@@ -157,26 +156,26 @@ impl Hook<'_> {
         Actor::new(agent, self.session.id.as_deref())
     }
 
-    /// The work items that the session was given, and those that this agent or its parent holds. With
-    /// `handed_in`, also their cards in QA, and what was taken from the agent since its latest note.
-    async fn work_items(&self, handed_in: bool) -> Result<Vec<String>> {
+    /// The work items that the session was given, and those that this agent or its parent holds. With `is_to_merge`,
+    /// also what they have handed in, and what the agent has left or lost with its latest note, as when a session is resumed.
+    async fn work_items(&self, is_to_merge: bool) -> Result<Vec<String>> {
         let agents = [self.session.agent.clone(), self.session.main.clone()];
         let actor = self.actor(&self.session.agent);
-        let ask = async |reader: &Reader| {
-            let work = reader.items().await?;
-            let latest = if handed_in { reader.latest_of(&actor.agent, self.context.now())? } else { None };
-            let mut lost = work.get(&latest.map(|latest| latest.packages).unwrap_or_default())?;
-            lost.retain(|item| item.loss_of(&actor).is_some());
-            let held = work.held_by(&agents)?.into_iter().chain(lost).map(|item| item.package);
-            let in_qa = reader.cards().await?.iter().filter(|card| {
-                handed_in
-                    && card.list == List::Qa
-                    && card.implementer.as_ref().is_some_and(|own| agents.contains(own))
-            });
-            Ok(held.chain(in_qa.map(|card| card.id().to_owned())).collect::<Vec<_>>())
+        let in_hand = |work: &WorkItems<Reader>| {
+            if !is_to_merge {
+                return Ok(work.held_by(&agents)?.into_iter().map(|item| item.package).collect());
+            }
+            let latest = work.last_word(&actor.agent)?;
+            let has_left = latest.as_ref().is_some_and(|note| note.kind == Kind::Handoff);
+            let mut items = work.get(&latest.map(|note| note.packages).unwrap_or_default())?;
+            items.retain(|item| item.loss_of(&actor).is_some() || (has_left && item.finished_by().is_none()));
+            items.extend(
+                work.unfinished()?.into_iter().filter(|item| agents.iter().any(|agent| item.is_with(agent))),
+            );
+            Ok(items.into_iter().map(|item| item.package).collect::<Vec<_>>())
         };
         let mut items = self.packages.clone();
-        for package in self.context.read(Freshness::Silent, ask).await? {
+        for package in self.ask(in_hand).await? {
             let is_new = !items.iter().any(|known| known.eq_ignore_ascii_case(&package));
             items.extend(is_new.then_some(package));
         }

@@ -1,6 +1,7 @@
 //! The steps that the gate looks at. It is a reminder for an agent that means well, and sees through no alias or script.
 
 use agent_board_core::layout;
+use agent_board_sync::USUAL_DEFAULTS;
 
 use super::Payload;
 
@@ -21,6 +22,11 @@ pub enum Step {
         sources: Vec<String>,
         into: Option<String>,
     },
+    /// Each refspec, and the branch that the same line has switched to, if any.
+    Push {
+        refspecs: Vec<String>,
+        on: Option<String>,
+    },
     PullRequestMerge,
 }
 
@@ -37,30 +43,65 @@ impl Step {
         input["command"].as_str().map(|line| merges(line, branch_in)).unwrap_or_default()
     }
 
-    /// Whether it merges this branch, where `checked_out` is the one that a pull request would be of.
-    pub fn merges(&self, branch: &str, checked_out: Option<&str>) -> bool {
-        match self {
-            Step::GitMerge { sources, .. } => {
-                sources.iter().any(|source| source == branch || source.ends_with(&format!("/{branch}")))
-            }
-            _ => checked_out == Some(branch),
+    /// The same, with each refspec of a push as `SOURCE:TARGET` in short names. `branch` is checked out, and `pushed_to`
+    /// says where a plain `git push` of a branch goes.
+    pub fn spelled_out(self, branch: Option<&str>, pushed_to: impl Fn(&str) -> String) -> Step {
+        let Step::Push { refspecs, on } = self else { return self };
+        let current = on.as_deref().or(branch).unwrap_or("HEAD");
+        let short = |name: &str| match name.trim_start_matches('+') {
+            "HEAD" | "@" => current.to_owned(),
+            name => name.trim_start_matches("refs/heads/").to_owned(),
+        };
+        let spell = |refspec: &String| {
+            let (source, target) = refspec.split_once(':').unwrap_or((refspec, refspec));
+            format!("{}:{}", short(source), short(target))
+        };
+        let mut refspecs: Vec<String> = refspecs.iter().map(spell).collect();
+        if refspecs.is_empty() {
+            refspecs.push(format!("{current}:{}", pushed_to(current)));
         }
+        Step::Push { refspecs, on }
+    }
+
+    /// The branches whose work it moves, where `checked_out` is the one that a pull request would be of.
+    pub fn branches(&self, checked_out: Option<&str>, remote: &str) -> Vec<String> {
+        let names: Vec<&str> = match self {
+            Step::Launch => Vec::new(),
+            Step::GitMerge { sources, .. } => {
+                sources.iter().map(|source| without_remote(source, remote)).collect()
+            }
+            Step::Push { refspecs, .. } => {
+                refspecs.iter().filter_map(|refspec| refspec.split(':').next()).collect()
+            }
+            Step::PullRequestMerge => Vec::from_iter(checked_out),
+        };
+        names.into_iter().map(str::to_owned).collect()
     }
 
     /// Whether it takes the work anywhere, as against bringing others' work into it. `branch` is checked out, and
     /// `is_default` knows the branches that finished work goes to.
     pub fn moves_work(&self, branch: Option<&str>, remote: &str, is_default: impl Fn(&str) -> bool) -> bool {
-        let Step::GitMerge { sources, into } = self else { return true };
-        let Some(into) = into.as_deref().or(branch) else { return false };
-        let is_catching_up = |source: &String| {
-            let name = [remote, "upstream"]
+        match self {
+            Step::Launch | Step::PullRequestMerge => true,
+            Step::Push { refspecs, .. } => refspecs
                 .iter()
-                .find_map(|remote| source.strip_prefix(remote)?.strip_prefix('/'))
-                .unwrap_or(source);
-            name == into || is_default(name) || name.starts_with("@{") || name == "FETCH_HEAD"
-        };
-        (is_default(into) || Some(into) != branch) && !sources.iter().all(is_catching_up)
+                .filter_map(|refspec| refspec.split_once(':'))
+                .any(|(_, target)| is_default(target)),
+            Step::GitMerge { sources, into } => {
+                let Some(into) = into.as_deref().or(branch) else { return false };
+                let is_catching_up = |source: &String| {
+                    let name = without_remote(source, remote);
+                    name == into || is_default(name) || name.starts_with("@{") || name == "FETCH_HEAD"
+                };
+                (is_default(into) || Some(into) != branch) && !sources.iter().all(is_catching_up)
+            }
+        }
     }
+}
+
+fn without_remote<'a>(name: &'a str, remote: &str) -> &'a str {
+    let short = [remote, "upstream"].iter().find_map(|remote| name.strip_prefix(remote)?.strip_prefix('/'));
+    short.unwrap_or(name)
 }
 
 fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
@@ -76,12 +117,15 @@ fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
         let path = words.next().unwrap_or_default().to_lowercase().replace('\\', "/");
         let program = layout::file_name(&path).trim_end_matches(".exe");
         let (mut plain, mut backs_out, mut elsewhere) = (Vec::new(), false, None);
+        let mut pushes_all = false;
         while let Some(word) = words.next() {
-            backs_out |= ["--abort", "--quit", "--help"].contains(&word);
+            backs_out |= ["--abort", "--quit", "--help", "--dry-run"].contains(&word);
+            pushes_all |= ["--all", "--branches", "--mirror"].contains(&word);
             match word {
                 "-C" if program == "git" && plain.is_empty() => elsewhere = words.next().and_then(branch_in),
                 "-c" if program == "git" && plain.is_empty() => _ = words.next(),
-                "-R" | "--repo" | "--git-dir" | "--work-tree" | "-m" | "-X" | "-s" | "-F" => _ = words.next(),
+                "-R" | "--repo" | "--git-dir" | "--work-tree" | "-m" | "-X" | "-s" | "-F" | "-o"
+                | "--push-option" => _ = words.next(),
                 _ => plain.extend((!word.starts_with('-') && !word.contains('>')).then_some(word)),
             }
         }
@@ -94,6 +138,12 @@ fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
                 into = branch_in(folder).or(into)
             }
             ("git", ["switch" | "checkout", branch]) => into = Some(branch.to_string()),
+            ("git", ["push", after @ ..]) => {
+                let named =
+                    if pushes_all { &USUAL_DEFAULTS[..1] } else { after.get(1..).unwrap_or_default() };
+                let refspecs = named.iter().map(ToString::to_string).collect();
+                steps.push(Step::Push { refspecs, on: elsewhere.or(into.clone()) });
+            }
             ("git", ["merge", sources @ ..]) => {
                 steps.push(Step::GitMerge {
                     sources: sources.iter().map(ToString::to_string).collect(),
@@ -151,7 +201,8 @@ fn simple_commands(line: &str) -> Vec<Vec<String>> {
 mod tests {
     fn is_gated(branch: &str, line: &str) -> bool {
         super::merges(line, &|folder| (folder == "../main").then(|| "main".to_owned()))
-            .iter()
+            .into_iter()
+            .map(|step| step.spelled_out(Some(branch), str::to_owned))
             .any(|step| step.moves_work(Some(branch), "origin", |name| name == "main"))
     }
 
@@ -172,10 +223,17 @@ mod tests {
             "git -C ../main merge work",
             "Set-Location -Path ../main; & 'C:\\Program Files\\Git\\cmd\\Git.exe' merge work",
             "npm test; if ($?) { gh.exe pr merge 4 }",
+            "git push origin HEAD:main",
+            "git commit -am x && git push -q -o ci.skip origin +work:refs/heads/main 2>&1",
+            "git push -u origin work main",
+            "git push --all",
+            "git switch main && git push",
+            "git -C ../main push origin HEAD",
         ] {
             assert!(is_gated("work", line), "{line}");
         }
         assert!(is_gated("main", "git merge work 2>&1"));
+        assert!(is_gated("main", "git push"));
     }
 
     #[test]
@@ -190,9 +248,15 @@ mod tests {
             "git merge",
             "true # ; gh pr merge",
             "cd ../main && git merge origin/main",
+            "git push origin HEAD:work",
+            "git push origin main:backup",
+            "git push --dry-run origin HEAD:main",
+            "git switch -c other && git push -u origin HEAD",
         ] {
             assert!(!is_gated("work", line) && !is_gated("main", line), "{line}");
         }
-        assert!(!is_gated("work", "git merge other"));
+        for line in ["git merge other", "git push", "git push -u origin HEAD"] {
+            assert!(!is_gated("work", line), "{line}");
+        }
     }
 }

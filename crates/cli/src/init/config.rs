@@ -1,6 +1,6 @@
 //! The keys that `init` sets in `board/config.toml`.
 
-use agent_board_core::config::{Config, NEWEST_VERSION, with_key, without_key};
+use agent_board_core::config::{Config, NEWEST_VERSION, with_key, with_key_in_table, without_key};
 use agent_board_core::layout;
 use agent_board_host::Result;
 use agent_board_ops::moving::BRANCH_COMMENT;
@@ -29,6 +29,15 @@ impl File {
         let there = table.iter().find(|(name, _)| name.get_ref().eq_ignore_ascii_case(key));
         if there.is_none_or(|(_, old)| overwrites && old.get_ref().as_str() != value.as_str()) {
             self.text = with_key(self.utf8()?, key, &value.to_string(), Some(about)).into();
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_check(&mut self, wanted: &Wanted) -> Result {
+        let present = Config::parse(&self.text).merge.check;
+        if let Some(line) = wanted.check.as_ref().filter(|line| present.as_ref() != Some(line)) {
+            self.toml()?;
+            self.text = with_key_in_table(self.utf8()?, "merge", "check", &json!(line).to_string()).into();
         }
         Ok(())
     }
@@ -66,6 +75,7 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result<Config> {
             file.text =
                 with_key(file.utf8()?, "version", &NEWEST_VERSION.to_string(), Some(VERSION_COMMENT)).into();
         }
+        file.set_check(wanted)?;
         config = Config::parse(&file.text);
         Ok(())
     })?;

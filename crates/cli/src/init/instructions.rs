@@ -36,6 +36,20 @@ const IMPORT: &str = "The instructions for this repository, with those for its a
 /// OpenCode reads `CLAUDE.md` only where there is no `AGENTS.md`, and has no imports.
 const POINTER: &str = "\nIn OpenCode, this file takes the place of `CLAUDE.md`, so read that one too.\n";
 
+/// The protocol's last command lines, what it says of merging, and how a task ends, where `merge` has a check to run.
+const WITH_CHECK: [&str; 3] = [
+    "{command} merge{agent} --package ID 'The point first.'",
+    "Commit, then `merge`: it rebases, tests, pushes and ends ID. End work that needs no merge with a `done` note.",
+    "If it needs a review, run `card report qa ID` before you merge.",
+];
+/// The same where it has none.
+const WITHOUT_CHECK: [&str; 3] = [
+    "{command} check{agent} --package ID --for merge\n\
+     {command} post{agent} --package ID --kind done --wrap 'The point first.\nThen evidence: PR, SHA, test counts.'",
+    "Merge only if `check` exits 0. With a `[merge] check` set, `merge` does it all.",
+    "`card done ID` or `card report qa ID` ends it.",
+];
+
 pub fn paths() -> impl Iterator<Item = &'static str> {
     [AGENTS, CLAUDE].into_iter().chain(OTHERS).chain(RULE_FILES.map(|(path, _)| path))
 }
@@ -51,7 +65,11 @@ pub fn protocol(plan: &Plan, wanted: &Wanted) -> String {
         ),
     };
     let only_if = |is_true: bool, text| if is_true { text } else { "" };
+    let [last_lines, merging, task_end] = if wanted.has_check { WITH_CHECK } else { WITHOUT_CHECK };
     let parts = [
+        ("{last lines}", last_lines),
+        ("{merging}", merging),
+        ("{task end}", task_end),
         ("{tools}", only_if(wanted.has_server, "Prefer its MCP tools, which also work in a sandbox. ")),
         ("{install}", only_if(wanted.command == spelling::COPIED, &install)),
         ("{name}", name),
@@ -61,7 +79,7 @@ pub fn protocol(plan: &Plan, wanted: &Wanted) -> String {
         (
             "{pull}",
             only_if(
-                wanted.crowds_default_branch,
+                wanted.crowds_default_branch && !wanted.has_check,
                 "- Notes are commits: if your push is rejected, `git pull --rebase`.\n",
             ),
         ),

@@ -1,5 +1,6 @@
 //! `init --local`: a private board, with a set-up that git does not see.
 
+use agent_board_core::layout;
 use agent_board_host::{Error, Result, paths};
 use agent_board_sync::home::PRIVATE;
 
@@ -20,6 +21,9 @@ pub fn add(plan: &mut Plan, wanted: &Wanted) -> Result {
     plan.within(&repo.common_dir, |plan| {
         let hidden = format!("/{PERSONAL}\n/{}\n", hooks::PERSONAL_SETTINGS);
         plan.edit(EXCLUDE, &mut |file| file.put_block(HASH, &hidden))?;
+        if wanted.check.is_some() {
+            plan.edit(&format!("agent-board/{}", layout::CONFIG), &mut |file| file.set_check(wanted))?;
+        }
         plan.edit(&mark_path(), &mut |file| {
             file.text = MARK.into();
             Ok(())

@@ -40,6 +40,8 @@ pub struct Wanted {
     /// How the repository runs this program.
     pub command: String,
     pub branch: Option<String>,
+    /// The project's check, for `merge`.
+    pub check: Option<String>,
     pub hooks: Vec<Harness>,
     /// Whether the hooks run `check` before a merge or a launch.
     pub gates: bool,
@@ -55,6 +57,7 @@ pub struct Wanted {
     pub config_in_force: Option<String>,
     /// The plan sets this and all below, from the configuration and the files as they will be.
     pub pushes: bool,
+    pub has_check: bool,
     pub is_hooked: bool,
     pub has_server: bool,
     pub crowds_default_branch: bool,
@@ -72,6 +75,7 @@ impl Wanted {
         Wanted {
             command: spelling::chosen(checkout),
             branch,
+            check: None,
             hooks,
             gates: false,
             servers,
@@ -81,6 +85,7 @@ impl Wanted {
             pushes: true,
             rules,
             config_in_force: context.config().await.source_text.clone(),
+            has_check: context.is_private() && context.config().await.settings.merge.check.is_some(),
             is_hooked: false,
             has_server: false,
             crowds_default_branch: false,
@@ -145,7 +150,8 @@ impl<'a> Plan<'a> {
     pub fn to_add(checkout: &'a Checkout<'a>, wanted: &Wanted) -> Result<(Self, Config)> {
         let mut plan = Plan::new(checkout)?;
         if wanted.is_local {
-            local::add(&mut plan, wanted)?;
+            let has_check = wanted.check.is_some() || wanted.has_check;
+            local::add(&mut plan, &Wanted { has_check, ..wanted.clone() })?;
             return Ok((plan.finish()?, Config::default()));
         }
         local::remove(&mut plan)?;
@@ -155,6 +161,7 @@ impl<'a> Plan<'a> {
             || Harness::ALL.into_iter().any(|harness| hooks::are_there(&plan, harness));
         let wanted = Wanted {
             pushes: config.push,
+            has_check: config.merge.check.is_some(),
             is_hooked,
             has_server: !wanted.servers.is_empty()
                 || Harness::ALL.into_iter().any(|harness| servers::is_there(&plan, harness)),

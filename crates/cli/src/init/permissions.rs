@@ -27,8 +27,9 @@ pub(super) const CARD_COMMANDS_WITH_FILES: [&str; 4] = ["add", "amend", "get", "
 
 /// What follows `card`, in one word.
 fn card_commands() -> BTreeSet<String> {
-    let actions =
-        Verb::VARIANTS.iter().filter(|verb| ![Verb::Archive, Verb::Decide, Verb::Sweep].contains(verb));
+    let actions = Verb::VARIANTS
+        .iter()
+        .filter(|verb| verb.has_command() && ![Verb::Archive, Verb::Decide].contains(verb));
     let words = actions.filter_map(|verb| verb.command().split(' ').next().map(String::from));
     let words = words.filter(|word| !CARD_COMMANDS_WITH_FILES.contains(&word.as_str()));
     words.chain(CARD_READERS.map(String::from)).collect()

@@ -77,7 +77,7 @@ const LISTS: Shape = Shape::OneOf(|| {
     List::VARIANTS.iter().map(|list| list.to_string().to_lowercase().replace(' ', "-")).collect()
 });
 const ACTIONS: Shape = Shape::OneOf(|| {
-    Verb::VARIANTS.iter().filter(|verb| **verb != Verb::Sweep).map(|verb| verb.command()).collect()
+    Verb::VARIANTS.iter().filter(|verb| verb.has_command()).map(|verb| verb.command()).collect()
 });
 const STEPS: Shape = Shape::OneOf(|| ["work", "merge"].map(String::from).into());
 const SESSION: Argument = option("session", Shape::Text, "");

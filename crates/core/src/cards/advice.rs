@@ -41,7 +41,7 @@ impl Card {
             List::Backlog => Verb::Claim,
             List::InProgress if self.needs_review() => Verb::ReportQa,
             List::InProgress => Verb::Done,
-            List::Qa if self.is_approved() => Verb::Done,
+            List::Qa if self.is_approved() || self.is_proposed() => Verb::Done,
             List::Qa => Verb::ReviewApprove,
             List::Question | List::Blockers => Verb::Answer,
             List::HumanReview => Verb::Decide,
@@ -70,7 +70,9 @@ impl Card {
         let values = match verb {
             Verb::Claim => String::new(),
             Verb::Done if !self.needs_review() => String::new(),
-            Verb::Done => " --commit REV --checked all".to_owned(),
+            Verb::Done => {
+                format!(" --commit {:.10} --checked all", self.merged_commit.as_deref().unwrap_or("REV"))
+            }
             Verb::ReportQa => {
                 let criteria = 1..=self.contract.acceptance.len();
                 criteria.map(|number| format!(" --criterion '{number} pass EVIDENCE'")).collect::<String>()

@@ -157,6 +157,10 @@ pub struct Card {
     pub evidence: Vec<Evidence>,
     /// The latest review's verdict. New work, or a new contract, takes back an `accept`.
     pub decision: Option<Decision>,
+    /// The commit that the approval in force names.
+    pub approved_commit: Option<String>,
+    /// The commit with which `merge` put the approved work on the default branch.
+    pub merged_commit: Option<String>,
     /// The latest review's reasons.
     pub reasons: Vec<Reason>,
     /// What it waits for, oldest first.
@@ -227,6 +231,11 @@ impl Card {
     /// Whether it must be approved before it is done: its contract says so, or it was handed in for review.
     pub fn needs_review(&self) -> bool {
         self.contract.review || self.was_handed_in
+    }
+
+    /// Whether it is a task that waits for its pull request to be merged.
+    pub fn is_proposed(&self) -> bool {
+        self.list == List::Qa && !self.needs_review()
     }
 
     /// The implementer, from the claim or dispatch until the card is handed back.

@@ -67,7 +67,8 @@ impl Cards {
                 ]
             }
             "done" if card.needs_review() => {
-                let commit = asked("commit", "The merged commit on which you checked it again", "");
+                let merged = card.merged_commit.as_deref().unwrap_or_default();
+                let commit = asked("commit", "The merged commit on which you checked it again", merged);
                 vec![choice("Finish it", Verb::Done, Some(""), vec![commit, all_checked()])]
             }
             "done" => vec![choice("Finish it", Verb::Done, Some(""), vec![])],

@@ -33,6 +33,8 @@ impl Card {
             fix_cycles: 0,
             evidence: Vec::new(),
             decision: None,
+            approved_commit: None,
+            merged_commit: None,
             reasons: Vec::new(),
             open_questions: Vec::new(),
             answers: Vec::new(),
@@ -111,6 +113,9 @@ impl Card {
     fn record(&mut self, action: &Action, contract: &Arc<Contract>) {
         let (fields, version, by) = (&action.fields, action.number, action.agent.clone());
         self.pr = action.pr.or(self.pr);
+        if action.verb.names_work() && action.branch.is_some() {
+            self.branch.clone_from(&action.branch);
+        }
         self.budget = self.budget.updated(fields.budget.unwrap_or_default());
         match action.verb {
             Verb::Add | Verb::Amend => {
@@ -128,14 +133,12 @@ impl Card {
                 self.implementer = Some(implementer);
                 self.started = Some(action.ts);
                 self.due = fields.due;
-                self.branch.clone_from(&action.branch);
                 self.runner.clone_from(&fields.runner);
             }
             Verb::ReportProgress | Verb::ReportQa | Verb::ReportQuestion | Verb::ReportBlocked => {
                 let total = self.spend_of(&by).updated(fields.spend.unwrap_or_default());
                 self.spent.retain(|(agent, _)| *agent != by);
                 self.spent.push((by, total));
-                self.branch = self.branch.take().or_else(|| action.branch.clone());
                 if action.verb == Verb::ReportQa {
                     self.evidence.clone_from(&fields.criteria);
                     self.was_handed_in = true;
@@ -152,6 +155,7 @@ impl Card {
                     .unwrap_or_default();
                 self.answers.push(Answer { version, by, question, text: action.text.clone(), asker });
             }
+            Verb::Merge => self.merged_commit.clone_from(&fields.commit),
             Verb::Done => self.commit.clone_from(&fields.commit),
             Verb::Plan => {
                 for mut step in fields.steps.iter().cloned() {
@@ -189,7 +193,7 @@ impl Card {
                 }));
             }
             Verb::Archive => self.has_archive = true,
-            Verb::Ask | Verb::Release | Verb::Drop | Verb::Idle => {}
+            Verb::Ask | Verb::Propose | Verb::Release | Verb::Drop | Verb::Idle => {}
         }
     }
 
@@ -208,11 +212,16 @@ impl Card {
     fn review(&mut self, action: &Action, decision: Decision) {
         include(&mut self.reviewers, action.agent.clone());
         self.fix_cycles += u32::from(decision == Decision::Reject);
-        (self.decision, self.reasons) = (Some(decision), action.fields.reasons.clone());
+        self.decision = Some(decision);
+        self.reasons.clone_from(&action.fields.reasons);
+        self.approved_commit.clone_from(&action.fields.commit);
+        self.merged_commit = None;
     }
 
     fn void_approval(&mut self) {
         self.decision.take_if(|decision| *decision == Decision::Accept);
+        self.approved_commit = None;
+        self.merged_commit = None;
     }
 
     fn enter(&mut self, list: List, action: &Action) {

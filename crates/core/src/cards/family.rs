@@ -123,7 +123,10 @@ impl<'a> Family<'a> {
                 }
                 (!words.is_empty()).then(|| words.join(", "))
             }
-            List::Qa => Some(if card.is_approved() { "its merge" } else { "a review" }.to_owned()),
+            List::Qa if card.is_proposed() => Some("its pull request".to_owned()),
+            List::Qa if card.merged_commit.is_some() => Some(format!("a done from {}", card.contract.owner)),
+            List::Qa if card.is_approved() => Some("its merge".to_owned()),
+            List::Qa => Some("a review".to_owned()),
             List::Question | List::Blockers => Some(format!("an answer from {}", card.contract.owner)),
             List::HumanReview => Some(format!("a decision from {}", card.human_asked().unwrap_or("a human"))),
             List::InProgress | List::Done => None,

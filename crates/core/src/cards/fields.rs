@@ -23,6 +23,8 @@ pub struct Fields {
     pub commit: Option<String>,
     /// The branch on which the commit was found when the action landed.
     pub merged: Option<String>,
+    /// The project's check, which passed on the commit.
+    pub check: Option<String>,
     pub checked: Vec<usize>,
     pub reasons: Vec<Reason>,
     pub options: Vec<String>,
@@ -68,6 +70,7 @@ impl Fields {
             "cycle" => once(&mut self.cycle, number(value)?)?,
             "commit" => once(&mut self.commit, names::hex(value, &[40, 64], COMMIT)?)?,
             "merged" => once(&mut self.merged, fields::branch(value)?)?,
+            "check" => once(&mut self.check, text)?,
             "checked" => self.checked.extend(items().map(number).collect::<Result<Vec<usize>, _>>()?),
             "reason" => self.reasons.push(value.parse()?),
             "option" => self.options.push(text),
@@ -108,7 +111,8 @@ impl Fields {
         each! {
             "contract": self.contract, "implementer": self.implementer, "runner": self.runner,
             "due": self.due, "after": self.after, "criterion": self.criteria, "cycle": self.cycle,
-            "commit": self.commit, "merged": self.merged, "checked": unless_empty(joined(&self.checked, ", ")),
+            "commit": self.commit, "merged": self.merged, "check": self.check,
+            "checked": unless_empty(joined(&self.checked, ", ")),
             "reason": self.reasons, "option": self.options, "recommendation": self.recommendation,
             "blast-radius": self.blast_radius, "human": self.human, "to": self.to, "budget": self.budget,
             "spend": self.spend, "next": self.next, "step": self.steps, "artifact": self.artifact,
@@ -121,8 +125,8 @@ impl Fields {
 
     /// Takes out all that an actor worded, and leaves what the fold goes by.
     pub(super) fn redact(&mut self) {
-        let Fields { runner, recommendation, blast_radius, next, url, .. } = self;
-        let single = [runner, recommendation, blast_radius, next, url].into_iter().flatten();
+        let Fields { runner, check, recommendation, blast_radius, next, url, .. } = self;
+        let single = [runner, check, recommendation, blast_radius, next, url].into_iter().flatten();
         let texts = single
             .chain(&mut self.options)
             .chain(self.criteria.iter_mut().map(|line| &mut line.evidence))

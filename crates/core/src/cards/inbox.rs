@@ -45,6 +45,19 @@ impl Answer {
 }
 
 impl Card {
+    fn awaits_review(&self) -> bool {
+        self.needs_review() && !self.is_approved()
+    }
+
+    /// What is left to do on a card that its owner may finish.
+    fn last_step(&self) -> String {
+        match &self.merged_commit {
+            Some(commit) => format!("Merged as {commit:.10}; check it again"),
+            None if self.is_proposed() => "Checked; merge its pull request".to_owned(),
+            None => "Approved; merge it and check it again".to_owned(),
+        }
+    }
+
     /// Its line in an inbox.
     pub(crate) fn inbox_item(&self, next: &'static str, why: String) -> InboxItem<'_> {
         let title = &self.contract.title;
@@ -83,8 +96,8 @@ impl Cards {
         } else if let Some(stall) = card.unanswered_stalls().last().filter(|_| is_owner) {
             ("idle", format!("Get it moving, or say why not: {}", stall.evidence))
         } else if may(Verb::Done) {
-            ("done", format!("Approved; merge it and check it again: {title}"))
-        } else if may(Verb::ReviewApprove) && !card.is_approved() && (!is_human || is_owner) {
+            ("done", format!("{}: {title}", card.last_step()))
+        } else if may(Verb::ReviewApprove) && card.awaits_review() && (!is_human || is_owner) {
             ("review", title.clone())
         } else if may(Verb::ReportQa) && card.decision == Some(Decision::Reject) {
             ("report", format!("Changes needed: {}", joined(&card.reasons, "; ")))

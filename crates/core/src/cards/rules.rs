@@ -153,7 +153,8 @@ impl Card {
     /// Whether it is this actor's turn for this verb, whatever the values.
     pub(super) fn check_turn(&self, action: &Action) -> Verdict {
         let (id, verb, agent) = (self.id(), action.verb, &action.agent);
-        let finishes_task = verb == Verb::Done && self.may_finish(agent);
+        // Whoever sees that a task's pull request is merged may say so.
+        let finishes_task = verb == Verb::Done && (self.may_finish(agent) || self.is_proposed());
         if self.is_taken_away_by(action) || finishes_task || action.reports_overspend() {
             return Ok(());
         }
@@ -162,7 +163,7 @@ impl Card {
             (Verb::Claim | Verb::Dispatch, Some(holder)) if self.list != List::Done => {
                 format!("{id} is taken: {holder} has it, in {}", self.list)
             }
-            (Verb::Done, _) if self.list == List::Qa => format!("{id} is not approved"),
+            (Verb::Done | Verb::Merge, _) if self.list == List::Qa => format!("{id} is not approved"),
             (Verb::Archive, _) if self.list == List::Done => {
                 format!("{id} is archived, or is not a root card")
             }
@@ -189,12 +190,14 @@ impl Card {
     }
 
     pub(super) fn is_open_to(&self, verb: Verb) -> bool {
-        verb.transition().from.contains(&self.list)
-            && match verb {
-                Verb::Done => self.is_approved(),
-                Verb::Archive => self.contract.parent.is_none() && !self.has_archive,
-                _ => true,
-            }
+        let is_in_its_list = verb.transition().from.contains(&self.list);
+        match verb {
+            Verb::Release | Verb::Done if self.is_proposed() => true,
+            Verb::Done | Verb::Merge => is_in_its_list && self.is_approved(),
+            Verb::Propose => is_in_its_list && !self.needs_review(),
+            Verb::Archive => is_in_its_list && self.contract.parent.is_none() && !self.has_archive,
+            _ => is_in_its_list,
+        }
     }
 
     /// Whether the card is open to this verb now, and from this agent.
@@ -243,7 +246,7 @@ impl Card {
     /// What can be done to the card as it stands, and by whom. `claimants` are those who may claim it, if any may.
     pub(crate) fn allowed_now(&self, claimants: Option<String>) -> String {
         let is_possible = |verb: Verb| match verb {
-            Verb::Sweep => false,
+            _ if !verb.has_command() => false,
             Verb::Claim | Verb::Dispatch => claimants.is_some() && self.is_open_to(verb),
             _ => self.is_open_to(verb),
         };

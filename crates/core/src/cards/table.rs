@@ -89,6 +89,8 @@ pub enum Verb {
     Ask,
     Decide,
     Release,
+    Propose,
+    Merge,
     Done,
     Drop,
     Plan,
@@ -165,13 +167,15 @@ impl Verb {
             Verb::ReportQuestion => row(Implementer,        &[InProgress],         Some(Question),    Blocker,    "", "spend"),
             Verb::ReportBlocked  => row(Implementer,        &[InProgress],         Some(Blockers),    Blocker,    "", "spend note"),
             Verb::Answer         => row(OwnerOrHuman,       &[Question, Blockers], Some(InProgress),  Finding,    "", "to by note"),
-            Verb::ReviewApprove  => row(NotAnImplementer,   &[Qa],                 None,              Finding,    "checked", ""),
+            Verb::ReviewApprove  => row(NotAnImplementer,   &[Qa],                 None,              Finding,    "checked", "commit"),
             Verb::ReviewChanges  => row(NotAnImplementer,   &[Qa],                 Some(InProgress),  Finding,    "reason", ""),
             Verb::ReviewEscalate => row(NotAnImplementer,   &[Qa],                 Some(HumanReview), Blocker,    "", "reason"),
             Verb::Ask            => row(Owner,              OPEN,                  Some(HumanReview), Blocker,    "option recommendation blast-radius spend", "human"),
             Verb::Decide         => row(HumanAsked,         &[HumanReview],        None,              Finding,    "to", "budget by"),
             Verb::Release        => row(OwnerOrImplementer, HELD,                  Some(Backlog),     Handoff,    "", "implementer note"),
-            Verb::Done           => row(OwnerOrReviewer,    &[Qa],                 Some(Done),        Kind::Done, "commit merged checked", "note"),
+            Verb::Propose        => row(Implementer,        &[InProgress, Qa],     Some(Qa),          Handoff,    "commit check", ""),
+            Verb::Merge          => row(Anyone,             &[Qa],                 None,              Handoff,    "commit merged check", ""),
+            Verb::Done           => row(OwnerOrReviewer,    &[Qa],                 Some(Done),        Kind::Done, "commit merged checked", "check note"),
             Verb::Drop           => row(Owner,              OPEN,                  Some(Done),        Kind::Done, "", ""),
             Verb::Plan           => row(Member,             OPEN,                  None,              Progress,   "step", "by"),
             Verb::Put            => row(Member,             OPEN,                  None,              Progress,   "artifact sha256", "bytes url readers by"),
@@ -187,6 +191,11 @@ impl Verb {
         self.to_string().replace('-', " ")
     }
 
+    /// Whether it can be typed after `card`. Only `merge` and `sweep` take the others.
+    pub fn has_command(self) -> bool {
+        !matches!(self, Verb::Propose | Verb::Merge | Verb::Sweep)
+    }
+
     /// Whether it is one of the implementer's four reports.
     pub fn is_report(self) -> bool {
         matches!(self, Verb::ReportProgress | Verb::ReportQa | Verb::ReportQuestion | Verb::ReportBlocked)
@@ -194,7 +203,7 @@ impl Verb {
 
     /// Whether the branch that it names is that of the work.
     pub(super) fn names_work(self) -> bool {
-        self.is_report() || matches!(self, Verb::Claim | Verb::Dispatch)
+        self.is_report() || matches!(self, Verb::Claim | Verb::Dispatch | Verb::Propose | Verb::Done)
     }
 }
 

@@ -74,6 +74,9 @@ pub struct Detail<'a> {
     pub runner: Option<&'a str>,
     pub pr: Option<u64>,
     pub commit: Option<&'a str>,
+    /// The project's check, where `merge` has run it on the work that it merged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<&'a str>,
     pub fix_cycles: u32,
     pub human_notes: &'a BTreeMap<String, HumanNote>,
     pub stalls: &'a [Stall],
@@ -134,11 +137,18 @@ impl Card {
             runner: self.runner.as_deref(),
             pr: self.pr,
             commit: self.commit.as_deref(),
+            check: self.passed_check(),
             fix_cycles: self.fix_cycles,
             human_notes: &self.human_notes,
             stalls: &self.stalls,
             trail: trail.collect(),
         }
+    }
+
+    fn passed_check(&self) -> Option<&str> {
+        let merged = self.commit.as_ref().or(self.merged_commit.as_ref())?;
+        let on_that_commit = self.actions().filter(|action| action.fields.commit.as_ref() == Some(merged));
+        on_that_commit.filter_map(|action| action.fields.check.as_deref()).next_back()
     }
 
     fn unfiltered(&self) -> View<'_> {

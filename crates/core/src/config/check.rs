@@ -157,7 +157,7 @@ fn how_to_write(default: &Value) -> &'static str {
     match default {
         Value::Bool(_) => "write true or false, without quotes",
         Value::Number(_) => "write a number above 0, without quotes",
-        Value::Null | Value::String(_) => "write a name in double quotes",
+        Value::Null | Value::String(_) => "write a text in double quotes",
         Value::Array(_) => "write a list, with each item in quotes, as in ['a', 'b']",
         Value::Object(_) => "write it as a table, with its name in [brackets] on a line of its own",
     }

@@ -9,9 +9,9 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use toml::de::DeTable;
 
-pub use self::edit::{with_key, without_key};
+pub use self::edit::{with_key, with_key_in_table, without_key};
 use crate::cards::{self, SweepLimits};
-use crate::{Code, Leaks, Problem, fields, text};
+use crate::{Code, Invalid, Leaks, Problem, fields, text};
 
 /// The newest board format that this program can write to, and the one that `init` sets.
 pub const NEWEST_VERSION: u32 = 3;
@@ -42,6 +42,8 @@ pub struct Config {
     pub leaks: Leaks,
     /// Who may do what.
     pub identity: Identity,
+    /// How `merge` checks and lands work.
+    pub merge: Merge,
     /// When a sweep finds a stall.
     pub sweep: SweepLimits,
     /// What is wrong with the file. A setting with a problem keeps its default.
@@ -59,6 +61,28 @@ pub struct Identity {
     /// The handles that may answer and decide on cards.
     #[serde(deserialize_with = "handles")]
     pub humans: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Merge {
+    /// The shell line that must exit 0 on the very commit that lands.
+    #[serde(deserialize_with = "shell_line")]
+    #[cfg_attr(feature = "schema", schemars(length(min = 1)))]
+    pub check: Option<String>,
+    /// Whether a branch lands as one commit.
+    pub squash: bool,
+    /// How long the check may take.
+    pub timeout_seconds: NonZeroU32,
+}
+
+impl Default for Merge {
+    fn default() -> Self {
+        const HALF_AN_HOUR: NonZeroU32 = NonZeroU32::new(1800).unwrap();
+        Merge { check: None, squash: false, timeout_seconds: HALF_AN_HOUR }
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -81,6 +105,7 @@ impl Default for Config {
             skip_ci: false,
             leaks: Leaks::default(),
             identity: Identity::default(),
+            merge: Merge::default(),
             sweep: SweepLimits::default(),
             problems: Vec::new(),
         }
@@ -116,6 +141,18 @@ fn remote<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Erro
         return Err(D::Error::custom("write a name or a URL, or leave the key out"));
     }
     Ok(Some(name))
+}
+
+/// A value for `[merge] check`. An empty line would pass every commit.
+pub fn check_line(line: &str) -> Result<String, Invalid> {
+    if line.trim().is_empty() || line.contains(['\0', '\x7f']) {
+        return Err(Invalid("write a shell line, such as \"npm test\""));
+    }
+    Ok(line.to_owned())
+}
+
+fn shell_line<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
+    check_line(&String::deserialize(value)?).map(Some).map_err(D::Error::custom)
 }
 
 fn branch<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {

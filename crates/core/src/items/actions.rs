@@ -50,20 +50,20 @@ impl<L: Log> WorkItems<'_, L> {
         let item = self.one(card.id())?;
         let actor = actor_of(request);
         let is_as_implementer =
-            request.verb.is_report() || matches!(request.verb, Verb::Release | Verb::Done);
+            request.verb.is_report() || matches!(request.verb, Verb::Release | Verb::Propose | Verb::Done);
         if let Some(rival) =
             item.rival(&actor).filter(|rival| rival.has_card() && rival.actor.agent == actor.agent)
             && is_as_implementer
         {
             return Err(second_session(held(&item, rival, &actor)).into());
         }
+        let is_own_task = !card.contract.review && card.implementer.as_ref() == Some(&actor.agent);
         let acted = match request.verb {
             Verb::Claim => self.claim(writer, card, &item, request, overrides)?,
             Verb::Dispatch => dispatch(writer, &item, request)?,
             Verb::Answer | Verb::Decide => answer(writer, card, &item, request)?,
-            Verb::Done if !card.contract.review && card.implementer.as_ref() == Some(&actor.agent) => {
-                finish_task(writer, card, request)?
-            }
+            Verb::Done if is_own_task || card.is_proposed() => finish_task(writer, card, request)?,
+            verb if verb.is_report() => writer.act(&self.without_foreign_branch(card, request))?,
             _ => writer.act(request)?,
         };
         if acted.entry.is_none() {

@@ -172,22 +172,27 @@ impl Record {
     fn release(&mut self, event: &Event, is_named: bool) {
         let note = NoteRef::from(event.note);
         let is_by_sweep = event.change == Change::Sweep;
-        let end = if is_by_sweep { End::Swept(note.clone()) } else { End::Left(note.clone()) };
+        let (end, phase) = match &event.change {
+            Change::Sweep => (End::Swept(note.clone()), Phase::HandedOff(note.clone())),
+            _ if event.is_proposal() => (End::HandedIn(note.clone()), Phase::Proposed(note.clone())),
+            _ => (End::Left(note.clone()), Phase::HandedOff(note.clone())),
+        };
+        // Work can be handed off that nobody said they had started, but not work that is finished or handed in.
+        let is_unfinished = match self.phase {
+            Phase::Finished(_) => false,
+            Phase::Proposed(_) => event.is_proposal(),
+            _ => true,
+        };
         match &mut self.holder {
             Some(holder) if !holder.is_ended_by_own(event) => {}
             Some(holder) if holder.has_card() => holder.stop(Exit { note, is_handoff: true, is_by_sweep }),
             Some(_) => {
                 self.end_hold(end, note.ts);
-                self.phase = Phase::HandedOff(note);
+                self.phase = phase;
             }
-            // Work can be handed off that nobody said they had started, but not work that is finished.
-            None if is_named
-                && !event.is_ahead
-                && !self.has_card
-                && !matches!(self.phase, Phase::Finished(_)) =>
-            {
+            None if is_named && !event.is_ahead && !self.has_card && is_unfinished => {
                 self.formers.push(Former::without_hold(event, end));
-                self.phase = Phase::HandedOff(note);
+                self.phase = phase;
             }
             None => {}
         }

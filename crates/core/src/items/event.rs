@@ -22,6 +22,11 @@ pub(super) const STOPPED: &str = "hold:stopped";
 const REFUSED: &str = "hold:refused/";
 /// The link on a finding that was written as a `done`, and was overtaken before it landed.
 const OVERTAKEN: &str = "hold:overtaken";
+/// How the link starts on what `merge` writes: `merge:BASE/COMMIT`, for the commits after BASE and up to COMMIT. On a
+/// plain `handoff` it says that they wait in a pull request.
+const MERGE: &str = "merge:";
+/// How the link starts that names the commit which a `report qa` hands in. A typed line might not fit beside the criteria.
+const COMMIT: &str = "commit:";
 
 /// What one entry does to the work items that it touches.
 pub(super) struct Event<'a> {
@@ -143,6 +148,11 @@ impl<'a> Event<'a> {
         self.note.resolves().any(|resolved| resolved == id)
     }
 
+    /// Whether it is a handoff of work that waits in a pull request.
+    pub fn is_proposal(&self) -> bool {
+        self.change == Change::Release && merge_in(self.note.links()).is_some()
+    }
+
     /// Whether it is a start that found this work item held.
     pub fn is_refused(&self, package: &str) -> bool {
         let mut refused = self.note.links().filter_map(|link| link.strip_prefix(REFUSED));
@@ -169,6 +179,24 @@ pub fn exclusive_link(origin: Option<&str>) -> String {
 
 pub(super) fn origin_in(link: &str) -> Option<&str> {
     link.strip_prefix(EXCLUSIVE)?.strip_prefix('/')
+}
+
+pub(super) fn merge_link(base: &str, commit: &str) -> String {
+    format!("{MERGE}{base}/{commit}")
+}
+
+/// The base and the commit that one of these links names.
+pub(super) fn merge_in<'a>(mut links: impl Iterator<Item = &'a str>) -> Option<(&'a str, &'a str)> {
+    links.find_map(|link| link.strip_prefix(MERGE)?.split_once('/'))
+}
+
+/// The link by which a `report qa` names the commit that it hands in.
+pub fn commit_link(commit: &str) -> String {
+    format!("{COMMIT}{commit}")
+}
+
+pub(super) fn commit_in(links: &[String]) -> Option<&str> {
+    links.iter().find_map(|link| link.strip_prefix(COMMIT))
 }
 
 /// Whether it was written in its agent's name by a sweep, or on a board below version 3 by a take-over.

@@ -19,9 +19,10 @@ pub enum Purpose {
 }
 
 /// The sort of an [`Obstacle`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::IntoStaticStr)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Cause {
     /// Another agent holds the work item, or implements the card.
@@ -32,8 +33,29 @@ pub enum Cause {
     Card,
     /// The work item is finished.
     Finished,
-    /// The card is to be merged, and no approval is in force.
+    /// The card is to be merged, and no approval is in force, or the work has changed since it was approved.
     Unapproved,
+    /// The work is to be merged, and conflicts with the default branch.
+    Conflict,
+    /// The work is to be merged, and changes paths that its card neither owns nor shares.
+    Strays,
+}
+
+impl Cause {
+    /// What gets an agent past it, where the obstacle's own words do not say.
+    pub fn advice(self) -> Option<&'static str> {
+        match self {
+            Cause::Held => {
+                Some("If that agent has stopped for good, a start with `--take-over` takes its work.")
+            }
+            Cause::Blocked => {
+                Some("Once a blocker's cause is gone, a note with `--resolves NOTE_ID` closes it.")
+            }
+            Cause::Finished => Some("If there is more to do, a start with `--reopen` opens it again."),
+            Cause::Strays => Some("Undo those changes, or ask the card's owner to amend it."),
+            Cause::Card | Cause::Unapproved | Cause::Conflict => None,
+        }
+    }
 }
 
 /// One reason for a no.

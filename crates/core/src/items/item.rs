@@ -34,7 +34,7 @@ pub enum State {
     NeedsHuman,
     /// It has an open blocker, or its card waits for an answer.
     Blocked,
-    /// Its card is in QA.
+    /// Its card is in QA, or its work waits in a pull request.
     InReview,
     /// An agent has it.
     Held,
@@ -125,7 +125,7 @@ pub struct Item<'a> {
     pub waits_for: Option<String>,
     pub(super) rank: Rank,
     pub(super) awaits_human: bool,
-    phase: Phase,
+    pub(super) phase: Phase,
     /// The holds that have ended, the oldest first.
     pub(super) formers: Vec<Former>,
 }
@@ -276,13 +276,17 @@ impl<'a> Item<'a> {
         stands.then(|| arrival.note.as_deref().unwrap_or(&arrival.id))
     }
 
-    /// Its card's implementer, or else who handed it off, fell silent on it, or finished it.
+    /// Its card's implementer, or else who handed it off or in, fell silent on it, or finished it.
     pub fn last_agent(&self) -> Option<&str> {
         match (self.card, &self.phase) {
             (Some(card), _) => card.implementer.as_deref(),
-            (None, Phase::HandedOff(note) | Phase::Abandoned(note) | Phase::Finished(note)) => {
-                Some(&note.agent)
-            }
+            (
+                None,
+                Phase::HandedOff(note)
+                | Phase::Abandoned(note)
+                | Phase::Proposed(note)
+                | Phase::Finished(note),
+            ) => Some(&note.agent),
             (None, Phase::Open) => None,
         }
     }

@@ -22,6 +22,7 @@
 
 mod actions;
 mod apply;
+mod branches;
 mod clock;
 mod event;
 mod fold;
@@ -30,6 +31,7 @@ mod intent;
 mod item;
 mod listing;
 mod log;
+mod merging;
 mod news;
 mod notes;
 mod outline;
@@ -45,12 +47,13 @@ mod succession;
 mod sweep;
 mod writer;
 
-pub use event::{Lead, RUN_SESSION, exclusive_link, is_by_sweep, is_landed_as, is_stop};
+pub use event::{Lead, RUN_SESSION, commit_link, exclusive_link, is_by_sweep, is_landed_as, is_stop};
 pub use fold::Fold;
 pub use gate::{Cause, Obstacle, Purpose};
 pub use intent::Intent;
 pub use item::{Item, Loss, State};
 pub use log::{Header, Log, Standing, open_blockers_at, standing_among};
+pub use merging::{Delivered, MergedItem, Merging, Proposal};
 pub use news::{Heard, Listener, Notice, Reason};
 pub use notes::{Admitted, stop};
 pub use record::{Actor, Blocker, Exit, Ground, Holder, NoteRef, Record};

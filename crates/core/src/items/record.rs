@@ -174,6 +174,8 @@ pub(super) enum Phase {
     HandedOff(NoteRef),
     /// Its holder fell silent. The entry is the one that began that hold.
     Abandoned(NoteRef),
+    /// Its work waits in a pull request.
+    Proposed(NoteRef),
     Finished(NoteRef),
 }
 
@@ -219,6 +221,7 @@ impl Record {
             (Some(holder), _) => (State::Held, Some(holder.since)),
             (None, Phase::Finished(note)) => (State::Done, Some(note.ts)),
             (None, Phase::HandedOff(note) | Phase::Abandoned(note)) => (State::HandedOff, Some(note.ts)),
+            (None, Phase::Proposed(note)) => (State::InReview, Some(note.ts)),
             (None, Phase::Open) => (State::Ready, None),
         }
     }

@@ -264,7 +264,7 @@ pub(super) fn span(age: Age) -> String {
     if age.0 < 2 * HOUR { format!("{}m", age.0 / MINUTE) } else { age.to_string() }
 }
 
-fn cut(text: &str, most: usize) -> String {
+pub(super) fn cut(text: &str, most: usize) -> String {
     match text.chars().nth(most) {
         Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
         None => text.to_owned(),

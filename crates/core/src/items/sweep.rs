@@ -9,7 +9,7 @@ use super::event::is_supervised;
 use super::log::on_items;
 use super::record::End;
 use super::writer::Writer;
-use super::{Actor, Ground, Header, Holder, Item, Log, NoteRef, Standing, WorkItems};
+use super::{Actor, Ground, Header, Holder, Item, Log, Merged, NoteRef, Proposal, Standing, WorkItems};
 use crate::cards::{self, Acted, Card, List, Refusal, SWEEP_AGENT, Signs};
 use crate::limits::ACTIVE_WINDOW;
 use crate::{Draft, Entry, Kind, Query, Timestamp, id, posting};
@@ -26,6 +26,15 @@ pub enum Scope {
     Agent(String),
     /// Work items that the tracker has closed.
     Closed(Vec<String>),
+    /// Work in pull requests that the default branch has been seen to have.
+    Merged {
+        /// In whose name it is finished.
+        agent: String,
+        /// The work.
+        proposals: Vec<Proposal>,
+        /// Where it was seen.
+        at: Merged,
+    },
 }
 
 /// One entry that a sweep posts.
@@ -80,6 +89,7 @@ impl<L: Log> WorkItems<'_, L> {
         let mut writer = self.writer();
         let (mut found, only) = match scope {
             Scope::Closed(packages) => return self.closed(&mut writer, packages),
+            Scope::Merged { agent, proposals, at } => return self.merged(&mut writer, agent, proposals, at),
             Scope::Agent(agent) => {
                 (self.dead_agent(&mut writer, agent)?, Some(Actor::new(agent, None).agent))
             }
@@ -214,6 +224,33 @@ impl<L: Log> WorkItems<'_, L> {
             Finding::of_card(rule.into(), evidence, Some(limit), cards.get(&acted.card)?, acted)
         };
         Ok(stalls.into_iter().filter_map(finding).collect())
+    }
+
+    fn merged(
+        &self,
+        writer: &mut Writer<L>,
+        agent: &str,
+        proposals: &[Proposal],
+        at: &Merged,
+    ) -> Result<Vec<Finding>, L::Error> {
+        let mut found = Vec::new();
+        // Any other has been finished, or proposed anew, since it was compared.
+        for Proposal { package, .. } in self.proposals()?.iter().filter(|open| proposals.contains(open)) {
+            let evidence = format!("{} has the changes of {package}", at.branch);
+            match self.finish_proposal(writer, agent, package, at).map_err(L::refusal_in) {
+                Ok(entry) => found.extend(entry.map(|entry| Finding {
+                    rule: "merged",
+                    evidence,
+                    limit: None,
+                    stalled: None,
+                    entry,
+                })),
+                // It stays in review, as a parent does while a card below it is open.
+                Err(Ok(_refusal)) => {}
+                Err(Err(failure)) => return Err(failure),
+            }
+        }
+        Ok(found)
     }
 
     fn closed(&self, writer: &mut Writer<L>, packages: &[String]) -> Result<Vec<Finding>, L::Error> {

@@ -110,3 +110,24 @@ fn deny_is_for_new_notes_only_and_allow_lets_a_match_through() {
     assert_eq!(parse_entry_with(NAME, file("CUST-41"), &leaks).problems, []);
     assert!(!is_refused("ask help@example.org") && is_refused("ask help@example.org or ops@example.net"));
 }
+
+#[test]
+fn a_key_is_set_in_a_table_of_any_spelling() {
+    for (before, after) in [
+        ("", "[merge]\ncheck = 'new'\n"),
+        ("push = true", "push = true\n\n[merge]\ncheck = 'new'\n"),
+        (
+            "\u{FEFF}[Merge] # Ours.\r\nsquash = true\r\n",
+            "\u{FEFF}[Merge] # Ours.\r\ncheck = 'new'\r\nsquash = true\r\n",
+        ),
+        ("[ merge ]", "[ merge ]\ncheck = 'new'"),
+        ("[merge]\nCheck = \"old\" # Slow.\n", "[merge]\nCheck = 'new' # Slow.\n"),
+        ("merge.squash = true\n", "merge.check = 'new'\nmerge.squash = true\n"),
+        ("merge = { squash = true }\n", "merge = { check = 'new', squash = true }\n"),
+    ] {
+        let edited = agent_board_core::config::with_key_in_table(before, "merge", "check", "'new'");
+        assert_eq!(edited, after);
+        assert_eq!(Config::parse(edited.as_bytes()).merge.check.as_deref(), Some("new"));
+    }
+    assert!(Config::parse(b"[merge]\ncheck = ' '").failure().is_some());
+}

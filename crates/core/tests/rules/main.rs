@@ -18,3 +18,4 @@ mod items;
 mod items_mixed;
 mod items_notes;
 mod items_support;
+mod merging;

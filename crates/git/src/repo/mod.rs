@@ -183,6 +183,16 @@ impl Repo {
         if self.git_dir == self.common_dir { Some(&self.root) } else { self.common_dir.strip_suffix("/.git") }
     }
 
+    /// The worktree of this clone that has a branch checked out.
+    pub fn worktree_on(&self, host: Host, branch: &str) -> Option<Repo> {
+        let worktrees =
+            self.worktrees(host).into_iter().filter_map(|root| Repo::discover(host, &root, false));
+        let is_bare = |repo: &Repo| repo.git_dir == repo.common_dir && repo.settings.is_on("core.bare");
+        worktrees
+            .filter(|repo| repo.common_dir == self.common_dir && !is_bare(repo))
+            .find(|repo| repo.branch(host).as_deref() == Some(branch))
+    }
+
     pub fn has_linked_worktrees(&self, host: Host) -> bool {
         !host.names_in(&paths::join(&self.common_dir, "worktrees")).is_empty()
     }

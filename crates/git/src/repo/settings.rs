@@ -57,6 +57,14 @@ impl Settings {
             .is_some_and(|value| ["true", "yes", "on", "1"].iter().any(|on| on.eq_ignore_ascii_case(value)))
     }
 
+    /// The remote's branch that a plain `git push` of this branch goes to.
+    pub fn push_target<'a>(&'a self, branch: &'a str) -> &'a str {
+        let goes_upstream = matches!(self.get("push.default"), Some("upstream" | "tracking"));
+        let upstream =
+            self.get(&format!("branch.{branch}.merge")).and_then(|name| name.strip_prefix("refs/heads/"));
+        upstream.filter(|_| goes_upstream).unwrap_or(branch)
+    }
+
     /// Each `(subsection, name, value)` of a section. The subsection may be empty.
     pub fn section<'a>(&'a self, section: &'a str) -> impl Iterator<Item = (&'a str, &'a str, &'a str)> {
         self.all().filter_map(move |(key, value)| {

@@ -8,8 +8,8 @@ mod handover;
 mod remote;
 mod system;
 mod tidy;
+mod upstream;
 
-pub use self::remote::Remote;
 use std::rc::Rc;
 
 use agent_board_host::state::StateDirs;
@@ -22,7 +22,10 @@ use self::handover::{Handover, git_may_succeed};
 use self::system::{System, private_ref, remove_broken_refs};
 use crate::fault::Outcome;
 use crate::objects::{Connection, Database};
-use crate::{Backend, Cause, Client, Fault, ObjectStore, Repo, Settings, Transport, Url};
+use crate::{Backend, Cause, Client, Fault, Git, ObjectStore, Repo, Settings, Transport, Url};
+
+pub use self::remote::Remote;
+pub use self::upstream::{Pushed, Upstream};
 
 /// isomorphic-git loads whole packs into memory, and reads objects twenty times slower than git.
 const LARGE_CLONE_BYTES: u64 = 32 << 20;
@@ -114,6 +117,15 @@ impl<'a> Transports<'a> {
         let Some(patience) = patience else { return Ok((store, Refs::default())) };
         let refs = store.list_refs(patience).await?;
         Ok((store, refs))
+    }
+
+    /// Sets git up to log in at the home remote, as it does for the board.
+    pub(crate) async fn logged_in(&self, git: Git<'a>) -> Outcome<Git<'a>> {
+        let Some((home, repo)) = self.home.as_ref().zip(self.client.repo.as_ref()) else { return Ok(git) };
+        let settings = self.client.usable_settings().await?;
+        let urls = home.urls(settings, repo);
+        let remote = Remote { home_sites: urls.iter().map(Url::site).collect(), ..home.clone() };
+        Ok(credentials::confine(git, self.client, settings, &remote, &urls))
     }
 
     /// Removes our ref for a branch from the user's clone, so that git can let its commits go.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Trials, split};
 use crate::fault::Outcome;
-use crate::{Cause, Fault};
+use crate::{Cause, Fault, Git};
 
 /// Finding a file's lines starts git once, so only so many files of a merge get them.
 const MOST_WITH_LINES: usize = 50;
@@ -20,17 +20,12 @@ pub struct Conflict {
     pub aliases: Vec<String>,
 }
 
-impl Trials<'_> {
-    /// The merged tree, with conflict markers in it, and the paths that conflict.
-    pub async fn merge(&self, ours: Oid, theirs: Oid) -> Outcome<(Oid, Vec<String>)> {
+impl Git<'_> {
+    /// The merged tree, with conflict markers in it, and the paths that conflict. It touches no worktree.
+    pub(crate) async fn merge_trees(&self, ours: Oid, theirs: Oid) -> Outcome<(Oid, Vec<String>)> {
         let (ours, theirs) = (ours.to_string(), theirs.to_string());
-        let mut git = self.git.clone().offline();
-        if self.has_drivers {
-            // Git puts a driver's temporary files into the folder that it runs in.
-            git = git.in_scratch(&self.folder, self.repo).variable("GIT_ATTR_SOURCE", Some(&ours));
-        }
         // With a conflict it exits 1, and still prints the tree.
-        let merged = git
+        let merged = self
             .run(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", &ours, &theirs], b"")
             .await?;
         let mut listed = split(&merged.stdout).into_iter();
@@ -40,9 +35,27 @@ impl Trials<'_> {
         // Git moves a file that is in the way of a folder to `NAME~COMMIT`.
         let unmoved = |path: String| path.replace(&format!("~{ours}"), "").replace(&format!("~{theirs}"), "");
         let mut paths: Vec<String> = listed.map(unmoved).collect();
+        // Some conflicts, such as a folder that was renamed in two ways, are those of no path.
+        if paths.is_empty() && merged.status != Some(0) {
+            paths.push(".".to_owned());
+        }
         paths.sort();
         paths.dedup();
         Ok((tree, paths))
+    }
+}
+
+impl Trials<'_> {
+    /// The merged tree, and the paths that conflict.
+    pub async fn merge(&self, ours: Oid, theirs: Oid) -> Outcome<(Oid, Vec<String>)> {
+        self.check_version().await?;
+        let mut git = self.comparing();
+        if self.has_drivers {
+            // Git puts a driver's temporary files into the folder that it runs in.
+            git =
+                git.in_scratch(&self.folder, self.repo).variable("GIT_ATTR_SOURCE", Some(&ours.to_string()));
+        }
+        git.merge_trees(ours, theirs).await
     }
 
     /// `base` is where the two part.

@@ -3,32 +3,40 @@
 
 mod merge;
 mod snapshot;
+mod status;
 
 use agent_board_host::{Access, Host, Oid, Patience, explain, paths, short_hash};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::fault::Outcome;
-use crate::{Case, Cause, Client, Fault, Git, Repo};
+use crate::{Case, Cause, Client, Fault, Git, Repo, Transports};
 
 pub use merge::Conflict;
 pub use snapshot::Snapshot;
+pub use status::Status;
 
 const PATIENCE: Patience = Patience::new(20_000, 60_000);
 const FIRST_WITH_MERGE_TREE: [u32; 2] = [2, 38];
 
 pub struct Trials<'a> {
     host: Host<'a>,
+    client: &'a Client<'a>,
     repo: &'a Repo,
     /// It reads the clone's objects, and writes its own into `folder`.
     git: Git<'a>,
+    /// The same, with the login for the home remote.
+    online: Git<'a>,
     folder: String,
     has_drivers: bool,
+    /// Whether a partial clone may fetch the files that a comparison needs.
+    pub fills_gaps: bool,
 }
 
 impl<'a> Trials<'a> {
     /// `folder` keeps objects and answers from one run to the next.
-    pub async fn open(client: &'a Client<'a>, folder: &str) -> Outcome<Self> {
+    pub async fn open(transports: &Transports<'a>, folder: &str) -> Outcome<Self> {
+        let client = transports.client;
         let (host, objects) = (client.host, paths::join(folder, "objects"));
         let repo =
             client.repo.as_ref().ok_or_else(|| Fault::new(Cause::Other, "this is not a git repository"))?;
@@ -55,19 +63,30 @@ impl<'a> Trials<'a> {
             git = git.setting(&format!("merge.{driver}.driver"), "git merge-file --quiet %A %O %B");
             has_drivers = true;
         }
-        let trials = Trials { host, repo, git, folder: folder.to_owned(), has_drivers };
-        trials.remember("version", async { trials.check_version().await }).await?;
-        Ok(trials)
+        let online = transports.logged_in(git.clone()).await?;
+        Ok(Trials {
+            host,
+            client,
+            repo,
+            git,
+            online,
+            folder: folder.to_owned(),
+            has_drivers,
+            fills_gaps: false,
+        })
     }
 
-    async fn check_version(&self) -> Outcome {
-        let version = self.git.read_line(&["version"]).await?;
-        let numbers: Vec<u32> = version.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
-        if numbers[..] < FIRST_WITH_MERGE_TREE[..] {
-            Err(Fault::of(Case::NO_TRIAL_MERGE, version))
-        } else {
+    /// Fails where git is too old for a merge. All else here works without one.
+    pub async fn check_version(&self) -> Outcome {
+        let ask = async {
+            let version = self.git.read_line(&["version"]).await?;
+            let numbers: Vec<u32> = version.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
+            if numbers[..] < FIRST_WITH_MERGE_TREE[..] {
+                return Err(Fault::of(Case::NO_TRIAL_MERGE, version));
+            }
             Ok(())
-        }
+        };
+        self.remember("version", ask).await
     }
 
     /// The answer to a question whose answer never changes.
@@ -83,14 +102,20 @@ impl<'a> Trials<'a> {
         }
     }
 
+    /// Git for a step that reads trees and files.
+    fn comparing(&self) -> Git<'a> {
+        if self.fills_gaps { self.online.clone() } else { self.git.clone().offline() }
+    }
+
     /// Gives the names that git prints with `-z`.
     async fn names(&self, arguments: &[&str]) -> Outcome<Vec<String>> {
-        Ok(split(&self.git.clone().offline().read(arguments, b"").await?))
+        Ok(split(&self.comparing().read(arguments, b"").await?))
     }
 
     pub async fn has(&self, commit: Oid) -> bool {
         let commit = commit.to_string();
-        self.remember(&commit, self.names(&["cat-file", "-e", &commit])).await.is_ok()
+        let git = self.git.clone().offline();
+        self.remember(&format!("has {commit}"), git.read_line(&["cat-file", "-e", &commit])).await.is_ok()
     }
 
     /// Those of the branches that a remote has, with their tips.
@@ -101,25 +126,27 @@ impl<'a> Trials<'a> {
             let (tip, name) = line.split_once("\trefs/heads/")?;
             Some((name.to_owned(), Oid::parse(tip)?))
         };
-        Ok(self.git.read_line(&arguments).await?.lines().filter_map(tip).collect())
+        Ok(self.online.read_line(&arguments).await?.lines().filter_map(tip).collect())
     }
 
     /// Brings the objects of branches, and moves no ref.
     pub async fn fetch(&self, remote: &str, branches: &[&str]) -> Outcome {
         let refs: Vec<String> = branches.iter().map(|name| format!("refs/heads/{name}")).collect();
-        let mut arguments = vec![
-            "fetch",
-            "--progress",
-            "--no-tags",
-            "--no-prune",
-            "--no-recurse-submodules",
-            "--no-write-fetch-head",
-            "--refmap=",
-            "--",
-            remote,
-        ];
-        arguments.extend(refs.iter().map(String::as_str));
-        self.git.read(&arguments, b"").await.map(drop)
+        self.online.fetch_objects(remote, &refs).await
+    }
+
+    /// The same for a commit that may be on no branch any more. Most hosts still have it.
+    pub async fn fetch_commit(&self, remote: &str, commit: Oid) -> Outcome {
+        self.online.fetch_objects(remote, &[commit.to_string()]).await
+    }
+
+    /// Whether a ref of the clone has ever had this commit, by its reflog. It may have been rebased since.
+    pub async fn was_on(&self, name: &str, commit: Oid) -> bool {
+        let git = self.git.clone().offline();
+        let earlier = git.commits(&["--walk-reflogs", name, "--"]).await.unwrap_or_default();
+        let excluded: String = earlier.iter().map(|tip| format!("^{tip}\n")).collect();
+        let arguments = ["rev-list", "-1", &commit.to_string(), &format!("^{name}"), "--stdin"];
+        git.read(&arguments, excluded.as_bytes()).await.is_ok_and(|new| new.is_empty())
     }
 
     /// Where two histories part. Criss-cross merges give several commits.
@@ -136,6 +163,11 @@ impl<'a> Trials<'a> {
             Some(bases).filter(|bases| !bases.is_empty()).ok_or_else(none)
         };
         self.remember(&format!("bases {a} {b}"), ask).await
+    }
+
+    /// Whether `older` is `newer` or comes before it.
+    pub async fn is_ancestor(&self, older: Oid, newer: Oid) -> bool {
+        self.merge_bases(older, newer).await.is_ok_and(|bases| bases == [older])
     }
 
     /// Each path that differs, with git's letter for how: `A`, `D`, `M` or `T`.
@@ -157,8 +189,7 @@ impl<'a> Trials<'a> {
     /// The commits after `base` and up to `tip` that touch any of these paths, oldest first.
     pub async fn commits_touching(&self, base: Oid, tip: Oid, paths: &[&str]) -> Outcome<Vec<Oid>> {
         let range = format!("{base}..{tip}");
-        let arguments = [&["rev-list", "--reverse", &range, "--"], paths].concat();
-        Ok(self.git.clone().offline().read_line(&arguments).await?.lines().filter_map(Oid::parse).collect())
+        self.comparing().commits(&[&["--reverse", &range, "--"], paths].concat()).await
     }
 }
 

@@ -1,11 +1,11 @@
 //! A working tree as a commit, with its uncommitted and untracked files.
 
-use agent_board_host::disk::Keep;
-use agent_board_host::{FileKind, Oid, paths, short_hash};
+use agent_board_host::{FileKind, Oid, paths};
 
 use super::Trials;
+use super::status::Listing;
+use crate::Git;
 use crate::fault::Outcome;
-use crate::{Cause, Fault, Git, Repo};
 
 const LARGEST_UNTRACKED_BYTES: u64 = 16 << 20;
 /// Some file systems keep times this coarsely, so a file that changed this lately can change again unnoticed.
@@ -28,36 +28,15 @@ impl Trials<'_> {
     /// `None` for a worktree that is gone, or has no commit yet. Changes to `is_left_out` paths are not taken.
     pub async fn snapshot(&self, root: &str, is_left_out: fn(&str) -> bool) -> Outcome<Option<Snapshot>> {
         let host = self.host;
-        let other = (root != self.repo.root).then(|| Repo::discover(host, root, false));
-        let repo = other.as_ref().map_or(Some(self.repo), Option::as_ref);
-        let is_worktree = |repo: &&Repo| {
-            let is_bare = repo.git_dir == repo.common_dir && repo.settings.is_on("core.bare");
-            repo.root == root && repo.common_dir == self.repo.common_dir && !is_bare
-        };
-        let Some(repo) = repo.filter(is_worktree) else { return Ok(None) };
-        let git = self.git_in(repo).offline();
-        let arguments = [
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--branch",
-            "--no-ahead-behind",
-            "--untracked-files=all",
-            "--no-renames",
-            "--ignore-submodules=dirty",
-        ];
-        let status = git.read(&arguments, b"").await?;
-        let records = || status.split(|byte| *byte == 0);
-        let header =
-            |name: &str| records().find_map(|record| str::from_utf8(record).ok()?.strip_prefix(name));
-        let Some(head) = header("# branch.oid ").and_then(Oid::parse) else { return Ok(None) };
-        let merging = host
-            .read_text(&paths::join(&repo.git_dir, "MERGE_HEAD"))
-            .and_then(|text| Oid::parse(text.trim()));
+        let Some((git_dir, git)) = self.git_in(root, self.git.clone()) else { return Ok(None) };
+        let Some(listing) = Listing::read(&git, "--ignore-submodules=dirty").await? else { return Ok(None) };
+        let head = listing.head;
+        let merging =
+            host.read_text(&paths::join(&git_dir, "MERGE_HEAD")).and_then(|text| Oid::parse(text.trim()));
 
         let (mut removed, mut written, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         let (mut state, mut is_settled) = (format!("snapshot {root} {head} {merging:?}"), true);
-        for (path, is_present) in records().filter_map(change) {
+        for (path, is_present) in listing.changes() {
             let name = String::from_utf8_lossy(path);
             // A name that ends in a slash is another repository.
             if is_left_out(&name) || name.ends_with('/') {
@@ -83,27 +62,8 @@ impl Trials<'_> {
             true => self.remember(&state, work).await?,
             false => work.await?,
         };
-        let branch = header("# branch.head ").filter(|name| *name != "(detached)").map(String::from);
+        let branch = listing.branch;
         Ok(Some(Snapshot { branch, head: if merging.is_some() { commit } else { head }, commit, skipped }))
-    }
-
-    /// An agent can write the settings of a worktree that it has added, and a filter there would run. So from outside
-    /// its sandbox, a folder of ours stands in for that worktree's git folder.
-    fn git_in(&self, repo: &Repo) -> Git<'_> {
-        let host = self.host;
-        let trusted = host.project.and_then(|project| project.git.as_ref());
-        let is_trusted = trusted.is_none_or(|git| [&git.own, &git.common].contains(&&repo.git_dir));
-        if is_trusted || !self.repo.settings.is_on("extensions.worktreeconfig") {
-            return self.git.clone().in_worktree(repo);
-        }
-        let stand_in = format!("{}/worktree-{}", self.folder, short_hash(&repo.git_dir));
-        let head = host.read_text(&paths::join(&repo.git_dir, "HEAD")).unwrap_or_default();
-        for (name, text) in [("HEAD", &head), ("commondir", &repo.common_dir)] {
-            // Git says what is wrong where one of them is missing.
-            let _ = host.replace(&paths::join(&stand_in, name), text.as_bytes(), Keep::Disposable);
-        }
-        let index = paths::join(&repo.git_dir, "index");
-        self.git.clone().on_files(&repo.root, &stand_in).variable("GIT_INDEX_FILE", Some(&index))
     }
 
     /// Goes through an index of its own. The lists of paths are in git's `-z` form.
@@ -126,22 +86,10 @@ impl Trials<'_> {
             let tree = git.read_line(&["write-tree", "--missing-ok"]).await?;
             let mut arguments = vec!["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", &tree];
             arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-            git.read_line(&arguments).await
+            git.read_oid(&arguments, b"").await
         };
         let made = made.await;
         let _ = self.host.files.remove_file(&index);
-        Oid::parse(&made?).ok_or_else(|| Fault::new(Cause::Other, "git made no commit"))
+        made
     }
-}
-
-/// The path of a status record, and whether the working tree has it. That is `None` for an untracked file.
-fn change(record: &[u8]) -> Option<(&[u8], Option<bool>)> {
-    let (fields, worktree_mode) = match record.first()? {
-        b'?' => return Some((record.get(2..)?, None)),
-        b'1' => (9, 5),
-        b'u' => (11, 6),
-        _ => return None,
-    };
-    let fields: Vec<&[u8]> = record.splitn(fields, |byte| *byte == b' ').collect();
-    Some((fields.last()?, Some(*fields.get(worktree_mode)? != b"000000")))
 }

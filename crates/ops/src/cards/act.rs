@@ -3,24 +3,18 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use agent_board_core::cards::{
-    Acted, Answer, Attachments, Contract, List, Performed, Refusal, Request, Verb,
-};
-use agent_board_core::items::{Actor, Merged, Overrides, Written};
+use agent_board_core::cards::{Acted, Answer, Attachments, Contract, Performed, Refusal, Request, Verb};
+use agent_board_core::items::{Actor, Overrides, Written, commit_link};
 use agent_board_core::text;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_index::{Blobs, Reader};
-use agent_board_sync::remote::Fetched;
-use agent_board_sync::{Changes, Destination, Outcome, Transaction, Workspace};
+use agent_board_sync::{Changes, Destination, Freshness, Outcome, Transaction, Workspace};
 use serde::Serialize;
 
-use super::branch::WorkBranches;
-use super::merged;
-use super::merged::DefaultBranch;
+use super::done::Finishing;
+use super::review::{handed_in_commit, reviewed_commit, strays_warning};
 use crate::origin::origin_link;
-
-/// What a task's `done` records where the default branch has no commit.
-const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
+use crate::work::{Comparer, DefaultBranch, resolve};
 
 /// An action that someone wants to take, with what it brings along.
 pub struct CardRequest {
@@ -28,7 +22,7 @@ pub struct CardRequest {
     pub attachments: Attachments,
     /// What messages call each of the attached contracts.
     pub contract_names: Vec<String>,
-    /// For `done`: the commit, in any spelling that git knows.
+    /// For `done` and an approval: the commit, in any spelling that git knows.
     pub revision: Option<String>,
     /// For `claim`: the most urgent ready card, instead of the one that the request names.
     pub takes_next: bool,
@@ -78,17 +72,50 @@ pub struct Claimed {
 
 /// Takes the action once, however often this is called.
 pub async fn act(workspace: &Workspace<'_>, asked: &CardRequest, timeout_seconds: u32) -> Result<Taken> {
+    let Request { verb, card, agent, session, branch, .. } = &asked.request;
+    let taken = land(workspace, asked, timeout_seconds).await;
+    let is_unmerged = |error: &Error| matches!(error.kind, ErrorKind::NotMerged | ErrorKind::Uncommitted);
+    if *verb == Verb::Done && branch.is_none() && taken.as_ref().is_err_and(is_unmerged) {
+        record_branch(workspace, &Actor::new(agent, session.as_deref()), card, timeout_seconds).await;
+    }
+    taken
+}
+
+/// Where a task's work has turned out to be on this checkout's branch, makes that the task's branch. Every view then
+/// shows it, and no `done` from elsewhere can overlook it.
+pub(crate) async fn record_branch(workspace: &Workspace<'_>, actor: &Actor, id: &str, timeout_seconds: u32) {
+    let Some(branch) = workspace.work_branch().await else { return };
+    let comparer = Comparer::open(workspace, true).await;
+    let report = async |reader: &Reader| {
+        let items = reader.items().await?;
+        let item = items.one(id)?;
+        let Some(request) = item.move_to_branch(actor, &branch) else { return Ok(None) };
+        let Some(here) = comparer.here().await? else { return Ok(None) };
+        let has_work = comparer.has_work(&here, &DefaultBranch::known(workspace).await).await?;
+        Ok((has_work && !comparer.is_on_another_item(&items, &item)?).then_some(request))
+    };
+    let Ok(Some(request)) = workspace.read(Freshness::Silent, report).await else { return };
+    match land(workspace, &request.into(), timeout_seconds).await {
+        Ok(_) => workspace.messages.say(&format!("the branch of {id} is now {branch}")),
+        Err(error) => {
+            workspace.messages.warn(&format!("the branch {branch} was not recorded: {}", error.message))
+        }
+    }
+}
+
+async fn land(workspace: &Workspace<'_>, asked: &CardRequest, timeout_seconds: u32) -> Result<Taken> {
     let commit = match &asked.revision {
-        Some(revision) => Some(merged::resolve(workspace, revision.trim()).await?),
+        Some(revision) => Some(resolve(workspace, revision.trim()).await?),
         None => None,
     };
     let is_claim = asked.request.verb == Verb::Claim;
     let origin = if is_claim { origin_link(workspace, asked.request.session.as_deref()).await } else { None };
+    let looks_at_work = matches!(asked.request.verb, Verb::ReportQa | Verb::ReviewApprove | Verb::Done);
     let attempts = Attempts {
         asked,
         commit,
         origin,
-        branches: WorkBranches::new(workspace),
+        comparer: if looks_at_work { Some(Comparer::open(workspace, true).await) } else { None },
         losses: RefCell::default(),
     };
     let judge = async |transaction: &Transaction| attempts.judge(transaction).await;
@@ -109,7 +136,8 @@ struct Attempts<'a> {
     commit: Option<Oid>,
     /// For a claim with no session: the link that names this clone.
     origin: Option<String>,
-    branches: WorkBranches<'a>,
+    /// For the actions that depend on the card's work.
+    comparer: Option<Comparer<'a>>,
     /// The holds that the actor has lost, as the last attempt found them.
     losses: RefCell<Vec<String>>,
 }
@@ -131,7 +159,38 @@ impl Attempts<'_> {
         let (claimed, acted_on) = if request.verb == Verb::Claim { (card, None) } else { (None, card) };
         let named = Vec::from_iter(acted_on.map(|card| card.id().to_owned()));
         self.losses.replace(items.losses(&actor, &named, &[])?);
-        let merge = self.merge(transaction, &mut request).await?;
+        let mut finishing = None;
+        match (request.verb, card, &self.comparer) {
+            (Verb::Done, Some(card), _) => {
+                let default = DefaultBranch::known(workspace).await;
+                let branch = asked.request.branch.as_deref();
+                let done = Finishing {
+                    workspace,
+                    items: &items,
+                    card,
+                    actor: &actor,
+                    default,
+                    commit: self.commit,
+                    branch,
+                };
+                let merged = done.merged()?;
+                request.set("commit", &merged.commit)?;
+                request.set("merged", &merged.branch)?;
+                finishing = Some(done);
+            }
+            (Verb::ReviewApprove, Some(card), Some(comparer)) => {
+                request.fields.commit = Some(match self.commit {
+                    Some(named) => named.to_string(),
+                    None => reviewed_commit(comparer, &items.one(card.id())?).await?,
+                });
+            }
+            (Verb::ReportQa, Some(card), Some(comparer)) => {
+                let branch = request.branch.as_ref().or(card.branch.as_ref());
+                let commit = handed_in_commit(comparer, branch, &DefaultBranch::known(workspace).await).await;
+                request.links.extend(commit.map(|commit| commit_link(&commit.to_string())));
+            }
+            _ => {}
+        }
 
         let blobs = reader.blobs(&cards.blobs_needed(&request), &Blobs::new()).await?.blobs;
         let in_files = |refusal| in_files(&asked.contract_names, refusal);
@@ -155,14 +214,12 @@ impl Attempts<'_> {
         if entries.is_empty() {
             return Ok((Changes::default(), (taken, warnings)));
         }
-        refuse_own_secrets(workspace, &request, &files)?;
-        if let Some((commit, default)) = merge {
-            if self.commit.is_some() {
-                default.check_has(workspace, commit).await?;
-            }
-            if let Some(card) = card {
-                warnings.extend(self.branches.check(cards, card, commit, &default.name).await?);
-            }
+        refuse_own_secrets(workspace, &texts_of(&request, &files))?;
+        if let Some((finishing, comparer)) = finishing.zip(self.comparer.as_ref()) {
+            warnings.extend(finishing.check(comparer).await?);
+        }
+        if let Some(card) = card.filter(|_| request.verb == Verb::ReviewApprove) {
+            warnings.extend(strays_warning(workspace, card, true).await);
         }
         let subject = Some(format!("card {} · {} · {about}", request.verb.command(), actor.agent));
         let files = files.into_iter().map(|(path, content)| (path, Some(content))).collect();
@@ -177,61 +234,10 @@ impl Attempts<'_> {
             (taken, warnings),
         ))
     }
-
-    /// For `done`: fills in the commit and the default branch. A task that names no commit is done as of that
-    /// branch's tip.
-    async fn merge<'r>(
-        &self,
-        transaction: &Transaction<'r>,
-        request: &mut Request,
-    ) -> Result<Option<(Oid, DefaultBranch<'r>)>> {
-        if request.verb != Verb::Done {
-            return Ok(None);
-        }
-        let card = transaction.reader().await?.cards().await?.find(&request.card)?;
-        // A finished task has the report and the approval that `done` wrote for it.
-        let is_reviewed = card.contract.review || (card.list != List::Done && card.needs_review());
-        if self.commit.is_none() && card.is_approved() && is_reviewed {
-            let hint =
-                format!("run `{}`", card.next_command().unwrap_or("agent-board card done --help".to_owned()));
-            return Err(Error::usage(format!("{} was reviewed, so `done` needs --commit", card.id()), hint));
-        }
-        let default = match &transaction.tip {
-            Some(tip) => DefaultBranch::at_tip(transaction.workspace, tip).await,
-            None => DefaultBranch::of_clone(transaction.workspace).await,
-        };
-        let commit = self.commit.or(default.commit());
-        request.set("commit", &commit.map_or(NO_COMMIT.to_owned(), |commit| commit.to_string()))?;
-        request.set("merged", &default.name)?;
-        Ok(commit.map(|commit| (commit, default)))
-    }
-}
-
-/// For a plain `done` on a task: refuses unless the default branch has the task's work, as far as this clone knows.
-/// It gives that branch's tip, and what could not be compared.
-pub(crate) async fn merged_now(
-    workspace: &Workspace<'_>,
-    reader: &Reader<'_>,
-    id: &str,
-) -> Result<(Merged, Vec<String>)> {
-    let default = match Fetched::lately(workspace).await {
-        Some(tip) => DefaultBranch::at_tip(workspace, &tip).await,
-        None => DefaultBranch::of_clone(workspace).await,
-    };
-    let Some(commit) = default.commit() else {
-        return Ok((Merged { commit: NO_COMMIT.to_owned(), branch: default.name }, Vec::new()));
-    };
-    let cards = reader.cards().await?;
-    let checked = WorkBranches::new(workspace).check(cards, cards.find(id)?, commit, &default.name).await;
-    let then_run = |error: Error| Error {
-        hint: format!("{}; then run `agent-board card done {id}`", error.hint),
-        ..error
-    };
-    Ok((Merged { commit: commit.to_string(), branch: default.name.clone() }, checked.map_err(then_run)?))
 }
 
 /// The request is searched rather than its entry, where a long line is broken.
-fn refuse_own_secrets(workspace: &Workspace, request: &Request, files: &BTreeMap<String, Vec<u8>>) -> Result {
+fn texts_of(request: &Request, files: &BTreeMap<String, Vec<u8>>) -> Vec<String> {
     let mut texts: Vec<String> = request.fields.lines().into_iter().map(|(_, value)| value).collect();
     texts.extend(
         [&request.text]
@@ -242,6 +248,10 @@ fn refuse_own_secrets(workspace: &Workspace, request: &Request, files: &BTreeMap
             .cloned(),
     );
     texts.extend(files.values().map(|file| text::decode_lossy(file)));
+    texts
+}
+
+pub(crate) fn refuse_own_secrets(workspace: &Workspace, texts: &[String]) -> Result {
     let is_told = |(_, value): &(String, String)| texts.iter().any(|text| text.contains(value.trim()));
     let Some((name, _)) = workspace.host.secret_variables().into_iter().find(is_told) else {
         return Ok(());

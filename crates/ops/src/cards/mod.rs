@@ -1,8 +1,10 @@
-//! Taking card actions. The rules are in the core.
+//! Taking card actions. The rules are in the core, apart from those that only git can answer.
 
 mod act;
-mod branch;
-mod merged;
+mod done;
+mod review;
 
-pub(crate) use act::merged_now;
 pub use act::{CardRequest, Status, Taken, act};
+pub(crate) use act::{record_branch, refuse_own_secrets};
+pub(crate) use done::merged_now;
+pub use review::{Ownership, ownership, strays_warning};

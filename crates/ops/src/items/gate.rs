@@ -17,6 +17,9 @@ pub struct Obstacle {
     pub agent: Option<String>,
     /// The `start`, the blocker or the `done`.
     pub entry: Option<Shown>,
+    /// The paths that conflict, or that the card does not own.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -38,6 +41,15 @@ pub struct Checked {
     pub warnings: Vec<String>,
 }
 
+impl Checked {
+    pub fn add(&mut self, obstacles: Vec<Obstacle>, warnings: Vec<String>) {
+        self.ok &= obstacles.is_empty();
+        self.reasons.extend(obstacles);
+        self.warnings.extend(warnings);
+    }
+}
+
+/// What the board says. For a merge, [`check_work`](super::check_work) adds what git says.
 pub async fn check(
     workspace: &Workspace<'_>,
     reader: &Reader<'_>,
@@ -49,7 +61,7 @@ pub async fn check(
     let found = work.get(packages)?;
     let with_note = |items::Obstacle { cause, package, message, agent, entry, .. }| {
         let entry = entry.map_or(Ok(None), |id: String| reader.shown_by_id(&id))?;
-        Ok(Obstacle { cause, package, message, agent, entry })
+        Ok(Obstacle { cause, package, message, agent, entry, paths: Vec::new() })
     };
     let mut obstacles = work.check(actor, &found, purpose);
     let mut warnings = Vec::new();

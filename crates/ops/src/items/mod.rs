@@ -2,10 +2,14 @@
 
 mod exclusive;
 mod gate;
+mod mergeable;
 mod notes;
+mod proposals;
 mod sweep;
 
 pub use exclusive::{start, start_dry_run};
 pub use gate::{Checked, Obstacle, Standing, check};
+pub use mergeable::check_work;
+pub(crate) use mergeable::obstacles_at;
 pub use notes::{post, post_dry_run};
-pub use sweep::sweep;
+pub use proposals::{claim_next, sweep_with_proposals, try_to_finish_proposals};

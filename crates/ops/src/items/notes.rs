@@ -103,10 +103,11 @@ async fn admit(
             // The queue may hide a hold or a blocker that is still there on the remote.
             basis.seen.extend(shared.items().await?.in_sight(&note)?);
         }
+        let actor = Actor::new(&draft.agent, draft.session.as_deref());
         for done in admitted.actions.iter().filter(|request| request.verb == Verb::Done) {
-            let (merged, warnings) = cards::merged_now(workspace, reader, &done.card).await?;
+            let (merged, warning) = cards::merged_now(workspace, reader, &actor, &done.card).await?;
             basis.merged = Some(merged);
-            admitted.warnings.extend(warnings);
+            admitted.warnings.extend(warning);
         }
         Ok(Some((admitted, basis)))
     };

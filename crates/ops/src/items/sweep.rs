@@ -5,7 +5,7 @@ use agent_board_host::Result;
 use agent_board_sync::{Changes, Destination, Outcome, Transaction, Workspace};
 
 /// Finds what is in `scope`, and posts it.
-pub async fn sweep(
+pub(super) async fn sweep(
     workspace: &Workspace<'_>,
     scope: &Scope,
     destination: Destination,

@@ -33,6 +33,7 @@ async fn compare(
     started_ms: i64,
 ) -> Result<Found> {
     let trials = trials(workspace).await?;
+    trials.check_version().await?;
     let Sides { all, default, mut warnings } =
         Sides::gather(workspace, &trials, intents, question, freshness).await?;
     let comparison = Comparison { trials: &trials, default, wanted: &question.paths };

@@ -7,7 +7,7 @@ use agent_board_host::{Oid, paths};
 
 use super::found::{Level, Overlap};
 use super::sides::Side;
-use crate::trials::is_board_file;
+use crate::trials::is_board_file_or_setting;
 
 /// Git's letter for what became of each path.
 type Changes = BTreeMap<String, char>;
@@ -42,7 +42,8 @@ impl Comparison<'_> {
                 for Conflict { path, lines, aliases } in
                     self.trials.conflicts(bases[0], our_commit, their_commit).await?
                 {
-                    if !is_board_file(&path) && aliases.iter().chain([&path]).any(|name| self.is_wanted(name))
+                    if !is_board_file_or_setting(&path)
+                        && aliases.iter().chain([&path]).any(|name| self.is_wanted(name))
                     {
                         let inherits = |all: &Changes, own: &Changes| {
                             all.contains_key(&path) && !own.contains_key(&path)
@@ -108,7 +109,7 @@ impl Comparison<'_> {
             .changes(from, to)
             .await?
             .into_iter()
-            .filter(|(path, _)| !is_board_file(path))
+            .filter(|(path, _)| !is_board_file_or_setting(path))
             .collect())
     }
 

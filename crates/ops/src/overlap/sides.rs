@@ -3,11 +3,12 @@
 use agent_board_core::items::Intent;
 use agent_board_git::Trials;
 use agent_board_host::{Error, Oid, Result};
-use agent_board_sync::{Freshness, Workspace, remote};
+use agent_board_sync::{Freshness, Workspace};
 
 use super::found::{Party, Question};
 use super::tips::{branch_tips, may_fetch};
-use crate::trials::is_board_file;
+use crate::trials::is_board_file_or_setting;
+use crate::work::DefaultBranch;
 
 #[derive(Default)]
 pub(super) struct Side {
@@ -74,7 +75,7 @@ impl Sides {
             side.commits = side.party.branch.as_ref().and_then(|name| tips.get(name)).map(|tip| (*tip, *tip));
         }
         sides.warnings.extend(warning);
-        if let Some((name, tip)) = default_branch(workspace).await {
+        if let DefaultBranch { name, tip: Some(tip) } = DefaultBranch::known(workspace).await {
             sides.all.push(Side { is_default: true, ..Side::of_branch(Some(name), Some(tip)) });
         }
         sides.fetch_missing(workspace, trials, first_pushed, freshness).await;
@@ -86,7 +87,7 @@ impl Sides {
     async fn add_worktrees(&mut self, workspace: &Workspace<'_>, trials: &Trials<'_>) -> Result {
         for root in workspace.repo().iter().flat_map(|repo| repo.worktrees(workspace.host)) {
             let party = Party { worktree: Some(root.clone()), ..Party::default() };
-            match trials.snapshot(&root, is_board_file).await {
+            match trials.snapshot(&root, is_board_file_or_setting).await {
                 Ok(Some(snapshot)) => {
                     let skipped = snapshot.skipped.iter().map(|path| {
                         format!("{path} in {root} was not compared: it is untracked, and over 16 MiB")
@@ -139,12 +140,4 @@ impl Sides {
             }
         }
     }
-}
-
-async fn default_branch(workspace: &Workspace<'_>) -> Option<(String, Oid)> {
-    if let Some(found) = remote::home_tip(workspace).await {
-        return Some(found);
-    }
-    let reference = remote::tracked_default_branch(workspace).await?;
-    Some((reference.strip_prefix("refs/heads/")?.to_owned(), workspace.git.reference(&reference)?))
 }

@@ -1,4 +1,4 @@
-//! The commit of a ref that is no branch: a waiting ref, or a signpost.
+//! The commit of a ref that is no branch: a waiting ref, a signpost, or a turn to merge.
 
 use agent_board_git::ObjectStore;
 use agent_board_host::{Object, ObjectKind, Oid, Result};
@@ -9,7 +9,7 @@ use crate::workspace::Workspace;
 const WRITER: &str = "agent-board <agent-board@localhost> 1000000000 +0000";
 
 /// Writes a commit that has only a message. It has no parent, so it keeps no history alive.
-pub(super) async fn write(workspace: &Workspace<'_>, store: &ObjectStore<'_>, message: &str) -> Result<Oid> {
+pub async fn write(workspace: &Workspace<'_>, store: &ObjectStore<'_>, message: &str) -> Result<Oid> {
     let is_sha256 = workspace.repo().is_some_and(|repo| repo.uses_sha256());
     let tree = Object::new(ObjectKind::Tree, Vec::new(), is_sha256);
     let text = format!("tree {}\nauthor {WRITER}\ncommitter {WRITER}\n\n{message}", tree.oid);

@@ -10,8 +10,9 @@ mod batch;
 mod commit;
 mod deployments;
 mod driver;
-mod empty_commit;
+pub mod empty_commit;
 mod groundwork;
+mod hold_back;
 mod import;
 mod land;
 mod landed;
@@ -28,6 +29,7 @@ mod taken;
 
 pub(crate) use action::Action;
 pub use deployments::SKIP_PREFIX;
+pub use hold_back::HoldBack;
 pub use import::{Import, Imported, Skipped};
 pub(crate) use land::land_action;
 pub use land::{DEFAULT_TIMEOUT_SECONDS, drain, is_waiting, land, land_import, lock, render, withdraw};

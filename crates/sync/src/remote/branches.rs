@@ -1,8 +1,8 @@
 //! What the clone and the private caches know of a remote's branches, with no request.
 
-use agent_board_git::{ObjectStore, Remote};
-use agent_board_host::Oid;
+use agent_board_git::{ObjectStore, Remote, Repo};
 use agent_board_host::state::Cache;
+use agent_board_host::{Host, Oid};
 
 use crate::config::{Branch, USUAL_DEFAULTS};
 use crate::workspace::Workspace;
@@ -85,7 +85,8 @@ pub async fn tracked_default_branch(workspace: &Workspace<'_>) -> Option<String>
         .remote_head(workspace.host, home)
         .into_iter()
         .chain(USUAL_DEFAULTS.iter().map(|name| name.to_string()));
-    let checked_out = if workspace.home_remote().is_none() { repo.branch(workspace.host) } else { None };
+    let checked_out =
+        if workspace.home_remote().is_none() { branch_of_main_worktree(workspace.host, repo) } else { None };
     for name in names.chain(checked_out) {
         let reference = format!("{folder}/{name}");
         if workspace.git.reference(&reference).is_some() {
@@ -93,4 +94,13 @@ pub async fn tracked_default_branch(workspace: &Workspace<'_>) -> Option<String>
         }
     }
     None
+}
+
+/// A linked worktree is usually on a branch of work.
+fn branch_of_main_worktree(host: Host, repo: &Repo) -> Option<String> {
+    let main = repo
+        .main_worktree()
+        .filter(|root| *root != repo.root)
+        .and_then(|root| Repo::discover(host, root, false));
+    main.as_ref().unwrap_or(repo).branch(host)
 }

@@ -14,8 +14,7 @@ mod seen;
 pub(crate) mod signpost;
 mod tip;
 
-pub(crate) use branches::home_branch;
-pub use branches::tracked_default_branch;
+pub use branches::{home_branch, tracked_default_branch};
 pub use budget::Budget;
 pub(crate) use earlier::Earlier;
 pub use fetch::fetch;

@@ -1,5 +1,6 @@
 use std::io;
 
+use agent_board_cli::host::Spawn;
 use agent_board_cli::host::children::{Children, Ended, Launch};
 use async_trait::async_trait;
 use wasm_bindgen::prelude::*;
@@ -15,6 +16,12 @@ extern "C" {
     async fn wait_for_child(ms: i32) -> JsValue;
     #[wasm_bindgen(js_name = releaseSignals)]
     fn release_signals();
+    #[wasm_bindgen(catch, js_name = startJob)]
+    async fn start_job(spawn: &str, log: &str) -> Thrown<JsValue>;
+    #[wasm_bindgen(js_name = waitForJob)]
+    async fn wait_for_job(id: u32, ms: i32) -> JsValue;
+    #[wasm_bindgen(js_name = stopJob)]
+    fn stop_job(id: u32);
     #[wasm_bindgen(catch)]
     fn detach(arguments: Vec<String>) -> Thrown<()>;
     #[wasm_bindgen(js_name = ownFiles)]
@@ -28,19 +35,24 @@ impl Children for Node {
     }
 
     async fn wait(&self, ms: i32) -> Option<Ended> {
-        let ended = wait_for_child(ms).await;
-        let signal = |number: f64| Ended::Signal {
-            number: number as i32,
-            name: field(&ended, "name").as_string().unwrap_or_default(),
-        };
-        ended
-            .as_f64()
-            .map(|status| Ended::Status(status as i32))
-            .or_else(|| field(&ended, "number").as_f64().map(signal))
+        ending(&wait_for_child(ms).await)
     }
 
     fn release_signals(&self) {
         release_signals();
+    }
+
+    async fn start_job(&self, spawn: &Spawn, log: &str) -> io::Result<u32> {
+        let id = start_job(&json(spawn), log).await.map_err(io_error)?;
+        Ok(id.as_f64().unwrap_or_default() as u32)
+    }
+
+    async fn wait_for_job(&self, id: u32, ms: i32) -> Option<Ended> {
+        ending(&wait_for_job(id, ms).await)
+    }
+
+    fn stop_job(&self, id: u32) {
+        stop_job(id);
     }
 
     fn detach(&self, arguments: &[String]) -> io::Result<()> {
@@ -50,4 +62,12 @@ impl Children for Node {
     fn own_files(&self) -> io::Result<Vec<String>> {
         Ok(own_files())
     }
+}
+
+fn ending(ended: &JsValue) -> Option<Ended> {
+    if let Some(status) = ended.as_f64() {
+        return Some(Ended::Status(status as i32));
+    }
+    let number = field(ended, "number").as_f64()? as i32;
+    Some(Ended::Signal { number, name: field(ended, "name").as_string().unwrap_or_default() })
 }

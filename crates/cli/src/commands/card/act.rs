@@ -4,8 +4,8 @@ use agent_board_core::cards::{Acted, Answer, CONTRACTS, Request, Task, Verb, due
 use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{fields, layout, text};
 use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
-use agent_board_ops::cards;
 use agent_board_ops::cards::{CardRequest, Status, Taken};
+use agent_board_ops::{cards, items};
 use agent_board_sync::Freshness;
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
 use serde::Serialize;
@@ -83,11 +83,15 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         let listener = Listener::new(actor.clone(), std::slice::from_ref(&asked.request.card));
         news::check_done(context, &listener, &[], Freshness::Fetch).await?;
     }
-    let taken = cards::act(context, &asked, timeout_seconds).await;
+    let taken = if asked.takes_next {
+        items::claim_next(context, &asked, timeout_seconds).await
+    } else {
+        cards::act(context, &asked, timeout_seconds).await
+    };
     let taken = if args.one("id").is_some() { taken.map_err(in_options) } else { taken }?;
     let posted = taken.actions.iter().map(|acted| acted.id.clone()).collect();
     let news = news::after_writing(context, Listener::new(actor, &[]), posted).await;
-    report(context, &asked, &taken, news.as_ref());
+    report(context, &asked, &taken, news.as_ref()).await;
     if let Some(branch) = taken.claimed.as_ref().and_then(|claimed| claimed.branch.as_ref())
         && asked.request.branch.as_ref() != Some(branch)
     {
@@ -235,7 +239,7 @@ async fn measure(context: &Context<'_>, given: &str) -> Result<(String, u64)> {
     measure().map_err(|error| Error::io("read", given, &error))
 }
 
-fn report(context: &Context, asked: &CardRequest, taken: &Taken, news: Option<&News>) {
+async fn report(context: &Context<'_>, asked: &CardRequest, taken: &Taken, news: Option<&News>) {
     let line = |acted: &Acted| format!("{} v{} {}  [{}]", acted.card, acted.version, acted.list, acted.id);
     let mut lines: Vec<String> = taken.actions.iter().map(line).collect();
     let (contract, branch) =
@@ -250,12 +254,14 @@ fn report(context: &Context, asked: &CardRequest, taken: &Taken, news: Option<&N
             .trim_end()
             .to_owned(),
         );
-        let next = if taken.claimed.as_ref().is_some_and(|claimed| claimed.needs_review) {
-            "report qa"
+        let id = &contract.card;
+        lines.push(if taken.claimed.as_ref().is_some_and(|claimed| claimed.needs_review) {
+            format!("Finish it with `agent-board card report qa {id}`.")
+        } else if context.config().await.settings.merge.check.is_some() {
+            format!("Commit the work, and finish it with `agent-board merge --package {id}`.")
         } else {
-            "done"
-        };
-        lines.push(format!("Finish it with `agent-board card {next} {}`.", contract.card));
+            format!("Finish it with `agent-board card done {id}`.")
+        });
     }
     match taken.actions.first().filter(|_| asked.contract_names.is_empty()) {
         Some(acted) => {

@@ -1,6 +1,8 @@
-use agent_board_core::cards::{Detail, View};
+use agent_board_core::cards::{Detail, List, View};
 use agent_board_host::{Exit, Result};
 use agent_board_index::Reader;
+use agent_board_ops::cards;
+use agent_board_sync::Freshness;
 
 use crate::context::Context;
 use crate::options::Reading;
@@ -22,11 +24,17 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
+    let freshness = args.reading.freshness(context)?;
     let ask = async |reader: &Reader| {
         let work = reader.items().await?;
         let present = work.cards().find(&args.id)?;
         let item = work.one(present.id())?;
         let card = present.at(args.at.unwrap_or(present.version))?;
+        if present.list == List::Qa && args.at.is_none() {
+            context.warn_all(
+                cards::strays_warning(context, present, freshness != Freshness::Offline).await.as_slice(),
+            );
+        }
         if let Some(role) = &args.role {
             let view = card.view(role)?;
             return Ok(context.console.prepare(&view, &view_lines(&view)));
@@ -36,7 +44,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         lines.extend(item.allowed_now().filter(|_| args.at.is_none()));
         Ok(context.console.prepare(&detail, &lines))
     };
-    let answer = context.read(args.reading.freshness(context)?, ask).await?;
+    let answer = context.read(freshness, ask).await?;
     context.console.print(&answer);
     Ok(Exit::Done)
 }
@@ -135,6 +143,7 @@ fn detail_lines(detail: &Detail) -> Vec<String> {
     page.fact("runner", detail.runner);
     page.fact("pr", detail.pr);
     page.fact("commit", detail.commit);
+    page.fact("check", detail.check);
     page.work(&detail.view);
     page.section(
         "human notes",

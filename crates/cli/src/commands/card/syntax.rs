@@ -91,14 +91,15 @@ fn with_arguments(command: Command) -> Command {
             _ => field,
         }
     }));
-    if matches!(verb, Verb::Claim | Verb::Dispatch) {
-        let help = if verb == Verb::Claim {
-            "The branch for the work [default: the current one, or a new name]"
-        } else {
-            "The branch for the work"
-        };
-        arguments.push(option("branch", "NAME", help));
-    }
+    let branch_help = match verb {
+        Verb::Claim => Some("The branch for the work [default: the current one, or a new name]"),
+        Verb::Dispatch => Some("The branch for the work"),
+        Verb::Done => {
+            Some("Which of the card's branches has all of its work, where this checkout has other work")
+        }
+        _ => None,
+    };
+    arguments.extend(branch_help.map(|help| option("branch", "NAME", help)));
     arguments.extend([
         option("agent", "NAME", "Who acts [default: $AGENT_BOARD_AGENT]"),
         option("session", "ID", "Their session [default: $AGENT_BOARD_SESSION]"),

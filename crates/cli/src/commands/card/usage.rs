@@ -39,7 +39,7 @@ pub const TASK: [Field; 7] = [
     ("parent", "ID", "The card that it is a part of"),
 ];
 
-/// `None` for the sweep's action, which has a command of its own.
+/// `None` for the actions that only `merge` and `sweep` take.
 pub fn of(verb: Verb) -> Option<Usage> {
     let usage = |about, text, fields, example| Some(Usage { about, text, fields, example });
     match verb {
@@ -113,7 +113,10 @@ pub fn of(verb: Verb) -> Option<Usage> {
         Verb::ReviewApprove => usage(
             "Accept work that you had no part in",
             REMARK,
-            &[CHECKED],
+            &[
+                CHECKED,
+                ("commit", "REV", "The commit that you reviewed [default: the tip of the card's branch]"),
+            ],
             "API-7 --agent critic --checked 1,2",
         ),
         Verb::ReviewChanges => usage(
@@ -161,7 +164,7 @@ pub fn of(verb: Verb) -> Option<Usage> {
                 (
                     "commit",
                     "REV",
-                    "A commit on the default branch, on which you checked the criteria again; a task needs none",
+                    "A commit on the default branch, on which you checked the criteria again; a task, or a card that `merge` has merged, needs none",
                 ),
                 CHECKED,
             ],
@@ -211,6 +214,6 @@ pub fn of(verb: Verb) -> Option<Usage> {
             &[],
             "EPIC-1 --agent lead",
         ),
-        Verb::Sweep => None,
+        Verb::Propose | Verb::Merge | Verb::Sweep => None,
     }
 }

@@ -1,0 +1,150 @@
+//! What only git can say against a merge: a conflict, a path that the card does not own, and changes since an approval.
+
+use agent_board_core::cards::Card;
+use agent_board_core::items::{Actor, Cause, Item, WorkItems};
+use agent_board_host::{Error, Oid, Result, counted};
+use agent_board_index::Reader;
+use agent_board_sync::Workspace;
+
+use super::gate::Obstacle;
+use crate::work::{Comparer, DefaultBranch, NO_COMMIT, Place};
+
+/// The obstacles in the work of these items, and a warning for each whose work cannot be seen from here.
+pub async fn check_work(
+    workspace: &Workspace<'_>,
+    reader: &Reader<'_>,
+    actor: &Actor,
+    packages: &[String],
+    may_fetch: bool,
+) -> Result<(Vec<Obstacle>, Vec<String>)> {
+    let mut obstacles = Vec::new();
+    let mut warnings = Vec::new();
+    let comparer = Comparer::open(workspace, may_fetch).await;
+    let default = DefaultBranch::known(workspace).await;
+    let Some(onto) = comparer.tip_of(&default).await else { return Ok((obstacles, warnings)) };
+    let items = reader.items().await?;
+    for item in items.get(packages)? {
+        let places = places_of(&comparer, &items, &item, actor).await?;
+        if let Some(name) = item.branches().first().filter(|_| places.is_empty()) {
+            warnings
+                .push(format!("the branch {name} is neither here nor on the remote, so it was not compared"));
+        }
+        for place in &places {
+            let unknown = |why: Error| Error {
+                message: format!(
+                    "{} cannot be compared with {}: {}",
+                    place.name(),
+                    default.name,
+                    why.message
+                ),
+                ..why
+            };
+            if comparer.has_work(place, &default).await.map_err(unknown)? {
+                obstacles
+                    .extend(all_at(&comparer, &item, place, (&default.name, onto)).await.map_err(unknown)?);
+            }
+        }
+    }
+    Ok((obstacles, warnings))
+}
+
+async fn places_of(
+    comparer: &Comparer<'_>,
+    items: &WorkItems<'_, Reader<'_>>,
+    item: &Item<'_>,
+    actor: &Actor,
+) -> Result<Vec<Place>> {
+    let named = item.branches();
+    let mut places = comparer.on_branches(&named).await?;
+    if item.is_with(&actor.agent) || named.is_empty() {
+        comparer.add_checkout(&mut places, items, item).await?;
+    }
+    // A branch that has been merged into this checkout, as into a local main, is judged as it is there.
+    let Some(here) = places.iter().find(|place| comparer.is_here(place)).cloned() else { return Ok(places) };
+    let mut apart = vec![here.clone()];
+    for place in places.into_iter().filter(|place| !comparer.is_here(place)) {
+        if !place.is_clean() || !comparer.has_changes(here.tip, place.tip).await.unwrap_or(false) {
+            apart.push(place);
+        }
+    }
+    Ok(apart)
+}
+
+async fn all_at(
+    comparer: &Comparer<'_>,
+    item: &Item<'_>,
+    place: &Place,
+    (default, onto): (&str, Oid),
+) -> Result<Vec<Obstacle>> {
+    let Err(paths) = comparer.merge(onto, comparer.whole(place).await?).await? else {
+        return obstacles_at(comparer, item, place, onto).await;
+    };
+    let message = format!(
+        "{} conflicts with {default} in {}: rebase it",
+        place.name(),
+        counted(paths.len(), "path", "paths")
+    );
+    let mut found = vec![obstacle(Cause::Conflict, item, message, paths)];
+    found.extend(strays(comparer, item, place, onto).await?);
+    Ok(found)
+}
+
+/// The obstacles in work that merges cleanly into `onto`.
+pub(crate) async fn obstacles_at(
+    comparer: &Comparer<'_>,
+    item: &Item<'_>,
+    place: &Place,
+    onto: Oid,
+) -> Result<Vec<Obstacle>> {
+    let mut found = Vec::from_iter(strays(comparer, item, place, onto).await?);
+    if let Some(card) = item.card
+        && let Some(message) = change_since_approval(comparer, card, place, onto).await?
+    {
+        found.push(obstacle(Cause::Unapproved, item, message, Vec::new()));
+    }
+    Ok(found)
+}
+
+/// A card that owns nothing may change anything.
+async fn strays(
+    comparer: &Comparer<'_>,
+    item: &Item<'_>,
+    place: &Place,
+    onto: Oid,
+) -> Result<Option<Obstacle>> {
+    let Some(card) = item.card.filter(|card| !card.contract.owns.is_empty()) else { return Ok(None) };
+    let changed = comparer.changed_paths(place, onto).await?;
+    let paths: Vec<String> =
+        card.strays(changed.iter().map(String::as_str)).into_iter().map(str::to_owned).collect();
+    let count = counted(paths.len(), "path", "paths");
+    let message = format!("{} changes {count} that {} does not own", place.name(), card.id());
+    Ok((!paths.is_empty()).then(|| obstacle(Cause::Strays, item, message, paths)))
+}
+
+/// An approval that names no commit, as from the cards library, covers whatever the branch has.
+async fn change_since_approval(
+    comparer: &Comparer<'_>,
+    card: &Card,
+    place: &Place,
+    onto: Oid,
+) -> Result<Option<String>> {
+    let approved = card.approved_commit.as_deref().and_then(Oid::parse);
+    let Some(approved) = approved.filter(|_| card.needs_review()) else { return Ok(None) };
+    let why = if approved.to_string() == NO_COMMIT {
+        format!("{} has work that its approval did not see", place.name())
+    } else if !comparer.obtain(approved, None).await {
+        format!("{} is not the approved commit {}, which cannot be fetched", place.name(), approved.short())
+    } else if !place.is_clean() || !comparer.are_alike(onto, approved, place.tip).await? {
+        format!("{} has changed since commit {} was approved", place.name(), approved.short())
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(format!(
+        "{why}: push it, and ask a reviewer to run `agent-board card review approve {}` again",
+        card.id()
+    )))
+}
+
+fn obstacle(cause: Cause, item: &Item, message: String, paths: Vec<String>) -> Obstacle {
+    Obstacle { cause, package: item.package.clone(), message, agent: None, entry: None, paths }
+}

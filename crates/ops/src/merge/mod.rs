@@ -1,0 +1,49 @@
+//! `merge`: rebase the work, run the project's check on the very commit that will land, push that commit, and finish
+//! the work item.
+//!
+//! Only the push decides. It moves the default branch forward to a checked commit or fails, so a merge can be cut off
+//! anywhere. The turn only saves checks, and the journal only lets the next run finish the item.
+//!
+//! Start with `rounds.rs`, which has the steps.
+
+mod admission;
+mod blame;
+mod check;
+mod job;
+mod journal;
+mod push;
+mod request;
+mod rounds;
+mod subject;
+mod target;
+mod turn;
+mod worktree;
+
+use agent_board_host::{Error, ErrorKind, Result};
+use agent_board_sync::Workspace;
+use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
+
+pub use self::request::{MergeReport, MergeRequest};
+use self::rounds::Rounds;
+use self::subject::Subject;
+use self::target::Target;
+use self::worktree::Worktree;
+use crate::cards;
+
+pub async fn merge(workspace: &Workspace<'_>, request: &MergeRequest) -> Result<MergeReport> {
+    if workspace.repo().is_none() {
+        let hint = "run this in the worktree that has the work";
+        return Err(Error::failed(ErrorKind::NotAClone, "this is not a git repository", hint));
+    }
+    cards::refuse_own_secrets(workspace, std::slice::from_ref(&request.text))?;
+    let upstream = workspace.transports().upstream().await?;
+    let target = Target::fetch(workspace, &upstream).await?;
+    let subject = Subject::choose(workspace, request).await?;
+    let worktree = Worktree::open(workspace, &upstream, &subject.package).await?;
+    let merged = Rounds::new(&subject, worktree).run(target).await;
+    if merged.as_ref().is_err_and(|error| matches!(error.kind, ErrorKind::Conflict | ErrorKind::CheckFailed))
+    {
+        cards::record_branch(workspace, &request.actor, &subject.package, DEFAULT_TIMEOUT_SECONDS).await;
+    }
+    merged
+}

@@ -1,0 +1,27 @@
+//! An item's work in git: where it is, what it changes, and whether the default branch has it.
+
+mod compare;
+mod default_branch;
+mod places;
+
+pub(crate) use compare::Comparer;
+pub(crate) use default_branch::{DefaultBranch, resolve};
+pub(crate) use places::Place;
+
+use agent_board_core::text;
+
+/// What an approval records where no work can be seen, and a `done` where the default branch has no commit.
+pub(crate) const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
+/// A message names this many paths, and counts the rest.
+const MOST_PATHS_NAMED: usize = 5;
+
+/// Paths for one line of a message. A file's name can hold anything.
+pub fn list_paths(paths: &[impl AsRef<str>]) -> String {
+    let named =
+        paths.iter().take(MOST_PATHS_NAMED).map(|path| text::defuse(path.as_ref()).replace('\n', " "));
+    let named = named.collect::<Vec<_>>().join(", ");
+    match paths.len().saturating_sub(MOST_PATHS_NAMED) {
+        0 => named,
+        rest => format!("{named} and {rest} more"),
+    }
+}
