@@ -151,7 +151,9 @@ test("the gate sees a push to the default branch, and the work of a session that
   assert.match(await gate("gh pr merge", { session_id: "a-new-session" }), /^deny: .*Main is red/s);
   clone.git("switch", "--quiet", "main");
   assert.match(await gate("git push"), /^deny: .*Main is red/s);
-  assert.match(await gate("git merge work", { session_id: "a-new-session" }), /^deny: .*Main is red/s);
+  for (const line of ["git merge work && git push", "git merge work && git merge zz", "gh pr merge work", "git push origin origin/work:main"]) {
+    assert.match(await gate(line, { session_id: "a-new-session" }), /^deny: .*Main is red/s, line);
+  }
   assert.equal(await gate("git push", { session_id: "a-new-session" }), "");
 });
 

@@ -66,7 +66,7 @@ for (const name of Object.keys(CLIENTS)) {
     await addCard(clone, "C-1");
     const { client, call, called } = await connect(t, clone, name);
     const { tools } = await client.listTools();
-    assert.deepEqual(tools.filter((tool) => !tool.annotations.readOnlyHint).map((tool) => tool.name), ["post", "card_act"]);
+    assert.deepEqual(tools.filter((tool) => !tool.annotations.readOnlyHint).map((tool) => tool.name), ["wait", "post", "card_act"]);
 
     await call("post", { agent: "w1", kind: "start", package: "A-1", exclusive: true, text: "--help is only text" });
     const blocker = (await call("post", { agent: "w1", kind: "blocker", package: "A-1", pr: 4, link: ["a b"], text: `${HOSTILE}\n${HOSTILE}` })).trim();

@@ -62,6 +62,16 @@ test("a second merge updates the pull request after a rebase, and a running wait
   assert.equal((await waiting.done).status, 0);
 });
 
+test("commits that a review has added must be merged too", async (t) => {
+  const { world, lead, worker, squash } = await setUp(t);
+  await (await worker("T-1", { "uses/a": "refund\n" })).merge(0);
+  world.remote.commit({ "uses/a": "refund\n" });
+  world.remote.commit({ "uses/b": "charge\n" }, { branch: "t-1" });
+  await lead.expect(1, ["wait", "T-1", "--timeout", "0"]);
+  squash("t-1", "uses/b");
+  await lead.ok("wait", "T-1", "--timeout", "0");
+});
+
 test("an item with no card is in review too, and a dry sweep only says what it would finish", async (t) => {
   const { world, lead, squash } = await setUp(t);
   const own = world.clone();

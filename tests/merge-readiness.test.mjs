@@ -50,7 +50,7 @@ test("the branch that has the work becomes the task's, in every view, and --bran
   assert.equal((await lead.json("status", "--fetch")).items[0].branch, "real");
   assert.equal((await lead.show("T-1")).branch, "real");
   worker.git("switch", "--quiet", "main");
-  assert.match((await worker.refused("w1", "done", "T-1")).hint, /not this card's work, add --branch t-1/);
+  assert.match((await worker.refused("w1", "done", "T-1")).hint, /not this card's work, .* --branch t-1/);
   await worker.expect(2, worker.line("w1", "done", "T-1", "--branch", "unheard-of"));
   assert.equal((await worker.act("w1", "done", "T-1", "--branch", "t-1")).list, "Done");
 });
@@ -74,20 +74,29 @@ test("work is found in another worktree, beside a pushed version, and on the bra
   await tree.expect(1, ["card", "done", "T-2", "--agent", "w1"]);
 });
 
-test("a merged task is done from the branch of the next, and an untouched file under a filter is no change", async (t) => {
+test("a merged task is done from the branch of the next, and neither a file under a filter nor a nested worktree is a change", async (t) => {
   const { lead, worker } = await setUp(t);
   worker.git("switch", "--quiet", "-c", "t-1");
   worker.git("config", "filter.upper.clean", "tr a-z A-Z");
   worker.commit({ ".gitattributes": "b filter=upper\n", b: "lower" });
   worker.push("HEAD:main");
   worker.write("b", "lower");
-  await worker.ok(...check("w1", "T-1", "--for", "merge"));
+  worker.git("worktree", "add", "--quiet", "--detach", ".claude/worktrees/other");
+  await lead.task("T-3");
+  await worker.act("w1", "claim", "T-3");
+  await worker.act("w1", "done", "T-3");
   await lead.task("T-2");
   worker.git("switch", "--quiet", "-c", "t-2");
   await worker.act("w1", "claim", "T-2");
   worker.commit({ c: "unmerged" });
   await worker.post("w1", "progress", "From the other branch.", "--package", "T-1");
   assert.equal((await worker.act("w1", "done", "T-1")).list, "Done");
+});
+
+test("from another clone, done and check say that they could not look at the work", async (t) => {
+  const { lead } = await setUp(t);
+  assert.match((await lead.expect(0, check("w1", "T-1", "--for", "merge"))).stderr, /t-1 is neither here nor on the remote/);
+  assert.match((await lead.expect(0, lead.line("w1", "done", "T-1"))).stderr, /claimed in another clone/);
 });
 
 const reasons = async (folder, agent) => {

@@ -46,6 +46,19 @@ test("merges go in the order of asking, with one check each, behind a check that
   assert.deepEqual([passes(world).length, line(world)], [4, []]);
 });
 
+test("a worktree that moves on while its merge waits is not merged", async (t) => {
+  const { world, lead, worker } = await project(t, native, { check: SLOW });
+  const [first, second] = [await worker("T-1", change("T-1")), await worker("T-2", change("T-2"))];
+  const running = await startSlowly(first);
+  const waiting = second.start(["merge"]);
+  await until(() => line(world).length === 2);
+  second.git("switch", "--quiet", "-c", "next", "origin/main");
+  first.remove(".git/slow");
+  assert.match((await waiting.done).stderr, /has gone to another commit or branch/);
+  await running.done;
+  assert.deepEqual(await lead.states(), ["T-2 held w-t-2", "T-1 done"]);
+});
+
 test("the turn of a merge that was killed on another machine frees itself", async (t) => {
   const { world, worker } = await project(t, native, { check: SLOW });
   const [dead, next] = [await worker("T-1", change("T-1")), await worker("T-2", change("T-2"))];
@@ -90,12 +103,12 @@ test("on a default branch whose board's writers never pause, a slow push lands w
   const { world, worker } = await project(t, native, { settings: "" });
   const own = await worker("T-1", change("T-1"));
   own.write(".git/hooks/pre-push", "#!/bin/sh\nsleep 1\n", { mode: 0o755 });
-  let isMerging = true;
+  const merged = new AbortController();
   const write = async (folder, name) => {
-    for (let count = 0; isMerging; count++) await folder.post(name, "finding", `Note ${count}.`);
+    for (let count = 0; !merged.signal.aborted; count++) await folder.post(name, "finding", `Note ${count}.`);
   };
   const writers = ["a", "b"].map((name) => write(world.clone(), name));
-  const { checks } = await own.merge(0).finally(() => (isMerging = false));
+  const { checks } = await own.merge(0).finally(() => merged.abort());
   await Promise.all(writers);
   assert.equal(checks, 1);
 });

@@ -38,11 +38,11 @@ eachProgram((program) => {
   });
 
   test("a check is stopped at its time limit, with all that it started", async (t) => {
-    const { world, worker } = await project(t, program, { check: 'echo begun; (sleep 2; touch "$HOME/late") & sleep 60', merge: "timeout_seconds = 1" });
+    const { world, worker } = await project(t, program, { check: `echo begun; trap 'touch "$HOME/tidied"; exit' TERM; timeout 60 sh -c 'sleep 3; touch "$HOME/late"' & wait`, merge: "timeout_seconds = 1" });
     const { error } = await (await worker("T-1", CALLER)).merge(1);
     assert.match(error.message, /stopped at its limit of 1 s.*\| begun/s);
     await new Promise((done) => setTimeout(done, 1500));
-    assert.ok(!world.home.has("late"));
+    assert.deepEqual([world.home.has("tidied"), world.home.has("late")], [true, false]);
   });
 });
 
@@ -70,6 +70,9 @@ test("it refuses before the check: uncommitted files, a no from the board, no wo
   const own = await worker("T-1");
   const refusal = async (...flags) => (await own.merge(1, ...flags)).error;
   assert.equal((await refusal()).code, "nothing-to-merge");
+  own.commit(CALLER);
+  own.git("revert", "--no-edit", "HEAD");
+  assert.equal((await refusal()).code, "nothing-to-merge");
   own.commit({ ...CALLER, ".gitignore": "build/\n" });
   own.edit({ "lib.txt": "edited", "new/file": "new", "build/cache": "ignored" });
   own.git("config", "status.showUntrackedFiles", "no");
@@ -78,6 +81,7 @@ test("it refuses before the check: uncommitted files, a no from the board, no wo
 
   await lead.task("T-2");
   assert.match((await refusal("--package", "T-2")).hint, /card claim T-2/);
+  assert.match((await refusal("--package", "T1")).message, /t-1 is that of T-1, not of T1/);
   assert.equal((await refusal("--agent", "another", "--package", "T-1")).code, "held");
   assert.equal((await refusal("The key is in /home/someone/key.")).code, "forbidden-pattern");
   const blocker = await lead.post("lead", "blocker", "Not yet.", "--package", "T-1");
@@ -89,6 +93,61 @@ test("it refuses before the check: uncommitted files, a no from the board, no wo
   assert.match((await refusal()).message, /origin\/t-1 has work on T-1 that this worktree lacks/);
   assert.deepEqual(passes(world), []);
   own.pull("origin", "t-1");
+  await own.merge(0);
+});
+
+test("the check sees just the commit's files, and the rebase overwrites none of the user's", async (t) => {
+  const { world, worker } = await project(t, native);
+  world.remote.commit({ ".gitignore": ".env\ngenerated\n" });
+  const own = await worker("T-1", CALLER);
+  const refusal = async (exit = 1) => (await own.merge(exit)).error.message;
+  for (const flag of ["skip-worktree", "assume-unchanged"]) {
+    own.git("update-index", `--${flag}`, "lib.txt");
+    assert.match(await refusal(), /would not see the commit's own version of: lib.txt$/);
+    own.git("update-index", `--no-${flag}`, "lib.txt");
+  }
+  own.git("sparse-checkout", "set", "board");
+  assert.match(await refusal(), /own version of: uses/);
+  own.git("sparse-checkout", "disable");
+
+  own.edit({ ".env": "mine", generated: "stale" });
+  world.remote.commit({ ".gitignore": "", ".env": "theirs" });
+  assert.match(await refusal(2), /would be overwritten.*\.env/);
+  assert.equal(own.read(".env"), "mine");
+  own.remove(".env");
+  assert.match(await refusal(), /uncommitted changes: generated$/);
+  assert.deepEqual(passes(world), []);
+});
+
+test("it pushes no submodule's commit that others cannot fetch, and nothing to a push URL that leads elsewhere", async (t) => {
+  const { world, worker } = await project(t, native);
+  const own = await worker("T-1");
+  own.git("-c", "protocol.file.allow=always", "submodule", "--quiet", "add", world.bare("inner.git", { files: { a: "a" } }).path, "inner");
+  own.at("inner").commit({ a: "not pushed" });
+  own.commit();
+  assert.match((await own.merge(1)).error.message, /submodule paths/);
+  own.at("inner").git("push", "--quiet");
+  const fork = world.bare("fork.git");
+  own.git("config", "remote.origin.pushurl", fork.path);
+  assert.match((await own.merge(2)).error.message, /push URL leads to another repository/);
+  own.git("config", "--unset", "remote.origin.pushurl");
+  await own.merge(0);
+  assert.deepEqual(fork.files(), []);
+});
+
+test("work that waits for a review does not land under the name of the next task", async (t) => {
+  const { lead, worker } = await project(t, native);
+  const own = await worker("T-1", { "uses/risky": "refund\n" }, "--review");
+  await own.act(own.agent, "report qa", "T-1", "--criterion", "1 pass it ran");
+  await lead.task("T-2");
+  assert.match((await own.expect(0, ["card", "claim", "--next"])).stderr, /git switch -c t-2 --no-track origin\/main\n/);
+  own.commit({ "uses/plain": "charge\n" });
+  assert.match((await own.merge(1, "--package", "T-2")).error.message, /t-1 is that of T-1, not of T-2/);
+  own.git("switch", "--quiet", "-c", "t-2");
+  own.git("branch", "--force", "t-1", "HEAD^");
+  assert.match((await own.merge(1)).error.message, /t-2 has the work of T-1 too, which is not approved/);
+  await own.expect(1, ["check", "--package", "T-2", "--for", "merge"]);
+  own.git("rebase", "--quiet", "--onto", "origin/main", "t-1");
   await own.merge(0);
 });
 
@@ -105,7 +164,7 @@ test("the check is the default branch's, and with none it exits 2", async (t) =>
 test("a check that changes the files has not tested the commit, and its output is masked and harmless", async (t) => {
   const { world, worker } = await project(t, native, { check: "echo more >> lib.txt" });
   const own = await worker("T-1", CALLER);
-  assert.match((await own.merge(1)).error.message, /after the check, this worktree differs from commit \w+ in: lib.txt/);
+  assert.match((await own.merge(1)).error.message, /after the check, this worktree has uncommitted changes: lib.txt/);
   own.git("checkout", "--quiet", ".");
   world.remote.commit(projectFiles({ check: String.raw`seq 5000; printf '\033[2J%s\n' "$API_TOKEN" >&2; false` }));
   const { stderr } = await own.expect(1, ["merge"], { env: { API_TOKEN: "s3cr3t-value-0123456789" } });
@@ -138,9 +197,9 @@ test("code that lands during the check costs another, the board's own commits do
 test("the user's pre-push hook runs once, for the checked commit, and its no is final", async (t) => {
   const { world, worker } = await project(t, native);
   const own = await worker("T-1", CALLER);
-  hook(own, "pre-push", 'echo "$1 $(cut -d " " -f 2,3)" >> .git/offered; echo "lint: connection refused"; test -e .git/fine');
+  hook(own, "pre-push", 'echo "$1 $(cut -d " " -f 2,3)" >> .git/offered; echo "Total 5: connection refused"; test -e .git/fine');
   const before = tip(world);
-  assert.match((await own.merge(1)).error.message, /pre-push hook refused.*lint: connection refused/s);
+  assert.match((await own.merge(1)).error.message, /pre-push hook refused.*Total 5: connection refused/s);
   assert.equal(tip(world), before);
   own.edit({ ".git/fine": "", ".git/offered": null });
   const { commit } = await own.merge(0);

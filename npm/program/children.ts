@@ -87,6 +87,10 @@ export async function waitForJob(id: number, ms: number): Promise<Ended | undefi
   return ended;
 }
 
+export function endInputOfJob(id: number): void {
+  jobs.get(id)?.child.stdin?.destroy();
+}
+
 export function stopJob(id: number): void {
   const job = jobs.get(id);
   if (job) stop(job.child);

@@ -92,6 +92,12 @@ impl Children for Supervisor {
         })
     }
 
+    fn end_input_of_job(&self, id: u32) {
+        if let Some(child) = self.ward().jobs.get_mut(&id) {
+            child.stdin = None;
+        }
+    }
+
     fn stop_job(&self, id: u32) {
         if let Some(mut child) = self.ward().jobs.remove(&id) {
             system::stop(&mut child);

@@ -87,6 +87,12 @@ fn flag_tags_len(after_flag: &str) -> usize {
     if is_flag { (tags + 1) * CANCEL_TAG.len_utf8() } else { 0 }
 }
 
+/// A name as one word of a shell command. A branch that another agent has named may hold anything that a shell acts on.
+pub fn shell_word(name: &str) -> String {
+    let is_plain = name.bytes().all(|b| b.is_ascii_alphanumeric() || b"._/-".contains(&b));
+    if is_plain { name.to_owned() } else { format!("'{}'", name.replace('\'', r"'\''")) }
+}
+
 /// The text with each unsafe character as U+FFFD.
 pub fn defuse(text: &str) -> Cow<'_, str> {
     replace(text, unsafe_chars(text).into_iter().map(|(bytes, _)| bytes), "\u{FFFD}")

@@ -44,7 +44,7 @@ const QUIET_SETTINGS: &[(&str, &str)] = &[
 
 /// These use the network or can start a hook, so they must not run where git would ignore our settings.
 const GUARDED_COMMANDS: &[&str] =
-    &["credential", "fetch", "ls-remote", "push", "read-tree", "update-index", "update-ref"];
+    &["checkout", "credential", "fetch", "ls-remote", "push", "read-tree", "update-index", "update-ref"];
 /// Git before 2.31 takes no settings from the environment, and so does not list this one.
 const MARK: &str = "agentboard.marked";
 /// Git lists this for every repository that it agrees to work in.

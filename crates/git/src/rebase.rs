@@ -48,16 +48,23 @@ impl<'a> Rebase<'a> {
     }
 
     /// Puts the work up to `head` on top of `onto`. It always ends in their merged `tree`, so a change that only a merge
-    /// commit made is never lost. With `squash`, several commits become one with that subject.
-    pub async fn onto(&self, onto: Oid, head: Oid, tree: Oid, squash: Option<&str>) -> Outcome<Rebased> {
+    /// commit made is never lost. `title` is the subject for several commits that become one.
+    pub async fn onto(
+        &self,
+        onto: Oid,
+        head: Oid,
+        tree: Oid,
+        squashes: bool,
+        title: &str,
+    ) -> Outcome<Rebased> {
         let as_asked = |commit| Ok(Rebased { commit, had_to_squash: false });
         if tree == self.tree_of(onto).await? {
             return as_asked(onto);
         }
         let range = format!("{onto}..{head}");
         let commits = self.git.commits(&["--reverse", "--topo-order", "--no-merges", &range]).await?;
-        if squash.is_some() && self.git.commits(&["-2", &range]).await?.len() > 1 {
-            return as_asked(self.squash(onto, head, &commits, tree, squash).await?);
+        if squashes && self.git.commits(&["-2", &range]).await?.len() > 1 {
+            return as_asked(self.squash(onto, head, &commits, tree, title).await?);
         }
         if self.git.check_ancestor(onto, head).await.is_ok() {
             return as_asked(head);
@@ -65,7 +72,7 @@ impl<'a> Rebase<'a> {
         match self.replay(onto, &commits).await? {
             Some((last, replayed)) if replayed == tree => as_asked(last),
             _ => Ok(Rebased {
-                commit: self.squash(onto, head, &commits, tree, None).await?,
+                commit: self.squash(onto, head, &commits, tree, title).await?,
                 had_to_squash: true,
             }),
         }
@@ -95,16 +102,9 @@ impl<'a> Rebase<'a> {
     }
 
     /// The new commit has the messages of all the others, and the author of the first.
-    async fn squash(
-        &self,
-        onto: Oid,
-        head: Oid,
-        commits: &[Oid],
-        tree: Oid,
-        subject: Option<&str>,
-    ) -> Outcome<Oid> {
+    async fn squash(&self, onto: Oid, head: Oid, commits: &[Oid], tree: Oid, title: &str) -> Outcome<Oid> {
         let messages = self.log("%B", &["--reverse", "--no-merges", &format!("{onto}..{head}")]).await?;
-        let message = format!("{}\n\n{messages}", subject.unwrap_or_default());
+        let message = format!("{title}\n\n{messages}");
         self.commit(onto, tree, commits.first().copied().unwrap_or(head), message.trim()).await
     }
 
@@ -130,10 +130,26 @@ impl<'a> Rebase<'a> {
         self.git.read_oid(&["rev-parse", &format!("{commit}^{{tree}}")], b"").await
     }
 
-    /// Moves this worktree and its branch to a commit. It fails rather than overwrite uncommitted work.
-    pub async fn check_out(&self, commit: Oid) -> Outcome {
+    /// Moves this worktree and its branch to a commit. It fails rather than overwrite a file that is not committed, even
+    /// an ignored one.
+    pub async fn move_head(&self, branch: Option<&str>, commit: Oid) -> Outcome {
+        let commit = commit.to_string();
+        let mut arguments = vec!["checkout", "--quiet", "--no-overwrite-ignore"];
+        match branch {
+            Some(name) => arguments.extend(["--no-track", "-B", name]),
+            None => arguments.push("--detach"),
+        }
+        arguments.extend([&commit, "--"]);
         let git = self.git.clone().variable("GIT_REFLOG_ACTION", Some("agent-board merge"));
-        git.read(&["reset", "--quiet", "--keep", &commit.to_string()], b"").await.map(drop)
+        git.read(&arguments, b"").await.map(drop)
+    }
+
+    /// The tracked paths that `git status` does not look at: those outside a sparse checkout, and those marked so by hand.
+    pub async fn hidden_paths(&self) -> Outcome<Vec<String>> {
+        let listing = self.git.read_line(&["ls-files", "-v", "-z"]).await?;
+        let tagged = listing.split_terminator('\0').filter_map(|record| record.split_once(' '));
+        let hidden = tagged.filter(|(tag, _)| *tag == "S" || tag.starts_with(char::is_lowercase));
+        Ok(hidden.map(|(_, path)| path.to_owned()).collect())
     }
 
     /// Moves another worktree and its branch forward, likewise.

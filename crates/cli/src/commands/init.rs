@@ -12,6 +12,7 @@ use crate::init::{self, Checkout, DEFAULT_BRANCH_COST, File, Plan, Wanted, copy,
 use crate::options::{BOARD_BRANCH, checked};
 
 const OFFER: &str = "Set everything up, as --auto does? That is a branch for the notes, and hooks,\nthe MCP server and permissions for each harness in use.";
+const NAME_CHECK: &str = "To let agents test and merge their work, name the project's check: `agent-board init --check 'npm test'`.";
 const PRIVATE: [&str; 2] = [
     "The board is private to this clone and its worktrees, and nothing is pushed. `agent-board sync --share` shares it later.",
     "Claude Code has the protocol in CLAUDE.local.md. Other harnesses have no personal file here: give them that text in their prompt.",
@@ -165,7 +166,7 @@ async fn prepare<'a>(checkout: &'a Checkout<'a>, args: Args) -> Result<(Plan<'a>
         steps.push(how_to_publish(context).await);
     }
     if !wanted.is_local && settings.merge.check.is_none() && plan.changes().next().is_some() {
-        steps.push("To let agents test and merge their work, name the project's check: `agent-board init --check 'npm test'`.".to_owned());
+        steps.push(NAME_CHECK.to_owned());
     }
     let has_new_hooks = |harness: &Harness| {
         wanted.hooks.contains(harness) || plan.changes().any(|file| file.path == harness.row().hooks.file())

@@ -1,5 +1,7 @@
 //! The gate: `check` before a merge, a push to the default branch, or a subagent's launch.
 
+use std::collections::BTreeSet;
+
 use agent_board_core::items::{Cause, Item, Purpose};
 use agent_board_git::Repo;
 use agent_board_host::{Result, paths};
@@ -18,14 +20,18 @@ const STALE: &str = "it could not be fetched, so this step was checked against t
 impl Hook<'_> {
     pub(super) async fn gate(&self, payload: &Payload) -> Result<Reply> {
         let context = self.context;
-        let Some(step) = self.gated_step(payload).await else { return Ok(Reply::Nothing) };
-        let own = self.work_items(step != Step::Launch).await?;
-        if own.is_empty() && step == Step::Launch {
+        let steps = self.gated_steps(payload).await;
+        if steps.is_empty() {
+            return Ok(Reply::Nothing);
+        }
+        let is_launch = steps == [Step::Launch];
+        let own = self.work_items(!is_launch).await?;
+        if own.is_empty() && is_launch {
             return Ok(Reply::Nothing);
         }
         // With the remote down, the last known no stands.
         let is_stale = !matches!(context.freshen(Freshness::Fetch).await, Ok(None));
-        let ask = async |reader: &Reader| self.judge(reader, &step, &own, !is_stale).await;
+        let ask = async |reader: &Reader| self.judge(reader, &steps, &own, !is_stale).await;
         let Some(Checked { mut reasons, mut warnings, .. }) = context.read(Freshness::Silent, ask).await?
         else {
             return Ok(Reply::Nothing);
@@ -41,12 +47,12 @@ impl Hook<'_> {
         Ok(Reply::Deny(advice.to_owned() + &obstacles::describe(&reasons)))
     }
 
-    /// The most far-reaching step of a tool call that takes work anywhere.
-    async fn gated_step(&self, payload: &Payload) -> Option<Step> {
+    /// The steps of a tool call that take work anywhere.
+    async fn gated_steps(&self, payload: &Payload) -> Vec<Step> {
         let context = self.context;
         let steps = Step::of(payload, &|folder| self.branch_in(folder));
         if steps.is_empty() {
-            return None;
+            return steps;
         }
         let branch = context.git.branch();
         let default = remote::tracked_default_branch(context).await.unwrap_or_default();
@@ -56,7 +62,7 @@ impl Hook<'_> {
         let pushed_to =
             |branch: &str| settings.map_or(branch, |settings| settings.push_target(branch)).to_owned();
         let steps = steps.into_iter().map(|step| step.spelled_out(branch.as_deref(), pushed_to));
-        steps.filter(|step| step.moves_work(branch.as_deref(), context.home_name(), is_default)).max()
+        steps.filter(|step| step.moves_work(branch.as_deref(), context.home_name(), is_default)).collect()
     }
 
     /// The branch of another worktree of this clone.
@@ -66,18 +72,21 @@ impl Hook<'_> {
         other.branch(host).filter(|_| other.common_dir == own.common_dir && other.git_dir != own.git_dir)
     }
 
-    /// Judges the agent's `own` work items, and those of the branches that the step moves. `None` where there are none.
+    /// Judges the agent's `own` work items, and those of the branches that the steps move. `None` where there are none.
     async fn judge(
         &self,
         reader: &Reader<'_>,
-        step: &Step,
+        steps: &[Step],
         own: &[String],
         may_fetch: bool,
     ) -> Result<Option<Checked>> {
         let context = self.context;
         let work = reader.items().await?;
         let mut moved = Vec::new();
-        for branch in step.branches(context.git.branch().as_deref(), context.home_name()) {
+        let checked_out = context.git.branch();
+        let branches =
+            steps.iter().flat_map(|step| step.branches(checked_out.as_deref(), context.home_name()));
+        for branch in BTreeSet::from_iter(branches) {
             moved.extend(work.on_branch(&branch)?.into_iter().map(|item| item.package));
         }
         let is_own = |package: &String| own.iter().any(|known| known.eq_ignore_ascii_case(package));
@@ -95,7 +104,7 @@ impl Hook<'_> {
             .unwrap_or(packages.clone());
 
         let actor = self.actor(&self.session.agent);
-        let purpose = if *step == Step::Launch { Purpose::Work } else { Purpose::Merge };
+        let purpose = if steps == [Step::Launch] { Purpose::Work } else { Purpose::Merge };
         let mut checked = items::check(context, reader, &actor, &packages, purpose).await?;
         checked.reasons.retain(|reason| match reason.cause {
             // A lead merges the branches of others, and a subagent works for its parent.
@@ -109,13 +118,13 @@ impl Hook<'_> {
         });
         if purpose == Purpose::Merge && checked.reasons.is_empty() {
             match items::check_work(context, reader, &actor, &meant, may_fetch).await {
-                Ok((obstacles, warnings)) => checked.add(obstacles, warnings),
+                Ok((obstacles, _)) => checked.add(obstacles, Vec::new()),
                 Err(error) => checked.warnings.push(error.message),
             }
             // Git itself stops at a conflict, and the agent may be about to resolve it.
-            checked
-                .reasons
-                .retain(|reason| reason.cause != Cause::Conflict || !matches!(step, Step::GitMerge { .. }));
+            if steps.iter().any(|step| matches!(step, Step::GitMerge { .. })) {
+                checked.reasons.retain(|reason| reason.cause != Cause::Conflict);
+            }
         }
         Ok(Some(checked))
     }

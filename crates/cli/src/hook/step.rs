@@ -14,7 +14,7 @@ const READ_ONLY_SUBAGENTS: [&str; 3] = ["explore", "explorer", "plan"];
 
 type BranchIn<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Step {
     Launch,
     /// What is merged, and the branch that the same line has switched to, if any.
@@ -27,7 +27,8 @@ pub enum Step {
         refspecs: Vec<String>,
         on: Option<String>,
     },
-    PullRequestMerge,
+    /// The branch, the number or the URL that names the pull request, if any does.
+    PullRequestMerge(Option<String>),
 }
 
 impl Step {
@@ -71,9 +72,10 @@ impl Step {
                 sources.iter().map(|source| without_remote(source, remote)).collect()
             }
             Step::Push { refspecs, .. } => {
-                refspecs.iter().filter_map(|refspec| refspec.split(':').next()).collect()
+                let sources = refspecs.iter().filter_map(|refspec| refspec.split(':').next());
+                sources.map(|source| without_remote(source, remote)).collect()
             }
-            Step::PullRequestMerge => Vec::from_iter(checked_out),
+            Step::PullRequestMerge(named) => named.as_deref().into_iter().chain(checked_out).collect(),
         };
         names.into_iter().map(str::to_owned).collect()
     }
@@ -82,7 +84,7 @@ impl Step {
     /// `is_default` knows the branches that finished work goes to.
     pub fn moves_work(&self, branch: Option<&str>, remote: &str, is_default: impl Fn(&str) -> bool) -> bool {
         match self {
-            Step::Launch | Step::PullRequestMerge => true,
+            Step::Launch | Step::PullRequestMerge(_) => true,
             Step::Push { refspecs, .. } => refspecs
                 .iter()
                 .filter_map(|refspec| refspec.split_once(':'))
@@ -106,7 +108,7 @@ fn without_remote<'a>(name: &'a str, remote: &str) -> &'a str {
 
 fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
     let (mut steps, mut into) = (Vec::new(), None);
-    for words in simple_commands(line) {
+    for words in simple_commands(&line.replace("\\\n", " ")) {
         let is_wrapping = |word: &&str| {
             word.contains('=')
                 || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
@@ -118,8 +120,10 @@ fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
         let program = layout::file_name(&path).trim_end_matches(".exe");
         let (mut plain, mut backs_out, mut elsewhere) = (Vec::new(), false, None);
         let mut pushes_all = false;
+        let mut names_paths = false;
         while let Some(word) = words.next() {
             backs_out |= ["--abort", "--quit", "--help", "--dry-run"].contains(&word);
+            names_paths |= ["--", "."].contains(&word);
             pushes_all |= ["--all", "--branches", "--mirror"].contains(&word);
             match word {
                 "-C" if program == "git" && plain.is_empty() => elsewhere = words.next().and_then(branch_in),
@@ -137,20 +141,22 @@ fn merges(line: &str, branch_in: BranchIn) -> Vec<Step> {
             ("cd" | "pushd" | "set-location" | "push-location", [folder]) => {
                 into = branch_in(folder).or(into)
             }
-            ("git", ["switch" | "checkout", branch]) => into = Some(branch.to_string()),
+            ("git", ["switch" | "checkout", branch]) if !names_paths => into = Some(branch.to_string()),
             ("git", ["push", after @ ..]) => {
                 let named =
                     if pushes_all { &USUAL_DEFAULTS[..1] } else { after.get(1..).unwrap_or_default() };
                 let refspecs = named.iter().map(ToString::to_string).collect();
                 steps.push(Step::Push { refspecs, on: elsewhere.or(into.clone()) });
             }
-            ("git", ["merge", sources @ ..]) => {
+            ("git", ["merge", sources @ ..] | ["pull", _, sources @ ..]) => {
                 steps.push(Step::GitMerge {
                     sources: sources.iter().map(ToString::to_string).collect(),
                     into: elsewhere.or(into.clone()),
                 });
             }
-            ("gh", ["pr", "merge", ..]) | ("glab", ["mr", "merge", ..]) => steps.push(Step::PullRequestMerge),
+            ("gh", ["pr", "merge", named @ ..]) | ("glab", ["mr", "merge", named @ ..]) => {
+                steps.push(Step::PullRequestMerge(named.first().map(ToString::to_string)));
+            }
             _ => {}
         }
     }
@@ -227,13 +233,15 @@ mod tests {
             "git commit -am x && git push -q -o ci.skip origin +work:refs/heads/main 2>&1",
             "git push -u origin work main",
             "git push --all",
+            "git push origin \\\n  HEAD:main",
+            "git switch main && git pull origin work",
             "git switch main && git push",
             "git -C ../main push origin HEAD",
         ] {
             assert!(is_gated("work", line), "{line}");
         }
         assert!(is_gated("main", "git merge work 2>&1"));
-        assert!(is_gated("main", "git push"));
+        assert!(is_gated("main", "git checkout -- README.md && git push"));
     }
 
     #[test]
@@ -248,6 +256,7 @@ mod tests {
             "git merge",
             "true # ; gh pr merge",
             "cd ../main && git merge origin/main",
+            "git pull --rebase origin main",
             "git push origin HEAD:work",
             "git push origin main:backup",
             "git push --dry-run origin HEAD:main",

@@ -40,7 +40,7 @@ const POINTER: &str = "\nIn OpenCode, this file takes the place of `CLAUDE.md`, 
 const WITH_CHECK: [&str; 3] = [
     "{command} merge{agent} --package ID 'The point first.'",
     "Commit, then `merge`: it rebases, tests, pushes and ends ID. End work that needs no merge with a `done` note.",
-    "If it needs a review, run `card report qa ID` before you merge.",
+    "If it needs a review, push and run `card report qa ID` before you merge.",
 ];
 /// The same where it has none.
 const WITHOUT_CHECK: [&str; 3] = [

@@ -43,8 +43,10 @@ pub struct Argument {
 pub struct Tool {
     pub name: &'static str,
     about: &'static str,
-    /// Whether it never changes the board.
+    /// Whether its job is to read the board.
     pub reads: bool,
+    /// Whether it never changes the board.
+    is_read_only: bool,
     /// Whether it prints notes with no frame of its own.
     pub needs_frame: bool,
     pub arguments: &'static [Argument],
@@ -65,11 +67,11 @@ impl Argument {
 }
 
 const fn reader(name: &'static str, about: &'static str, arguments: &'static [Argument]) -> Tool {
-    Tool { name, about, reads: true, needs_frame: true, arguments }
+    Tool { name, about, reads: true, is_read_only: true, needs_frame: true, arguments }
 }
 
 const fn writer(name: &'static str, about: &'static str, arguments: &'static [Argument]) -> Tool {
-    Tool { reads: false, needs_frame: false, ..reader(name, about, arguments) }
+    Tool { reads: false, is_read_only: false, needs_frame: false, ..reader(name, about, arguments) }
 }
 
 const KINDS: Shape = Shape::OneOf(|| Kind::ALL.map(|kind| kind.to_string()).into());
@@ -109,14 +111,18 @@ pub const NOTES: &[Tool] = &[
     ),
     reader("show", "Read whole notes.", &[option("ids", Shape::Texts, "").at(Place::Operand).required()]),
     reader("status", "Work items, most urgent first.", &[option("since", Shape::Text, ""), PACKAGE, LIMIT]),
-    reader(
-        "wait",
-        "Wait until work items are done.",
-        &[
-            option("ids", Shape::Texts, "").at(Place::Operand).required(),
-            option("timeout", Shape::Number, "Seconds").required(),
-        ],
-    ),
+    // It finishes the items whose pull requests are merged.
+    Tool {
+        is_read_only: false,
+        ..reader(
+            "wait",
+            "Wait until work items are done.",
+            &[
+                option("ids", Shape::Texts, "").at(Place::Operand).required(),
+                option("timeout", Shape::Number, "Seconds").required(),
+            ],
+        )
+    },
     reader(
         "overlap",
         "Whose work collides with yours, or with these paths.",
@@ -211,7 +217,7 @@ impl Tool {
             schema["required"] = json!(required);
         }
         // The log is append-only, so no write destroys anything.
-        let hints = if self.reads {
+        let hints = if self.is_read_only {
             json!({ "readOnlyHint": true })
         } else {
             json!({ "readOnlyHint": false, "destructiveHint": false })

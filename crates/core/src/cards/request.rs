@@ -165,7 +165,10 @@ impl Cards {
         let help = format!("see `card {} --help`", action.verb.command());
         let has_text =
             if action.text.is_empty() { Err("this action needs a text".to_owned()) } else { Ok(()) };
-        has_text.and(action.check_keys()).map_err(|message| Refusal::new("incomplete", message, &help))?;
+        let whole_command =
+            card.map(|card| card.command(action.verb)).filter(|line| !line.ends_with("--help"));
+        let hint = whole_command.map_or(help.clone(), |line| format!("run `{line}`"));
+        has_text.and(action.check_keys()).map_err(|message| Refusal::new("incomplete", message, hint))?;
 
         let entry = self.entry_for(&action, outside)?;
         let action = Action::read(&entry).map_err(|message| Refusal::new("invalid-value", message, help))?;

@@ -1,6 +1,6 @@
 //! Which branches a work item's work is on, and which work items a branch has.
 
-use super::event::commit_in;
+use super::event::{commit_in, origin_in};
 use super::outline::Outline;
 use super::record::End;
 use super::{Actor, Item, Log, State, WorkItems};
@@ -33,6 +33,17 @@ impl Item<'_> {
             Some(card) => card.implementer.is_some() && card.list != List::Done && self.holder.is_none(),
             None => self.proposed_in().is_some(),
         }
+    }
+
+    /// Whether its work may not reach the default branch yet, as a part of any merge: it is blocked, or is not approved.
+    pub fn is_withheld(&self) -> bool {
+        !self.blockers.is_empty() || self.card.is_some_and(|card| card.needs_review() && !card.is_approved())
+    }
+
+    /// Whether it was claimed in another clone than the one that this link of a claim would name.
+    pub fn is_claimed_elsewhere(&self, own_link: &str) -> bool {
+        let origin = self.holder.as_ref().and_then(|holder| holder.actor.origin.as_deref());
+        origin.is_some_and(|origin| Some(origin) != origin_in(own_link))
     }
 
     /// The commit that its latest `report qa` handed in.

@@ -39,6 +39,8 @@ pub enum Cause {
     Conflict,
     /// The work is to be merged, and changes paths that its card neither owns nor shares.
     Strays,
+    /// The work is to be merged, and is on the branch of another work item, or has that item's work which may not be merged.
+    OtherWork,
 }
 
 impl Cause {
@@ -53,6 +55,9 @@ impl Cause {
             }
             Cause::Finished => Some("If there is more to do, a start with `--reopen` opens it again."),
             Cause::Strays => Some("Undo those changes, or ask the card's owner to amend it."),
+            Cause::OtherWork => Some(
+                "Name the right work item, or move this one's commits to a branch that starts from the default branch.",
+            ),
             Cause::Card | Cause::Unapproved | Cause::Conflict => None,
         }
     }

@@ -5,13 +5,13 @@ use agent_board_host::{Oid, Patience, Spawn, Update};
 
 use super::Transports;
 use crate::fault::Outcome;
-use crate::{Fault, Git};
+use crate::{Case, Fault, Git};
 
 /// What git calls the clone itself, in the place of a remote.
 const THIS_CLONE: &str = ".";
 const PATIENCE: Patience = Patience::new(20_000, 600_000);
-/// Git says this once the `pre-push` hook has let it go on.
-const SENDING: &str = "Total ";
+/// How git's message starts where it will not push a commit whose submodule's commit is on no remote.
+const UNPUSHED_SUBMODULE: &str = "The following submodule paths contain changes that can";
 
 pub struct Upstream<'a> {
     name: String,
@@ -23,19 +23,30 @@ pub struct Upstream<'a> {
 #[derive(Debug)]
 pub enum Pushed {
     Accepted,
-    /// The clone's `pre-push` hook said no.
+    /// The clone's `pre-push` hook said no, or git did because of a submodule.
     Declined,
     Failed(Fault),
 }
 
 impl<'a> Transports<'a> {
     pub async fn upstream(&self) -> Outcome<Upstream<'a>> {
+        if let Some(home) = &self.home
+            && self.open(home).await?.pushes_home == Some(false)
+        {
+            return Err(Fault::of(Case::PUSHES_ELSEWHERE, ""));
+        }
         let name = self.home.as_ref().and_then(|home| home.name.clone());
         let mut git = self.logged_in(self.client.git()).await?;
         git.patience = PATIENCE;
         let with_hooks = self.logged_in(self.client.git_with_hooks()).await?;
         // A hook may take long, so only git can tell that the connection has gone silent.
         let with_hooks = with_hooks.setting("http.lowSpeedLimit", "1").setting("http.lowSpeedTime", "60");
+        let has_own_rule = self.client.usable_settings().await?.get("push.recursesubmodules").is_some();
+        let with_hooks = if has_own_rule || name.is_none() {
+            with_hooks
+        } else {
+            with_hooks.setting("push.recurseSubmodules", "check")
+        };
         Ok(Upstream { name: name.unwrap_or(THIS_CLONE.to_owned()), git, with_hooks })
     }
 }
@@ -94,10 +105,15 @@ impl Pushed {
         }
         let lines: Vec<&str> = output.split(['\n', '\r']).collect();
         let is_status = |line: &&str| line.starts_with("!\t");
-        let own =
-            lines.iter().rposition(|line| line.starts_with(SENDING)).or(lines.iter().rposition(is_status));
+        // Git counts what it sends once the `pre-push` hook has let it go on.
+        let is_count = |line: &&str| line.starts_with("Total ") && line.contains(" (delta ");
+        let own = lines.iter().rposition(is_count).or(lines.iter().rposition(is_status));
         match own {
-            None if output.contains("error: failed to push some refs") => Pushed::Declined,
+            None if output.contains("error: failed to push some refs")
+                || output.contains(UNPUSHED_SUBMODULE) =>
+            {
+                Pushed::Declined
+            }
             _ => Pushed::Failed(Fault::from_text(&lines[own.unwrap_or(0)..].join("\n"))),
         }
     }

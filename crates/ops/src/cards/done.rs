@@ -2,10 +2,12 @@
 
 use agent_board_core::cards::{Card, List, REDACTED_BRANCH};
 use agent_board_core::items::{Actor, Item, Merged, WorkItems};
+use agent_board_core::text::shell_word;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_index::Reader;
 use agent_board_sync::Workspace;
 
+use crate::origin::origin_link;
 use crate::work::{Comparer, DefaultBranch, NO_COMMIT, Place, list_paths};
 
 /// A `done` on one card.
@@ -43,7 +45,6 @@ impl Finishing<'_> {
 
     /// Refuses unless the commit has all of the card's work. It gives a warning of what could not be looked at.
     pub async fn check(&self, comparer: &Comparer<'_>) -> Result<Option<String>> {
-        let card = self.card;
         let commit = self.commit();
         if let Some(commit) = commit.filter(|commit| Some(*commit) != self.default.tip) {
             self.default.check_has(self.workspace, commit).await?;
@@ -60,10 +61,23 @@ impl Finishing<'_> {
                 return Err(self.refusal(comparer, &place, is_merged).await);
             }
         }
-        let is_redacted = card.branches().contains(&REDACTED_BRANCH);
-        Ok(is_redacted.then(|| {
-            format!("a branch of {} was redacted, so it was not compared with the commit", card.id())
-        }))
+        self.blind_spot(comparer).await
+    }
+
+    /// A branch that is nowhere has usually been deleted after its merge, or was never needed. These cases are doubtful.
+    async fn blind_spot(&self, comparer: &Comparer<'_>) -> Result<Option<String>> {
+        let id = self.card.id();
+        let named = self.card.branches();
+        if named.contains(&REDACTED_BRANCH) {
+            return Ok(Some(format!(
+                "a branch of {id} was redacted, so it was not compared with the commit"
+            )));
+        }
+        let Some(own) = origin_link(self.workspace, None).await else { return Ok(None) };
+        let is_unseen =
+            self.items.one(id)?.is_claimed_elsewhere(&own) && comparer.on_branches(&named).await?.is_empty();
+        let warning = format!("{id} was claimed in another clone, and its work there was not looked at");
+        Ok(is_unseen.then_some(warning))
     }
 
     async fn places(&self, comparer: &Comparer<'_>) -> Result<Vec<Place>> {
@@ -101,51 +115,60 @@ impl Finishing<'_> {
     }
 
     async fn refusal(&self, comparer: &Comparer<'_>, place: &Place, is_merged: bool) -> Error {
-        let id = self.card.id();
         let default = &self.default.name;
-        let has_remote = self.workspace.home_remote().is_some();
-        let (kind, message) = match (self.commit, &place.worktree) {
-            (_, Some(root)) if is_merged => {
-                let whose = if comparer.is_here(place) { "this checkout" } else { root };
-                (
-                    ErrorKind::Uncommitted,
-                    format!("{whose} has uncommitted changes: {}", list_paths(&place.uncommitted())),
-                )
+        let mut hint = self.how_to_merge(place).await;
+        if !place.is_clean() {
+            hint = format!("commit the work, and {hint}");
+        }
+        hint.extend(self.way_out(place, is_merged).map(|other| format!("; or {other}")));
+
+        if let Some(root) = place.worktree.as_deref().filter(|_| is_merged) {
+            let whose = if comparer.is_here(place) { "this checkout" } else { root };
+            let message = format!("{whose} has uncommitted changes: {}", list_paths(&place.uncommitted()));
+            return Error::refused(ErrorKind::Uncommitted, message, hint);
+        }
+        let message = match self.commit {
+            Some(commit) => format!("commit {} lacks the changes of {}", commit.short(), place.name()),
+            None if place.branch.as_ref() == Some(default) => {
+                format!("this clone's {default} has commits that are not pushed")
             }
-            (None, _) if place.branch.as_ref() == Some(default) => {
-                (ErrorKind::NotMerged, format!("this clone's {default} has commits that are not pushed"))
-            }
-            _ => {
-                let lacking =
-                    self.commit().map_or(default.clone(), |commit| format!("commit {}", commit.short()));
-                (ErrorKind::NotMerged, format!("{lacking} lacks the changes of {}", place.name()))
-            }
+            None => format!("{default} lacks the changes of {}", place.name()),
         };
-        let first = if place.is_clean() { "" } else { "commit the work, and " };
-        let land = if self.workspace.config().await.settings.merge.check.is_some() {
-            format!("run `agent-board merge --package {id}` where the work is")
-        } else if place.branch.as_ref() == Some(default) {
-            (if has_remote { "push it" } else { "run this again" }).to_owned()
-        } else {
-            let work = place.branch.as_deref().unwrap_or("it");
-            format!("merge {work} into {default}{}", if has_remote { " and push that" } else { "" })
-        };
-        let named = self.card.branches();
-        let is_claimed = place.branch.is_some() && place.branch.as_deref() == named.last().copied();
-        let otherwise = match named.last() {
-            _ if is_merged && (is_claimed || self.branch.is_some()) => {
-                "; or put aside what is not this card's".to_owned()
-            }
-            _ if is_claimed || self.branch.is_some() => {
-                "; or delete the branch, if it is out of date".to_owned()
-            }
-            Some(claimed) if place.branch.is_none() && place.worktree.is_none() => {
-                format!("; or if it was merged in another form, add --branch {claimed}")
-            }
-            Some(claimed) => format!("; or if that is not this card's work, add --branch {claimed}"),
-            None => String::new(),
-        };
-        Error::refused(kind, message, format!("{first}{land}{otherwise}"))
+        Error::refused(ErrorKind::NotMerged, message, hint)
+    }
+
+    async fn how_to_merge(&self, place: &Place) -> String {
+        if self.card.is_proposed() {
+            return "merge its pull request".to_owned();
+        }
+        if self.workspace.config().await.settings.merge.check.is_some() {
+            return format!("run `agent-board merge --package {}` where the work is", self.card.id());
+        }
+        let default = &self.default.name;
+        let work = place.branch.as_deref().unwrap_or("it");
+        match self.workspace.home_remote() {
+            Some(_) if work == default => "push it".to_owned(),
+            Some(_) => format!("merge {work} into {default} and push that"),
+            None if work == default => "run this again".to_owned(),
+            None => format!("merge {work} into {default}"),
+        }
+    }
+
+    /// What to do where the place has no work of this card that is still wanted.
+    fn way_out(&self, place: &Place, is_merged: bool) -> Option<String> {
+        let claimed = *self.card.branches().last()?;
+        if self.branch.is_some() || place.branch.as_deref() == Some(claimed) {
+            let own = if is_merged {
+                "put aside what is not this card's"
+            } else {
+                "delete the branch, if it is out of date"
+            };
+            return Some(own.to_owned());
+        }
+        let is_only_recorded = place.branch.is_none() && place.worktree.is_none();
+        let condition =
+            if is_only_recorded { "it was merged in another form" } else { "that is not this card's work" };
+        Some(format!("if {condition}, give `card done` the option --branch {}", shell_word(claimed)))
     }
 }
 
@@ -165,10 +188,6 @@ pub(crate) async fn merged_now(
     let card = items.cards().find(id)?;
     let default = DefaultBranch::known(workspace).await;
     let finishing = Finishing { workspace, items, card, actor, default, commit: None, branch: None };
-    let warning = finishing.check(&Comparer::open(workspace, true).await).await.map_err(|error| {
-        let hint =
-            error.hint.replace("add --branch", &format!("run `agent-board card done {id}` with --branch"));
-        Error { hint, ..error }
-    })?;
+    let warning = finishing.check(&Comparer::open(workspace, true).await).await?;
     Ok((finishing.merged()?, warning))
 }

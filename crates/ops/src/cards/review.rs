@@ -35,6 +35,14 @@ pub(super) async fn reviewed_commit(comparer: &Comparer<'_>, item: &Item<'_>) ->
         }
     }
     let handed_in = item.handed_in_commit().and_then(Oid::parse);
+    if let Some(commit) = handed_in {
+        let warning = format!(
+            "no branch of {} is here or on the remote, so this approves commit {}, as it was handed in",
+            item.package,
+            commit.short()
+        );
+        comparer.workspace.messages.warn(&warning);
+    }
     Ok(handed_in.map_or(NO_COMMIT.to_owned(), |commit| commit.to_string()))
 }
 

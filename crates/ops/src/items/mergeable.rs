@@ -1,6 +1,7 @@
-//! What only git can say against a merge: a conflict, a path that the card does not own, and changes since an approval.
+//! What only git can say against a merge: a conflict, a path that the card does not own, changes since an
+//! approval, and the work of another item.
 
-use agent_board_core::cards::Card;
+use agent_board_core::cards::{Card, Verb};
 use agent_board_core::items::{Actor, Cause, Item, WorkItems};
 use agent_board_host::{Error, Oid, Result, counted};
 use agent_board_index::Reader;
@@ -25,27 +26,28 @@ pub async fn check_work(
     let items = reader.items().await?;
     for item in items.get(packages)? {
         let places = places_of(&comparer, &items, &item, actor).await?;
-        if let Some(name) = item.branches().first().filter(|_| places.is_empty()) {
+        let mut is_any_seen = places.iter().any(|place| place.is_named_by(&item));
+        for place in &places {
+            let unknown = |why| not_compared(place, &default, why);
+            if comparer.has_work(place, &default).await.map_err(unknown)? {
+                is_any_seen = true;
+                let found = all_at(&comparer, &items, &item, place, (&default.name, onto)).await;
+                obstacles.extend(found.map_err(unknown)?);
+            }
+        }
+        if let Some(name) = item.branches().first().filter(|_| !is_any_seen) {
             warnings
                 .push(format!("the branch {name} is neither here nor on the remote, so it was not compared"));
         }
-        for place in &places {
-            let unknown = |why: Error| Error {
-                message: format!(
-                    "{} cannot be compared with {}: {}",
-                    place.name(),
-                    default.name,
-                    why.message
-                ),
-                ..why
-            };
-            if comparer.has_work(place, &default).await.map_err(unknown)? {
-                obstacles
-                    .extend(all_at(&comparer, &item, place, (&default.name, onto)).await.map_err(unknown)?);
-            }
-        }
     }
     Ok((obstacles, warnings))
+}
+
+fn not_compared(place: &Place, default: &DefaultBranch, why: Error) -> Error {
+    Error {
+        message: format!("{} cannot be compared with {}: {}", place.name(), default.name, why.message),
+        ..why
+    }
 }
 
 async fn places_of(
@@ -72,13 +74,15 @@ async fn places_of(
 
 async fn all_at(
     comparer: &Comparer<'_>,
+    items: &WorkItems<'_, Reader<'_>>,
     item: &Item<'_>,
     place: &Place,
     (default, onto): (&str, Oid),
 ) -> Result<Vec<Obstacle>> {
-    let Err(paths) = comparer.merge(onto, comparer.whole(place).await?).await? else {
-        return obstacles_at(comparer, item, place, onto).await;
-    };
+    let paths = comparer.conflicts(onto, comparer.whole(place).await?).await?;
+    if paths.is_empty() {
+        return obstacles_at(comparer, items, item, place, onto).await;
+    }
     let message = format!(
         "{} conflicts with {default} in {}: rebase it",
         place.name(),
@@ -92,10 +96,14 @@ async fn all_at(
 /// The obstacles in work that merges cleanly into `onto`.
 pub(crate) async fn obstacles_at(
     comparer: &Comparer<'_>,
+    items: &WorkItems<'_, Reader<'_>>,
     item: &Item<'_>,
     place: &Place,
     onto: Oid,
 ) -> Result<Vec<Obstacle>> {
+    if let Some(message) = other_work(comparer, items, item, place, onto).await? {
+        return Ok(vec![obstacle(Cause::OtherWork, item, message, Vec::new())]);
+    }
     let mut found = Vec::from_iter(strays(comparer, item, place, onto).await?);
     if let Some(card) = item.card
         && let Some(message) = change_since_approval(comparer, card, place, onto).await?
@@ -103,6 +111,53 @@ pub(crate) async fn obstacles_at(
         found.push(obstacle(Cause::Unapproved, item, message, Vec::new()));
     }
     Ok(found)
+}
+
+/// A merge under one item's name must neither finish it with another's work, nor take that past a review or a blocker.
+async fn other_work(
+    comparer: &Comparer<'_>,
+    items: &WorkItems<'_, Reader<'_>>,
+    item: &Item<'_>,
+    place: &Place,
+    onto: Oid,
+) -> Result<Option<String>> {
+    for other in
+        items.unfinished()?.iter().filter(|other| other.package != item.package && other.is_in_hand())
+    {
+        if place.is_named_by(other) && !place.is_named_by(item) {
+            return Ok(Some(format!(
+                "{} is that of {}, not of {}",
+                place.name(),
+                other.package,
+                item.package
+            )));
+        }
+        if other.is_withheld()
+            && let Some(theirs) = earlier_work(comparer, other, item)
+            && comparer.has(theirs).await
+            && comparer.has_changes(place.tip, theirs).await?
+            && !comparer.has_changes(onto, theirs).await?
+        {
+            let why = if other.blockers.is_empty() { "is not approved" } else { "has an open blocker" };
+            return Ok(Some(format!("{} has the work of {} too, which {why}", place.name(), other.package)));
+        }
+    }
+    Ok(None)
+}
+
+/// The commit of `other` that the work of `item` could be built on. The branch of an item that began later may be built on
+/// this one instead, and one that both name says nothing of whose its commits are.
+fn earlier_work(comparer: &Comparer, other: &Item, item: &Item) -> Option<Oid> {
+    let began = |item: &Item| {
+        item.holder.as_ref().map(|holder| holder.since).or(item.card.and_then(|card| card.started))
+    };
+    let own_branch = other.branches().into_iter().find(|name| !item.branches().contains(name));
+    if let Some(name) = own_branch.filter(|_| began(other) < began(item))
+        && let Some(tip) = comparer.known_tip(name)
+    {
+        return Some(tip);
+    }
+    other.handed_in_commit().and_then(Oid::parse)
 }
 
 /// A card that owns nothing may change anything.
@@ -139,10 +194,9 @@ async fn change_since_approval(
     } else {
         return Ok(None);
     };
-    Ok(Some(format!(
-        "{why}: push it, and ask a reviewer to run `agent-board card review approve {}` again",
-        card.id()
-    )))
+    let reviewer = card.latest(Verb::ReviewApprove).map_or("a reviewer", |approval| &approval.agent);
+    let command = format!("agent-board card review approve {} --checked all", card.id());
+    Ok(Some(format!("{why}: push it, and ask @{reviewer} in a note to run `{command}` again")))
 }
 
 fn obstacle(cause: Cause, item: &Item, message: String, paths: Vec<String>) -> Obstacle {

@@ -113,15 +113,13 @@ async fn is_merged(comparer: &Comparer<'_>, proposal: &Proposal, tip: Oid) -> Re
     if !comparer.obtain(checked, None).await {
         return Err(unavailable());
     }
-    if comparer.has_changes(tip, checked).await? {
-        return Ok(true);
+    // A review may have added commits, and those are the item's work too.
+    let mut latest = checked;
+    if let Some(branch) = &proposal.branch
+        && let Some(pushed) = comparer.remote_tip(branch).await
+        && comparer.base(pushed, checked).await? == checked
+    {
+        latest = pushed;
     }
-    // A review may have added commits that change the same lines again.
-    let Some(branch) = &proposal.branch else { return Ok(false) };
-    match comparer.remote_tip(branch).await {
-        Some(later) if later != checked && comparer.base(later, checked).await? == checked => {
-            comparer.has_changes(tip, later).await
-        }
-        _ => Ok(false),
-    }
+    comparer.has_changes(tip, latest).await
 }

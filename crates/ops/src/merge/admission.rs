@@ -1,12 +1,13 @@
 //! What a merge refuses before it changes anything.
 
+use agent_board_core::text::shell_word;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 
 use super::blame::Gains;
 use super::subject::Subject;
 use super::target::Target;
-use super::worktree::Worktree;
-use crate::work::{Place, list_paths};
+use super::worktree::{Untracked, Worktree};
+use crate::work::Place;
 
 /// One look at the work, the default branch and the board.
 pub(super) struct Admission<'a> {
@@ -20,23 +21,24 @@ impl Admission<'_> {
     /// What needs to be judged only at the start.
     pub async fn check_once(&self) -> Result {
         self.subject.check_board().await?;
-        check_committed(&self.here.uncommitted())?;
+        self.worktree.require_clean("", Untracked::Refused).await?;
+        self.worktree.require_whole().await?;
         self.check_other_places().await?;
         self.check_has_work().await?;
         self.subject.rehearse(&self.subject.merging(self.target, self.target.tip, self.here.tip).await).await
     }
 
-    /// The files of the work on top of the default branch, unless anything speaks against merging it now. Once the
-    /// check has run, untracked files are taken for its own.
-    pub async fn merged_tree(&self, has_checked: bool) -> Result<Oid> {
+    /// The files of the work on top of the default branch, unless anything speaks against merging it now.
+    pub async fn merged_tree(&self) -> Result<Oid> {
         let Admission { subject, worktree, here, target } = self;
         subject.check_board().await?;
-        check_committed(&if has_checked { here.changed.clone() } else { here.uncommitted() })?;
         let tree = match worktree.rebase.merged_tree(target.tip, here.tip).await? {
             Ok(tree) => tree,
             Err(paths) => return Err(self.conflict(&paths).await?),
         };
-        subject.check_work(&worktree.comparer, &Place::at(here.branch.as_deref(), here.tip), target).await?;
+        subject
+            .check_mergeable(&worktree.comparer, &Place::at(here.branch.as_deref(), here.tip), target)
+            .await?;
         Ok(tree)
     }
 
@@ -65,13 +67,16 @@ impl Admission<'_> {
         };
         match &place.branch {
             Some(name) if place.branch == self.here.branch => {
-                let hint =
-                    format!("bring it in with `git pull --rebase {remote} {name}`, and run this again");
+                let word = shell_word(name);
+                let pull = format!("git pull --rebase {remote} {word}");
+                let delete = format!("git push {remote} --delete {word}");
+                let hint = format!("bring it in with `{pull}`; or if it is out of date, run `{delete}`");
                 refusal(format!("{remote}/{name}"), &hint)
             }
             _ => refusal(
                 place.name(),
-                "run this there, or merge it into this branch; or delete it, if it is out of date",
+                "run this there, or merge it into this branch; \
+                 or if that is no work of this item, release the item and claim it again here",
             ),
         }
     }
@@ -82,10 +87,14 @@ impl Admission<'_> {
         // With no remote, work that is committed on the default branch is merged already, and only needs its check.
         let is_local_default =
             worktree.workspace.home_remote().is_none() && here.branch.as_ref() == Some(&target.name);
-        if was_rebased_here || is_local_default || !target.has(worktree.workspace, here.tip).await {
+        let base = worktree.comparer.base(target.tip, here.tip).await?;
+        if was_rebased_here
+            || is_local_default
+            || !worktree.comparer.differing(base, here.tip).await?.is_empty()
+        {
             return Ok(());
         }
-        let message = format!("{} has no commit that {} lacks", here.name(), target.name);
+        let message = format!("this worktree has no committed change that is not on {} already", target.name);
         let hint = format!(
             "run this in the worktree that has the work; or if {} needs no merge, finish it with a `done` note",
             subject.package
@@ -101,8 +110,10 @@ impl Admission<'_> {
         let name = &target.name;
         let lines = gains.path_lines(paths).await? + &gains.items_line();
         let command = match workspace.home_remote() {
-            Some(_) => format!("git fetch {0} && git rebase {0}/{name}", workspace.home_name()),
-            None => format!("git rebase {name}"),
+            Some(_) => {
+                format!("git fetch {0} && git rebase {0}/{1}", workspace.home_name(), shell_word(name))
+            }
+            None => format!("git rebase {}", shell_word(name)),
         };
         let hint = format!("nothing was changed: run `{command}`, resolve the conflicts, and run this again");
         Ok(Error::refused(
@@ -111,14 +122,4 @@ impl Admission<'_> {
             hint,
         ))
     }
-}
-
-/// What is not committed could make the check pass here, and fail for everyone else.
-fn check_committed(uncommitted: &[String]) -> Result {
-    if uncommitted.is_empty() {
-        return Ok(());
-    }
-    let message = format!("this worktree has uncommitted changes: {}", list_paths(uncommitted));
-    let hint = "nothing was merged: commit them, remove them or have git ignore them, and run this again";
-    Err(Error::refused(ErrorKind::Uncommitted, message, hint))
 }

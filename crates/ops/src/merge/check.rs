@@ -1,22 +1,30 @@
 //! Running the project's check on the commit that is to land.
 
 use agent_board_host::children::Ended;
-use agent_board_host::{Error, ErrorKind, Oid, Result};
+use agent_board_host::{Error, ErrorKind, Result};
 
 use super::blame::Gains;
 use super::job;
 use super::target::Target;
 use super::turn::Turn;
-use super::worktree::Worktree;
+use super::worktree::{Untracked, Worktree};
 
-/// Runs its first argument as a shell line. A job's input ends when `merge` does, even by SIGKILL, and the line is then
-/// stopped with all that it started. Otherwise it would go on in the worktree that the next run is checking.
-const WHILE_WE_LIVE: &str = r#"exec 3<&0 </dev/null
-(read -r _ <&3; kill -9 0) &
+/// Runs its first argument as a shell line. A job's input ends at its time limit, and when `merge` does, even by SIGKILL.
+/// All that the line has started is then told to stop, and is killed if it does not. Otherwise it would go on in the
+/// worktree that the next run is checking. `pkill` reaches those that have left the process group, as `timeout` does.
+const WHILE_INPUT_IS_OPEN: &str = r#"exec 3<&0 </dev/null
+(
+  trap '' TERM
+  read -r _ <&3
+  kill -TERM 0; pkill -TERM -s 0
+  sleep 1
+  pkill -KILL -s 0; kill -KILL 0
+) >/dev/null 2>&1 &
 watcher=$!
+trap 'wait "$watcher"' TERM
 sh -c "$1" 3<&-
 status=$?
-kill "$watcher"
+kill -KILL "$watcher"
 exit "$status""#;
 
 /// Refuses unless the check passes. It says something of a commit only if the files were that commit's throughout.
@@ -24,19 +32,21 @@ pub(super) async fn check(
     worktree: &Worktree<'_>,
     turn: &mut Turn<'_>,
     target: &Target,
-    commit: Oid,
+    untracked: Untracked,
     seconds: u32,
 ) -> Result {
     let workspace = worktree.workspace;
-    worktree.check_is_at(commit, "after the rebase").await?;
+    worktree.require_clean("", untracked).await?;
     workspace.messages.progress("Running the check");
     let mut spawn = workspace.host.shell(&target.check, workspace.root(), seconds);
     if !workspace.host.is_windows() {
-        spawn.arguments = ["-c", WHILE_WE_LIVE, "sh", &target.check].map(String::from).into();
+        spawn.arguments = ["-c", WHILE_INPUT_IS_OPEN, "sh", &target.check].map(String::from).into();
     }
     let ran = job::run(workspace, turn, spawn, "agent-board-check.log", seconds).await?;
     let how = match &ran.ended {
-        Some(Ended::Status(0)) => return worktree.check_is_at(commit, "after the check").await,
+        Some(Ended::Status(0)) => {
+            return worktree.require_clean("after the check, ", Untracked::Allowed).await;
+        }
         Some(Ended::Status(status)) => format!("exited {status}"),
         Some(Ended::Signal { name, .. }) => format!("was killed by {name}"),
         None => format!("was stopped at its limit of {seconds} s"),
@@ -44,8 +54,9 @@ pub(super) async fn check(
     let gains = Gains::between(workspace, worktree.began().unwrap_or(target.tip), target.tip).await?;
     let lines = ran.last_lines() + &gains.items_line();
     let message = format!("the check {how}, with this work on top of {}{lines}", target.name);
+    let more_time = if ran.ended.is_none() { ", or allow it longer with --timeout" } else { "" };
     let hint = format!(
-        "nothing was merged, and the branch is rebased: mend it, commit, and run this again. {} has the whole output",
+        "nothing was pushed: mend the work and commit{more_time}; then run this again. {} has the whole output",
         ran.log
     );
     Err(Error::refused(ErrorKind::CheckFailed, message, hint))

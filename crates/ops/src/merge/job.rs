@@ -9,6 +9,8 @@ use super::journal::own_file;
 use super::turn::Turn;
 
 const LOOK_EVERY_MS: i32 = 100;
+/// A job whose input has ended gets this long to clean up.
+const GRACE_MS: i32 = 2000;
 /// Only the end of a log is read.
 const READ_BYTES: u64 = 64 << 10;
 const SHOWN_LINES: usize = 40;
@@ -65,7 +67,11 @@ pub(super) async fn run(
         }
         turn.keep_alive().await;
     };
-    children.stop_job(id);
+    if ended.is_none() {
+        children.end_input_of_job(id);
+        children.wait_for_job(id, GRACE_MS).await;
+        children.stop_job(id);
+    }
     check_uninterrupted(workspace)?;
     let output = end_of(workspace, &log).map_err(|error| Error::io("read", &log, &error))?;
     Ok(Ran { ended, output: host.mask(&output), log })

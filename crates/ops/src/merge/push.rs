@@ -58,10 +58,7 @@ impl Pusher<'_> {
         let hint = if fault.cause == Cause::LostRace {
             format!("{branch} on the remote has other work: bring it in with `git pull`, and run this again")
         } else {
-            format!(
-                "check that `git push {} HEAD:{branch}` works here, and run this again",
-                self.worktree.workspace.home_name()
-            )
+            "check that you may push that branch, and run this again".to_owned()
         };
         let failure = failure(fault);
         let message = format!("the push to {branch} failed too: {}", failure.message);
@@ -78,8 +75,10 @@ impl Pusher<'_> {
             _ if ran.ended.is_none() => Ok(Some(Fault::new(Cause::Silent, ""))),
             Pushed::Failed(fault) => Ok(Some(fault)),
             Pushed::Declined => {
-                let message =
-                    format!("this clone's pre-push hook refused the push to {branch}:{}", ran.last_lines());
+                let message = format!(
+                    "this clone's git or its pre-push hook refused the push to {branch}:{}",
+                    ran.last_lines()
+                );
                 Err(Error::refused(
                     ErrorKind::CheckFailed,
                     message,

@@ -16,7 +16,7 @@ use super::request::MergeReport;
 use super::subject::Subject;
 use super::target::Target;
 use super::turn::Turn;
-use super::worktree::Worktree;
+use super::worktree::{Untracked, Worktree};
 use crate::work::Place;
 
 /// Merges take turns, so only other pushes of code can make a merge check again. It gives up after so many checks.
@@ -40,8 +40,14 @@ pub(super) struct Rounds<'a> {
     hold_back: Option<HoldBack<'a>>,
 }
 
-/// The work, and where it has gone.
-type Arrival = (Merging, Delivered);
+/// How a round has ended.
+enum Round {
+    /// The check has passed, so the next round can push.
+    Checked,
+    /// The push was not confirmed. The next round's fetch tells what became of it.
+    PushFailed,
+    Arrived(Merging, Delivered),
+}
 
 impl<'a> Rounds<'a> {
     pub fn new(subject: &'a Subject<'a>, worktree: Worktree<'a>) -> Rounds<'a> {
@@ -65,7 +71,7 @@ impl<'a> Rounds<'a> {
         // All that can be refused now is, so that nobody waits in line for a refusal.
         self.admission(&here, &target).check_once().await?;
         self.worktree.begin(&self.subject.package, &here, &target).await?;
-        self.admission(&here, &target).merged_tree(false).await?;
+        self.admission(&here, &target).merged_tree().await?;
 
         let processes = self.workspace.host.processes;
         processes.defer_signals();
@@ -80,8 +86,10 @@ impl<'a> Rounds<'a> {
     async fn in_turn(&mut self) -> Result<MergeReport> {
         let mut turn = Turn::take(self.workspace, self.worktree.upstream).await?;
         let arrival = loop {
-            if let Some(ended) = self.round(&mut turn).await.transpose() {
-                break ended;
+            match self.round(&mut turn).await {
+                Ok(Round::Checked | Round::PushFailed) => {}
+                Ok(Round::Arrived(merging, delivered)) => break Ok((merging, delivered)),
+                Err(error) => break Err(error),
             }
         };
         self.let_writers_go().await;
@@ -94,8 +102,7 @@ impl<'a> Rounds<'a> {
         report
     }
 
-    /// It gives `None` where another round must follow.
-    async fn round(&mut self, turn: &mut Turn<'_>) -> Result<Option<Arrival>> {
+    async fn round(&mut self, turn: &mut Turn<'_>) -> Result<Round> {
         let began_ms = self.workspace.now_ms();
         check_uninterrupted(self.workspace)?;
         turn.keep_alive().await;
@@ -103,22 +110,27 @@ impl<'a> Rounds<'a> {
         let target = fetched.map_err(|error| self.unless_in_doubt(error))?;
         let here = self.worktree.look().await?;
         if let Some(merging) = self.landed_before(&here, &target).await {
-            return Ok(Some((merging, Delivered::Merged)));
+            return Ok(Round::Arrived(merging, Delivered::Merged));
         }
         self.check_pushes_left(&target)?;
+        self.worktree.require_clean("", self.untracked()).await?;
 
         let commit = self.rebase(&here, &target).await?;
         let has_passed = self.has_passed(commit, &target).await?;
         let passed = has_passed.then(|| target.check.clone());
-        self.worktree.check_out(&here, &target, Candidate { base: target.tip, commit, passed }).await?;
+        self.worktree.move_to(&here, &target, Candidate { base: target.tip, commit, passed }).await?;
         if !has_passed {
-            return self.check(turn, &target, commit).await.map(|()| None);
+            return self.check(turn, &target, commit).await.map(|()| Round::Checked);
         }
-        let arrival = self.push(turn, &target, commit).await?;
-        if arrival.is_none() && self.failed_pushes.len() >= PUSHES_BEFORE_HOLDING_BACK {
+        let round = self.push(turn, &target, commit).await?;
+        if matches!(round, Round::PushFailed) && self.failed_pushes.len() >= PUSHES_BEFORE_HOLDING_BACK {
             self.hold_writers_back(&target, self.workspace.now_ms() - began_ms).await?;
         }
-        Ok(arrival)
+        Ok(round)
+    }
+
+    fn untracked(&self) -> Untracked {
+        if self.passed.is_some() { Untracked::Allowed } else { Untracked::Refused }
     }
 
     fn admission<'r>(&'r self, here: &'r Place, target: &'r Target) -> Admission<'r> {
@@ -136,11 +148,10 @@ impl<'a> Rounds<'a> {
 
     /// The work on top of the target. This changes no file and no branch.
     async fn rebase(&self, here: &Place, target: &Target) -> Result<Oid> {
-        let tree = self.admission(here, target).merged_tree(self.checks > 0).await?;
+        let tree = self.admission(here, target).merged_tree().await?;
         let squashes = self.subject.request.squash.unwrap_or(target.squash);
-        let subject = squashes.then_some(self.subject.title.as_str());
         let Rebased { commit, had_to_squash } =
-            self.worktree.rebase.onto(target.tip, here.tip, tree, subject).await?;
+            self.worktree.rebase.onto(target.tip, here.tip, tree, squashes, &self.subject.title).await?;
         if had_to_squash {
             self.workspace.messages.warn("the commits cannot be rebased one by one, so they become one");
         }
@@ -160,27 +171,32 @@ impl<'a> Rounds<'a> {
         self.let_writers_go().await;
         self.checks += 1;
         let seconds = self.subject.request.timeout_seconds.unwrap_or(target.timeout_seconds);
-        check(&self.worktree, turn, target, commit, seconds).await?;
+        check(&self.worktree, turn, target, self.untracked(), seconds).await?;
         self.passed = Some((commit, target.check.clone()));
         Ok(())
     }
 
-    async fn push(&mut self, turn: &mut Turn<'_>, target: &Target, commit: Oid) -> Result<Option<Arrival>> {
+    async fn push(&mut self, turn: &mut Turn<'_>, target: &Target, commit: Oid) -> Result<Round> {
         let mut merging = self.subject.merging(target, target.tip, commit).await;
         let pusher = Pusher { worktree: &self.worktree, target, commit };
         let fault = if commit == target.tip { None } else { pusher.to_default(turn).await? };
         match fault {
-            None => Ok(Some((merging, Delivered::Merged))),
+            None => Ok(Round::Arrived(merging, Delivered::Merged)),
             Some(fault) if fault.is_refusal() && self.workspace.home_remote().is_some() => {
-                self.workspace.messages.say(&format!("{} takes no push ({})", target.name, fault.detail));
+                // The rest is git's own line about the ref.
+                let said = fault.detail.split(" ! ").next().unwrap_or_default();
+                self.workspace.messages.say(&format!(
+                    "{} takes no push, so the work goes to its own branch ({said})",
+                    target.name
+                ));
                 let named = merging.branch.take().or(self.subject.branches.first().cloned());
                 let branch = named.unwrap_or(id::slug(&self.subject.package).into_owned());
                 pusher.to_branch(turn, &branch).await?;
-                Ok(Some((Merging { branch: Some(branch), ..merging }, Delivered::Proposed)))
+                Ok(Round::Arrived(Merging { branch: Some(branch), ..merging }, Delivered::Proposed))
             }
             Some(fault) => {
                 self.failed_pushes.push((target.tip, fault));
-                Ok(None)
+                Ok(Round::PushFailed)
             }
         }
     }

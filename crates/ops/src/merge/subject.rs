@@ -55,9 +55,10 @@ impl<'a> Subject<'a> {
     }
 
     /// Refuses where git says no to it, for work that has no conflict.
-    pub async fn check_work(&self, comparer: &Comparer<'_>, here: &Place, target: &Target) -> Result {
+    pub async fn check_mergeable(&self, comparer: &Comparer<'_>, here: &Place, target: &Target) -> Result {
         let ask = async |reader: &Reader| {
-            items::obstacles_at(comparer, &reader.items().await?.one(&self.package)?, here, target.tip).await
+            let all = reader.items().await?;
+            items::obstacles_at(comparer, &all, &all.one(&self.package)?, here, target.tip).await
         };
         self.refuse(&self.workspace.read(Freshness::Silent, ask).await?)
     }

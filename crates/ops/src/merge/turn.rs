@@ -30,6 +30,23 @@ const MARKS_LAST_MS: i64 = 24 * 3_600_000;
 /// A ref by its whole name, with its commit.
 type Ref = (String, Oid);
 
+/// What a merge keeps in mind while it waits.
+struct PlaceInLine {
+    /// The commit for our refs.
+    mark: Oid,
+    /// The commit that says that there are no turns.
+    closed: Oid,
+    /// Our ticket's whole name, once we have one.
+    ticket: Option<String>,
+    /// The first in line, and since when we have seen it unchanged.
+    first: Option<(Ref, i64)>,
+}
+
+enum Move {
+    Go,
+    LookAgain,
+}
+
 pub(super) struct Turn<'a> {
     workspace: &'a Workspace<'a>,
     upstream: &'a Upstream<'a>,
@@ -54,41 +71,48 @@ impl<'a> Turn<'a> {
 
     async fn wait(&mut self) -> Result {
         let workspace = self.workspace;
-        let mark = self.new_mark().await?;
-        let closed = empty_commit::write(workspace, &workspace.git.objects(), CLOSED).await?;
-        let mut ticket: Option<String> = None;
-        let mut watched: Option<(Ref, i64)> = None;
+        let mut place = PlaceInLine {
+            mark: self.new_mark().await?,
+            closed: empty_commit::write(workspace, &workspace.git.objects(), CLOSED).await?,
+            ticket: None,
+            first: None,
+        };
         let mut failures = 0;
         while failures < MOST_FAILURES && !workspace.host.processes.is_interrupted() {
-            let step = async {
-                // `current` comes before every ticket.
-                let mut line = self.upstream.refs(FOLDER).await?;
-                line.sort();
-                if line.iter().any(|(name, commit)| *commit == closed || (name == CURRENT && *commit == mark))
-                {
-                    return Ok(true);
-                }
-                let is_ahead = |(name, _): &&Ref| ticket.as_ref().is_none_or(|own| name < own);
-                let ahead: Vec<&Ref> = line.iter().filter(is_ahead).collect();
-                let Some(&first) = ahead.first() else {
-                    return self.create(CURRENT, mark).await.map(|()| true);
-                };
-                if line.iter().all(|(_, commit)| *commit != mark) {
-                    let name = ticket.get_or_insert_with(|| next_ticket(&line, mark));
-                    self.create(name, mark).await?;
-                }
-                watched.take_if(|(earlier, _)| earlier != first);
-                let (_, since_ms) = watched.get_or_insert((first.clone(), workspace.now_ms()));
-                self.wait_behind(first, ahead.len(), workspace.now_ms() - *since_ms).await.map(|()| false)
-            };
-            match step.await {
-                Ok(true) => break,
-                Ok(false) => failures = 0,
+            match self.move_up(&mut place).await {
+                Ok(Move::Go) => break,
+                Ok(Move::LookAgain) => failures = 0,
                 Err(fault) if fault.is_refusal() => break,
                 Err(_) => failures += 1,
             }
         }
         Ok(())
+    }
+
+    /// Looks at the line once, and takes the turn, or else a ticket and a pause.
+    async fn move_up(&mut self, place: &mut PlaceInLine) -> Result<Move, Fault> {
+        let mark = place.mark;
+        // `current` comes before every ticket.
+        let mut line = self.upstream.refs(FOLDER).await?;
+        line.sort();
+        let is_closed = line.iter().any(|(_, commit)| *commit == place.closed);
+        if is_closed || line.contains(&(CURRENT.to_owned(), mark)) {
+            return Ok(Move::Go);
+        }
+        let is_ahead = |(name, _): &&Ref| place.ticket.as_ref().is_none_or(|own| name < own);
+        let ahead: Vec<&Ref> = line.iter().filter(is_ahead).collect();
+        let Some(&first) = ahead.first() else {
+            self.create(CURRENT, mark).await?;
+            return Ok(Move::Go);
+        };
+        if line.iter().all(|(_, commit)| *commit != mark) {
+            self.create(place.ticket.get_or_insert_with(|| next_ticket(&line, mark)), mark).await?;
+        }
+        let now_ms = self.workspace.now_ms();
+        place.first.take_if(|(earlier, _)| earlier != first);
+        let (_, since_ms) = place.first.get_or_insert((first.clone(), now_ms));
+        self.wait_behind(first, ahead.len(), now_ms - *since_ms).await?;
+        Ok(Move::LookAgain)
     }
 
     /// One pause in the line, or else the removal of the merge at its head, if that has died.

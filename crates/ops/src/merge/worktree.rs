@@ -1,12 +1,21 @@
 //! The worktree that a merge runs in, and its journal.
 
-use agent_board_git::{Rebase, Upstream};
+use agent_board_git::{Rebase, Repo, Upstream};
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_sync::Workspace;
 
 use super::journal::{Candidate, Journal};
 use super::target::Target;
+use crate::trials::is_board_file;
 use crate::work::{Comparer, Place, list_paths};
+
+/// What is not committed could make the check pass here, and fail for everyone else. But once the check has run, the
+/// untracked files are taken for its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Untracked {
+    Refused,
+    Allowed,
+}
 
 pub(super) struct Worktree<'a> {
     pub workspace: &'a Workspace<'a>,
@@ -15,6 +24,8 @@ pub(super) struct Worktree<'a> {
     pub rebase: Rebase<'a>,
     /// That of its latest merge, if that was of the same work item.
     journal: Option<Journal>,
+    /// Its branch and its commit, from when the merge begins. Only the merge's own rebase may change them.
+    expected: Option<(Option<String>, Oid)>,
 }
 
 impl<'a> Worktree<'a> {
@@ -28,7 +39,7 @@ impl<'a> Worktree<'a> {
         let rebase = Rebase::open(&workspace.git).await?;
         let journal =
             Journal::load(workspace).filter(|journal| journal.package.eq_ignore_ascii_case(package));
-        Ok(Worktree { workspace, upstream, comparer, rebase, journal })
+        Ok(Worktree { workspace, upstream, comparer, rebase, journal, expected: None })
     }
 
     /// What it has now.
@@ -43,18 +54,42 @@ impl<'a> Worktree<'a> {
         let no_commit = || {
             Error::refused(ErrorKind::NothingToMerge, "this worktree has no commit", "commit the work first")
         };
-        self.comparer.here().await?.ok_or_else(no_commit)
+        let here = self.comparer.here().await?.ok_or_else(no_commit)?;
+        if self.expected.as_ref().is_some_and(|(branch, tip)| *branch != here.branch || *tip != here.tip) {
+            let message = "this worktree has gone to another commit or branch while the merge ran";
+            let hint = "nothing was merged: run this again where the work is, and leave that worktree alone until it ends";
+            return Err(Error::refused(ErrorKind::Uncommitted, message, hint));
+        }
+        Ok(here)
     }
 
-    /// Refuses unless its tracked files are those of this commit. `when` starts the message.
-    pub async fn check_is_at(&self, commit: Oid, when: &str) -> Result {
+    /// Refuses where its files are not its commit's. `when` starts the message.
+    pub async fn require_clean(&self, when: &str, untracked: Untracked) -> Result {
         let here = self.look().await?;
-        if here.tip == commit && here.changed.is_empty() {
+        let paths = if untracked == Untracked::Allowed { here.changed } else { here.uncommitted() };
+        if paths.is_empty() {
             return Ok(());
         }
-        let what = if here.tip == commit { list_paths(&here.changed) } else { "HEAD".to_owned() };
-        let message = format!("{when}, this worktree differs from commit {} in: {what}", commit.short());
-        let hint = "nothing was merged: commit or undo that (for a submodule, run `git submodule update`), and run this again";
+        let message = format!("{when}this worktree has uncommitted changes: {}", list_paths(&paths));
+        let hint = "nothing was merged: commit them, remove them or have git ignore them, and run this again. \
+            A submodule needs `git submodule update`";
+        Err(Error::refused(ErrorKind::Uncommitted, message, hint))
+    }
+
+    /// Refuses where git has been told not to look at some files, so that they may differ from the commit's unseen.
+    pub async fn require_whole(&self) -> Result {
+        let mut hidden = self.rebase.hidden_paths().await?;
+        hidden.retain(|path| !is_board_file(path));
+        if hidden.is_empty() {
+            return Ok(());
+        }
+        let message = format!("the check would not see the commit's own version of: {}", list_paths(&hidden));
+        let hint = if self.workspace.repo().is_some_and(Repo::is_sparse) {
+            "nothing was merged: run `git sparse-checkout disable`, and run this again"
+        } else {
+            "nothing was merged: give those to `git update-index`, \
+             with --no-skip-worktree or --no-assume-unchanged, and run this again"
+        };
         Err(Error::refused(ErrorKind::Uncommitted, message, hint))
     }
 
@@ -76,6 +111,7 @@ impl<'a> Worktree<'a> {
 
     /// Starts the journal, unless that of an earlier try at the same work goes on.
     pub async fn begin(&mut self, package: &str, here: &Place, target: &Target) -> Result {
+        self.expected = Some((here.branch.clone(), here.tip));
         if self.journal.is_some() && self.landed(target).await.is_none() {
             return Ok(());
         }
@@ -86,15 +122,22 @@ impl<'a> Worktree<'a> {
     }
 
     /// Moves to the rebased work. The journal knows of that commit before anything else does.
-    pub async fn check_out(&mut self, here: &Place, target: &Target, rebased: Candidate) -> Result {
+    pub async fn move_to(&mut self, here: &Place, target: &Target, rebased: Candidate) -> Result {
         let commit = rebased.commit;
         if let Some(journal) = &mut self.journal {
             journal.rebased = Some(rebased);
             journal.save(self.workspace)?;
         }
         if commit != here.tip {
-            let hint = "nothing was merged: see `git status`, and run this again".to_owned();
-            self.rebase.check_out(commit).await.map_err(|fault| Error { hint, ..fault.into() })?;
+            // A rebase can take long, as when each commit is signed.
+            self.look().await?;
+            let hint = "nothing was merged: move the files that git names out of the way, and run this again"
+                .to_owned();
+            self.rebase
+                .move_head(here.branch.as_deref(), commit)
+                .await
+                .map_err(|fault| Error { hint, ..fault.into() })?;
+            self.expected = Some((here.branch.clone(), commit));
             self.upstream.track(&target.name, target.tip).await;
         }
         Ok(())

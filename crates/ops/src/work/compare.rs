@@ -16,7 +16,7 @@ const MOST_CANDIDATES: usize = 100;
 const MOST_PATHS: usize = 50;
 
 pub(crate) struct Comparer<'a> {
-    pub(super) workspace: &'a Workspace<'a>,
+    pub workspace: &'a Workspace<'a>,
     /// An error where there is no `git` program. That matters only once there is work to compare.
     pub(super) trials: Result<Trials<'a>>,
     pub(super) may_fetch: bool,
@@ -39,6 +39,11 @@ impl<'a> Comparer<'a> {
     /// Fails where git is too old for a trial merge.
     pub async fn check_version(&self) -> Result {
         Ok(self.trials()?.check_version().await?)
+    }
+
+    pub async fn has(&self, commit: Oid) -> bool {
+        let Ok(trials) = &self.trials else { return false };
+        trials.has(commit).await
     }
 
     /// Whether a commit is here, or could be fetched: with its branch, or else by its hash.
@@ -94,7 +99,7 @@ impl<'a> Comparer<'a> {
             return Ok(false);
         }
         for &candidate in [commit].iter().chain(touching.iter().take(MOST_CANDIDATES)) {
-            if let Ok(merged) = self.merge(candidate, tip).await?
+            if let Some(merged) = self.merged_files(candidate, tip).await?
                 && self.differing(candidate, merged).await?.is_empty()
             {
                 return Ok(true);
@@ -108,20 +113,34 @@ impl<'a> Comparer<'a> {
         if one == other {
             return Ok(true);
         }
-        match (self.merge(onto, one).await?, self.merge(onto, other).await?) {
-            (Ok(one), Ok(other)) => Ok(self.differing(one, other).await?.is_empty()),
+        match (self.merged_files(onto, one).await?, self.merged_files(onto, other).await?) {
+            (Some(one), Some(other)) => Ok(self.differing(one, other).await?.is_empty()),
             _ => Ok(false),
         }
     }
 
-    /// The files that the work at `tip` gives on top of `onto`, or else the paths that conflict.
-    pub async fn merge(&self, onto: Oid, tip: Oid) -> Result<Result<Oid, Vec<String>>> {
-        // Even a git that is too old for a trial merge can tell this much.
-        if self.differing(self.base(onto, tip).await?, onto).await?.is_empty() {
-            return Ok(Ok(tip));
+    /// The paths in which the work at `tip` conflicts with `onto`.
+    pub async fn conflicts(&self, onto: Oid, tip: Oid) -> Result<Vec<String>> {
+        let own = self.trials()?.changes(self.base(onto, tip).await?, tip).await?;
+        if own.iter().all(|(path, _)| !is_board_file(path)) && self.is_on_top(onto, tip).await? {
+            return Ok(Vec::new());
         }
-        let (tree, mut conflicts) = self.trials()?.merge(onto, tip).await?;
-        conflicts.retain(|path| !is_board_file(path));
-        Ok(if conflicts.is_empty() { Ok(tree) } else { Err(conflicts) })
+        Ok(self.trials()?.merge(onto, tip).await?.1)
+    }
+
+    /// A tree or a commit with the files that the work at `tip` gives on top of `onto`, the board's own apart. `None`
+    /// where they conflict.
+    async fn merged_files(&self, onto: Oid, tip: Oid) -> Result<Option<Oid>> {
+        if self.is_on_top(onto, tip).await? {
+            return Ok(Some(tip));
+        }
+        let (tree, conflicts) = self.trials()?.merge(onto, tip).await?;
+        Ok(conflicts.iter().all(|path| is_board_file(path)).then_some(tree))
+    }
+
+    /// Whether `onto` has gained only the board's own files since `tip` left it. Even a git that is too old for a trial
+    /// merge can tell that.
+    async fn is_on_top(&self, onto: Oid, tip: Oid) -> Result<bool> {
+        Ok(self.differing(self.base(onto, tip).await?, onto).await?.is_empty())
     }
 }

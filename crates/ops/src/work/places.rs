@@ -2,7 +2,7 @@
 
 use agent_board_core::cards::REDACTED_BRANCH;
 use agent_board_core::items::{Item, WorkItems};
-use agent_board_host::{Oid, Result};
+use agent_board_host::{Oid, Result, paths};
 use agent_board_index::Reader;
 
 use super::compare::Comparer;
@@ -42,6 +42,10 @@ impl Place {
         self.changed.is_empty() && self.untracked.is_empty()
     }
 
+    pub fn is_named_by(&self, item: &Item) -> bool {
+        self.branch.as_deref().is_some_and(|name| item.branches().contains(&name))
+    }
+
     /// What a message calls it.
     pub fn name(&self) -> String {
         match (&self.branch, &self.worktree) {
@@ -71,7 +75,11 @@ impl Comparer<'_> {
     async fn in_worktree(&self, root: &str) -> Result<Option<Place>> {
         let Some(mut status) = self.trials()?.status(root).await? else { return Ok(None) };
         status.changed.retain(|path| !is_board_file(path));
-        status.untracked.retain(|path| !is_board_file(path));
+        // Some harnesses put their worktrees inside the checkout.
+        let worktrees =
+            self.workspace.repo().map(|repo| repo.worktrees(self.workspace.host)).unwrap_or_default();
+        let is_worktree = |path: &str| worktrees.contains(&paths::resolve(root, path));
+        status.untracked.retain(|path| !is_board_file(path) && !is_worktree(path));
         Ok(Some(Place {
             branch: status.branch,
             tip: status.head,
@@ -125,6 +133,12 @@ impl Comparer<'_> {
     async fn remote_has_had(&self, name: &str, commit: Oid, pushed: Oid) -> bool {
         let Ok(trials) = &self.trials else { return false };
         trials.is_ancestor(commit, pushed).await || trials.was_on(&self.tracking_ref(name), commit).await
+    }
+
+    /// A branch's tip as far as the clone knows it.
+    pub fn known_tip(&self, name: &str) -> Option<Oid> {
+        let git = &self.workspace.git;
+        git.reference(&format!("refs/heads/{name}")).or_else(|| git.reference(&self.tracking_ref(name)))
     }
 
     fn tracking_ref(&self, name: &str) -> String {

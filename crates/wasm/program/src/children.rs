@@ -20,6 +20,8 @@ extern "C" {
     async fn start_job(spawn: &str, log: &str) -> Thrown<JsValue>;
     #[wasm_bindgen(js_name = waitForJob)]
     async fn wait_for_job(id: u32, ms: i32) -> JsValue;
+    #[wasm_bindgen(js_name = endInputOfJob)]
+    fn end_input_of_job(id: u32);
     #[wasm_bindgen(js_name = stopJob)]
     fn stop_job(id: u32);
     #[wasm_bindgen(catch)]
@@ -49,6 +51,10 @@ impl Children for Node {
 
     async fn wait_for_job(&self, id: u32, ms: i32) -> Option<Ended> {
         ending(&wait_for_job(id, ms).await)
+    }
+
+    fn end_input_of_job(&self, id: u32) {
+        end_input_of_job(id);
     }
 
     fn stop_job(&self, id: u32) {

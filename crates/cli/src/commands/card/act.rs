@@ -6,8 +6,8 @@ use agent_board_core::{fields, layout, text};
 use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
 use agent_board_ops::cards::{CardRequest, Status, Taken};
 use agent_board_ops::{cards, items};
-use agent_board_sync::Freshness;
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
+use agent_board_sync::{Freshness, remote};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -142,12 +142,22 @@ async fn propose_branch(context: &Context<'_>, branch: &str) {
         exists |= context.git.reference(&format!("{folder}/{branch}")).is_some();
     }
     if context.git.branch().as_deref() != Some(branch) {
-        // A name that an earlier implementer chose may hold anything that a shell would act on.
-        let is_plain = branch.bytes().all(|b| b.is_ascii_alphanumeric() || b"._/-".contains(&b));
-        let name = if is_plain { branch.to_owned() } else { format!("'{}'", branch.replace('\'', r"'\''")) };
-        context
-            .console
-            .say(&format!("work on its branch: git switch {}{name}", if exists { "" } else { "-c " }));
+        let name = text::shell_word(branch);
+        let command = if exists { format!("git switch {name}") } else { new_branch(context, &name).await };
+        context.console.say(&format!("work on its branch: {command}"));
+    }
+}
+
+/// The command that makes a branch. One that started on an earlier item's branch would carry that item's work.
+async fn new_branch(context: &Context<'_>, name: &str) -> String {
+    let default = remote::tracked_default_branch(context).await.unwrap_or_default();
+    let is_on_work = context.work_branch().await.is_some();
+    match (default.strip_prefix("refs/remotes/"), default.strip_prefix("refs/heads/")) {
+        (Some(tracking), _) if is_on_work => {
+            format!("git fetch && git switch -c {name} --no-track {tracking}")
+        }
+        (_, Some(local)) if is_on_work => format!("git switch -c {name} {local}"),
+        _ => format!("git switch -c {name}"),
     }
 }
 
