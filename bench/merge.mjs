@@ -36,6 +36,6 @@ heading("`merge` from 8 clones at once, with a check of 2 s");
 for (const [where, settings] of [["a branch of its own", "branch = 'board'"], ["the default branch", ""]]) {
   const inTurn = await merges(settings, oneAfterAnother);
   const atOnce = await merges(settings, (workers) => Promise.all(workers.map((worker) => worker.merge(0))));
-  report(`the board on ${where}: ${atOnce.checks} checks each`, atOnce, "one after another", inTurn, 1.5);
+  report(`the board on ${where}: ${atOnce.checks.toFixed(1)} checks each`, atOnce, "one after another", inTurn, 1.5);
   if (atOnce.checks > MOST_CHECKS) process.exitCode = 1;
 }
