@@ -46,7 +46,7 @@ enum Round {
     Checked,
     /// The push was not confirmed. The next round's fetch tells what became of it.
     PushFailed,
-    Arrived(Merging, Delivered),
+    Arrived(Box<Merging>, Delivered),
 }
 
 impl<'a> Rounds<'a> {
@@ -88,7 +88,7 @@ impl<'a> Rounds<'a> {
         let arrival = loop {
             match self.round(&mut turn).await {
                 Ok(Round::Checked | Round::PushFailed) => {}
-                Ok(Round::Arrived(merging, delivered)) => break Ok((merging, delivered)),
+                Ok(Round::Arrived(merging, delivered)) => break Ok((*merging, delivered)),
                 Err(error) => break Err(error),
             }
         };
@@ -110,7 +110,7 @@ impl<'a> Rounds<'a> {
         let target = fetched.map_err(|error| self.unless_in_doubt(error))?;
         let here = self.worktree.look().await?;
         if let Some(merging) = self.landed_before(&here, &target).await {
-            return Ok(Round::Arrived(merging, Delivered::Merged));
+            return Ok(Round::Arrived(merging.into(), Delivered::Merged));
         }
         self.check_pushes_left(&target)?;
         self.worktree.require_clean("", self.untracked()).await?;
@@ -181,7 +181,7 @@ impl<'a> Rounds<'a> {
         let pusher = Pusher { worktree: &self.worktree, target, commit };
         let fault = if commit == target.tip { None } else { pusher.to_default(turn).await? };
         match fault {
-            None => Ok(Round::Arrived(merging, Delivered::Merged)),
+            None => Ok(Round::Arrived(merging.into(), Delivered::Merged)),
             Some(fault) if fault.is_refusal() && self.workspace.home_remote().is_some() => {
                 // The rest is git's own line about the ref.
                 let said = fault.detail.split(" ! ").next().unwrap_or_default();
@@ -192,7 +192,7 @@ impl<'a> Rounds<'a> {
                 let named = merging.branch.take().or(self.subject.branches.first().cloned());
                 let branch = named.unwrap_or(id::slug(&self.subject.package).into_owned());
                 pusher.to_branch(turn, &branch).await?;
-                Ok(Round::Arrived(Merging { branch: Some(branch), ..merging }, Delivered::Proposed))
+                Ok(Round::Arrived(Merging { branch: Some(branch), ..merging }.into(), Delivered::Proposed))
             }
             Some(fault) => {
                 self.failed_pushes.push((target.tip, fault));
