@@ -4,6 +4,8 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 
+import { withItems } from "../support/items.mjs";
+import { LIB, claimed, projectFiles } from "../support/merging.mjs";
 import { eachProgram, installed, npx } from "../support/programs.mjs";
 import { World } from "../support/world.mjs";
 
@@ -33,6 +35,27 @@ eachProgram((program) => {
       await cloneWith(world, "2.31", { flags }).expect(0, [...POST, `With ${flags.length} flags.`], { env });
     }
     assert.equal(world.remote.ids().length, 2);
+  });
+
+  test("git 2.31 tells merged work from unmerged and gives no yes that it cannot know, and git 2.54 merges", async (t) => {
+    const world = await World.create(t, program, { files: projectFiles() });
+    const lead = withItems(world.clone());
+    const workers = [];
+    for (const [id, version] of [["T-1", "2.31"], ["T-2", "2.54"]]) {
+      await lead.task(id);
+      workers.push(await claimed(cloneWith(world, version), id, { [`uses/${id}`]: "refund\n" }));
+    }
+    const [old, recent] = workers;
+    const check = ["check", "--package", "T-1", "--for", "merge"];
+    await old.expect(0, check);
+    assert.match((await old.merge(2)).error.message, /needs git 2\.38/);
+    await old.expect(1, ["card", "done", "T-1"]);
+    world.remote.commit({ "lib.txt": `${LIB}more\n` });
+    assert.match((await old.expect(2, check)).stderr, /needs git 2\.38/);
+    await recent.merge(0);
+    old.pull("origin", "main");
+    old.push("HEAD:main");
+    await old.ok("card", "done", "T-1");
   });
 
   test("the hooks that git 2.54 takes from its settings do not run", async (t) => {

@@ -340,7 +340,7 @@ fn default_text(card: &Card, action: &Action) -> Option<String> {
         Verb::ReviewChanges => {
             format!("Changes needed: {}", joined(fields.reasons.iter().map(|reason| reason.tag), ", "))
         }
-        Verb::Propose => format!("Checked, and waits for its pull request: {title}"),
+        Verb::Propose => format!("Checked and pushed: {title}"),
         Verb::Merge => format!("Merged: {title}"),
         Verb::Done => format!("Done: {title}"),
         Verb::Plan => format!(

@@ -139,6 +139,10 @@ impl<L: Log> WorkItems<'_, L> {
             if item.state == State::Done && !overrides.reopen {
                 return Err(Refusal::new("finished", finished(item), hint));
             }
+            if item.proposed_in().is_some() && !overrides.reopen {
+                let message = format!("{} waits for its pull request", item.package);
+                return Err(Refusal::new("not-allowed", message, hint));
+            }
             return Ok(());
         };
         let in_review =

@@ -89,6 +89,8 @@ fn a_proposal_outlives_its_agent_and_waits_for_a_blocker() {
         }
         team.post("dev", Kind::Handoff, package, "The session ended.").unwrap();
         team.table.wait(3 * 24 * 3600);
+        // A start on a card in QA is a reviewer's, and leaves the card where it is.
+        assert_eq!(team.start("other", package).is_ok(), package == "T");
         assert_eq!(state(&team, package), State::InReview);
         assert_eq!(team.ask(|items| items.proposals().unwrap())[0].commit, "b".repeat(40));
 

@@ -156,6 +156,12 @@ impl Finishing<'_> {
 
     /// What to do where the place has no work of this card that is still wanted.
     fn way_out(&self, place: &Place, is_merged: bool) -> Option<String> {
+        if self.card.is_proposed() {
+            return Some(format!(
+                "if that is closed, run `agent-board card release {} 'WHY'`",
+                self.card.id()
+            ));
+        }
         let claimed = *self.card.branches().last()?;
         if self.branch.is_some() || place.branch.as_deref() == Some(claimed) {
             let own = if is_merged {

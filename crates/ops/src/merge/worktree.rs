@@ -71,8 +71,11 @@ impl<'a> Worktree<'a> {
             return Ok(());
         }
         let message = format!("{when}this worktree has uncommitted changes: {}", list_paths(&paths));
-        let hint = "nothing was merged: commit them, remove them or have git ignore them, and run this again. \
-            A submodule needs `git submodule update`";
+        let mut hint = "nothing was merged: commit them, remove them or have git ignore them".to_owned();
+        if self.workspace.host.exists(&self.workspace.path(".gitmodules")) {
+            hint += " (a submodule may need `git submodule update`)";
+        }
+        hint += ", and run this again";
         Err(Error::refused(ErrorKind::Uncommitted, message, hint))
     }
 
