@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { assertSoundUnderFaults, claimed, faulty, passes, project } from "./support/merging.mjs";
+import { assertSoundUnderFaults, claimed, faulty, hook, passes, project } from "./support/merging.mjs";
 import { eachProgram, native } from "./support/programs.mjs";
 import { until } from "./support/until.mjs";
 
@@ -102,7 +102,7 @@ for (const [host, rule] of [["takes no refs of ours", " refs/agent-board/merging
 test("on a default branch whose board's writers never pause, a slow push lands with one check", async (t) => {
   const { world, worker } = await project(t, native, { settings: "" });
   const own = await worker("T-1", change("T-1"));
-  own.write(".git/hooks/pre-push", "#!/bin/sh\nsleep 1\n", { mode: 0o755 });
+  hook(own, "pre-push", "sleep 1");
   const merged = new AbortController();
   const write = async (folder, name) => {
     for (let count = 0; !merged.signal.aborted; count++) await folder.post(name, "finding", `Note ${count}.`);

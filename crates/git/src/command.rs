@@ -228,7 +228,7 @@ impl<'a> Git<'a> {
     }
 
     /// Gives the object that git names on standard output.
-    pub(crate) async fn read_oid(&self, arguments: &[&str], input: &[u8]) -> Outcome<Oid> {
+    pub async fn read_oid(&self, arguments: &[&str], input: &[u8]) -> Outcome<Oid> {
         let output = self.read(arguments, input).await?;
         Oid::parse(String::from_utf8_lossy(&output).trim())
             .ok_or_else(|| Fault::new(Cause::Other, "git named no object"))

@@ -36,6 +36,13 @@ impl Git<'_> {
         self.read(&arguments, b"").await.map(drop)
     }
 
+    /// The refs that `git ls-remote` gives for these arguments, by their whole names.
+    pub(crate) async fn remote_refs(&self, arguments: &[&str]) -> Outcome<Vec<(String, Oid)>> {
+        let listing = self.read_line(&[&["ls-remote"], arguments].concat()).await?;
+        let listed = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(listed.filter_map(|(commit, name)| Some((name.to_owned(), Oid::parse(commit)?))).collect())
+    }
+
     /// The commits that `git rev-list` gives for these arguments.
     pub async fn commits(&self, arguments: &[&str]) -> Outcome<Vec<Oid>> {
         let listed = self.read_line(&[&["rev-list"], arguments].concat()).await?;

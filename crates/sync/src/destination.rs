@@ -49,9 +49,6 @@ impl Workspace<'_> {
     pub async fn work_branch(&self) -> Option<String> {
         let config = self.config().await;
         let name = self.repo()?.branch(self.host).filter(|name| !config.is_common_branch(name))?;
-        let leaks = &config.settings.leaks;
-        fields::branch(&name)
-            .ok()
-            .filter(|name| leaks.problems(name).is_empty() && leaks.denied(name).is_empty())
+        fields::branch(&name).ok().filter(|name| config.settings.leaks.permits(name))
     }
 }

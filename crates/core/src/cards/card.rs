@@ -233,6 +233,11 @@ impl Card {
         self.contract.review || self.was_handed_in
     }
 
+    /// Whether it needs an approval that it does not have.
+    pub(crate) fn awaits_review(&self) -> bool {
+        self.needs_review() && !self.is_approved()
+    }
+
     /// Whether it is a task that waits for its pull request to be merged.
     pub fn is_proposed(&self) -> bool {
         self.list == List::Qa && !self.needs_review()

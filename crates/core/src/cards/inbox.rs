@@ -45,10 +45,6 @@ impl Answer {
 }
 
 impl Card {
-    fn awaits_review(&self) -> bool {
-        self.needs_review() && !self.is_approved()
-    }
-
     /// What is left to do on a card that its owner may finish.
     fn last_step(&self) -> String {
         match &self.merged_commit {

@@ -14,7 +14,7 @@ pub fn with_key(file: &str, key: &str, value: &str, comment: Option<&str>) -> St
     if let Some((_, old)) = find(text, key) {
         return format!("{mark}{}{value}{}", &text[..old.start], &text[old.end..]);
     }
-    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let end = line_ending(text);
     let comment = comment.map(|comment| format!("# {comment}{end}")).unwrap_or_default();
     format!("{mark}{comment}{key} = {value}{end}{text}")
 }
@@ -22,7 +22,7 @@ pub fn with_key(file: &str, key: &str, value: &str, comment: Option<&str>) -> St
 /// The same for a key of a table. A new table goes last.
 pub fn with_key_in_table(file: &str, table: &str, key: &str, value: &str) -> String {
     let (mark, text) = split_bom(file);
-    let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let end = line_ending(text);
     let parsed = DeTable::parse(text).map(Spanned::into_inner).unwrap_or_default();
     let Some((name, inner)) = pair(&parsed, table) else {
         let gap = match text {
@@ -64,6 +64,10 @@ pub fn without_key(file: &str, key: &str, comment: &str) -> String {
 
 fn split_bom(file: &str) -> (&str, &str) {
     file.split_at(if file.starts_with(BOM) { BOM.len_utf8() } else { 0 })
+}
+
+fn line_ending(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
 /// A key in any letter case, and its value.

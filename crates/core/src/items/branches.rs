@@ -37,7 +37,7 @@ impl Item<'_> {
 
     /// Whether its work may not reach the default branch yet, as a part of any merge: it is blocked, or is not approved.
     pub fn is_withheld(&self) -> bool {
-        !self.blockers.is_empty() || self.card.is_some_and(|card| card.needs_review() && !card.is_approved())
+        !self.blockers.is_empty() || self.card.is_some_and(Card::awaits_review)
     }
 
     /// Whether it was claimed in another clone than the one that this link of a claim would name.

@@ -170,8 +170,7 @@ impl<L: Log> WorkItems<'_, L> {
 
     /// A check may hold what no entry may, such as an absolute path.
     fn name_of_check(&self, line: &str) -> String {
-        let leaks = &self.config.leaks;
-        if !leaks.problems(line).is_empty() || !leaks.denied(line).is_empty() {
+        if !self.config.leaks.permits(line) {
             return "[merge] check".to_owned();
         }
         super::status::cut(&line.split_whitespace().collect::<Vec<_>>().join(" "), CHECK_CHARS)

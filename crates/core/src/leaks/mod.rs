@@ -75,6 +75,11 @@ impl Leaks {
         self.find(text).into_iter().take(MOST_OF_ONE_CODE).map(report).collect()
     }
 
+    /// Whether a new entry may hold this text.
+    pub fn permits(&self, text: &str) -> bool {
+        self.problems(text).is_empty() && self.denied(text).is_empty()
+    }
+
     /// A problem for each of the repository's own patterns that matches. These are for new entries only.
     pub fn denied(&self, text: &str) -> Vec<Problem> {
         let first_match = |pattern: &Pattern| {

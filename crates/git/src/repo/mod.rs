@@ -187,10 +187,15 @@ impl Repo {
     pub fn worktree_on(&self, host: Host, branch: &str) -> Option<Repo> {
         let worktrees =
             self.worktrees(host).into_iter().filter_map(|root| Repo::discover(host, &root, false));
-        let is_bare = |repo: &Repo| repo.git_dir == repo.common_dir && repo.settings.is_on("core.bare");
         worktrees
-            .filter(|repo| repo.common_dir == self.common_dir && !is_bare(repo))
+            .filter(|repo| repo.is_worktree_of(self))
             .find(|repo| repo.branch(host).as_deref() == Some(branch))
+    }
+
+    /// Whether it has files checked out, and belongs to the same clone as `other`.
+    pub(crate) fn is_worktree_of(&self, other: &Repo) -> bool {
+        let is_bare = self.git_dir == self.common_dir && self.settings.is_on("core.bare");
+        self.common_dir == other.common_dir && !is_bare
     }
 
     pub fn has_linked_worktrees(&self, host: Host) -> bool {

@@ -54,10 +54,9 @@ impl<'a> Transports<'a> {
 impl Upstream<'_> {
     /// Its refs whose whole names start with this.
     pub async fn refs(&self, start: &str) -> Outcome<Vec<(String, Oid)>> {
-        let listing = self.git.read_line(&["ls-remote", "--", &self.name, &format!("{start}*")]).await?;
-        let listed = listing.lines().filter_map(|line| line.split_once('\t'));
-        let wanted = listed.filter(|(_, name)| name.starts_with(start));
-        Ok(wanted.filter_map(|(commit, name)| Some((name.to_owned(), Oid::parse(commit)?))).collect())
+        let mut refs = self.git.remote_refs(&["--", &self.name, &format!("{start}*")]).await?;
+        refs.retain(|(name, _)| name.starts_with(start));
+        Ok(refs)
     }
 
     /// Moves one of our own refs there, with no hook of the user's.

@@ -120,13 +120,11 @@ impl<'a> Trials<'a> {
 
     /// Those of the branches that a remote has, with their tips.
     pub async fn tips(&self, remote: &str, branches: &[String]) -> Outcome<Vec<(String, Oid)>> {
-        let mut arguments = vec!["ls-remote", "--heads", "--", remote];
+        let mut arguments = vec!["--heads", "--", remote];
         arguments.extend(branches.iter().map(String::as_str));
-        let tip = |line: &str| {
-            let (tip, name) = line.split_once("\trefs/heads/")?;
-            Some((name.to_owned(), Oid::parse(tip)?))
-        };
-        Ok(self.online.read_line(&arguments).await?.lines().filter_map(tip).collect())
+        let as_branch =
+            |(name, tip): (String, Oid)| Some((name.strip_prefix("refs/heads/")?.to_owned(), tip));
+        Ok(self.online.remote_refs(&arguments).await?.into_iter().filter_map(as_branch).collect())
     }
 
     /// Brings the objects of branches, and moves no ref.

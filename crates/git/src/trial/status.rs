@@ -41,8 +41,7 @@ impl<'a> Trials<'a> {
         let host = self.host;
         let other = (root != self.repo.root).then(|| Repo::discover(host, root, false));
         let repo = other.as_ref().map_or(Some(self.repo), Option::as_ref)?;
-        let is_bare = repo.git_dir == repo.common_dir && repo.settings.is_on("core.bare");
-        if repo.root != root || repo.common_dir != self.repo.common_dir || is_bare {
+        if repo.root != root || !repo.is_worktree_of(self.repo) {
             return None;
         }
         let trusted = host.project.and_then(|project| project.git.as_ref());

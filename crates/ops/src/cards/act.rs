@@ -12,7 +12,7 @@ use agent_board_sync::{Changes, Destination, Freshness, Outcome, Transaction, Wo
 use serde::Serialize;
 
 use super::done::Finishing;
-use super::review::{handed_in_commit, reviewed_commit, strays_warning};
+use super::review::{describe_strays, handed_in_commit, reviewed_commit};
 use crate::origin::origin_link;
 use crate::work::{Comparer, DefaultBranch, resolve};
 
@@ -218,8 +218,8 @@ impl Attempts<'_> {
         if let Some((finishing, comparer)) = finishing.zip(self.comparer.as_ref()) {
             warnings.extend(finishing.check(comparer).await?);
         }
-        if let Some(card) = card.filter(|_| request.verb == Verb::ReviewApprove) {
-            warnings.extend(strays_warning(workspace, card, true).await);
+        if let (Verb::ReviewApprove, Some(card), Some(comparer)) = (request.verb, card, &self.comparer) {
+            warnings.extend(describe_strays(comparer, card).await);
         }
         let subject = Some(format!("card {} · {} · {about}", request.verb.command(), actor.agent));
         let files = files.into_iter().map(|(path, content)| (path, Some(content))).collect();

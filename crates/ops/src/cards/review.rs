@@ -64,7 +64,11 @@ pub async fn ownership(
     base: Option<&str>,
     may_fetch: bool,
 ) -> Result<Ownership> {
-    let comparer = Comparer::open(workspace, may_fetch).await;
+    compare_with_owns(&Comparer::open(workspace, may_fetch).await, card, base).await
+}
+
+async fn compare_with_owns(comparer: &Comparer<'_>, card: &Card, base: Option<&str>) -> Result<Ownership> {
+    let workspace = comparer.workspace;
     let base = match base {
         Some(base) => resolve(workspace, base)
             .await
@@ -107,10 +111,19 @@ pub async fn ownership(
 
 /// What a reviewer must know of paths outside the card's own, if its branch can be seen and has any.
 pub async fn strays_warning(workspace: &Workspace<'_>, card: &Card, may_fetch: bool) -> Option<String> {
+    // Opening a comparer starts git, which a card that owns nothing does not need.
     if card.contract.owns.is_empty() {
         return None;
     }
-    let found = ownership(workspace, card, None, may_fetch).await.ok()?;
+    describe_strays(&Comparer::open(workspace, may_fetch).await, card).await
+}
+
+/// The same, for a caller that has already asked the remote where the card's branches are.
+pub(super) async fn describe_strays(comparer: &Comparer<'_>, card: &Card) -> Option<String> {
+    if card.contract.owns.is_empty() {
+        return None;
+    }
+    let found = compare_with_owns(comparer, card, None).await.ok()?;
     if found.strays.is_empty() || found.is_stand_in {
         return None;
     }

@@ -1,7 +1,7 @@
 //! What only git can say against a merge: a conflict, a path that the card does not own, changes since an
 //! approval, and the work of another item.
 
-use agent_board_core::cards::{Card, Verb};
+use agent_board_core::cards::Verb;
 use agent_board_core::items::{Actor, Cause, Item, WorkItems};
 use agent_board_host::{Error, Oid, Result, counted};
 use agent_board_index::Reader;
@@ -31,8 +31,8 @@ pub async fn check_work(
             let unknown = |why| not_compared(place, &default, why);
             if comparer.has_work(place, &default).await.map_err(unknown)? {
                 is_any_seen = true;
-                let found = all_at(&comparer, &items, &item, place, (&default.name, onto)).await;
-                obstacles.extend(found.map_err(unknown)?);
+                let work = Inspection { comparer: &comparer, items: &items, item: &item, place, onto };
+                obstacles.extend(work.obstacles_with_conflicts(&default.name).await.map_err(unknown)?);
             }
         }
         if let Some(name) = item.branches().first().filter(|_| !is_any_seen) {
@@ -72,77 +72,112 @@ async fn places_of(
     Ok(apart)
 }
 
-async fn all_at(
-    comparer: &Comparer<'_>,
-    items: &WorkItems<'_, Reader<'_>>,
-    item: &Item<'_>,
-    place: &Place,
-    (default, onto): (&str, Oid),
-) -> Result<Vec<Obstacle>> {
-    let paths = comparer.conflicts(onto, comparer.whole(place).await?).await?;
-    if paths.is_empty() {
-        return obstacles_at(comparer, items, item, place, onto).await;
-    }
-    let message = format!(
-        "{} conflicts with {default} in {}: rebase it",
-        place.name(),
-        counted(paths.len(), "path", "paths")
-    );
-    let mut found = vec![obstacle(Cause::Conflict, item, message, paths)];
-    found.extend(strays(comparer, item, place, onto).await?);
-    Ok(found)
+/// One version of an item's work, as it would be merged.
+pub(crate) struct Inspection<'a> {
+    pub comparer: &'a Comparer<'a>,
+    pub items: &'a WorkItems<'a, Reader<'a>>,
+    pub item: &'a Item<'a>,
+    pub place: &'a Place,
+    /// The default branch's tip.
+    pub onto: Oid,
 }
 
-/// The obstacles in work that merges cleanly into `onto`.
-pub(crate) async fn obstacles_at(
-    comparer: &Comparer<'_>,
-    items: &WorkItems<'_, Reader<'_>>,
-    item: &Item<'_>,
-    place: &Place,
-    onto: Oid,
-) -> Result<Vec<Obstacle>> {
-    if let Some(message) = other_work(comparer, items, item, place, onto).await? {
-        return Ok(vec![obstacle(Cause::OtherWork, item, message, Vec::new())]);
-    }
-    let mut found = Vec::from_iter(strays(comparer, item, place, onto).await?);
-    if let Some(card) = item.card
-        && let Some(message) = change_since_approval(comparer, card, place, onto).await?
-    {
-        found.push(obstacle(Cause::Unapproved, item, message, Vec::new()));
-    }
-    Ok(found)
-}
-
-/// A merge under one item's name must neither finish it with another's work, nor take that past a review or a blocker.
-async fn other_work(
-    comparer: &Comparer<'_>,
-    items: &WorkItems<'_, Reader<'_>>,
-    item: &Item<'_>,
-    place: &Place,
-    onto: Oid,
-) -> Result<Option<String>> {
-    for other in
-        items.unfinished()?.iter().filter(|other| other.package != item.package && other.is_in_hand())
-    {
-        if place.is_named_by(other) && !place.is_named_by(item) {
-            return Ok(Some(format!(
-                "{} is that of {}, not of {}",
-                place.name(),
-                other.package,
-                item.package
-            )));
+impl Inspection<'_> {
+    /// `default` is the default branch's name.
+    async fn obstacles_with_conflicts(&self, default: &str) -> Result<Vec<Obstacle>> {
+        let Inspection { comparer, place, onto, .. } = *self;
+        let paths = comparer.conflicts(onto, comparer.whole(place).await?).await?;
+        if paths.is_empty() {
+            return self.obstacles().await;
         }
-        if other.is_withheld()
-            && let Some(theirs) = earlier_work(comparer, other, item)
-            && comparer.has(theirs).await
-            && comparer.has_changes(place.tip, theirs).await?
-            && !comparer.has_changes(onto, theirs).await?
+        let count = counted(paths.len(), "path", "paths");
+        let message = format!("{} conflicts with {default} in {count}: rebase it", place.name());
+        let mut found = vec![self.obstacle(Cause::Conflict, message, paths)];
+        found.extend(self.strays().await?);
+        Ok(found)
+    }
+
+    /// The obstacles in work that is known to merge cleanly.
+    pub async fn obstacles(&self) -> Result<Vec<Obstacle>> {
+        if let Some(message) = self.other_work().await? {
+            return Ok(vec![self.obstacle(Cause::OtherWork, message, Vec::new())]);
+        }
+        let mut found = Vec::from_iter(self.strays().await?);
+        if let Some(message) = self.change_since_approval().await? {
+            found.push(self.obstacle(Cause::Unapproved, message, Vec::new()));
+        }
+        Ok(found)
+    }
+
+    /// A merge under one item's name must neither finish it with another's work, nor take that past a review or a blocker.
+    async fn other_work(&self) -> Result<Option<String>> {
+        let Inspection { comparer, items, item, place, onto } = *self;
+        for other in
+            items.unfinished()?.iter().filter(|other| other.package != item.package && other.is_in_hand())
         {
-            let why = if other.blockers.is_empty() { "is not approved" } else { "has an open blocker" };
-            return Ok(Some(format!("{} has the work of {} too, which {why}", place.name(), other.package)));
+            if place.is_named_by(other) && !place.is_named_by(item) {
+                return Ok(Some(format!(
+                    "{} is that of {}, not of {}",
+                    place.name(),
+                    other.package,
+                    item.package
+                )));
+            }
+            if other.is_withheld()
+                && let Some(theirs) = earlier_work(comparer, other, item)
+                && comparer.has(theirs).await
+                && comparer.has_changes(place.tip, theirs).await?
+                && !comparer.has_changes(onto, theirs).await?
+            {
+                let why = if other.blockers.is_empty() { "is not approved" } else { "has an open blocker" };
+                return Ok(Some(format!(
+                    "{} has the work of {} too, which {why}",
+                    place.name(),
+                    other.package
+                )));
+            }
         }
+        Ok(None)
     }
-    Ok(None)
+
+    /// A card that owns nothing may change anything.
+    async fn strays(&self) -> Result<Option<Obstacle>> {
+        let Inspection { comparer, item, place, onto, .. } = *self;
+        let Some(card) = item.card.filter(|card| !card.contract.owns.is_empty()) else { return Ok(None) };
+        let changed = comparer.changed_paths(place, onto).await?;
+        let paths: Vec<String> =
+            card.strays(changed.iter().map(String::as_str)).into_iter().map(str::to_owned).collect();
+        let count = counted(paths.len(), "path", "paths");
+        let message = format!("{} changes {count} that {} does not own", place.name(), card.id());
+        Ok((!paths.is_empty()).then(|| self.obstacle(Cause::Strays, message, paths)))
+    }
+
+    /// An approval that names no commit, as from the cards library, covers whatever the branch has.
+    async fn change_since_approval(&self) -> Result<Option<String>> {
+        let Inspection { comparer, item, place, onto, .. } = *self;
+        let Some(card) = item.card.filter(|card| card.needs_review()) else { return Ok(None) };
+        let Some(approved) = card.approved_commit.as_deref().and_then(Oid::parse) else { return Ok(None) };
+        let why = if approved.to_string() == NO_COMMIT {
+            format!("{} has work that its approval did not see", place.name())
+        } else if !comparer.obtain(approved, None).await {
+            format!(
+                "{} is not the approved commit {}, which cannot be fetched",
+                place.name(),
+                approved.short()
+            )
+        } else if !place.is_clean() || !comparer.are_alike(onto, approved, place.tip).await? {
+            format!("{} has changed since commit {} was approved", place.name(), approved.short())
+        } else {
+            return Ok(None);
+        };
+        let reviewer = card.latest(Verb::ReviewApprove).map_or("a reviewer", |approval| &approval.agent);
+        let command = format!("agent-board card review approve {} --checked all", card.id());
+        Ok(Some(format!("{why}: push it, and ask @{reviewer} in a note to run `{command}` again")))
+    }
+
+    fn obstacle(&self, cause: Cause, message: String, paths: Vec<String>) -> Obstacle {
+        Obstacle { cause, package: self.item.package.clone(), message, agent: None, entry: None, paths }
+    }
 }
 
 /// The commit of `other` that the work of `item` could be built on. The branch of an item that began later may be built on
@@ -158,47 +193,4 @@ fn earlier_work(comparer: &Comparer, other: &Item, item: &Item) -> Option<Oid> {
         return Some(tip);
     }
     other.handed_in_commit().and_then(Oid::parse)
-}
-
-/// A card that owns nothing may change anything.
-async fn strays(
-    comparer: &Comparer<'_>,
-    item: &Item<'_>,
-    place: &Place,
-    onto: Oid,
-) -> Result<Option<Obstacle>> {
-    let Some(card) = item.card.filter(|card| !card.contract.owns.is_empty()) else { return Ok(None) };
-    let changed = comparer.changed_paths(place, onto).await?;
-    let paths: Vec<String> =
-        card.strays(changed.iter().map(String::as_str)).into_iter().map(str::to_owned).collect();
-    let count = counted(paths.len(), "path", "paths");
-    let message = format!("{} changes {count} that {} does not own", place.name(), card.id());
-    Ok((!paths.is_empty()).then(|| obstacle(Cause::Strays, item, message, paths)))
-}
-
-/// An approval that names no commit, as from the cards library, covers whatever the branch has.
-async fn change_since_approval(
-    comparer: &Comparer<'_>,
-    card: &Card,
-    place: &Place,
-    onto: Oid,
-) -> Result<Option<String>> {
-    let approved = card.approved_commit.as_deref().and_then(Oid::parse);
-    let Some(approved) = approved.filter(|_| card.needs_review()) else { return Ok(None) };
-    let why = if approved.to_string() == NO_COMMIT {
-        format!("{} has work that its approval did not see", place.name())
-    } else if !comparer.obtain(approved, None).await {
-        format!("{} is not the approved commit {}, which cannot be fetched", place.name(), approved.short())
-    } else if !place.is_clean() || !comparer.are_alike(onto, approved, place.tip).await? {
-        format!("{} has changed since commit {} was approved", place.name(), approved.short())
-    } else {
-        return Ok(None);
-    };
-    let reviewer = card.latest(Verb::ReviewApprove).map_or("a reviewer", |approval| &approval.agent);
-    let command = format!("agent-board card review approve {} --checked all", card.id());
-    Ok(Some(format!("{why}: push it, and ask @{reviewer} in a note to run `{command}` again")))
-}
-
-fn obstacle(cause: Cause, item: &Item, message: String, paths: Vec<String>) -> Obstacle {
-    Obstacle { cause, package: item.package.clone(), message, agent: None, entry: None, paths }
 }

@@ -9,7 +9,7 @@ mod sweep;
 
 pub use exclusive::{start, start_dry_run};
 pub use gate::{Checked, Obstacle, Standing, check};
+pub(crate) use mergeable::Inspection;
 pub use mergeable::check_work;
-pub(crate) use mergeable::obstacles_at;
 pub use notes::{post, post_dry_run};
 pub use proposals::{claim_next, sweep_with_proposals, try_to_finish_proposals};

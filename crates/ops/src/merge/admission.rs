@@ -21,17 +21,16 @@ impl Admission<'_> {
     /// What needs to be judged only at the start.
     pub async fn check_once(&self) -> Result {
         self.subject.check_board().await?;
-        self.worktree.require_clean("", Untracked::Refused).await?;
+        self.worktree.require_clean(self.here, "", Untracked::Refused)?;
         self.worktree.require_whole().await?;
         self.check_other_places().await?;
         self.check_has_work().await?;
         self.subject.rehearse(&self.subject.merging(self.target, self.target.tip, self.here.tip).await).await
     }
 
-    /// The files of the work on top of the default branch, unless anything speaks against merging it now.
+    /// The files of the work on top of the default branch, unless git has anything against merging it now.
     pub async fn merged_tree(&self) -> Result<Oid> {
         let Admission { subject, worktree, here, target } = self;
-        subject.check_board().await?;
         let tree = match worktree.rebase.merged_tree(target.tip, here.tip).await? {
             Ok(tree) => tree,
             Err(paths) => return Err(self.conflict(&paths).await?),

@@ -7,7 +7,7 @@ use agent_board_host::{Oid, Result};
 use agent_board_index::Reader;
 use agent_board_sync::{Freshness, Workspace};
 
-use crate::work::list_paths;
+use crate::work::{list_at_most, list_paths};
 
 /// Finding who changed a path starts git once, so the rest are only counted.
 const MOST_PATHS: usize = 20;
@@ -37,16 +37,11 @@ impl<'a> Gains<'a> {
 
     /// A line that names the work items, unless there are none.
     pub fn items_line(&self) -> String {
-        let named: Vec<&str> = self.items.iter().take(MOST_ITEMS).map(|item| item.package.as_str()).collect();
-        let rest = match self.items.len() - named.len() {
-            0 => String::new(),
-            rest => format!(" and {rest} more"),
-        };
-        if named.is_empty() {
-            String::new()
-        } else {
-            format!("\nMerged since this work began: {}{rest}.", named.join(", "))
+        if self.items.is_empty() {
+            return String::new();
         }
+        let ids: Vec<&str> = self.items.iter().map(|item| item.package.as_str()).collect();
+        format!("\nMerged since this work began: {}.", list_at_most(MOST_ITEMS, &ids))
     }
 
     /// A line for each path, with the work items that changed it, or the commits that belong to none.

@@ -36,7 +36,7 @@ pub(super) async fn check(
     seconds: u32,
 ) -> Result {
     let workspace = worktree.workspace;
-    worktree.require_clean("", untracked).await?;
+    worktree.require_clean(&worktree.look().await?, "", untracked)?;
     workspace.messages.progress("Running the check");
     let mut spawn = workspace.host.shell(&target.check, workspace.root(), seconds);
     if !workspace.host.is_windows() {
@@ -45,7 +45,7 @@ pub(super) async fn check(
     let ran = job::run(workspace, turn, spawn, "agent-board-check.log", seconds).await?;
     let how = match &ran.ended {
         Some(Ended::Status(0)) => {
-            return worktree.require_clean("after the check, ", Untracked::Allowed).await;
+            return worktree.require_clean(&worktree.look().await?, "after the check, ", Untracked::Allowed);
         }
         Some(Ended::Status(status)) => format!("exited {status}"),
         Some(Ended::Signal { name, .. }) => format!("was killed by {name}"),

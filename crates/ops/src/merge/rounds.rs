@@ -113,7 +113,8 @@ impl<'a> Rounds<'a> {
             return Ok(Round::Arrived(merging.into(), Delivered::Merged));
         }
         self.check_pushes_left(&target)?;
-        self.worktree.require_clean("", self.untracked()).await?;
+        self.worktree.require_clean(&here, "", self.untracked())?;
+        self.subject.check_board().await?;
 
         let commit = self.rebase(&here, &target).await?;
         let has_passed = self.has_passed(commit, &target).await?;

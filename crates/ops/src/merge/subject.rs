@@ -10,7 +10,7 @@ use agent_board_sync::{Changes, Destination, Freshness, Transaction, Workspace, 
 use super::journal::Journal;
 use super::request::{MergeReport, MergeRequest};
 use super::target::Target;
-use crate::items::{self, Obstacle};
+use crate::items::{self, Inspection, Obstacle};
 use crate::work::{Comparer, Place, list_paths};
 
 pub(super) struct Subject<'a> {
@@ -57,8 +57,9 @@ impl<'a> Subject<'a> {
     /// Refuses where git says no to it, for work that has no conflict.
     pub async fn check_mergeable(&self, comparer: &Comparer<'_>, here: &Place, target: &Target) -> Result {
         let ask = async |reader: &Reader| {
-            let all = reader.items().await?;
-            items::obstacles_at(comparer, &all, &all.one(&self.package)?, here, target.tip).await
+            let items = &reader.items().await?;
+            let item = &items.one(&self.package)?;
+            Inspection { comparer, items, item, place: here, onto: target.tip }.obstacles().await
         };
         self.refuse(&self.workspace.read(Freshness::Silent, ask).await?)
     }

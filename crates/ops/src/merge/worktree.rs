@@ -63,10 +63,9 @@ impl<'a> Worktree<'a> {
         Ok(here)
     }
 
-    /// Refuses where its files are not its commit's. `when` starts the message.
-    pub async fn require_clean(&self, when: &str, untracked: Untracked) -> Result {
-        let here = self.look().await?;
-        let paths = if untracked == Untracked::Allowed { here.changed } else { here.uncommitted() };
+    /// Refuses where a look has found other files than its commit's. `when` starts the message.
+    pub fn require_clean(&self, here: &Place, when: &str, untracked: Untracked) -> Result {
+        let paths = if untracked == Untracked::Allowed { here.changed.clone() } else { here.uncommitted() };
         if paths.is_empty() {
             return Ok(());
         }

@@ -49,7 +49,10 @@ impl<'a> Comparer<'a> {
     /// Whether a commit is here, or could be fetched: with its branch, or else by its hash.
     pub async fn obtain(&self, commit: Oid, branch: Option<&str>) -> bool {
         let Ok(trials) = &self.trials else { return false };
-        if !trials.has(commit).await && self.may_fetch {
+        if trials.has(commit).await {
+            return true;
+        }
+        if self.may_fetch {
             let home = self.workspace.home_name();
             let _ = match branch {
                 Some(name) => trials.fetch(home, &[name]).await,

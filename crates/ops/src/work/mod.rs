@@ -17,10 +17,14 @@ const MOST_PATHS_NAMED: usize = 5;
 
 /// Paths for one line of a message. A file's name can hold anything.
 pub fn list_paths(paths: &[impl AsRef<str>]) -> String {
-    let named =
-        paths.iter().take(MOST_PATHS_NAMED).map(|path| text::defuse(path.as_ref()).replace('\n', " "));
+    list_at_most(MOST_PATHS_NAMED, paths)
+}
+
+/// The first of these names on one line, and a count of the rest.
+pub(crate) fn list_at_most(most: usize, names: &[impl AsRef<str>]) -> String {
+    let named = names.iter().take(most).map(|name| text::defuse(name.as_ref()).replace('\n', " "));
     let named = named.collect::<Vec<_>>().join(", ");
-    match paths.len().saturating_sub(MOST_PATHS_NAMED) {
+    match names.len().saturating_sub(most) {
         0 => named,
         rest => format!("{named} and {rest} more"),
     }

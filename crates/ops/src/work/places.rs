@@ -67,9 +67,8 @@ impl Comparer<'_> {
             return self.in_worktree(self.workspace.root()).await;
         }
         let Some(branch) = self.workspace.git.branch() else { return Ok(None) };
-        let tip = self.workspace.git.reference(&format!("refs/heads/{branch}"));
         let worktree = Some(self.workspace.root().to_owned());
-        Ok(tip.map(|tip| Place { worktree, ..Place::at(Some(&branch), tip) }))
+        Ok(self.committed_on(&branch).map(|place| Place { worktree, ..place }))
     }
 
     async fn in_worktree(&self, root: &str) -> Result<Option<Place>> {
@@ -117,11 +116,14 @@ impl Comparer<'_> {
         }
         match workspace.repo().and_then(|repo| repo.worktree_on(workspace.host, name)) {
             Some(worktree) if self.trials.is_ok() => self.in_worktree(&worktree.root).await,
-            _ => Ok(workspace
-                .git
-                .reference(&format!("refs/heads/{name}"))
-                .map(|tip| Place::at(Some(name), tip))),
+            _ => Ok(self.committed_on(name)),
         }
+    }
+
+    /// The clone's branch, with no look at any worktree.
+    fn committed_on(&self, name: &str) -> Option<Place> {
+        let tip = self.workspace.git.reference(&format!("refs/heads/{name}"))?;
+        Some(Place::at(Some(name), tip))
     }
 
     /// Whether the clone's branch has this commit, or had it before a rebase.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use agent_board_core::{Entry, id, layout, rewrap_with};
-use agent_board_git::{Cause, Fault};
 use agent_board_host::{Error, ErrorKind, Object, ObjectKind, Oid, Patience, Result, counted};
 use agent_board_index::{Reader, Source, label};
 
@@ -152,10 +151,7 @@ async fn write(
             .into_iter()
             .chain(parent.iter().flat_map(|parent| ["-p", parent]))
             .collect();
-        let signed = git.read(&arguments, message.as_bytes()).await.and_then(|output| {
-            Oid::parse(String::from_utf8_lossy(&output).trim())
-                .ok_or_else(|| Fault::new(Cause::Other, "git made no commit"))
-        });
+        let signed = git.read_oid(&arguments, message.as_bytes()).await;
         let hint =
             "commit.gpgsign is on: make `git commit -S` work without a prompt, or turn it off in this clone";
         return signed.map_err(|fault| {
