@@ -93,7 +93,7 @@ for (const name of Object.keys(CLIENTS)) {
     }
     assert.match(await call("card_list", { ready: true, list: "backlog" }), /^\| C-2 /m);
     assert.match(await call("card_inbox", { agent: "critic" }), /^\| C-1 +QA +review/m);
-    assert.equal(await call("overlap", { paths: ["README.md"] }), "None.\n");
+    assert.match(await call("overlap", { paths: ["README.md"], diff: true }), /^nothing to report/);
     assert.match(await call("wait", { ids: ["A-1"], timeout: 0 }, true), /A-1 is still blocked/);
     assert.deepEqual([world.remote.commits(), clone.fingerprint()], before);
     assert.deepEqual([...called].toSorted(), tools.map((tool) => tool.name).toSorted());

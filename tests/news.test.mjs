@@ -69,7 +69,7 @@ test("the end of awaited work, card actions and a lost hold are news", async (t)
   await clone.post("w2", "blocker", "I need T-1.", "--package", "LOOSE-1");
   assert.deepEqual(await reasons(other, "w1"), []);
   await clone.act("lead", "dispatch", "T-1", "--implementer", "w1", "--due", "4h", "--budget", "hours=5", "--branch", "t-1");
-  assert.deepEqual(await reasons(other, "w1"), ["note"]);
+  assert.deepEqual(await reasons(other, "w1"), ["mention", "note"]);
   await other.act("w1", "done", "T-1");
   for (const agent of ["lead", "w2"]) assert.deepEqual(await reasons(clone, agent), ["finished"]);
   await other.expect(0, start("w3", "LOOSE-1", "--take-over"));
@@ -111,4 +111,35 @@ eachProgram((program) => {
     await world.clone().post("far", "blocker", "From afar.", "--package", "T-1");
     assert.match(await until(() => fire("PostToolUse", 2)), /blocker on T-1: From afar/);
   });
+});
+
+test("a mention is found among many of names that start alike, and comes before 200 decisions", async (t) => {
+  const { world, clone } = await team(t, native);
+  const many = (count, body, minutes) => Array.from({ length: count }, (_, n) => entry({ ts: after(minutes), agent: `other-${n}`, body: body(n) }));
+  await clone.expect(0, start("worker-1", "T-1"));
+  const notes = ["@Worker_1 stop.", "This breaks T-1's tests."].map((body, n) => entry({ ts: after(1 + n), agent: "lead", packages: ["T-9"], body }));
+  world.remote.commit(filesOf(notes, many(110, (n) => `@worker-1${n % 10} go on with T-1${n % 10}.`, 3), many(200, (n) => `decision: rule ${n}`, 4)));
+  const { items } = JSON.parse((await clone.expect(0, ["news", "--agent", "worker-1", "--fetch", "--json"], at(5))).stdout);
+  assert.deepEqual(items.slice(0, 2).map(({ reason, id }) => [reason, id]), notes.toReversed().map(({ id }) => ["mention", id]));
+  assert.equal(items[2].reason, "decision");
+
+  const heard = async (agent) => (await clone.expect(0, ["news", "--agent", agent, "--all"], at(5))).stdout.match(/(?<=^\| ).*/gm);
+  const first = await heard("newcomer");
+  assert.deepEqual([first.length, first.at(-1).split(":")[0], await heard("newcomer")], [4, "197 older decisions stand", null]);
+  assert.equal((await clone.json(.../`(.*)`/.exec(first.at(-1))[1].split(" "))).total, 200);
+  await clone.expect(0, ["brief", "--agent", "briefed"], at(5));
+  assert.equal(await heard("briefed"), null);
+});
+
+test("a send-back arrives whole, and a note that is too long as far as it fits", async (t) => {
+  const { clone } = await team(t, native);
+  await clone.task("T-1", "--review");
+  await clone.act("w1", "claim", "T-1");
+  await clone.act("w1", "report", "qa", "T-1", "--criterion", "1=pass: it works");
+  await clone.act("lead", "review", "changes", "T-1", "--reason", "scope-creep: take the renaming of the parser out again");
+  assert.match(await clone.ok("news", "--agent", "w1"), /Changes needed: scope-creep\n.*take the renaming of the parser out again\n/s);
+  await clone.post("lead", "finding", Array.from({ length: 15 }, (_, n) => `@w1 point ${n}: ${"word ".repeat(9)}end`).join("\n"));
+  const cut = await clone.ok("news", "--agent", "w1");
+  assert.match(cut, /point 4: .*… \(\+\d+ lines\)\n/s);
+  assert.ok(Buffer.byteLength(cut) <= 600, cut);
 });

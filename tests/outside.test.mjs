@@ -39,7 +39,7 @@ for (const [trap, place] of [["nested", "nested"], ["commondir", "."], ["worktre
     const cleared = await fire(there, "SessionStart", { source: "clear", session_id: "next" }, { CLAUDE_PROJECT_DIR: clone.path });
     assert.match(cleared.stdout, /Main is red/);
     clone.write("README.md", "Ours.\n");
-    assert.match((await tool("overlap", {})).content[0].text, trap === "worktree" ? /README\.md/ : /^None/);
+    assert.match((await tool("overlap", {})).content[0].text, trap === "worktree" ? /README\.md/ : /^nothing to report/);
     assert.equal((await tool("post", { kind: "finding", text: "Found." })).isError, false);
     await fire(there, "SessionEnd");
     await until(async () => (await landed(world, "--kind", "handoff")).length === 1);

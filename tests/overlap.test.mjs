@@ -1,27 +1,11 @@
-// `overlap`, against what `git merge` really does.
+// Whose work `overlap` compares, and what it blames each side for.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { test } from "node:test";
 
 import { note, start, team } from "./support/items.mjs";
+import { FILES, land, overlaps, text, worktree } from "./support/overlap.mjs";
 import { eachProgram, native } from "./support/programs.mjs";
-
-const LINES = Array.from({ length: 30 }, (_, number) => `line ${number + 1}\n`);
-const text = (changes = {}, name = "") => LINES.map((line, place) => (place + 1 in changes ? `${changes[place + 1]}\n` : name + line)).join("");
-const FILES = { "board/config.toml": "push = true\n", "a.txt": text(), "b.txt": text(), "src/c.txt": text() };
-
-function worktree(clone, branch, from = "main") {
-  const folder = clone.at(`../worktree-${branch}`);
-  clone.git("worktree", "add", "--quiet", "-b", branch, folder.path, from);
-  return folder;
-}
-
-/** As in `conflict a.txt theirs w2`. */
-async function overlaps(folder, ...flags) {
-  const json = await folder.jsonWithExit((found) => (found.overlaps?.some(({ level }) => level === "conflict") ? 1 : 0), "overlap", ...flags);
-  assert.deepEqual([json.total, json.warnings], [json.overlaps.length, undefined]);
-  return json.overlaps.map(({ level, path, branch, agent, other }) => [level, path, other?.branch, branch, agent].filter(Boolean).join(" "));
-}
 
 test("holders' pushed branches, the default branch and declared paths count, also before an edit", async (t) => {
   const { world, clone } = await team(t, native, "", { files: FILES });
@@ -59,6 +43,67 @@ test("a stacked branch does not collide with the one below it, and a rename is f
   assert.deepEqual(await overlaps(lower, "a.txt"), ["conflict moved.txt upper"]);
 });
 
+test("a conflict with what has landed is one conflict, and a fresh worktree is not blamed for it", async (t) => {
+  const { clone } = await team(t, native, "", { files: FILES });
+  const stale = worktree(clone, "stale");
+  stale.commit({ "a.txt": text({ 3: "stale" }) });
+  await land(clone, { "a.txt": text({ 3: "landed\nand longer" }) });
+  const [idle, busy] = ["idle", "busy"].map((name) => worktree(clone, name, "origin/main"));
+  busy.write("a.txt", text({ 3: "landed\nand longer", 20: "busy" }));
+  assert.deepEqual(await overlaps(stale), ["conflict a.txt main", "same-file a.txt busy"]);
+  assert.deepEqual(await overlaps(idle), []);
+  assert.deepEqual(await overlaps(busy), ["same-file a.txt stale"]);
+
+  stale.write("a.txt", text({ 3: "stale", 20: "stale" }));
+  const found = (await stale.jsonWithExit(1, "overlap")).overlaps;
+  assert.deepEqual(found.map(({ branch, lines }) => [branch, lines]), [["busy", [[20, 20]]], ["main", [[3, 3]]]]);
+});
+
+test("work that is merged is no side, even after a squash whose lines have changed again", async (t) => {
+  const { clone } = await team(t, native, "", { files: FILES });
+  const squashed = worktree(clone, "squashed");
+  squashed.commit({ "a.txt": text({ 3: "first" }) });
+  squashed.commit({ "a.txt": text({ 3: "second" }), "new.txt": "new\n" });
+  const stacked = worktree(clone, "stacked", "squashed");
+  stacked.commit({ "b.txt": text({ 1: "stacked" }) });
+  await land(clone, { "a.txt": text({ 3: "second" }), "new.txt": "new\n" });
+  const next = worktree(clone, "next", "origin/main");
+  next.write("a.txt", text({ 3: "third" }));
+  assert.deepEqual(await overlaps(next, "--all"), []);
+
+  stacked.remove(".");
+  await land(clone, { "a.txt": text({ 3: "third" }) });
+  squashed.write("notes.txt", "Left over.\n");
+  assert.deepEqual(await overlaps(squashed, "--all"), []);
+  assert.doesNotMatch(await clone.ok("status"), /conflict/);
+});
+
+test("what several branches have from one below them conflicts once", async (t) => {
+  const { clone } = await team(t, native, "", { files: FILES });
+  const [lower, mine] = ["lower", "mine"].map((name) => worktree(clone, name));
+  lower.commit({ "a.txt": text({ 3: "lower" }) });
+  worktree(clone, "same", "lower");
+  worktree(clone, "upper", "lower").commit({ "b.txt": text({ 1: "upper" }) });
+  mine.write("a.txt", text({ 3: "mine" }));
+  assert.deepEqual(await overlaps(mine), ["conflict a.txt lower"]);
+});
+
+test("a stopped rebase or merge counts as its branch was before, and does not conflict with itself", async (t) => {
+  const { clone } = await team(t, native, "", { files: FILES });
+  const [stopped, idle] = ["stopped", "idle"].map((name) => worktree(clone, name));
+  await stopped.expect(0, start("w1", "T-1"));
+  stopped.commit({ "a.txt": text({ 3: "mine" }) });
+  stopped.git("push", "--quiet", "origin", "stopped");
+  await land(clone, { "a.txt": text({ 3: "landed" }), "b.txt": text({ 3: "landed" }) });
+  idle.git("merge", "--quiet", "origin/main");
+  for (const command of ["rebase", "merge"]) {
+    assert.equal(spawnSync("git", [command, "origin/main"], { cwd: stopped.path, env: clone.world.env }).status, 1);
+    assert.deepEqual(await overlaps(stopped, "--fetch"), ["conflict a.txt main"]);
+    assert.deepEqual(await overlaps(idle, "--all"), ["conflict a.txt stopped main"]);
+    stopped.git(command, "--abort");
+  }
+});
+
 test("a new conflict is news to both agents once, and brief, status and a merge check name it", async (t) => {
   const { clone } = await team(t, native, "", { files: FILES });
   const agents = ["w1", "w2"].map((name) => [name, worktree(clone, `by-${name}`)]);
@@ -76,10 +121,10 @@ test("a new conflict is news to both agents once, and brief, status and a merge 
 
 eachProgram((program) => {
   test("uncommitted and untracked work in worktrees is compared, and nothing of anyone's changes", async (t) => {
-    const { clone } = await team(t, program, "", { files: { ...FILES, ".gitattributes": "*.txt merge=own filter=own\n" } });
+    const { clone } = await team(t, program, "", { files: { ...FILES, ".gitattributes": "b.txt merge=own\nsrc/c.txt filter=own\n" } });
     const [mine, theirs, gone] = ["mine", "theirs", "gone"].map((branch) => worktree(clone, branch));
     await theirs.expect(0, start("w2", "T-2"));
-    mine.edit({ "a.txt": text({ 3: "mine", 4: "mine", 20: "mine" }), "b.txt": text({ 1: "mine" }), "new file.txt": "mine\n", "AGENT-BOARD.md": "mine\n" });
+    mine.edit({ "a.txt": text({ 3: "mine", 4: "mine", 20: "mine" }), "b.txt": text({ 1: "mine" }), "src/c.txt": "mine\n", "new file.txt": "mine\n", "AGENT-BOARD.md": "mine\n" });
     theirs.edit({ "a.txt": text({ 4: "theirs", 20: "theirs" }), "b.txt": text({ 29: "theirs" }), "new file.txt": "theirs\n", "AGENT-BOARD.md": "theirs\n" });
     gone.commit({ "a.txt": "gone\n" });
     gone.remove(".");
@@ -93,7 +138,7 @@ eachProgram((program) => {
     assert.deepEqual(await overlaps(mine), ["conflict a.txt theirs w2", "conflict new file.txt theirs w2", "same-file b.txt theirs w2"]);
     const [first] = (await mine.jsonWithExit(1, "overlap", "-n", "1")).overlaps;
     assert.deepEqual([first.lines, first.packages], [[[3, 4], [20, 20]], ["T-2"]]);
-    assert.match((await mine.expect(1, ["overlap", "-n", "1"])).stdout, /^conflict +a\.txt:3-4,20 with theirs \(w2, T-2\)\n… 2 more/);
+    assert.match((await mine.expect(1, ["overlap", "-n", "1"])).stdout, /^conflict +a\.txt:3-4,20 with theirs \(w2, T-2\): theirs goes first.*\n… 2 more/);
     assert.deepEqual(await overlaps(clone), []);
     assert.deepEqual((await overlaps(clone, "--all")).at(0), "conflict a.txt mine theirs w2");
     assert.deepEqual(state(), before);
@@ -104,42 +149,4 @@ eachProgram((program) => {
     const { clone } = await team(t, program, "", { files: FILES });
     assert.match((await clone.expect(2, ["overlap", "--offline"], { env: { PATH: "/nonexistent" } })).stderr, /error: .*git/);
   });
-});
-
-test("for random edits, the conflicts are those of a real merge", async (t) => {
-  let seed = 14;
-  const below = (bound) => Math.floor(((seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32) * bound);
-  const names = ["a.txt", "b.txt", "old/c.txt", "old/d.txt"];
-  const base = Object.fromEntries(names.map((name) => [name, text({}, name)]));
-  const { clone } = await team(t, native, "", { files: { ...base, "image.bin": "\0base" } });
-  const sides = [worktree(clone, "ours"), worktree(clone, "theirs")];
-  const EDITS = [
-    (name, mark) => ({ [name]: text({ [1 + below(8)]: mark }, name) }),
-    (name, mark) => ({ [name]: text({ [1 + below(8)]: mark }, name) }),
-    (name) => ({ [name]: null }),
-    (name) => ({ [name]: null, [`renamed-${below(2)}.txt`]: base[name] }),
-    (_, mark) => ({ [["new.txt", "old/new.txt", "place", "place/inner.txt"][below(4)]]: below(2) ? "same\n" : mark }),
-    (_, mark) => ({ "image.bin": `\0${mark}` }),
-    () => ({ "old/c.txt": null, "old/d.txt": null, "fresh/c.txt": base["old/c.txt"], "fresh/d.txt": base["old/d.txt"] }),
-  ];
-  const outcomes = new Set();
-  for (let round = 0; round < 40; round++) {
-    for (const [place, side] of sides.entries()) {
-      side.git("reset", "--quiet", "--hard", "main");
-      for (let count = 1 + below(3); count > 0; count--) {
-        const edit = EDITS[below(EDITS.length)](names[below(names.length)], `side ${place}`);
-        const isPossible = ([path, content]) => (content === null ? side.has(path) : !(path.startsWith("place") && side.has("place")));
-        if (Object.entries(edit).every(isPossible)) side.edit(edit);
-        [() => side.commit(), () => side.git("add", "--all")][below(4)]?.();
-      }
-    }
-    const found = (await overlaps(sides[0])).filter((line) => line.startsWith("conflict")).map((line) => line.split(" ")[1]);
-    for (const side of sides) side.commit();
-    const merged = spawnSync("git", ["merge", "--no-edit", "theirs"], { cwd: sides[0].path, env: clone.world.env });
-    const unmerged = sides[0].git("diff", "--name-only", "--diff-filter=U").split("\n").filter(Boolean).map((path) => path.replace(/~.*/, ""));
-    assert.deepEqual(found, [...new Set(unmerged)].toSorted(), `round ${round}`);
-    assert.equal(found.length > 0, merged.status !== 0, `round ${round}`);
-    outcomes.add(merged.status);
-  }
-  assert.equal(outcomes.size, 2);
 });

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use agent_board_cli::host::{Finished, Processes, Spawn, Stream};
 use async_trait::async_trait;
+use futures_channel::oneshot;
 
 use crate::clock::duration;
 use crate::{Native, signals, system};
@@ -15,17 +16,12 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 #[async_trait(?Send)]
 impl Processes for Native {
+    /// A thread waits for the program, so that several can run at once.
     async fn run(&self, spawn: &Spawn, input: &[u8]) -> io::Result<Finished> {
-        let mut child = command(spawn).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-
-        let (sender, chunks) = mpsc::channel();
-        if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
-            let input = input.to_vec();
-            thread::Builder::new().spawn(move || stdin.write_all(&input))?;
-        }
-        forward(child.stdout.take(), Stream::Output, sender.clone())?;
-        forward(child.stderr.take(), Stream::Errors, sender)?;
-        collect(child, &chunks, spawn)
+        let (sender, finished) = oneshot::channel();
+        let (spawn, input) = (spawn.clone(), input.to_vec());
+        thread::Builder::new().spawn(move || sender.send(run_to_end(&spawn, input)))?;
+        finished.await.map_err(io::Error::other)?
     }
 
     fn own_id(&self) -> u32 {
@@ -65,6 +61,17 @@ pub fn command(spawn: &Spawn) -> Command {
     }
     system::in_own_session(&mut command);
     command
+}
+
+fn run_to_end(spawn: &Spawn, input: Vec<u8>) -> io::Result<Finished> {
+    let mut child = command(spawn).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (sender, chunks) = mpsc::channel();
+    if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
+        thread::Builder::new().spawn(move || stdin.write_all(&input))?;
+    }
+    forward(child.stdout.take(), Stream::Output, sender.clone())?;
+    forward(child.stderr.take(), Stream::Errors, sender)?;
+    collect(child, &chunks, spawn)
 }
 
 type Chunk = (Stream, Vec<u8>);

@@ -1,10 +1,11 @@
 //! Telling an agent its news, in few bytes.
 
-use agent_board_core::id;
-use agent_board_core::items::{Listener, Reason};
+use agent_board_core::items::{Actor, Listener, Reason};
+use agent_board_core::{Entry, id};
 use agent_board_host::{Error, ErrorKind, Result, counted};
 use agent_board_ops::news::{Piece, Subject, Unread};
 use agent_board_ops::overlap;
+use agent_board_ops::overlap::Overlap;
 use agent_board_sync::Freshness;
 use serde::Serialize;
 
@@ -15,9 +16,12 @@ use crate::init::spelling;
 pub const BYTES: usize = 600;
 /// Kept for the last line, beside the agent's name and the program's.
 const MORE_BYTES: usize = 45;
-const LINE_BYTES: usize = 230;
+const LINE_BYTES: usize = 300;
 /// A line has at least an id and a word.
 const LEAST_LINE_BYTES: usize = 25;
+/// Quoting makes a text longer by an unknown amount, so it is cut in steps until it fits.
+const CUT_STEP_BYTES: usize = 8;
+const MOST_OVERLAPS: usize = 5;
 const PACKAGE_BYTES: usize = 40;
 
 /// What concerns the agent, and has not been shown to it before.
@@ -36,50 +40,62 @@ pub struct News {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Item {
     pub reason: Reason,
-    /// Of the note. A conflict's is `conflict:BRANCH:PATH`.
+    /// Of the note. The others are `conflict:BRANCH:PATH`, `landed:COMMIT` and `decisions:older`.
     pub id: String,
     /// Other agents' words.
     pub text: String,
 }
 
 impl Item {
+    /// A note that is addressed to the agent has all of its text, and any other its summary.
     fn of((piece, subject): (&Piece, Subject)) -> Item {
         let text = match subject {
-            Subject::Conflict(what) => format!("merge conflict in {what}"),
+            Subject::Text(text) => frame::clip(&text.replace('\n', " "), LINE_BYTES),
             Subject::Note(shown) => {
                 let entry = &shown.entry;
-                let package = frame::clip(
-                    &piece.package.clone().unwrap_or_else(|| entry.packages.join(",")),
-                    PACKAGE_BYTES,
-                );
-                let on = if package.is_empty() { String::new() } else { format!(" on {package}") };
-                let what = match piece.reason {
-                    Reason::Lost => format!("you no longer hold {package}: "),
-                    Reason::Refused => format!("leave {package}, as another agent had it first: "),
-                    Reason::Overtaken => {
-                        format!("your note{on} was overtaken in the queue, and changes nothing: ")
-                    }
-                    Reason::ClosedUnread => format!("your done closed this unread blocker{on}: "),
-                    Reason::Finished => format!("{package} has ended: "),
-                    Reason::Decision if !entry.is_decision() => "ends a decision: ".to_owned(),
-                    Reason::Decision if !entry.resolves.is_empty() => "replaces an earlier one: ".to_owned(),
-                    Reason::Decision => String::new(),
-                    _ => format!("{}{on}: ", entry.kind),
-                };
-                format!(
-                    "{}{} {what}{}{}",
-                    shown.mark(),
-                    entry.id,
-                    entry.summary(),
-                    frame::further_lines(&entry.body)
-                )
+                let start = format!("{}{} {}", shown.mark(), entry.id, label(piece, entry));
+                if piece.reason.is_addressed() {
+                    start + &entry.body
+                } else {
+                    format!("{start}{}{}", entry.summary(), frame::further_lines(&entry.body))
+                }
             }
         };
         Item { reason: piece.reason, id: piece.id.clone(), text }
     }
 
-    fn line(&self) -> String {
-        frame::quote_line(&self.text, LINE_BYTES)
+    fn lines(&self) -> String {
+        frame::quote(&self.text.replace('\n', "\n  "))
+    }
+
+    /// Cuts its text so that its lines take at most `room` bytes, and says how many lines are missing.
+    fn cut_to(&mut self, room: usize) {
+        let whole = self.text.clone();
+        let mut limit = whole.len();
+        while self.lines().len() > room && limit > LEAST_LINE_BYTES {
+            limit = limit.saturating_sub(CUT_STEP_BYTES).min(room);
+            let kept = frame::clip(&whole, limit);
+            let rest = &whole[kept.trim_end_matches('…').len()..];
+            self.text = kept + &frame::further_lines(rest);
+        }
+    }
+}
+
+/// Why a note is news, in the words that come before its text.
+fn label(piece: &Piece, entry: &Entry) -> String {
+    let package =
+        frame::clip(&piece.package.clone().unwrap_or_else(|| entry.packages.join(",")), PACKAGE_BYTES);
+    let on = if package.is_empty() { String::new() } else { format!(" on {package}") };
+    match piece.reason {
+        Reason::Lost => format!("you no longer hold {package}: "),
+        Reason::Refused => format!("leave {package}, as another agent had it first: "),
+        Reason::Overtaken => format!("your note{on} was overtaken in the queue, and changes nothing: "),
+        Reason::ClosedUnread => format!("your done closed this unread blocker{on}: "),
+        Reason::Finished => format!("{package} has ended: "),
+        _ if entry.is_decision() && !entry.resolves.is_empty() => "replaces an earlier one: ".to_owned(),
+        _ if entry.is_decision() => String::new(),
+        Reason::Decision => "ends a decision: ".to_owned(),
+        _ => format!("{}{on}: ", entry.kind),
     }
 }
 
@@ -100,12 +116,15 @@ impl News {
         let first = unread.first(bytes / LEAST_LINE_BYTES).await?;
         let more = format!("{} news --all --agent {agent}", spelling::in_use(context));
         let (mut items, mut room) = (Vec::new(), bytes - [HEADING, frame::OPEN, frame::CLOSE].concat().len());
-        for (place, item) in first.into_iter().map(Item::of).enumerate() {
+        for (place, mut item) in first.into_iter().map(Item::of).enumerate() {
             let kept = if place + 1 == total { 0 } else { MORE_BYTES + more.len() };
-            if place > 0 && item.line().len() + kept > room {
+            // A piece that does not fit waits for a turn in which it comes first.
+            if place == 0 {
+                item.cut_to(room.saturating_sub(kept));
+            } else if item.lines().len() + kept > room {
                 break;
             }
-            room = room.saturating_sub(item.line().len());
+            room = room.saturating_sub(item.lines().len());
             items.push(item);
         }
         let shown: std::collections::BTreeSet<&String> = items.iter().map(|item| &item.id).collect();
@@ -114,7 +133,7 @@ impl News {
     }
 
     pub fn text(&self) -> String {
-        let lines: String = self.items.iter().map(Item::line).collect();
+        let lines: String = self.items.iter().map(Item::lines).collect();
         let more = self
             .more
             .as_ref()
@@ -154,15 +173,33 @@ pub async fn after_command(context: &Context<'_>, listener: &Listener, shown: &[
         .ok()?
 }
 
-/// The same after the agent has written these entries.
+/// The same after the agent has written these entries. Where they took work items, which are `claimed`, it also gives who
+/// else is in those items' paths.
 pub async fn after_writing(
     context: &Context<'_>,
-    mut listener: Listener,
+    actor: Actor,
     posted: Vec<String>,
-) -> Option<News> {
+    claimed: &[String],
+) -> (Option<News>, Vec<Overlap>) {
+    let overlaps = overlap::after_writing(context, &actor.agent, claimed).await;
+    let mut listener = Listener::new(actor, &[]);
     listener.posted = posted;
-    overlap::refresh_worktrees(context).await;
-    after_command(context, &listener, &[]).await
+    (after_command(context, &listener, &[]).await, overlaps)
+}
+
+/// Says who else is in the paths of a work item that was just taken, unless the JSON has that.
+pub fn say_who_else(context: &Context, overlaps: &[Overlap]) {
+    if overlaps.is_empty() || context.console.is_json {
+        return;
+    }
+    let lines: Vec<String> = overlaps.iter().take(MOST_OVERLAPS).map(Overlap::describe).collect();
+    let lines: String = lines.iter().map(|line| frame::quote_line(line, LINE_BYTES)).collect();
+    let count = counted(overlaps.len(), "overlap", "overlaps");
+    let heading = format!(
+        "Other work is in this item's paths ({count}); see `{} overlap --diff`:\n",
+        spelling::in_use(context)
+    );
+    context.console.say([&heading, frame::OPEN, &lines, frame::CLOSE].concat().trim_end());
 }
 
 /// Remembers that the agent has seen these ids elsewhere, as in its brief.

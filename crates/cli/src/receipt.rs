@@ -1,13 +1,14 @@
 //! What a command prints for the note that it wrote.
 
 use agent_board_host::{Error, Exit};
+use agent_board_ops::overlap::Overlap;
 use agent_board_ops::posting::{Posted, Status};
 use agent_board_sync::Outcome;
 use serde::Serialize;
 
 use crate::confinement;
 use crate::context::Context;
-use crate::news::News;
+use crate::news::{self, News};
 
 /// What a command prints for the note that it wrote.
 #[derive(Serialize)]
@@ -18,6 +19,9 @@ pub struct Receipt {
     /// Why it is queued.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,
+    /// For a start: the other work in the paths that it links, or that its card names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub overlaps: Vec<Overlap>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub news: Option<News>,
 }
@@ -29,7 +33,12 @@ impl Receipt {
 }
 
 /// Prints the id, and says what the user must know.
-pub async fn report(context: &Context<'_>, posted: &Posted, news: Option<News>) -> Exit {
+pub async fn report(
+    context: &Context<'_>,
+    posted: &Posted,
+    overlaps: Vec<Overlap>,
+    news: Option<News>,
+) -> Exit {
     let (status, error, exit) = match &posted.status {
         Status::Written => {
             let is_whole_board = context.repo().is_some() && context.config().await.is_local_only();
@@ -46,9 +55,10 @@ pub async fn report(context: &Context<'_>, posted: &Posted, news: Option<News>) 
             Exit::Queued,
         ),
     };
-    let receipt = Receipt { id: posted.entry.id.clone(), status, error, news };
+    let receipt = Receipt { id: posted.entry.id.clone(), status, error, overlaps, news };
     receipt.print(context);
     posted.effects.closed_blockers.iter().for_each(|id| context.console.say(&format!("closed blocker {id}")));
+    news::say_who_else(context, &receipt.overlaps);
     receipt.news.inspect(|news| news.say(context));
     exit
 }

@@ -1,4 +1,4 @@
-use crate::{Entry, Kind, Timestamp, id, text};
+use crate::{Entry, Kind, Name, Timestamp, id, text};
 
 /// What to look for. Every word and every filter must match; a filter with several values matches any.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -6,6 +6,8 @@ use crate::{Entry, Kind, Timestamp, id, text};
 pub struct Query {
     /// Found in the text, work items, branch or links, in any letter case. Spaces separate words.
     pub words: Vec<String>,
+    /// Found in the same places, as a whole word.
+    pub name: Option<Name>,
     /// Compared by slug.
     pub agents: Vec<String>,
     /// Compared without regard to ASCII case.

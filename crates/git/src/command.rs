@@ -45,6 +45,7 @@ const QUIET_SETTINGS: &[(&str, &str)] = &[
 /// These use the network or can start a hook, so they must not run where git would ignore our settings.
 const GUARDED_COMMANDS: &[&str] =
     &["checkout", "credential", "fetch", "ls-remote", "push", "read-tree", "update-index", "update-ref"];
+const NO_LAZY_FETCH: &str = "GIT_NO_LAZY_FETCH";
 /// Git before 2.31 takes no settings from the environment, and so does not list this one.
 const MARK: &str = "agentboard.marked";
 /// Git lists this for every repository that it agrees to work in.
@@ -117,6 +118,8 @@ pub struct Git<'a> {
     runs_hooks: bool,
     pub patience: Patience,
     pub output_limit: u32,
+    /// When local work must have ended, all its commands together.
+    pub(crate) deadline_ms: Option<i64>,
 }
 
 impl<'a> Git<'a> {
@@ -134,6 +137,7 @@ impl<'a> Git<'a> {
             runs_hooks: false,
             patience,
             output_limit,
+            deadline_ms: None,
         };
         if let Some(Project { root, git: Some(folders) }) = client.host.project {
             // Left to find its folders, git would follow files that an agent can write.
@@ -190,7 +194,7 @@ impl<'a> Git<'a> {
 
     /// The same, but a partial clone does not go to the network for what it lacks.
     pub fn offline(self) -> Self {
-        self.variable("GIT_NO_LAZY_FETCH", Some("1")).variable("GIT_ALLOW_PROTOCOL", Some("none"))
+        self.variable(NO_LAZY_FETCH, Some("1")).variable("GIT_ALLOW_PROTOCOL", Some("none"))
     }
 
     /// The same, but git may ask the user's askpass program for a login. Give it a `patience`.
@@ -217,9 +221,26 @@ impl<'a> Git<'a> {
         if finished.status == Some(0) {
             return Ok(finished.stdout);
         }
+        Err(self.fault_of(&finished))
+    }
+
+    /// Why a command has failed.
+    pub(crate) fn fault_of(&self, finished: &Finished) -> Fault {
+        if finished.was_stopped {
+            return Fault::new(Cause::Silent, "");
+        }
         let fault =
             Fault::from_text(&format!("{}\n{}", finished.stderr, String::from_utf8_lossy(&finished.stdout)));
-        Err(if finished.was_stopped { Fault::new(Cause::Silent, "") } else { fault })
+        // Git has many words for an object that it may not fetch, and some are those for a broken one.
+        let is_offline = self.variables.iter().any(|(name, _)| name == NO_LAZY_FETCH);
+        if fault.cause == Cause::Other
+            && is_offline
+            && self.client.repo.as_ref().is_some_and(Repo::is_partial)
+            && self.deadline_ms.is_some()
+        {
+            return Fault::of(Case::NOT_FETCHED, fault.detail);
+        }
+        fault
     }
 
     /// Gives standard output as one trimmed line.
@@ -234,13 +255,25 @@ impl<'a> Git<'a> {
             .ok_or_else(|| Fault::new(Cause::Other, "git named no object"))
     }
 
-    /// Fails only where git could not be started, or cannot work here.
+    /// Fails only where git could not be started, cannot work here, or has passed its deadline.
     pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Outcome<Finished> {
-        let spawn = self.spawn(arguments).await?;
-        self.client.host.run(spawn, input).await.map_err(|error| match error.kind() {
+        let host = self.client.host;
+        let mut spawn = self.spawn(arguments).await?;
+        if let Some(deadline_ms) = self.deadline_ms {
+            let left_ms = deadline_ms - host.clock.now_ms();
+            if left_ms <= 0 {
+                return Err(Fault::of(Case::OUT_OF_TIME, ""));
+            }
+            spawn.patience.total_ms = i32::try_from(left_ms).unwrap_or(i32::MAX).min(self.patience.total_ms);
+        }
+        let finished = host.run(spawn, input).await.map_err(|error| match error.kind() {
             ErrorKind::NotFound => Fault::new(Cause::NoGit, ""),
             _ => Fault::new(Cause::Other, explain(&error).0),
-        })
+        })?;
+        if finished.was_stopped && self.deadline_ms.is_some() {
+            return Err(Fault::of(Case::OUT_OF_TIME, ""));
+        }
+        Ok(finished)
     }
 
     /// How to start it.

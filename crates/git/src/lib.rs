@@ -18,4 +18,4 @@ pub use objects::{Backend, Edit, ObjectStore, Tips, TreeEntry, Wanted, waiting_f
 pub use rebase::{Rebase, Rebased};
 pub use repo::{Repo, Settings, Transport, Url, project_at, surviving};
 pub use transport::{Pushed, Remote, Transports, Upstream};
-pub use trial::{Conflict, Snapshot, Status, Trials};
+pub use trial::{Conflict, Filters, Hunk, Merging, Patch, Status, Taken, Trials, Uncommitted};

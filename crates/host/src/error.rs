@@ -54,6 +54,8 @@ pub enum ErrorKind {
     Conflict,
     /// Another push moved the branch first.
     Contended,
+    /// A comparison of work ran out of time, or had to leave some work out.
+    CutShort,
     DamagedFile,
     Dequeued,
     Disk,

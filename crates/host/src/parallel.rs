@@ -1,5 +1,9 @@
 //! Threads where there are any. In wasm the same work runs in turn.
 
+use futures_util::{StreamExt, stream};
+
+/// So many programs run at once.
+const MOST_AT_ONCE: usize = 8;
 /// Fewer items than this are not worth a thread.
 const LEAST_PER_THREAD: usize = 500;
 
@@ -26,4 +30,9 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     let mut all = runs.next().unwrap_or_default();
     runs.for_each(|run| all.extend(run));
     all
+}
+
+/// Runs steps that mostly wait for other programs, a few at a time, and gives their results in order.
+pub async fn side_by_side<R>(steps: impl IntoIterator<Item = impl Future<Output = R>>) -> Vec<R> {
+    stream::iter(steps).buffered(MOST_AT_ONCE).collect().await
 }

@@ -56,6 +56,8 @@ pub enum Cache<'a> {
     OpenedNotes,
     /// Held while [`Durable::Origin`] is made.
     OriginLock,
+    /// The files in which comparisons have found conflicts.
+    RepeatedConflicts,
     /// A private bare repository.
     Repository(&'a str),
     /// A branch's tip, as last fetched.
@@ -95,6 +97,7 @@ impl Cache<'_> {
             Cache::News(agent) => format!("news/{agent}"),
             Cache::OpenedNotes => "opened".to_owned(),
             Cache::OriginLock => "origin.lock".to_owned(),
+            Cache::RepeatedConflicts => "repeated-conflicts".to_owned(),
             Cache::Repository(name) => format!("{name}.git"),
             Cache::Seen(branch) => format!("seen-{branch}"),
             Cache::Sessions => "sessions".to_owned(),

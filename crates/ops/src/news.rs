@@ -6,13 +6,15 @@ use agent_board_core::items::{Heard, Listener, Notice, Reason};
 use agent_board_core::limits::DAY;
 use agent_board_host::disk::{Keep, checked_json};
 use agent_board_host::state::Cache;
-use agent_board_host::{Lock, Result, paths};
+use agent_board_host::{Lock, Result, counted, paths};
 use agent_board_index::{Reader, Shown};
 use agent_board_sync::{Freshness, Workspace};
 use serde::{Deserialize, Serialize};
 
-use crate::overlap::{CONFLICT_ID_START, Clash};
+use crate::overlap::{Alert, CONFLICT_ID_START, alerts};
 
+/// The id of the piece that counts the decisions which a new agent is not shown.
+pub const OLDER_DECISIONS: &str = "decisions:older";
 const LOCK_WAIT_MS: i64 = 2000;
 const FORGOTTEN_AFTER_MS: i64 = 30 * DAY * 1000;
 
@@ -27,16 +29,16 @@ struct Memory {
 
 pub enum Subject {
     Note(Box<Shown>),
-    /// The file, and whose work it conflicts with.
-    Conflict(String),
+    /// What no single note says, such as a conflict. It has others' words in it.
+    Text(String),
 }
 
 pub struct Piece {
     pub reason: Reason,
     pub id: String,
     pub package: Option<String>,
-    /// For a conflict: what [`Subject::Conflict`] says.
-    conflict: Option<String>,
+    /// Where it is no note: what [`Subject::Text`] says.
+    text: Option<String>,
 }
 
 /// While one is open, no other command tells this agent anything.
@@ -57,8 +59,8 @@ impl<'a> Unread<'a> {
         let host = workspace.host;
         let agent = &listener.actor.agent;
         let file = workspace.state().cache(Cache::News(agent));
-        let clashes = Clash::concerning(workspace, agent);
-        let ids: Vec<String> = clashes.iter().map(Clash::id).collect();
+        let alerts = alerts(workspace, agent);
+        let ids: Vec<&String> = alerts.iter().map(|alert| &alert.id).collect();
         let look = async |reader: &Reader| {
             let state = format!("{} {ids:?} {:?}", reader.state()?, listener.packages);
             let unread = Unread {
@@ -77,20 +79,30 @@ impl<'a> Unread<'a> {
             let (heard, refused) = saved().map(|saved| (saved.heard, saved.refused)).unzip();
             let (notices, mut heard) = reader.items().await?.news(listener, heard)?;
             // A conflict that ends and comes back is news again.
-            heard.ids.retain(|id| !id.starts_with(CONFLICT_ID_START) || ids.contains(id));
+            heard.ids.retain(|id| !id.starts_with(CONFLICT_ID_START) || ids.contains(&id));
             let mut pieces = Vec::new();
             for notice in notices {
                 if reader.find(&notice.id)?.is_some() {
                     let Notice { reason, id, package, .. } = notice;
-                    pieces.push(Piece { reason, id, package, conflict: None });
+                    pieces.push(Piece { reason, id, package, text: None });
                 }
             }
-            for clash in clashes.iter().filter(|clash| !heard.ids.contains(&clash.id())) {
+            for Alert { reason, id, text } in alerts.iter().filter(|alert| !heard.ids.contains(&alert.id)) {
                 pieces.push(Piece {
-                    reason: Reason::Conflict,
-                    id: clash.id(),
+                    reason: *reason,
+                    id: id.clone(),
                     package: None,
-                    conflict: Some(clash.describe()),
+                    text: Some(text.clone()),
+                });
+            }
+            if heard.older_decisions > 0 {
+                let count = counted(heard.older_decisions, "older decision stands", "older decisions stand");
+                let text = Some(format!("{count}: see `search --open --kind finding decision:`"));
+                pieces.push(Piece {
+                    reason: Reason::Decision,
+                    id: OLDER_DECISIONS.to_owned(),
+                    package: None,
+                    text,
                 });
             }
             pieces.sort_by_key(|piece| piece.reason);
@@ -105,8 +117,8 @@ impl<'a> Unread<'a> {
         let load = async |reader: &Reader| {
             let mut loaded = Vec::new();
             for piece in self.pieces.iter().take(count) {
-                let subject = match &piece.conflict {
-                    Some(conflict) => Some(Subject::Conflict(conflict.clone())),
+                let subject = match &piece.text {
+                    Some(text) => Some(Subject::Text(text.clone())),
                     None => reader.shown_by_id(&piece.id)?.map(|shown| Subject::Note(shown.into())),
                 };
                 loaded.extend(subject.map(|subject| (piece, subject)));
@@ -118,10 +130,13 @@ impl<'a> Unread<'a> {
 
     /// Takes the pieces that the agent has been shown off the list.
     pub fn mark(&mut self, is_shown: impl Fn(&Piece) -> bool) {
-        self.memory
-            .heard
-            .ids
-            .extend(self.pieces.extract_if(.., |piece| is_shown(piece)).map(|piece| piece.id));
+        for piece in self.pieces.extract_if(.., |piece| is_shown(piece)) {
+            if piece.id == OLDER_DECISIONS {
+                self.memory.heard.older_decisions = 0;
+            } else {
+                self.memory.heard.ids.insert(piece.id);
+            }
+        }
     }
 
     /// The unread blockers on these work items that have not stopped a `done` yet. From now on they have.

@@ -20,7 +20,7 @@ pub(crate) async fn trials<'a>(workspace: &'a Workspace<'a>) -> Result<Trials<'a
             host.names_in(&all).into_iter().filter(|name| name.parse().is_ok_and(|then: i64| then < day - 1));
         old.for_each(|name| host.remove_tree(&paths::join(&all, &name)));
     }
-    Ok(Trials::open(&workspace.transports(), &folder).await?)
+    Ok(Trials::open(&workspace.transports(), &folder, &paths::join(&all, "scratch")).await?)
 }
 
 /// The files that this program writes are no part of anyone's work.

@@ -6,6 +6,7 @@ mod sections;
 use agent_board_core::items::{Actor, Listener};
 use agent_board_host::Result;
 use agent_board_index::{Reader, Shown};
+use agent_board_ops::news::OLDER_DECISIONS;
 use agent_board_ops::overlap;
 use agent_board_ops::overlap::Question;
 use agent_board_sync::Freshness;
@@ -104,8 +105,8 @@ impl Brief {
     /// Builds the whole brief. [`Brief::deliver`] trims it.
     pub async fn read(context: &Context<'_>, request: &Request<'_>) -> Result<Brief> {
         context.read(request.freshness, async |_| Ok(())).await?;
-        let conflicts =
-            overlap::conflicts(context, &Question::default(), request.freshness, false).await.overlaps;
+        let question = Question::of(request.actor.map(|actor| &*actor.agent));
+        let conflicts = overlap::conflicts(context, &question, request.freshness, false).await.overlaps;
         let gather = async |reader: &Reader| {
             let caveats = context.caveats(reader).await?;
             sections::gather(reader, &reader.items().await?, request, &conflicts, caveats, context.now())
@@ -134,8 +135,12 @@ impl Brief {
                     .filter(|section| section.name != "active")
                     .flat_map(|section| &section.lines)
             };
+            // The heading of the decisions has their count.
+            let has_count = shown.sections.iter().any(|section| section.name == "decisions");
             let is_shown = |id: &str| {
-                lines().any(|line| line.id == id) || shown.warnings.iter().any(|warning| warning.contains(id))
+                (id == OLDER_DECISIONS && has_count)
+                    || lines().any(|line| line.id == id)
+                    || shown.warnings.iter().any(|warning| warning.contains(id))
             };
             news::mark_shown(context, &Listener::new(actor.clone(), request.packages), is_shown).await;
         }

@@ -65,10 +65,11 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let text = if checked.ok { yes(&checked) } else { obstacles::describe(&checked.reasons) };
     context.warn_all(&checked.warnings);
 
-    let compared =
-        overlap::conflicts(context, &Question::default(), Freshness::Fetch, purpose == Purpose::Merge).await;
-    let overlap::Found { overlaps: conflicts, warnings } =
-        if purpose == Purpose::Merge { compared } else { Default::default() };
+    let question = Question::of(Some(&actor.agent));
+    let compared = overlap::conflicts(context, &question, Freshness::Fetch, purpose == Purpose::Merge).await;
+    let compared = if purpose == Purpose::Merge { compared } else { Default::default() };
+    let warnings = compared.warnings();
+    let conflicts = compared.overlaps;
     context.warn_all(&warnings);
     checked.warnings.extend(warnings);
     let notes = checked.reasons.iter().filter_map(|reason| Some(reason.entry.as_ref()?.entry.id.clone()));

@@ -37,7 +37,7 @@ pub async fn run(host: Host<'_>, console: &Console<'_>, start_in: Option<&str>, 
     if let Some(errand) = args.errand {
         let context =
             Context::open(Host { project: args.project.as_ref(), ..host }, console, start_in).await?;
-        return hook::run_errand(&context, errand).await.map(|()| Exit::Done);
+        return hook::run_errand(&context, errand, args.subject.agent.as_deref()).await.map(|()| Exit::Done);
     }
     // Read even when silenced, or the harness could meet a closed pipe.
     let payload = Payload::read(console).await;

@@ -1,30 +1,38 @@
-use agent_board_core::items::Actor;
+use agent_board_core::items::{Actor, Listener};
 use agent_board_core::text;
-use agent_board_host::{Error, Exit, Result, paths};
+use agent_board_host::{Error, ErrorKind, Exit, Result, Stream, paths};
 use agent_board_ops::overlap;
-use agent_board_ops::overlap::{Level, Overlap, Question};
+use agent_board_ops::overlap::{Found, Level, Overlap, Question, Scope};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::listing::more;
 use crate::options::{self, Limit, Reading};
+use crate::{frame, news};
 
-/// Ask whose work will collide with this checkout's
+/// Ask whose work will collide with this checkout's, and what to do about it
 ///
 /// It compares this checkout, uncommitted files included, with the other worktrees, the pushed branches of agents
-/// that hold work, and the default branch. It changes nothing. The exit code is 1 where a merge would conflict.
+/// that hold work, and the default branch. It changes nothing. The exit code is 1 where a merge would conflict, and 2
+/// where some work could not be compared.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  agent-board overlap\n  agent-board overlap src/api/routes.ts")]
+#[command(after_help = "Examples:\n  agent-board overlap --diff\n  agent-board overlap src/api/routes.ts")]
 pub struct Args {
     /// Only these files or folders, which count as changed here: ask before you edit them
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
+    /// Also show the other side's changes to each file, uncommitted ones too
+    #[arg(long)]
+    diff: bool,
     /// Compare every pair, and not only this checkout
     #[arg(long)]
     all: bool,
     /// Who asks, so that its own plans are left out [default: $AGENT_BOARD_AGENT]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
+    /// Give up comparing after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    timeout: u32,
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
@@ -40,6 +48,9 @@ pub struct Overlaps {
     /// What could not be compared.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
+    /// With exit code 2: the comparison was cut short, so there may be more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Error>,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
@@ -54,17 +65,62 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let question = Question {
         agent: agent.map(|agent| Actor::new(&agent, None).agent),
         paths: args.paths.iter().map(from_root).collect::<Result<_>>()?,
-        all: args.all,
+        scope: if args.all { Scope::Pairs } else { Scope::Checkout },
+        diffs: if args.diff { args.limit.get() } else { 0 },
     };
     let freshness = args.reading.freshness(context)?;
     context.read(freshness, async |_| Ok(())).await?;
-    let overlap::Found { overlaps, warnings } = overlap::find(context, &question, freshness).await?;
-    let mut lines: Vec<String> = overlaps.iter().take(args.limit.get()).map(line).collect();
-    lines.extend(more(overlaps.len() - lines.len()));
+    let found = overlap::find(context, &question, freshness, i64::from(args.timeout) * 1000).await?;
+    let shown = &found.overlaps[..found.overlaps.len().min(args.limit.get())];
+    let mut lines: Vec<String> = shown.iter().map(line).collect();
+    lines.extend(more(found.overlaps.len() - shown.len()));
+    lines.extend(diffs(shown));
+    mark_heard(context, &question, &found, if context.console.is_json { &found.overlaps } else { shown })
+        .await;
+
+    let warnings = found.warnings();
+    let Found { overlaps, gaps, .. } = found;
     let has_conflict = overlaps.iter().any(|overlap| overlap.level == Level::Conflict);
     context.warn_all(&warnings);
-    context.console.answer(&Overlaps { total: overlaps.len(), overlaps, warnings }, &lines);
+    let error = gaps.first().map(|gap| {
+        let message = "the comparison was cut short, so it may miss conflicts";
+        Error::failed(ErrorKind::CutShort, message, context.host.masked(gap).hint)
+    });
+    context
+        .console
+        .answer(&Overlaps { total: overlaps.len(), overlaps, warnings, error: error.clone() }, &lines);
+    if let Some(Error { message, hint, .. }) = error {
+        context.console.say(&format!("error: {message}\nhint: {hint}"));
+        return Ok(Exit::Failed);
+    }
+    if lines.is_empty() && !context.console.is_json {
+        context.console.say("nothing to report: no other work overlaps");
+    }
     Ok(Exit::done_if(!has_conflict))
+}
+
+/// The hunks of these overlaps, in one frame.
+fn diffs(overlaps: &[Overlap]) -> Option<String> {
+    let titled = |found: &Overlap| {
+        Some(format!("{} in {}:\n{}", found.path, found.with.describe(), found.diff.as_ref()?))
+    };
+    let all: String = overlaps.iter().filter_map(titled).collect();
+    (!all.is_empty()).then(|| frame::frame(&all).trim_end().to_owned())
+}
+
+/// What was printed is no longer news. With no name given, the reader is the agent that works here, unless it is a person.
+async fn mark_heard(context: &Context<'_>, question: &Question, found: &Found, shown: &[Overlap]) {
+    let is_person = context.host.terminal.is_interactive(Stream::Output);
+    let Some(agent) = question.agent.as_ref().or(found.agent.as_ref().filter(|_| !is_person)) else { return };
+    let is_own = |found: &&Overlap| {
+        found.other.as_ref().is_none_or(|other| other.worktree.as_deref() == Some(context.root()))
+    };
+    let conflicts = shown.iter().filter(|found| found.level == Level::Conflict).filter(is_own);
+    let ids: Vec<String> = conflicts.map(Overlap::id).collect();
+    if !ids.is_empty() {
+        let listener = Listener::new(Actor::new(agent, None), &[]);
+        news::mark_shown(context, &listener, |id| ids.iter().any(|own| own == id)).await;
+    }
 }
 
 /// A file's name can hold anything.

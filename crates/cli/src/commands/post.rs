@@ -85,7 +85,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         };
         identity::rehearse(context, std::slice::from_ref(&entry)).await?;
         context.console.say(entry.render().trim_end());
-        Receipt { id: entry.id, status: Outcome::DryRun, error: None, news: None }.print(context);
+        Receipt { id: entry.id, status: Outcome::DryRun, error: None, overlaps: Vec::new(), news: None }
+            .print(context);
         return Ok(Exit::Done);
     }
     let actor = Actor::new(&draft.agent, draft.session.as_deref());
@@ -100,8 +101,9 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         }
         false => items::post(context, &draft, overrides, (delivery, args.delivery.flag())).await?,
     };
-    let news = news::after_writing(context, Listener::new(actor, &[]), vec![posted.entry.id.clone()]).await;
-    Ok(receipt::report(context, &posted, news).await)
+    let claimed = if draft.kind == Kind::Start { &draft.packages[..] } else { &[] };
+    let (news, overlaps) = news::after_writing(context, actor, vec![posted.entry.id.clone()], claimed).await;
+    Ok(receipt::report(context, &posted, overlaps, news).await)
 }
 
 async fn draft(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Result<Draft> {

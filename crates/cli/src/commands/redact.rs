@@ -26,7 +26,9 @@ pub struct Args {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let delivery = args.delivery.resolve(context).await?;
-    let exit = receipt::report(context, &posting::redact(context, &args.id, delivery).await?, None).await;
+    let exit =
+        receipt::report(context, &posting::redact(context, &args.id, delivery).await?, Vec::new(), None)
+            .await;
     let config = context.config().await;
     context.console.say(ADVICE);
     if delivery.lands && (config.settings.branch.is_some() || config.settings.remote.is_some()) {

@@ -3,7 +3,7 @@ use agent_board_core::{Timestamp, fields};
 use agent_board_host::{Exit, Result};
 use agent_board_index::Reader;
 use agent_board_ops::overlap;
-use agent_board_ops::overlap::{Overlap, Question};
+use agent_board_ops::overlap::{Overlap, Question, Scope};
 use serde::Serialize;
 
 use crate::context::Context;
@@ -38,7 +38,7 @@ pub struct Args {
 pub struct Status {
     items: Vec<Summary>,
     total: usize,
-    /// Between any two pieces of work that this clone can see.
+    /// One for each file in which any two pieces of work conflict.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     conflicts: Vec<Overlap>,
 }
@@ -75,14 +75,13 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let freshness = args.reading.freshness(context)?;
     let (mut status, mut lines, mut warnings) = context.read(freshness, ask).await?;
     if packages.is_empty() && states.is_empty() {
-        let found =
-            overlap::conflicts(context, &Question { all: true, ..Question::default() }, freshness, false)
-                .await;
+        let found = overlap::conflicts(context, &Question::about(Scope::Files), freshness, false).await;
         lines.extend(found.overlaps.iter().take(MOST_CONFLICTS).map(super::overlap::line));
         let rest = found.overlaps.len().saturating_sub(MOST_CONFLICTS);
-        lines
-            .extend((rest > 0).then(|| format!("… {rest} more conflicts (see `agent-board overlap --all`)")));
-        warnings.extend(found.warnings);
+        lines.extend(
+            (rest > 0).then(|| format!("… conflicts in {rest} more files (see `agent-board overlap --all`)")),
+        );
+        warnings.extend(found.warnings());
         status.conflicts = found.overlaps;
     }
     context.console.answer(&status, &lines);

@@ -8,6 +8,8 @@ use agent_board_core::{Query, Timestamp, layout};
 use agent_board_git::{Backend, Case, Cause};
 use agent_board_host::{Error, Lock, Result, counted};
 use agent_board_index::{Reader, Trust};
+use agent_board_ops::overlap;
+use agent_board_ops::work::list_paths;
 use agent_board_sync::landing::HostLimits;
 use agent_board_sync::remote;
 use agent_board_sync::remote::{Budget, Fetched};
@@ -20,6 +22,8 @@ const TIMEOUT_SECONDS: u32 = 30;
 const SKEW_SECONDS: i64 = 5 * MINUTE;
 /// What GitHub recommends for one folder.
 const FOLDER_FILES: usize = 3000;
+/// So many of the files that keep conflicting are named.
+const MOST_FILES: usize = 3;
 
 #[derive(Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -49,6 +53,7 @@ pub async fn examine(context: &Context<'_>) -> Vec<Check> {
     doctor.version().await;
     context.config().await.notice.iter().for_each(|notice| doctor.pass("remote", notice));
     doctor.queue().await;
+    doctor.conflicts().await;
     doctor.checks
 }
 
@@ -258,6 +263,22 @@ impl Doctor<'_> {
             );
         } else {
             self.pass("archive", message);
+        }
+    }
+
+    async fn conflicts(&mut self) {
+        for (path, pieces) in overlap::repeated_conflicts(self.context).await.into_iter().take(MOST_FILES) {
+            let path = list_paths(&[path]);
+            let pattern = if path.contains(' ') { format!("\"/{path}\"") } else { format!("/{path}") };
+            let fix = format!(
+                "if it is a list in which both sides' lines should stay, as a changelog is, add `{pattern} merge=union` \
+                to .gitattributes; that is not safe for code or a lock file"
+            );
+            self.advise(
+                "conflicts",
+                format!("{path} keeps conflicting: {pieces} pieces of work have met there"),
+                &fix,
+            );
         }
     }
 

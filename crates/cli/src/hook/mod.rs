@@ -13,6 +13,7 @@ use agent_board_core::{Draft, Entry, Kind, layout};
 use agent_board_host::state::Cache;
 use agent_board_host::{Error, Result, short_hash};
 use agent_board_index::Reader;
+use agent_board_ops::overlap::Question;
 use agent_board_ops::posting::Delivery;
 use agent_board_ops::{items, overlap, posting};
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
@@ -32,6 +33,8 @@ pub use self::payload::Payload;
 pub use self::reply::Reply;
 
 const QUIET_SECONDS: i64 = 30 * MINUTE;
+/// How long a comparison in the background may take.
+const COMPARING_MS: i64 = MINUTE * 1000;
 const ENDED: &str = "The session ended without a closing note.";
 const STOPPED: &str = "The subagent stopped without a closing note.";
 
@@ -130,14 +133,14 @@ pub enum Errand {
     Land,
 }
 
-pub async fn run_errand(context: &Context<'_>, errand: Errand) -> Result {
+pub async fn run_errand(context: &Context<'_>, errand: Errand, agent: Option<&str>) -> Result {
     match errand {
         Errand::Land => {
             landing::drain(context, context.deadline(DEFAULT_TIMEOUT_SECONDS), &|| false).await;
         }
         Errand::Refresh => {
             context.freshen(context.usual_freshness()?).await?;
-            overlap::find(context, &Default::default(), context.usual_freshness()?).await?;
+            overlap::find(context, &Question::of(agent), context.usual_freshness()?, COMPARING_MS).await?;
         }
     }
     Ok(())
@@ -284,8 +287,10 @@ impl Hook<'_> {
 
     fn detach(&self, errand: &str) -> Result {
         let project = serde_json::json!(self.context.host.project).to_string();
+        let agent = self.actor(&self.session.agent).agent;
         let line =
-            ["-C", self.context.root(), "hook", "--errand", errand, "--project", &project].map(String::from);
+            ["-C", self.context.root(), "hook", "--errand", errand, "--project", &project, "--agent", &agent];
+        let line = line.map(String::from);
         self.context
             .host
             .children()?

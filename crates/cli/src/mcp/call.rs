@@ -54,7 +54,7 @@ pub async fn call(
     }
     text += &errors;
     let found_nothing = tool.reads && output.is_empty() && !errors.contains("error: ") && tool.name != "wait";
-    if found_nothing {
+    if found_nothing && tool.name != "overlap" {
         text += "None.\n";
     }
     // A conflict is an answer. A queued note is safe, and a model that saw an error would post it again in other words.

@@ -126,7 +126,7 @@ pub const NOTES: &[Tool] = &[
     reader(
         "overlap",
         "Whose work collides with yours, or with these paths.",
-        &[option("paths", Shape::Texts, "").at(Place::Operand)],
+        &[option("paths", Shape::Texts, "").at(Place::Operand), option("diff", Shape::Switch, "Their hunks")],
     ),
     reader("active", "Active agents.", &[LIMIT]),
     reader("blockers", "The open blockers.", &[PACKAGE, LIMIT]),

@@ -8,7 +8,7 @@ use agent_board_core::{Leaks, text};
 use agent_board_host::Result;
 use agent_board_index::Reader;
 use agent_board_ops::overlap;
-use agent_board_ops::overlap::{Party, Question};
+use agent_board_ops::overlap::{Party, Question, Scope};
 use agent_board_sync::Freshness;
 use serde::Serialize;
 
@@ -98,10 +98,11 @@ struct Pair {
 
 impl Conflicts {
     pub async fn find(context: &Context<'_>, freshness: Freshness) -> Conflicts {
-        let question = Question { all: true, ..Question::default() };
+        let question = Question::about(Scope::Files);
         let found = overlap::conflicts(context, &question, freshness, false).await;
         // Files and branches can have any name, and a saved page is passed around.
         let safe = |name: &str| Leaks::default().mask(&text::defuse(&context.host.mask(name)));
+        let warnings = found.warnings().iter().map(|warning| safe(warning)).collect();
         let mut pairs: Vec<Pair> = Vec::new();
         for conflict in found.overlaps {
             let between = [conflict.other.unwrap_or_default(), conflict.with]
@@ -111,6 +112,6 @@ impl Conflicts {
                 None => pairs.push(Pair { between, paths: vec![safe(&conflict.path)] }),
             }
         }
-        Conflicts { pairs, warnings: found.warnings.iter().map(|warning| safe(warning)).collect() }
+        Conflicts { pairs, warnings }
     }
 }

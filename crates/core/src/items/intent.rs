@@ -1,8 +1,9 @@
 //! Where each agent works, and which files it has said that it will touch.
 
 use super::outline::Outline;
-use super::{Item, Log, WorkItems};
+use super::{Item, Log, State, WorkItems};
 use crate::cards::{Glob, List};
+use crate::{Timestamp, naming};
 
 /// One agent's unfinished work on one branch.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,6 +19,17 @@ pub struct Intent {
     pub owns: Vec<Glob>,
     /// The files and folders in the links of its starts.
     pub paths: Vec<String>,
+    /// The words in its cards' goals and criteria that may be paths. Those that a checkout bears out belong in `paths`.
+    pub named: Vec<String>,
+    /// Of two pieces of work that conflict, the one with the lesser of these goes first.
+    pub precedence: Precedence,
+}
+
+/// Work that is handed in comes before work in progress, and older work before newer. Every clone reads the same.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Precedence {
+    is_in_progress: bool,
+    began: Option<Timestamp>,
 }
 
 impl Intent {
@@ -32,15 +44,20 @@ impl Intent {
 }
 
 impl<L: Log> WorkItems<'_, L> {
-    /// Those of the agents that hold a work item, or whose card is not done.
+    /// Those of the agents that hold a work item, or have handed in work that is not merged yet.
     pub fn intents(&self) -> Result<Vec<Intent>, L::Error> {
-        let is_plain_hold = |outline: &Outline| !outline.has_card && outline.holder_at(self.now).is_some();
-        let plain = self.select(Some(self.now), is_plain_hold)?.into_iter().map(Ok);
+        let is_in_hand = |outline: &Outline| {
+            outline.holder_at(self.now).is_some() || outline.rank_at(self.now).state == State::InReview
+        };
+        let plain = self.select(Some(self.now), |outline| !outline.has_card && is_in_hand(outline))?;
         let mut intents: Vec<Intent> = Vec::new();
-        for item in plain.chain(self.of_cards(|card| card.list != List::Done)) {
+        for item in plain.into_iter().map(Ok).chain(self.of_cards(|card| card.list != List::Done)) {
             let item = &item?;
             let holder = item.holder.as_ref().map(|holder| holder.actor.agent.as_str());
-            let implementer = item.card.and_then(|card| card.implementer.as_deref());
+            let implementer = match item.card {
+                Some(card) => card.implementer.as_deref(),
+                None => item.last_agent().filter(|agent| item.is_with(agent)),
+            };
             for agent in holder.into_iter().chain(implementer.filter(|agent| Some(*agent) != holder)) {
                 let new = intent(item, agent);
                 match intents.iter_mut().find(|known| known.agent == new.agent && known.branch == new.branch)
@@ -49,6 +66,8 @@ impl<L: Log> WorkItems<'_, L> {
                         known.packages.extend(new.packages);
                         known.owns.extend(new.owns);
                         known.paths.extend(new.paths);
+                        known.named.extend(new.named);
+                        known.precedence = known.precedence.min(new.precedence);
                     }
                     None => intents.push(new),
                 }
@@ -61,11 +80,16 @@ impl<L: Log> WorkItems<'_, L> {
 fn intent(item: &Item, agent: &str) -> Intent {
     let holder = item.held_by(agent);
     let card = item.card.filter(|card| card.implementer.as_deref() == Some(agent));
+    let wording =
+        card.iter().flat_map(|card| [&card.contract.goal].into_iter().chain(&card.contract.acceptance));
+    let began = card.and_then(|card| card.started).or(holder.map(|holder| holder.since));
     Intent {
         agent: agent.to_owned(),
         packages: vec![item.package.clone()],
         branch: item.branch_of(agent).or(card.and_then(|card| card.branch.as_deref())).map(str::to_owned),
         owns: card.map(|card| card.contract.owns.clone()).unwrap_or_default(),
         paths: holder.map(|holder| holder.paths.clone()).unwrap_or_default(),
+        named: wording.flat_map(|text| naming::paths(text)).collect(),
+        precedence: Precedence { is_in_progress: holder.is_some(), began },
     }
 }

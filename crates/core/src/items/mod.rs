@@ -50,7 +50,7 @@ mod writer;
 pub use event::{Lead, RUN_SESSION, commit_link, exclusive_link, is_by_sweep, is_landed_as, is_stop};
 pub use fold::Fold;
 pub use gate::{Cause, Obstacle, Purpose};
-pub use intent::Intent;
+pub use intent::{Intent, Precedence};
 pub use item::{Item, Loss, State};
 pub use log::{Header, Log, Standing, open_blockers_at, standing_among};
 pub use merging::{Delivered, MergedItem, Merging, Proposal};

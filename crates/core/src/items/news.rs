@@ -9,16 +9,18 @@ use super::event::{is_by_sweep, is_overtaken};
 use super::log::{by_agent, on_items};
 use super::stamps::note_behind;
 use super::{Actor, Header, Item, Log, Standing, State, WorkItems, distinct};
-use crate::cards::{List, mentions};
+use crate::cards::List;
 use crate::limits::DAY;
 use crate::state::Logged;
-use crate::{Kind, Query, Timestamp, fields};
+use crate::{Kind, Name, Query, Timestamp, fields, naming};
 
-/// Only so many of the newest notes that may mention an agent are read.
+/// Only so many of the newest notes that name an agent, or a work item, are read.
 const MOST_MENTIONS: usize = 100;
 /// The same for the decisions that stand, and for the notes that resolve another.
-const MOST_DECISIONS: usize = 100;
+const MOST_DECISIONS: usize = 1000;
 const MOST_RESOLVING: usize = 1000;
+/// A new agent hears so many of the decisions that stand, and a count of the rest.
+const FIRST_DECISIONS: usize = 3;
 /// A hold that was lost on an item of so many of an agent's latest notes is news.
 const RECENT_NOTES: usize = 10;
 
@@ -38,16 +40,25 @@ pub enum Reason {
     ClosedUnread,
     /// Another agent's blocker is open on its work item.
     Blocker,
+    /// A note has its `@name`, or the id of a work item that it holds.
+    Mention,
     /// Its work and another's no longer merge.
     Conflict,
-    /// A decision was made, replaced or withdrawn.
-    Decision,
-    /// A note has its `@name`.
-    Mention,
     /// A work item that it waits for has ended.
     Finished,
     /// Another agent wrote on its work item, or closed its blocker.
     Note,
+    /// The default branch has gained changes to files that it changes, or that its card names.
+    Landed,
+    /// A decision was made, replaced or withdrawn.
+    Decision,
+}
+
+impl Reason {
+    /// Whether such a note was written for the agent, which therefore gets all of its text.
+    pub fn is_addressed(self) -> bool {
+        matches!(self, Reason::Blocker | Reason::Mention | Reason::Note)
+    }
 }
 
 /// An entry that an agent has yet to hear of.
@@ -70,6 +81,9 @@ pub struct Heard {
     pub ids: BTreeSet<String>,
     /// The work items that are followed for it, in lower case.
     items: BTreeSet<String>,
+    /// How many standing decisions were passed over when it was new. The caller says so once, and sets this to 0.
+    #[serde(default)]
+    pub older_decisions: usize,
 }
 
 /// The agent that listens, and what it is doing.
@@ -124,8 +138,8 @@ impl<L: Log> WorkItems<'_, L> {
         for note in own.iter().filter(|note| is_overtaken(note)) {
             news.add(Reason::Overtaken, &note.id, None);
         }
-        news.decisions()?;
         news.mentions()?;
+        news.decisions()?;
         news.awaited()?;
         news.items(&own, &posted)?;
         let Gathering { mut found, mut heard, .. } = news;
@@ -164,9 +178,16 @@ impl<L: Log> Gathering<'_, '_, L> {
 
     fn decisions(&mut self) -> Result<(), L::Error> {
         let log = self.work.log;
-        let (decisions, _) = log.standing(Standing::Decisions, &Query::default(), MOST_DECISIONS)?;
-        for decision in decisions.iter().filter(|note| self.is_unheard(note)).collect::<Vec<_>>() {
-            self.add(Reason::Decision, &decision.id, None);
+        let (decisions, total) = log.standing(Standing::Decisions, &Query::default(), MOST_DECISIONS)?;
+        if self.is_first {
+            self.heard.older_decisions = total - decisions.len();
+        }
+        let unheard: Vec<&Header> = decisions.iter().filter(|note| self.is_unheard(note)).collect();
+        for (place, decision) in unheard.into_iter().enumerate() {
+            let is_since_own_note = self.last_posted.is_some_and(|posted| posted <= decision.ts);
+            let is_older = self.is_first && place >= FIRST_DECISIONS && !is_since_own_note;
+            self.heard.older_decisions += usize::from(is_older);
+            self.add_unless(is_older, Reason::Decision, &decision.id, None);
         }
         let agent = self.listener.actor.agent.clone();
         let is_own = |id: &str| crate::id::parse(id).is_some_and(|parts| parts.slug == agent);
@@ -187,12 +208,29 @@ impl<L: Log> Gathering<'_, '_, L> {
     }
 
     fn mentions(&mut self) -> Result<(), L::Error> {
-        let (log, agent) = (self.work.log, &self.listener.actor.agent);
-        let mut found = log.newest(&Query::words(&format!("@{agent}")), MOST_MENTIONS)?;
+        let name = Name::Agent(self.listener.actor.agent.clone());
+        let query = Query { name: Some(name.clone()), ..Query::default() };
+        self.add_mentions(&name, self.work.log.newest(&query, MOST_MENTIONS)?)
+    }
+
+    /// The notes on other work items whose text has the id of one that the agent holds.
+    fn mentions_of(&mut self, item: &Item) -> Result<(), L::Error> {
+        let Some(holder) = item.held_by(&self.listener.actor.agent) else { return Ok(()) };
+        let name = Name::Item(item.package.clone());
+        // An id can be an ordinary word, which earlier notes used in its ordinary sense.
+        let since = item.card.map_or(holder.since, |card| card.added);
+        let query = Query { name: Some(name.clone()), since: Some(since), ..Query::default() };
+        let mut found = self.work.log.all(&query)?;
+        found.retain(|note| !note.names(&item.package) && !is_by_sweep(note));
+        found.truncate(MOST_MENTIONS);
+        self.add_mentions(&name, found)
+    }
+
+    fn add_mentions(&mut self, name: &Name, mut found: Vec<Header>) -> Result<(), L::Error> {
         found.retain(|note| self.is_unheard(note));
         // A card action repeats the first line of the note that it was taken for.
-        for note in log.whole(&found)?.into_iter().filter(|note| note_behind(note).is_none()) {
-            if mentions(&note.body).any(|name| name == *agent) {
+        for note in self.work.log.whole(&found)?.into_iter().filter(|note| note_behind(note).is_none()) {
+            if name.is_in(&note.body) {
                 let is_open =
                     || Ok::<_, L::Error>(note.kind == Kind::Blocker && self.work.ending(&note)?.is_none());
                 self.add_unless(self.is_past(note.ts) && !is_open()?, Reason::Mention, &note.id, None);
@@ -207,11 +245,8 @@ impl<L: Log> Gathering<'_, '_, L> {
         let own = Query { agents: vec![agent.clone()], ..Query::default() };
         let (blockers, _) = work.log.standing(Standing::Blockers(work.now), &own, usize::MAX)?;
         let blockers = work.log.whole(&blockers)?;
-        let words = blockers
-            .iter()
-            .flat_map(|note| note.body.split(|c: char| !c.is_ascii_alphanumeric() && !"._/-".contains(c)));
-        let named: Vec<String> =
-            words.filter_map(|word| fields::package(word.trim_end_matches('.')).ok()).collect();
+        let words = blockers.iter().flat_map(|note| naming::item_ids(&note.body));
+        let named: Vec<String> = words.filter_map(|word| fields::package(word).ok()).collect();
         let ends =
             if named.is_empty() { Vec::new() } else { work.log.all(&on_items(&named, &[Kind::Done]))? };
         let named = named.iter().filter(|package| {
@@ -269,6 +304,7 @@ impl<L: Log> Gathering<'_, '_, L> {
                 let reason = if loss.had_it { Reason::Lost } else { Reason::Refused };
                 self.add_unless(is_past, reason, &loss.entry, Some(&item.package));
             }
+            self.mentions_of(&item)?;
             let closing = posted.iter().find(|note| note.kind == Kind::Done && note.names(&key));
             if own.contains(&key) || followed.contains(&key) || closing.is_some() {
                 self.thread(&item, followed.contains(&key), closing)?;

@@ -88,6 +88,17 @@ impl Case {
         Case { cause: Cause::NoGit, what: "this needs git 2.31 or later", hint: "upgrade git" };
     pub(crate) const NO_TRIAL_MERGE: Case =
         Case { cause: Cause::NoGit, what: "a trial merge needs git 2.38 or later", hint: "upgrade git" };
+    /// Work on this machine alone, which no remote is to blame for.
+    pub const OUT_OF_TIME: Case = Case {
+        cause: Cause::Silent,
+        what: "git took too long on this machine",
+        hint: "see whether `git status` lists build output in a worktree, and add that to .gitignore",
+    };
+    pub(crate) const NOT_FETCHED: Case = Case {
+        cause: Cause::Other,
+        what: "this partial clone lacks files that it may not fetch now",
+        hint: "run `agent-board overlap --fetch`, where the remote can be reached",
+    };
     const UNSAFE: Case = Case {
         cause: Cause::NoGit,
         what: "git does not work in a repository that another user owns",
@@ -177,6 +188,7 @@ impl From<Fault> for Error {
             Cause::Busy => ErrorKind::RemoteBusy,
             Cause::Throttled => ErrorKind::Throttled,
             Cause::Unreachable => ErrorKind::Unreachable,
+            Cause::Silent if fault.case == Case::OUT_OF_TIME => ErrorKind::CutShort,
             Cause::Silent => ErrorKind::Timeout,
             Cause::Disk => ErrorKind::Disk,
             Cause::NoGit => ErrorKind::NoGit,

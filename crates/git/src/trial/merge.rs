@@ -1,23 +1,36 @@
 //! What a three-way merge of two commits would give.
 
+use std::collections::BTreeMap;
+
 use agent_board_host::Oid;
-use serde::{Deserialize, Serialize};
 
-use super::{Trials, split};
+use super::patch::{LEAST_CONTEXT, Patch, patches};
+use super::{Trials, attribute, split};
+use crate::Git;
 use crate::fault::Outcome;
-use crate::{Cause, Fault, Git};
 
-/// Finding a file's lines starts git once, so only so many files of a merge get them.
+/// Only so many files of a merge get their lines.
 const MOST_WITH_LINES: usize = 50;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct Conflict {
     pub path: String,
     /// The first and last line of each conflict, in our version of the file. There are none for a binary file,
     /// a deletion or a clash of names.
     pub lines: Vec<[u32; 2]>,
+    /// The functions or headings that those lines are in.
+    pub headings: Vec<String>,
     /// The names that a rename on either side gives the same file.
     pub aliases: Vec<String>,
+}
+
+/// How git merges a file that two sides have edited.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Merging {
+    /// It keeps both sides' lines, or leaves the file to a driver of the user's.
+    WithoutConflict,
+    /// Any two versions that differ conflict.
+    Never,
 }
 
 impl Git<'_> {
@@ -30,8 +43,7 @@ impl Git<'_> {
             .await?;
         let mut listed = split(&merged.stdout).into_iter();
         let tree = listed.next().and_then(|tree| Oid::parse(&tree));
-        let tree =
-            tree.ok_or_else(|| Fault::new(Cause::Other, merged.stderr.lines().last().unwrap_or_default()))?;
+        let tree = tree.ok_or_else(|| self.fault_of(&merged))?;
         // Git moves a file that is in the way of a folder to `NAME~COMMIT`.
         let unmoved = |path: String| path.replace(&format!("~{ours}"), "").replace(&format!("~{theirs}"), "");
         let mut paths: Vec<String> = listed.map(unmoved).collect();
@@ -49,83 +61,86 @@ impl Trials<'_> {
     /// The merged tree, and the paths that conflict.
     pub async fn merge(&self, ours: Oid, theirs: Oid) -> Outcome<(Oid, Vec<String>)> {
         self.check_version().await?;
-        let mut git = self.comparing();
-        if self.has_drivers {
+        let mut git = self.writing(self.comparing());
+        if !self.drivers.is_empty() {
             // Git puts a driver's temporary files into the folder that it runs in.
-            git =
-                git.in_scratch(&self.folder, self.repo).variable("GIT_ATTR_SOURCE", Some(&ours.to_string()));
+            git = git.in_scratch(&self.scratch.folder, self.repo);
+            git = git.variable("GIT_ATTR_SOURCE", Some(&ours.to_string()));
         }
         git.merge_trees(ours, theirs).await
     }
 
-    /// `base` is where the two part.
-    pub async fn conflicts(&self, base: Oid, ours: Oid, theirs: Oid) -> Outcome<Vec<Conflict>> {
-        let work = async {
-            let (tree, paths) = self.merge(ours, theirs).await?;
-            let (mut conflicts, mut renames) = (Vec::new(), Vec::new());
-            for side in [ours, theirs].into_iter().filter(|_| !paths.is_empty()) {
-                renames.extend(self.renames(base, side).await?);
-            }
-            for (place, path) in paths.into_iter().enumerate() {
-                let aliases = renames.iter().filter(|names| names.contains(&path)).flatten();
-                let aliases: Vec<String> = aliases.filter(|name| **name != path).cloned().collect();
-                let lines = if place < MOST_WITH_LINES {
-                    self.marked_lines(ours, tree, &path, &aliases).await?
-                } else {
-                    Vec::new()
-                };
-                conflicts.push(Conflict { path, lines, aliases });
-            }
-            Ok(conflicts)
+    /// Those of these paths that git does not merge line by line.
+    pub async fn unusual_merging(&self, paths: &[&str]) -> Outcome<BTreeMap<String, Merging>> {
+        let given = attribute(&self.git, "merge", paths).await?;
+        let merging = |path: &&str| {
+            let driver = given.get(*path).or(self.default_driver.as_ref())?;
+            let merging = match driver.as_str() {
+                _ if self.drivers.contains(driver) => Merging::WithoutConflict,
+                "union" => Merging::WithoutConflict,
+                "unset" | "binary" => Merging::Never,
+                _ => return None,
+            };
+            Some((path.to_string(), merging))
         };
-        self.remember(&format!("conflicts {ours} {theirs}"), work).await
+        Ok(paths.iter().filter_map(merging).collect())
     }
 
-    async fn renames(&self, from: Oid, to: Oid) -> Outcome<Vec<[String; 2]>> {
-        if self.changes(from, to).await?.iter().all(|(_, how)| *how != 'D') {
-            return Ok(Vec::new());
+    /// The conflicts of merging `ours` with `theirs`. Their lines are those of `own`, the commit that `ours` was made of.
+    /// `renames` has the old and the new name of each file that either side has renamed.
+    pub async fn conflicts(
+        &self,
+        own: Oid,
+        [ours, theirs]: [Oid; 2],
+        renames: &[[String; 2]],
+    ) -> Outcome<Vec<Conflict>> {
+        let (tree, paths) = self.merge(ours, theirs).await?;
+        let with_aliases = |path: String| {
+            let names = renames.iter().filter(|names| names.contains(&path)).flatten();
+            let aliases = names.filter(|name| **name != path).cloned().collect();
+            Conflict { path, aliases, ..Conflict::default() }
+        };
+        let mut conflicts: Vec<Conflict> = paths.into_iter().map(with_aliases).collect();
+        let first = conflicts.iter().take(MOST_WITH_LINES);
+        let names: Vec<&str> =
+            first.flat_map(|found| found.aliases.iter().chain([&found.path])).map(String::as_str).collect();
+        let command = ["diff-tree", "-r", "-M10%", LEAST_CONTEXT, &own.to_string(), &tree.to_string()];
+        let marked = patches(self.with_headings(), &command, &names).await?;
+        for conflict in &mut conflicts {
+            if let Some(patch) = marked.get(&conflict.path) {
+                conflict.locate(patch, ours);
+            }
         }
+        Ok(conflicts)
+    }
+
+    /// The old and the new name of each file that was renamed between two commits.
+    pub async fn renames(&self, from: Oid, to: Oid) -> Outcome<Vec<[String; 2]>> {
         let (from, to) = (from.to_string(), to.to_string());
-        let listed = self
-            .names(&["diff-tree", "-r", "-M", "--name-status", "--diff-filter=R", "-z", &from, &to])
-            .await?;
+        let arguments = ["diff-tree", "-r", "-M", "--name-status", "--diff-filter=R", "-z", &from, &to];
+        let listed = self.names(&arguments).await?;
         Ok(listed.as_chunks().0.iter().map(|[_, old, new]| [old.clone(), new.clone()]).collect())
     }
+}
 
-    /// The markers are lines that the merge adds to our file, so a diff tells where in that file they fall.
-    async fn marked_lines(
-        &self,
-        ours: Oid,
-        tree: Oid,
-        path: &str,
-        aliases: &[String],
-    ) -> Outcome<Vec<[u32; 2]>> {
-        let (ours, tree) = (ours.to_string(), tree.to_string());
-        let mut arguments = vec![
-            "diff-tree",
-            "-p",
-            "-M10%",
-            "-U0",
-            "--no-ext-diff",
-            "--no-textconv",
-            &ours,
-            &tree,
-            "--",
-            path,
-        ];
-        arguments.extend(aliases.iter().map(String::as_str));
-        let patch = self.git.clone().offline().read_line(&arguments).await?;
-        let (mut ranges, mut before, mut first) = (Vec::new(), 0, None);
-        for line in patch.lines() {
-            if let Some(old) = line.strip_prefix("@@ -").and_then(|rest| rest.split(' ').next()) {
-                let (start, count) = old.split_once(',').unwrap_or((old, "1"));
-                before = start.parse().unwrap_or(0) + count.parse().unwrap_or(0u32).saturating_sub(1);
-            } else if line.starts_with("+<<<<<<< ") {
-                first = Some(before + 1);
-            } else if line.starts_with("+=======") {
-                ranges.extend(first.take().map(|first| [first, before.max(first)]));
+impl Conflict {
+    /// The markers are lines that the merge adds to our file, so `marked` tells where in that file they fall. Those of
+    /// this merge name `ours`, and any others come from an earlier one.
+    fn locate(&mut self, marked: &Patch, ours: Oid) {
+        let opening = format!("<<<<<<< {ours}");
+        let mut first = None;
+        for hunk in &marked.hunks {
+            for line in &hunk.added {
+                if line.starts_with('<') && line.contains(&opening) {
+                    first = Some(hunk.old.end + 1);
+                } else if line.starts_with("=======")
+                    && let Some(first) = first.take()
+                {
+                    self.lines.push([first, hunk.old.end.max(first)]);
+                    let heading = hunk.headings.first().filter(|name| !self.headings.contains(name));
+                    self.headings.extend(heading.cloned());
+                }
             }
         }
-        Ok(ranges)
     }
 }

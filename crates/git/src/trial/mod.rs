@@ -1,79 +1,116 @@
 //! Trial merges. They write only to a private folder, take none of git's locks, and run none of the user's
 //! hooks, filters or merge drivers.
 
+mod heading;
+mod history;
 mod merge;
+mod patch;
+mod scratch;
 mod snapshot;
 mod status;
+
+use std::collections::BTreeMap;
 
 use agent_board_host::{Access, Host, Oid, Patience, explain, paths, short_hash};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use self::scratch::Scratch;
 use crate::fault::Outcome;
 use crate::{Case, Cause, Client, Fault, Git, Repo, Transports};
 
-pub use merge::Conflict;
-pub use snapshot::Snapshot;
-pub use status::Status;
+pub use merge::{Conflict, Merging};
+pub use patch::{Hunk, Patch};
+pub use snapshot::Taken;
+pub use status::{Filters, Status, Uncommitted};
 
-const PATIENCE: Patience = Patience::new(20_000, 60_000);
+const PATIENCE: Patience = Patience::new(60_000, 60_000);
+const NETWORK_PATIENCE: Patience = Patience::new(20_000, 60_000);
+/// A command line has room for only so many paths.
+const PATHS_AT_ONCE: usize = 150;
 const FIRST_WITH_MERGE_TREE: [u32; 2] = [2, 38];
+/// Stands in for each of the user's merge drivers. Only the real one could tell a conflict, so this never fails. Where
+/// a text merge does not work out, the result still differs from both versions.
+const DRIVER: &str = "git merge-file --quiet %A %O %B || cat %B >> %A";
 
 pub struct Trials<'a> {
     host: Host<'a>,
     client: &'a Client<'a>,
     repo: &'a Repo,
-    /// It reads the clone's objects, and writes its own into `folder`.
+    /// It uses no network, and reads the objects of the clone, of `folder` and of `scratch`.
     git: Git<'a>,
-    /// The same, with the login for the home remote.
+    /// The same, with the login for the home remote. What it fetches goes into `folder`.
     online: Git<'a>,
     folder: String,
-    has_drivers: bool,
+    scratch: Scratch<'a>,
+    /// The names of the user's merge drivers.
+    drivers: Vec<String>,
+    /// `merge.default`, the driver of a file that names none.
+    default_driver: Option<String>,
+    has_filters: bool,
     /// Whether a partial clone may fetch the files that a comparison needs.
     pub fills_gaps: bool,
 }
 
 impl<'a> Trials<'a> {
-    /// `folder` keeps objects and answers from one run to the next.
-    pub async fn open(transports: &Transports<'a>, folder: &str) -> Outcome<Self> {
+    /// `folder` keeps fetched objects and answers from one run to the next. What a comparison makes of anyone's files
+    /// goes into a folder in `scratch`, and is removed with this value.
+    pub async fn open(transports: &Transports<'a>, folder: &str, scratch: &str) -> Outcome<Self> {
         let client = transports.client;
-        let (host, objects) = (client.host, paths::join(folder, "objects"));
+        let host = client.host;
         let repo =
             client.repo.as_ref().ok_or_else(|| Fault::new(Cause::Other, "this is not a git repository"))?;
         let settings = client.usable_settings().await?;
-        host.files
-            .make_folders(&objects, Access::Owner)
-            .map_err(|error| Fault::new(Cause::Other, explain(&error).0))?;
-        let own = paths::join(&repo.common_dir, "objects").replace('\\', r"\\").replace('"', "\\\"");
-        let mut git = (client.git().variable("GIT_OBJECT_DIRECTORY", Some(&objects)))
-            .variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", Some(&format!("\"{own}\"")))
+        let fetched = paths::join(folder, "objects");
+        let scratch = Scratch::within(host, scratch);
+        for objects in [&fetched, &scratch.objects()] {
+            let made = host.files.make_folders(objects, Access::Owner);
+            made.map_err(|error| Fault::new(Cause::Other, explain(&error).0))?;
+        }
+        let quoted = |folder: String| format!("\"{}\"", folder.replace('\\', r"\\").replace('"', "\\\""));
+        let readable = [paths::join(&repo.common_dir, "objects"), fetched.clone(), scratch.objects()];
+        let readable = readable.map(quoted).join(if host.is_windows() { ";" } else { ":" });
+        let mut git = (client.git().variable("GIT_OBJECT_DIRECTORY", Some(&fetched)))
+            .variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", Some(&readable))
             .variable("GIT_LITERAL_PATHSPECS", Some("1"))
             .setting("merge.conflictStyle", "merge");
-        git.patience = PATIENCE;
         for off in ["core.splitIndex", "core.safecrlf", "merge.renormalize", "fetch.writeCommitGraph"] {
             git = git.setting(off, "false");
         }
+        let mut has_filters = false;
         for (filter, ..) in settings.section("filter") {
             for (name, value) in [("clean", ""), ("process", ""), ("required", "false")] {
                 git = git.setting(&format!("filter.{filter}.{name}"), value);
             }
+            has_filters = true;
         }
-        let mut has_drivers = false;
-        for (driver, ..) in settings.section("merge").filter(|(_, name, _)| *name == "driver") {
-            git = git.setting(&format!("merge.{driver}.driver"), "git merge-file --quiet %A %O %B");
-            has_drivers = true;
+        let drivers = settings.section("merge").filter(|(_, name, _)| *name == "driver");
+        let drivers: Vec<String> = drivers.map(|(driver, ..)| driver.to_owned()).collect();
+        for driver in &drivers {
+            git = git.setting(&format!("merge.{driver}.driver"), DRIVER);
         }
-        let online = transports.logged_in(git.clone()).await?;
+        let mut online = transports.logged_in(git.clone()).await?;
+        online.patience = NETWORK_PATIENCE;
+        git.patience = PATIENCE;
+        git.deadline_ms = Some(i64::MAX);
         Ok(Trials {
             host,
             client,
             repo,
-            git,
+            git: git.offline(),
             online,
             folder: folder.to_owned(),
-            has_drivers,
+            scratch,
+            drivers,
+            default_driver: settings.get("merge.default").map(str::to_owned),
+            has_filters,
             fills_gaps: false,
         })
+    }
+
+    /// From then on each step that compares fails with [`Case::OUT_OF_TIME`].
+    pub fn set_deadline(&mut self, deadline_ms: i64) {
+        self.git.deadline_ms = Some(deadline_ms);
     }
 
     /// Fails where git is too old for a merge. All else here works without one.
@@ -89,12 +126,12 @@ impl<'a> Trials<'a> {
         self.remember("version", ask).await
     }
 
-    /// The answer to a question whose answer never changes.
-    async fn remember<T: Serialize + DeserializeOwned>(
+    /// The answer to a question whose answer never changes. It must hold nothing of anyone's uncommitted files.
+    pub async fn remember<T: Serialize + DeserializeOwned, E>(
         &self,
         question: &str,
-        work: impl Future<Output = Outcome<T>>,
-    ) -> Outcome<T> {
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
         let file = format!("{}/answers/{}", self.folder, short_hash(question));
         match self.host.read_json(&file) {
             Some(answer) => Ok(answer),
@@ -103,8 +140,18 @@ impl<'a> Trials<'a> {
     }
 
     /// Git for a step that reads trees and files.
-    fn comparing(&self) -> Git<'a> {
-        if self.fills_gaps { self.online.clone() } else { self.git.clone().offline() }
+    pub fn comparing(&self) -> Git<'a> {
+        if !self.fills_gaps || !self.repo.is_partial() {
+            return self.git.clone();
+        }
+        let mut git = self.online.clone();
+        git.deadline_ms = self.git.deadline_ms;
+        git
+    }
+
+    /// The same git for a step that makes objects.
+    fn writing(&self, git: Git<'a>) -> Git<'a> {
+        git.variable("GIT_OBJECT_DIRECTORY", Some(&self.scratch.objects())).setting("core.fsync", "none")
     }
 
     /// Gives the names that git prints with `-z`.
@@ -114,8 +161,9 @@ impl<'a> Trials<'a> {
 
     pub async fn has(&self, commit: Oid) -> bool {
         let commit = commit.to_string();
-        let git = self.git.clone().offline();
-        self.remember(&format!("has {commit}"), git.read_line(&["cat-file", "-e", &commit])).await.is_ok()
+        self.remember(&format!("has {commit}"), self.git.read_line(&["cat-file", "-e", &commit]))
+            .await
+            .is_ok()
     }
 
     /// Those of the branches that a remote has, with their tips.
@@ -138,36 +186,6 @@ impl<'a> Trials<'a> {
         self.online.fetch_objects(remote, &[commit.to_string()]).await
     }
 
-    /// Whether a ref of the clone has ever had this commit, by its reflog. It may have been rebased since.
-    pub async fn was_on(&self, name: &str, commit: Oid) -> bool {
-        let git = self.git.clone().offline();
-        let earlier = git.commits(&["--walk-reflogs", name, "--"]).await.unwrap_or_default();
-        let excluded: String = earlier.iter().map(|tip| format!("^{tip}\n")).collect();
-        let arguments = ["rev-list", "-1", &commit.to_string(), &format!("^{name}"), "--stdin"];
-        git.read(&arguments, excluded.as_bytes()).await.is_ok_and(|new| new.is_empty())
-    }
-
-    /// Where two histories part. Criss-cross merges give several commits.
-    pub async fn merge_bases(&self, a: Oid, b: Oid) -> Outcome<Vec<Oid>> {
-        if a == b {
-            return Ok(vec![a]);
-        }
-        let (a, b) = (a.to_string(), b.to_string());
-        let ask = async {
-            let found = self.git.clone().offline().run(&["merge-base", "--all", &a, &b], b"").await?;
-            let bases: Vec<Oid> =
-                String::from_utf8_lossy(&found.stdout).lines().filter_map(Oid::parse).collect();
-            let none = || Fault::new(Cause::Other, "this clone has no history that they share");
-            Some(bases).filter(|bases| !bases.is_empty()).ok_or_else(none)
-        };
-        self.remember(&format!("bases {a} {b}"), ask).await
-    }
-
-    /// Whether `older` is `newer` or comes before it.
-    pub async fn is_ancestor(&self, older: Oid, newer: Oid) -> bool {
-        self.merge_bases(older, newer).await.is_ok_and(|bases| bases == [older])
-    }
-
     /// Each path that differs, with git's letter for how: `A`, `D`, `M` or `T`.
     pub async fn changes(&self, from: Oid, to: Oid) -> Outcome<Vec<(String, char)>> {
         if from == to {
@@ -183,12 +201,17 @@ impl<'a> Trials<'a> {
             .filter_map(|[how, path]| Some((path.clone(), how.chars().next()?)))
             .collect())
     }
+}
 
-    /// The commits after `base` and up to `tip` that touch any of these paths, oldest first.
-    pub async fn commits_touching(&self, base: Oid, tip: Oid, paths: &[&str]) -> Outcome<Vec<Oid>> {
-        let range = format!("{base}..{tip}");
-        self.comparing().commits(&[&["--reverse", &range, "--"], paths].concat()).await
+/// The value that `.gitattributes` gives each of these paths for one attribute, where it says anything.
+async fn attribute(git: &Git<'_>, name: &str, paths: &[&str]) -> Outcome<BTreeMap<String, String>> {
+    if paths.is_empty() {
+        return Ok(BTreeMap::new());
     }
+    let input = paths.join("\0") + "\0";
+    let listed = split(&git.read(&["check-attr", "-z", "--stdin", name], input.as_bytes()).await?);
+    let given = listed.as_chunks().0.iter().filter(|[_, _, value]| value != "unspecified");
+    Ok(given.map(|[path, _, value]| (path.clone(), value.clone())).collect())
 }
 
 fn split(output: &[u8]) -> Vec<String> {

@@ -1,95 +1,71 @@
-//! A working tree as a commit, with its uncommitted and untracked files.
+//! Commits that exist only for one comparison, such as one with some of a worktree's uncommitted files.
 
-use agent_board_host::{FileKind, Oid, paths};
+use agent_board_host::Oid;
 
-use super::Trials;
-use super::status::Listing;
-use crate::Git;
+use super::{Trials, Uncommitted};
 use crate::fault::Outcome;
+use crate::{Cause, Fault};
 
-const LARGEST_UNTRACKED_BYTES: u64 = 16 << 20;
-/// Some file systems keep times this coarsely, so a file that changed this lately can change again unnoticed.
-const UNSETTLED_MS: i64 = 2000;
-/// The same files must give the same commit, so that answers about it can be remembered.
 const SIGNATURE: [(&str, &str); 3] =
     [("NAME", "agent-board"), ("EMAIL", "agent-board@invalid"), ("DATE", "2000-01-01T00:00:00Z")];
 
-pub struct Snapshot {
-    /// `None` on a detached head.
-    pub branch: Option<String>,
-    /// The commit that stands for its history: its `HEAD`, except in the middle of a merge.
-    pub head: Oid,
-    pub commit: Oid,
-    /// The untracked files that were too large to take.
-    pub skipped: Vec<String>,
+/// How much of an uncommitted file a snapshot has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Taken {
+    /// An empty file stands in for it, where only its place matters.
+    Name,
+    Content,
 }
 
 impl Trials<'_> {
-    /// `None` for a worktree that is gone, or has no commit yet. Changes to `is_left_out` paths are not taken.
-    pub async fn snapshot(&self, root: &str, is_left_out: fn(&str) -> bool) -> Outcome<Option<Snapshot>> {
-        let host = self.host;
-        let Some((git_dir, git)) = self.git_in(root, self.git.clone()) else { return Ok(None) };
-        let Some(listing) = Listing::read(&git, "--ignore-submodules=dirty").await? else { return Ok(None) };
-        let head = listing.head;
-        let merging =
-            host.read_text(&paths::join(&git_dir, "MERGE_HEAD")).and_then(|text| Oid::parse(text.trim()));
-
-        let (mut removed, mut written, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut state, mut is_settled) = (format!("snapshot {root} {head} {merging:?}"), true);
-        for (path, is_present) in listing.changes() {
-            let name = String::from_utf8_lossy(path);
-            // A name that ends in a slash is another repository.
-            if is_left_out(&name) || name.ends_with('/') {
-                continue;
-            }
-            let stat = host.files.stat(&paths::join(root, &name)).ok();
-            if is_present.is_none() && stat.is_some_and(|stat| stat.size > LARGEST_UNTRACKED_BYTES) {
-                skipped.push(name.into_owned());
-                continue;
-            }
-            state += &format!("\0{name} {is_present:?} {:?}", stat.map(|stat| (stat.size, stat.changed_ms)));
-            is_settled &= is_present == Some(false)
-                || stat.is_some_and(|stat| {
-                    stat.kind != FileKind::Folder && host.clock.now_ms() - stat.changed_ms > UNSETTLED_MS
-                });
-            if is_present == Some(false) { &mut removed } else { &mut written }
-                .extend([path, b"\0"].concat());
+    /// A commit on top of `head` that has these changes from the worktree at `root`. No other file is read.
+    pub async fn snapshot(&self, root: &str, head: Oid, changes: &[(&Uncommitted, Taken)]) -> Outcome<Oid> {
+        if changes.is_empty() {
+            return Ok(head);
         }
-        let parents: Vec<Oid> = [head].into_iter().chain(merging).collect();
-        let work = self.commit(git, &parents, &removed, &written);
-        let commit = match is_settled {
-            _ if removed.is_empty() && written.is_empty() && merging.is_none() => head,
-            true => self.remember(&state, work).await?,
-            false => work.await?,
-        };
-        let branch = listing.branch;
-        Ok(Some(Snapshot { branch, head: if merging.is_some() { commit } else { head }, commit, skipped }))
+        let gone = || Fault::new(Cause::Other, format!("the worktree {root} is gone"));
+        let git = self.git_in(root, self.writing(self.git.clone())).ok_or_else(gone)?;
+        let git = git.variable("GIT_INDEX_FILE", Some(&self.scratch.new_path()));
+        let git = git.setting("core.sparseCheckout", "false");
+        let mut empty_file = None;
+        // The removals and the names are lines for `--index-info`, and the rest are paths.
+        let mut entries = Vec::new();
+        let mut read = Vec::new();
+        for (change, taken) in changes {
+            if change.how == 'D' {
+                entries.extend([format!("0 {head}\t").as_bytes(), &change.path, b"\0"].concat());
+            } else if *taken == Taken::Name {
+                let blob = match empty_file {
+                    Some(blob) => blob,
+                    None => *empty_file.insert(git.read_oid(&["hash-object", "-w", "--stdin"], b"").await?),
+                };
+                entries.extend([format!("100644 {blob}\t").as_bytes(), &change.path, b"\0"].concat());
+            } else {
+                read.extend([&change.path[..], b"\0"].concat());
+            }
+        }
+        git.read(&["read-tree", &head.to_string()], b"").await?;
+        for (option, input) in [("--index-info", entries), ("--stdin", read)] {
+            if !input.is_empty() {
+                git.read(&["update-index", "--add", "--replace", "--remove", "-z", option], &input).await?;
+            }
+        }
+        self.commit(git.read_oid(&["write-tree", "--missing-ok"], b"").await?, head).await
     }
 
-    /// Goes through an index of its own. The lists of paths are in git's `-z` form.
-    async fn commit(&self, git: Git<'_>, parents: &[Oid], removed: &[u8], written: &[u8]) -> Outcome<Oid> {
-        let index = format!("{}/index-{:08x}", self.folder, self.host.clock.random());
-        let mut git = git.variable("GIT_INDEX_FILE", Some(&index)).setting("core.sparseCheckout", "false");
-        for (role, (part, value)) in
-            ["AUTHOR", "COMMITTER"].into_iter().flat_map(|role| SIGNATURE.map(|part| (role, part)))
-        {
-            git = git.variable(&format!("GIT_{role}_{part}"), Some(value));
-        }
-        let parents: Vec<String> = parents.iter().map(Oid::to_string).collect();
-        let made = async {
-            git.read(&["read-tree", &parents[0]], b"").await?;
-            for (how, paths) in [("--force-remove", removed), ("--remove", written)] {
-                if !paths.is_empty() {
-                    git.read(&["update-index", "--add", "--replace", how, "-z", "--stdin"], paths).await?;
-                }
+    /// The work at `tip` as one commit on top of `onto`. Where the two conflict, its files have the markers.
+    pub async fn put_on_top(&self, onto: Oid, tip: Oid) -> Outcome<Oid> {
+        self.commit(self.merge(tip, onto).await?.0, onto).await
+    }
+
+    async fn commit(&self, tree: Oid, parent: Oid) -> Outcome<Oid> {
+        let mut git = self.writing(self.git.clone());
+        for role in ["AUTHOR", "COMMITTER"] {
+            for (part, value) in SIGNATURE {
+                git = git.variable(&format!("GIT_{role}_{part}"), Some(value));
             }
-            let tree = git.read_line(&["write-tree", "--missing-ok"]).await?;
-            let mut arguments = vec!["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", &tree];
-            arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-            git.read_oid(&arguments, b"").await
-        };
-        let made = made.await;
-        let _ = self.host.files.remove_file(&index);
-        made
+        }
+        let (tree, parent) = (tree.to_string(), parent.to_string());
+        git.read_oid(&["commit-tree", "--no-gpg-sign", "-m", "Trial", "-p", &parent, &tree], b"").await
     }
 }

@@ -208,16 +208,20 @@ impl Segment {
         Ok(rows)
     }
 
-    /// A search word has no spaces, so it lies within one word of an entry or nowhere.
-    fn containing(&self, part: &str, words: &[u8]) -> Result<Rows> {
+    /// A search word has no spaces, so it lies within one word of an entry or nowhere. That word must be `is_wanted`.
+    fn containing(&self, part: &str, words: &[u8], is_wanted: &dyn Fn(&[u8]) -> bool) -> Result<Rows> {
         let mut rows = Rows::none(self.header.rows);
         let finder = memchr::memmem::Finder::new(part);
         let mut rest = words;
         let mut place = 0;
         while let Some(at) = finder.find(rest) {
             place += memchr::memchr_iter(b'\n', &rest[..at]).count();
-            rows.insert_list(&self.item(Table::WordRows, place)?);
-            rest = &rest[at + memchr::memchr(b'\n', &rest[at..]).ok_or_else(outdated)? + 1..];
+            let start = memchr::memrchr(b'\n', &rest[..at]).map_or(0, |newline| newline + 1);
+            let end = at + memchr::memchr(b'\n', &rest[at..]).ok_or_else(outdated)?;
+            if is_wanted(&rest[start..end]) {
+                rows.insert_list(&self.item(Table::WordRows, place)?);
+            }
+            rest = &rest[end + 1..];
             place += 1;
         }
         Ok(rows)
@@ -228,10 +232,14 @@ impl Segment {
         for group in query.label_groups() {
             rows.keep_only(&self.labelled(&group)?);
         }
-        if !query.words.is_empty() {
+        if !query.words.is_empty() || query.name.is_some() {
             let words = self.section(Section::Words)?;
             for part in query.folded_words() {
-                rows.keep_only(&self.containing(&part, &words)?);
+                rows.keep_only(&self.containing(&part, &words, &|_| true)?);
+            }
+            if let Some(name) = &query.name {
+                let is_name = |word: &[u8]| name.is_in(&String::from_utf8_lossy(word));
+                rows.keep_only(&self.containing(&name.piece(), &words, &is_name)?);
             }
         }
         if query.since.is_some() || query.until.is_some() {

@@ -124,7 +124,8 @@ impl Finishing<'_> {
 
         if let Some(root) = place.worktree.as_deref().filter(|_| is_merged) {
             let whose = if comparer.is_here(place) { "this checkout" } else { root };
-            let message = format!("{whose} has uncommitted changes: {}", list_paths(&place.uncommitted()));
+            let message =
+                format!("{whose} has uncommitted changes: {}", list_paths(&place.uncommitted_paths()));
             return Error::refused(ErrorKind::Uncommitted, message, hint);
         }
         let message = match self.commit {

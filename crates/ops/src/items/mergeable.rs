@@ -86,7 +86,7 @@ impl Inspection<'_> {
     /// `default` is the default branch's name.
     async fn obstacles_with_conflicts(&self, default: &str) -> Result<Vec<Obstacle>> {
         let Inspection { comparer, place, onto, .. } = *self;
-        let paths = comparer.conflicts(onto, comparer.whole(place).await?).await?;
+        let paths = comparer.conflicts(onto, comparer.stand_in(place, onto).await?).await?;
         if paths.is_empty() {
             return self.obstacles().await;
         }

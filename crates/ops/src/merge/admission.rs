@@ -3,10 +3,10 @@
 use agent_board_core::text::shell_word;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 
-use super::blame::Gains;
 use super::subject::Subject;
 use super::target::Target;
 use super::worktree::{Untracked, Worktree};
+use crate::work::Gains;
 use crate::work::Place;
 
 /// One look at the work, the default branch and the board.
@@ -105,7 +105,7 @@ impl Admission<'_> {
         let Admission { worktree, here, target, .. } = self;
         let workspace = worktree.workspace;
         let base = worktree.comparer.base(target.tip, here.tip).await?;
-        let gains = Gains::between(workspace, base, target.tip).await?;
+        let gains = Gains::between(workspace, workspace.git.git(), base, target.tip).await?;
         let name = &target.name;
         let lines = gains.path_lines(paths).await? + &gains.items_line();
         let command = match workspace.home_remote() {

@@ -3,11 +3,11 @@
 use agent_board_host::children::Ended;
 use agent_board_host::{Error, ErrorKind, Result};
 
-use super::blame::Gains;
 use super::job;
 use super::target::Target;
 use super::turn::Turn;
 use super::worktree::{Untracked, Worktree};
+use crate::work::Gains;
 
 /// Runs its first argument as a shell line. A job's input ends at its time limit, and when `merge` does, even by SIGKILL.
 /// All that the line has started is then told to stop, and is killed if it does not. Otherwise it would go on in the
@@ -51,7 +51,9 @@ pub(super) async fn check(
         Some(Ended::Signal { name, .. }) => format!("was killed by {name}"),
         None => format!("was stopped at its limit of {seconds} s"),
     };
-    let gains = Gains::between(workspace, worktree.began().unwrap_or(target.tip), target.tip).await?;
+    let gains =
+        Gains::between(workspace, workspace.git.git(), worktree.began().unwrap_or(target.tip), target.tip)
+            .await?;
     let lines = ran.last_lines() + &gains.items_line();
     let message = format!("the check {how}, with this work on top of {}{lines}", target.name);
     let more_time = if ran.ended.is_none() { ", or allow it longer with --timeout" } else { "" };

@@ -7,7 +7,6 @@
 //! Start with `rounds.rs`, which has the steps.
 
 mod admission;
-mod blame;
 mod check;
 mod job;
 mod journal;

@@ -141,7 +141,7 @@ impl<'a> Rounds<'a> {
     /// The checked commit of this or an earlier run, if the default branch has it and there is no newer work.
     async fn landed_before(&self, here: &Place, target: &Target) -> Option<Merging> {
         let Candidate { base, commit, passed } = self.worktree.landed(target).await?;
-        if !here.changed.is_empty() || !target.has(self.workspace, here.tip).await {
+        if !here.edited_paths().is_empty() || !target.has(self.workspace, here.tip).await {
             return None;
         }
         Some(Merging { check: passed.clone()?, ..self.subject.merging(target, *base, *commit).await })

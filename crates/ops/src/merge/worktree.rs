@@ -65,7 +65,8 @@ impl<'a> Worktree<'a> {
 
     /// Refuses where a look has found other files than its commit's. `when` starts the message.
     pub fn require_clean(&self, here: &Place, when: &str, untracked: Untracked) -> Result {
-        let paths = if untracked == Untracked::Allowed { here.changed.clone() } else { here.uncommitted() };
+        let paths =
+            if untracked == Untracked::Allowed { here.edited_paths() } else { here.uncommitted_paths() };
         if paths.is_empty() {
             return Ok(());
         }

@@ -1,24 +1,69 @@
-//! Comparing this checkout's work with everyone else's.
+//! Comparing this checkout's work with everyone else's: when that is done, and for how long.
 
 use agent_board_core::items::Intent;
+use agent_board_core::limits::MINUTE;
+use agent_board_git::{Case, Fault};
 use agent_board_host::{Error, ErrorKind, Result};
 use agent_board_index::Reader;
-use agent_board_sync::{Freshness, Workspace};
+use agent_board_sync::{Freshness, Moment, Workspace};
 
-use super::found::{Found, Level, Overlap, Party, Question};
-use super::pair::Comparison;
-use super::record;
+use super::compare::{Finding, Findings};
+use super::declared::{add_declared, add_planned, resolve_names};
+use super::diff::add_diffs;
+use super::found::{Found, Level, Overlap, Question, Scope};
+use super::landed::{Landed, landed};
+use super::record::{Attempt, Record};
+use super::repeats;
 use super::sides::Sides;
-use super::tips::branch_tips;
-use crate::trials::trials;
+use super::survey::Survey;
+use super::tips::{branch_tips, may_fetch};
+use crate::work::{Comparer, DefaultBranch};
 
-/// Compares, and keeps the conflicts for the news. The board is read as it is: `freshness` is for others' branches.
-pub async fn find(workspace: &Workspace<'_>, question: &Question, freshness: Freshness) -> Result<Found> {
+/// A command whose job is another gives a comparison this long.
+const BRIEF_MS: i64 = 2000;
+/// Where that was not enough, such a command makes none for this long.
+const REST_MS: i64 = 10 * MINUTE * 1000;
+/// A comparison that takes longer than this is not made again within a minute only to look for news.
+const QUICK_MS: i64 = 250;
+
+/// Compares for at most so long, not counting the network, and keeps what is news. The board is read as it is:
+/// `freshness` is for others' branches.
+pub async fn find(
+    workspace: &Workspace<'_>,
+    question: &Question,
+    freshness: Freshness,
+    limit_ms: i64,
+) -> Result<Found> {
     if workspace.repo().is_none() {
         return Err(Error::failed(ErrorKind::NoGit, "this is not a git repository", "run this in a clone"));
     }
-    let started_ms = workspace.now_ms();
-    compare(workspace, question, freshness, intents(workspace).await?, started_ms).await
+    let mut intents = intents(workspace).await?;
+    resolve_names(workspace, &mut intents).await;
+    let mut comparer = Comparer::open(workspace, may_fetch(workspace, freshness)).await;
+    comparer.check_version().await?;
+    let mut started_ms = workspace.now_ms();
+    comparer.set_deadline(started_ms + limit_ms);
+    let compared = async {
+        let mut sides = Sides::of_worktrees(&comparer).await?;
+        sides.add_intents(intents, question.agent.as_deref());
+        let paused_ms = workspace.now_ms();
+        comparer.set_deadline(i64::MAX);
+        sides.add_pushed(&comparer, freshness).await?;
+        started_ms += workspace.now_ms() - paused_ms;
+        comparer.set_deadline(started_ms + limit_ms);
+        compare(&comparer, sides, question, started_ms + limit_ms).await
+    };
+    let found = compared.await;
+    let attempt = Attempt {
+        at: Moment::now(workspace),
+        took_ms: workspace.now_ms() - started_ms,
+        default: DefaultBranch::known(workspace).await.tip,
+    };
+    // Every pair can take long where one conflict for each file does not.
+    if question.diffs == 0 && (question.scope != Scope::Pairs || attempt.took_ms < BRIEF_MS) {
+        attempt.save(workspace, question.scope);
+    }
+    found
 }
 
 async fn intents(workspace: &Workspace<'_>) -> Result<Vec<Intent>> {
@@ -26,90 +71,154 @@ async fn intents(workspace: &Workspace<'_>) -> Result<Vec<Intent>> {
 }
 
 async fn compare(
-    workspace: &Workspace<'_>,
+    comparer: &Comparer<'_>,
+    sides: Sides,
     question: &Question,
-    freshness: Freshness,
-    intents: Vec<Intent>,
-    started_ms: i64,
+    deadline_ms: i64,
 ) -> Result<Found> {
-    let trials = trials(workspace).await?;
-    trials.check_version().await?;
-    let Sides { all, default, mut warnings } =
-        Sides::gather(workspace, &trials, intents, question, freshness).await?;
-    let comparison = Comparison { trials: &trials, default, wanted: &question.paths };
-    let mut overlaps = Vec::new();
-    for (place, ours) in all.iter().enumerate().take(if question.all { all.len() } else { 1 }) {
-        for theirs in &all[place + 1..] {
-            match comparison.of(ours, theirs, question.all).await {
-                Ok(found) => overlaps.extend(
-                    found.into_iter().map(|found| Overlap { other: Some(ours.party.clone()), ..found }),
-                ),
-                Err(fault) => warnings.push(format!(
-                    "{} was not compared with {}: {}",
-                    theirs.party.describe(),
-                    ours.party.describe(),
-                    Error::from(fault).message
-                )),
-            }
+    let workspace = comparer.workspace;
+    let default = sides.default_side().place.as_ref().map(|place| place.tip);
+    let survey = Survey::take(comparer, &sides.all, default, (question.scope, deadline_ms)).await?;
+    let mut findings = Findings::new(&survey);
+    if question.scope == Scope::Files {
+        findings.add_first_conflicts().await;
+    } else {
+        findings.add_conflicts().await;
+        findings.add_shared_files();
+        add_planned(&mut findings, &survey, question);
+        add_declared(&mut findings, &survey, question.scope);
+        findings.remove_inherited().await?;
+    }
+    let mut gaps = [&sides.gaps[..], &survey.gaps, &findings.gaps].concat();
+    let mut all = findings.all;
+    all.sort_by(|a, b| order(&a.overlap).cmp(&order(&b.overlap)));
+    repeats::count(workspace, all.iter().map(|found| &found.overlap));
+    if question.scope == Scope::Checkout {
+        all.iter_mut().for_each(|found| found.overlap.other = None);
+    }
+    if question.scope != Scope::Files {
+        let landed = landed(&survey).await.map_err(|why| gaps.push(sides.default_side().gap(why)));
+        if !gaps.iter().any(is_out_of_time) {
+            record(&survey, &all, landed.unwrap_or_default()).save(workspace);
         }
     }
-    overlaps
-        .sort_by(|a, b| (a.level, &a.path, &a.with, &a.other).cmp(&(b.level, &b.path, &b.with, &b.other)));
-    // A worktree on the default branch and that branch's remote tip are one party to a reader.
-    let mut seen = std::collections::BTreeSet::new();
-    let name = |party: &Party| party.branch.clone().unwrap_or_else(|| party.describe());
-    overlaps
-        .retain(|found| seen.insert((found.path.clone(), name(&found.with), found.other.as_ref().map(name))));
-    if question.paths.is_empty() {
-        record::save(workspace, &overlaps, started_ms);
+    all.retain(|found| found.aliases.iter().chain([&found.overlap.path]).any(|name| question.is_about(name)));
+    let with_diffs = question.diffs.min(all.len());
+    gaps.extend(add_diffs(&survey, &mut all[..with_diffs]).await.err());
+    // Once the time is up, every step fails alike.
+    if gaps.iter().any(is_out_of_time) {
+        gaps.retain(|gap| !is_out_of_time(gap));
+        gaps.insert(0, Fault::of(Case::OUT_OF_TIME, "").into());
     }
-    if !question.all {
-        overlaps.iter_mut().for_each(|found| found.other = None);
+    gaps.dedup_by(|a, b| a.message == b.message);
+    let overlaps = all.into_iter().map(|found| found.overlap).collect();
+    Ok(Found { overlaps, agent: sides.all[0].party.agent.clone(), gaps, staleness: sides.staleness.clone() })
+}
+
+fn order(overlap: &Overlap) -> impl Ord {
+    (overlap.level, &overlap.path, &overlap.with, &overlap.other)
+}
+
+fn is_out_of_time(gap: &Error) -> bool {
+    gap.kind == ErrorKind::CutShort
+}
+
+/// This checkout's part of what was found.
+fn record(survey: &Survey, all: &[Finding], landed: Vec<Landed>) -> Record {
+    let conflicts = all.iter().filter(|found| found.sides[0] == 0 && found.overlap.level == Level::Conflict);
+    Record {
+        party: survey.sides[0].party.clone(),
+        at: Moment::now(survey.comparer.workspace),
+        conflicts: conflicts.map(|found| Overlap { other: None, ..found.overlap.clone() }).collect(),
+        landed,
     }
-    Ok(Found { overlaps, warnings })
+}
+
+/// The same for a command whose job is another, and which must not wait. Where a comparison is slow, this checkout's last
+/// conflicts stand in for it.
+async fn find_briefly(workspace: &Workspace<'_>, question: &Question, freshness: Freshness) -> Found {
+    let is_slow = |last: Attempt| last.took_ms >= BRIEF_MS && workspace.now_ms() - last.at.at_ms < REST_MS;
+    let why = if Attempt::last(workspace, question.scope).is_some_and(is_slow) {
+        Fault::of(Case::OUT_OF_TIME, "").into()
+    } else {
+        match find(workspace, question, freshness, BRIEF_MS).await {
+            Ok(found) if !found.gaps.iter().any(is_out_of_time) => return found,
+            Ok(mut found) => found.gaps.swap_remove(0),
+            Err(why) => why,
+        }
+    };
+    let message = if is_out_of_time(&why) {
+        let option = if question.scope == Scope::Checkout { "" } else { " --all" };
+        format!("that is slow here, so run `agent-board overlap{option}`")
+    } else {
+        why.message.clone()
+    };
+    let last = Record::last(workspace).filter(|_| question.scope == Scope::Checkout);
+    Found {
+        overlaps: last.map(|last| last.conflicts).unwrap_or_default(),
+        gaps: vec![Error { message: format!("merge conflicts were not looked for: {message}"), ..why }],
+        ..Found::default()
+    }
 }
 
 /// The conflicts, for a command whose job is another. It compares only where `is_needed`, where this clone has other
-/// worktrees or is on a branch of its own, or where the question is about all pairs and an agent's branch exists.
+/// worktrees or is on a branch of its own, or where the question is about all work and an agent's branch exists.
 pub async fn conflicts(
     workspace: &Workspace<'_>,
     question: &Question,
-    freshness: Freshness,
+    mut freshness: Freshness,
     is_needed: bool,
 ) -> Found {
     let Some(repo) = workspace.repo() else { return Found::default() };
-    let is_likely =
-        is_needed || repo.has_linked_worktrees(workspace.host) || workspace.work_branch().await.is_some();
-    if !is_likely && !question.all {
-        return Found::default();
+    if !is_needed && !repo.has_linked_worktrees(workspace.host) && workspace.work_branch().await.is_none() {
+        if question.scope == Scope::Checkout {
+            return Found::default();
+        }
+        let intents = intents(workspace).await.unwrap_or_default();
+        let branches: Vec<String> = intents.into_iter().filter_map(|intent| intent.branch).collect();
+        let (tips, staleness) = branch_tips(workspace, &branches, &[], freshness).await;
+        if tips.is_empty() {
+            return Found { staleness, ..Found::default() };
+        }
+        freshness = freshness.at_most_recent();
     }
-    let compared = async {
-        let started_ms = workspace.now_ms();
-        let intents = intents(workspace).await?;
-        if is_likely {
-            return compare(workspace, question, freshness, intents, started_ms).await;
-        }
-        let branches: Vec<String> = intents.iter().filter_map(|intent| intent.branch.clone()).collect();
-        let (tips, warning) = branch_tips(workspace, &branches, &[], freshness).await;
-        if branches.iter().any(|name| tips.contains_key(name)) {
-            compare(workspace, question, freshness.at_most_recent(), intents, started_ms).await
-        } else {
-            Ok(Found { overlaps: Vec::new(), warnings: Vec::from_iter(warning) })
-        }
-    };
-    let mut found = compared.await.unwrap_or_else(|error| Found {
-        overlaps: Vec::new(),
-        warnings: vec![format!("merge conflicts were not looked for: {}", error.message)],
-    });
+    let mut found = find_briefly(workspace, question, freshness).await;
     found.overlaps.retain(|overlap| overlap.level == Level::Conflict);
     found
 }
 
-/// Looks at the other worktrees again before the news is read, unless that is slow here and was done lately.
-pub async fn refresh_worktrees(workspace: &Workspace<'_>) {
-    if workspace.repo().is_some_and(|repo| repo.has_linked_worktrees(workspace.host))
-        && record::is_worth_renewing(workspace)
-    {
-        let _ = find(workspace, &Question::default(), Freshness::Silent).await;
+/// Compares again before an agent's news is read, where there may be any: the clone has other worktrees, or the default
+/// branch has moved under this one's own. It uses no network.
+async fn refresh(workspace: &Workspace<'_>, agent: &str) {
+    let Some(repo) = workspace.repo() else { return };
+    let last = Attempt::last(workspace, Scope::Checkout);
+    if last.as_ref().is_some_and(|last| last.took_ms > QUICK_MS && last.at.is_recent(workspace)) {
+        return;
     }
+    let has_moved = async || DefaultBranch::known(workspace).await.tip != last.and_then(|last| last.default);
+    if repo.has_linked_worktrees(workspace.host)
+        || (workspace.work_branch().await.is_some() && has_moved().await)
+    {
+        find_briefly(workspace, &Question::of(Some(agent)), Freshness::Silent).await;
+    }
+}
+
+/// Brings an agent's news up to date after it has written. Where it has just taken these work items, this gives who else
+/// changes or has declared their paths.
+pub async fn after_writing(workspace: &Workspace<'_>, agent: &str, packages: &[String]) -> Vec<Overlap> {
+    let mut own = if packages.is_empty() { Vec::new() } else { intents(workspace).await.unwrap_or_default() };
+    let is_named = |id: &String| packages.iter().any(|package| package.eq_ignore_ascii_case(id));
+    own.retain(|intent| intent.agent == agent && intent.packages.iter().any(is_named));
+    resolve_names(workspace, &mut own).await;
+    if workspace.repo().is_none()
+        || own.iter().all(|intent| intent.owns.is_empty() && intent.paths.is_empty())
+    {
+        refresh(workspace, agent).await;
+        return Vec::new();
+    }
+    let mut overlaps = find_briefly(workspace, &Question::of(Some(agent)), Freshness::Silent).await.overlaps;
+    overlaps.retain(|found| {
+        found.level == Level::Declared && own.iter().any(|intent| intent.covers(&found.path))
+    });
+    overlaps
 }

@@ -1,108 +1,132 @@
-//! The conflicts that each checkout on this machine last found, which is where the news learns of them.
+//! What each checkout on this machine last found, which is where the news learns of it, and how long that took.
 
+use agent_board_core::items::Reason;
 use agent_board_core::limits::HOUR;
 use agent_board_host::state::Cache;
-use agent_board_host::{paths, short_hash};
+use agent_board_host::{Oid, paths, short_hash};
 use agent_board_sync::{Moment, Workspace};
 use serde::{Deserialize, Serialize};
 
-use super::found::{Level, Overlap, Party, conflict_id};
+use super::found::{Next, Overlap, Party, Scope};
+use super::landed::Landed;
 
 const KEPT_MS: i64 = HOUR * 1000;
-/// A comparison that takes longer than this is not made again within a minute only to look for news.
-const SLOW_MS: i64 = 250;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Clash {
-    path: String,
-    parties: [Party; 2],
-}
 
 #[derive(Serialize, Deserialize)]
-struct Record {
-    root: String,
-    at: Moment,
-    took_ms: i64,
-    clashes: Vec<Clash>,
+pub(super) struct Record {
+    /// The checkout that has looked.
+    pub party: Party,
+    pub at: Moment,
+    /// Its conflicts, as it sees them.
+    pub conflicts: Vec<Overlap>,
+    pub landed: Vec<Landed>,
+}
+
+/// A checkout's last try at a comparison, whether or not that came to its end.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Attempt {
+    pub at: Moment,
+    /// Without the time on the network.
+    pub took_ms: i64,
+    /// The default branch's tip.
+    pub default: Option<Oid>,
+}
+
+/// A piece of news from a comparison.
+pub(crate) struct Alert {
+    pub reason: Reason,
+    pub id: String,
+    /// It is others' text.
+    pub text: String,
 }
 
 fn folder(workspace: &Workspace) -> String {
     workspace.state().cache(Cache::Conflicts)
 }
 
-fn own_file(workspace: &Workspace) -> String {
-    paths::join(&folder(workspace), &short_hash(workspace.root()))
+impl Record {
+    fn file(workspace: &Workspace) -> String {
+        paths::join(&folder(workspace), &short_hash(workspace.root()))
+    }
+
+    pub fn last(workspace: &Workspace) -> Option<Record> {
+        workspace
+            .host
+            .read_json(&Record::file(workspace))
+            .filter(|record: &Record| record.is_current(workspace))
+    }
+
+    pub fn save(&self, workspace: &Workspace) {
+        workspace.host.prune(&folder(workspace), KEPT_MS);
+        workspace.host.cache_json(&Record::file(workspace), self);
+    }
+
+    fn is_current(&self, workspace: &Workspace) -> bool {
+        workspace.now_ms() - self.at.at_ms < KEPT_MS
+    }
 }
 
-pub(super) fn save(workspace: &Workspace, overlaps: &[Overlap], started_ms: i64) {
-    // An inherited conflict is with the default branch, which has a line of its own.
-    let conflicts = overlaps.iter().filter(|found| found.level == Level::Conflict && !found.is_inherited);
-    let clash = |found: &Overlap| {
-        Some(Clash { path: found.path.clone(), parties: [found.other.clone()?, found.with.clone()] })
-    };
-    let record = Record {
-        root: workspace.root().to_owned(),
-        at: Moment::now(workspace),
-        took_ms: workspace.now_ms() - started_ms,
-        clashes: conflicts.filter_map(clash).collect(),
-    };
-    workspace.host.prune(&folder(workspace), KEPT_MS);
-    workspace.host.cache_json(&own_file(workspace), &record);
-}
+impl Attempt {
+    fn file(workspace: &Workspace, scope: Scope) -> String {
+        let kind = if scope == Scope::Checkout { "own" } else { "all" };
+        format!("{}.{kind}", Record::file(workspace))
+    }
 
-fn last(workspace: &Workspace) -> Option<Record> {
-    workspace.host.read_json(&own_file(workspace))
+    pub fn last(workspace: &Workspace, scope: Scope) -> Option<Attempt> {
+        workspace.host.read_json(&Attempt::file(workspace, scope))
+    }
+
+    pub fn save(&self, workspace: &Workspace, scope: Scope) {
+        workspace.host.cache_json(&Attempt::file(workspace, scope), self);
+    }
 }
 
 /// Whether this checkout has not been compared within the last minute.
 pub fn is_due(workspace: &Workspace) -> bool {
-    last(workspace).is_none_or(|last| !last.at.is_recent(workspace))
+    Attempt::last(workspace, Scope::Checkout).is_none_or(|last| !last.at.is_recent(workspace))
 }
 
-pub(super) fn is_worth_renewing(workspace: &Workspace) -> bool {
-    is_due(workspace) || last(workspace).is_some_and(|last| last.took_ms <= SLOW_MS)
-}
-
-impl Clash {
-    /// The conflicts of this checkout and of this agent, each as the agent sees it.
-    pub fn concerning(workspace: &Workspace, agent: &str) -> Vec<Clash> {
-        let host = workspace.host;
-        let folder = folder(workspace);
-        let root = workspace.root();
-        let mut records: Vec<Record> = host
-            .names_in(&folder)
-            .iter()
-            .filter_map(|name| host.read_json(&paths::join(&folder, name)))
-            .collect();
-        records.retain(|record| workspace.now_ms() - record.at.at_ms < KEPT_MS);
-        let own_ms = records.iter().find(|record| record.root == root).map(|record| record.at.at_ms);
-        let is_here = |party: &Party| party.worktree.as_deref() == Some(root);
-        let mut found = Vec::new();
-        for record in records {
-            for mut clash in record.clashes {
-                let is_own = |party: &Party| party.agent.as_deref() == Some(agent);
-                // This checkout has looked since, and saw the same worktrees.
-                let is_outdated = clash.parties.iter().any(is_here) && own_ms > Some(record.at.at_ms);
-                let place = clash.parties.iter().position(is_here).or(clash.parties.iter().position(is_own));
-                if let Some(place) = place
-                    && !is_outdated
-                {
-                    clash.parties.swap(0, place);
-                    found.push(clash);
-                }
+/// The conflicts of this checkout and of this agent, each as the agent sees it, and what has landed under them.
+pub(crate) fn alerts(workspace: &Workspace, agent: &str) -> Vec<Alert> {
+    let folder = folder(workspace);
+    let names = workspace.host.names_in(&folder).into_iter().filter(|name| !name.contains('.'));
+    let records = names.filter_map(|name| workspace.host.read_json(&paths::join(&folder, &name)));
+    let records: Vec<Record> = records.filter(|record: &Record| record.is_current(workspace)).collect();
+    let is_here = |party: &Party| party.worktree.as_deref() == Some(workspace.root());
+    let is_own = |party: &Party| is_here(party) || party.agent.as_deref() == Some(agent);
+    let own_ms = records.iter().find(|record| is_here(&record.party)).map(|record| record.at.at_ms);
+    let mut alerts = Vec::new();
+    for Record { party, at, conflicts, landed } in records {
+        if is_own(&party) {
+            alerts.extend(conflicts.iter().map(Alert::of));
+            alerts.extend(landed.into_iter().map(|Landed { commit, text }| Alert {
+                reason: Reason::Landed,
+                id: format!("landed:{commit}"),
+                text,
+            }));
+            continue;
+        }
+        for conflict in conflicts.into_iter().filter(|conflict| is_own(&conflict.with)) {
+            // This checkout has looked since, and saw the same worktrees.
+            if !is_here(&conflict.with) || own_ms <= Some(at.at_ms) {
+                alerts.push(Alert::of(&turned(conflict, &party)));
             }
         }
-        found.sort_by_key(Clash::id);
-        found.dedup_by_key(|clash| clash.id());
-        found
     }
+    alerts.sort_by(|a, b| a.id.cmp(&b.id));
+    alerts.dedup_by(|a, b| a.id == b.id);
+    alerts
+}
 
-    /// It stays the same while the conflict lasts.
-    pub fn id(&self) -> String {
-        conflict_id(&self.path, &self.parties[1])
-    }
+/// A conflict that `finder` has found, as the other side sees it.
+fn turned(conflict: Overlap, finder: &Party) -> Overlap {
+    let next = if conflict.next == Some(Next::GoOn) { Next::Follow } else { Next::GoOn };
+    Overlap { with: finder.clone(), next: Some(next), ..conflict }
+}
 
-    pub fn describe(&self) -> String {
-        format!("{} with {}", self.path, self.parties[1].describe())
+impl Alert {
+    fn of(conflict: &Overlap) -> Alert {
+        let text = Overlap { lines: Vec::new(), ..conflict.clone() }.describe();
+        Alert { reason: Reason::Conflict, id: conflict.id(), text: format!("merge conflict in {text}") }
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use agent_board_git::Trials;
+use agent_board_git::{Case, Trials};
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_sync::Workspace;
 
@@ -12,8 +12,6 @@ use crate::trials::{is_board_file, trials};
 
 /// The commit that brought a branch's changes is looked for among so many that touch its files.
 const MOST_CANDIDATES: usize = 100;
-/// That commit touches all of those files, so a few of them find it.
-const MOST_PATHS: usize = 50;
 
 pub(crate) struct Comparer<'a> {
     pub workspace: &'a Workspace<'a>,
@@ -32,8 +30,13 @@ impl<'a> Comparer<'a> {
         Comparer { workspace, trials, may_fetch, remote_tips: RefCell::default() }
     }
 
-    pub(super) fn trials(&self) -> Result<&Trials<'a>> {
+    pub fn trials(&self) -> Result<&Trials<'a>> {
         self.trials.as_ref().map_err(Error::clone)
+    }
+
+    /// From then on each step that compares fails with a timeout.
+    pub fn set_deadline(&mut self, deadline_ms: i64) {
+        self.trials.iter_mut().for_each(|trials| trials.set_deadline(deadline_ms));
     }
 
     /// Fails where git is too old for a trial merge.
@@ -70,7 +73,10 @@ impl<'a> Comparer<'a> {
 
     /// Where the work at `tip` has left the history of `commit`.
     pub async fn base(&self, commit: Oid, tip: Oid) -> Result<Oid> {
-        let bases = self.trials()?.merge_bases(commit, tip).await.map_err(|_| {
+        self.trials()?.merge_base(commit, tip).await.map_err(|fault| {
+            if fault.case == Case::OUT_OF_TIME {
+                return fault.into();
+            }
             let message =
                 format!("commits {} and {} have no history in common here", commit.short(), tip.short());
             Error::failed(
@@ -78,8 +84,7 @@ impl<'a> Comparer<'a> {
                 message,
                 "run `git fetch`, and in a shallow clone add --unshallow",
             )
-        })?;
-        Ok(bases[0])
+        })
     }
 
     /// The paths in which two commits or trees differ, apart from the board's own files.
@@ -96,15 +101,18 @@ impl<'a> Comparer<'a> {
         if changed.is_empty() {
             return Ok(true);
         }
-        let some_paths: Vec<&str> = changed.iter().take(MOST_PATHS).map(String::as_str).collect();
-        let touching = self.trials()?.commits_touching(base, commit, &some_paths).await?;
+        // That commit touches all of the work's files, so the first few find it.
+        let paths: Vec<&str> = changed.iter().map(String::as_str).collect();
+        let touching = self.trials()?.commits_touching((base, commit), &paths, &[]).await?;
         if touching.is_empty() {
             return Ok(false);
         }
         for &candidate in [commit].iter().chain(touching.iter().take(MOST_CANDIDATES)) {
-            if let Some(merged) = self.merged_files(candidate, tip).await?
-                && self.differing(candidate, merged).await?.is_empty()
-            {
+            let is_unchanged_by_merge = async {
+                let Some(merged) = self.merged_files(candidate, tip).await? else { return Ok(false) };
+                Ok::<_, Error>(self.differing(candidate, merged).await?.is_empty())
+            };
+            if self.trials()?.remember(&format!("{candidate} has {tip}"), is_unchanged_by_merge).await? {
                 return Ok(true);
             }
         }

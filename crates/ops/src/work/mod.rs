@@ -1,11 +1,15 @@
 //! An item's work in git: where it is, what it changes, and whether the default branch has it.
 
+mod changes;
 mod compare;
 mod default_branch;
+mod gains;
 mod places;
 
+pub(crate) use changes::Changes;
 pub(crate) use compare::Comparer;
 pub(crate) use default_branch::{DefaultBranch, resolve};
+pub(crate) use gains::Gains;
 pub(crate) use places::Place;
 
 use agent_board_core::text;

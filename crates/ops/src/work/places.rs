@@ -1,10 +1,14 @@
 //! Where an item's work is: on the branches that it names, here or on the remote, and in its worker's checkout.
 
+use std::collections::BTreeMap;
+
 use agent_board_core::cards::REDACTED_BRANCH;
 use agent_board_core::items::{Item, WorkItems};
+use agent_board_git::{Filters, Repo, Status, Taken, Uncommitted};
 use agent_board_host::{Oid, Result, paths};
 use agent_board_index::Reader;
 
+use super::changes::Changes;
 use super::compare::Comparer;
 use super::default_branch::DefaultBranch;
 use crate::trials::is_board_file;
@@ -17,29 +21,27 @@ pub(crate) struct Place {
     pub tip: Oid,
     /// The top of the worktree that has it checked out.
     pub worktree: Option<String>,
-    /// The tracked paths that differ from `tip` there.
-    pub changed: Vec<String>,
-    /// The paths there that are neither tracked nor ignored.
-    pub untracked: Vec<String>,
+    /// The paths that differ from `tip` there, untracked ones too.
+    pub uncommitted: BTreeMap<String, Uncommitted>,
 }
 
 impl Place {
     pub fn at(branch: Option<&str>, tip: Oid) -> Place {
-        Place {
-            branch: branch.map(str::to_owned),
-            tip,
-            worktree: None,
-            changed: Vec::new(),
-            untracked: Vec::new(),
-        }
+        Place { branch: branch.map(str::to_owned), tip, worktree: None, uncommitted: BTreeMap::new() }
     }
 
-    pub fn uncommitted(&self) -> Vec<String> {
-        [self.changed.as_slice(), &self.untracked].concat()
+    pub fn uncommitted_paths(&self) -> Vec<String> {
+        self.uncommitted.keys().cloned().collect()
+    }
+
+    /// Those of them that git tracks.
+    pub fn edited_paths(&self) -> Vec<String> {
+        let tracked = self.uncommitted.iter().filter(|(_, change)| !change.is_untracked);
+        tracked.map(|(path, _)| path.clone()).collect()
     }
 
     pub fn is_clean(&self) -> bool {
-        self.changed.is_empty() && self.untracked.is_empty()
+        self.uncommitted.is_empty()
     }
 
     pub fn is_named_by(&self, item: &Item) -> bool {
@@ -72,20 +74,21 @@ impl Comparer<'_> {
     }
 
     async fn in_worktree(&self, root: &str) -> Result<Option<Place>> {
-        let Some(mut status) = self.trials()?.status(root).await? else { return Ok(None) };
-        status.changed.retain(|path| !is_board_file(path));
+        let status = self.trials()?.status(root, Filters::AsUsual).await?;
+        Ok(status.map(|status| self.place_of(root, status)))
+    }
+
+    /// The work in a worktree, without what is no part of anyone's.
+    pub fn place_of(&self, root: &str, status: Status) -> Place {
+        let Status { head, branch, mut uncommitted } = status;
         // Some harnesses put their worktrees inside the checkout.
-        let worktrees =
-            self.workspace.repo().map(|repo| repo.worktrees(self.workspace.host)).unwrap_or_default();
-        let is_worktree = |path: &str| worktrees.contains(&paths::resolve(root, path));
-        status.untracked.retain(|path| !is_board_file(path) && !is_worktree(path));
-        Ok(Some(Place {
-            branch: status.branch,
-            tip: status.head,
-            worktree: Some(root.to_owned()),
-            changed: status.changed,
-            untracked: status.untracked,
-        }))
+        let is_worktree = |path: &str| {
+            let is_listed =
+                |repo: &Repo| repo.worktrees(self.workspace.host).contains(&paths::resolve(root, path));
+            path.ends_with('/') && self.workspace.repo().is_some_and(is_listed)
+        };
+        uncommitted.retain(|path, _| !is_board_file(path) && !is_worktree(path));
+        Place { branch, tip: head, worktree: Some(root.to_owned()), uncommitted }
     }
 
     /// Each of these branches as the clone and the remote have it. A version that the other has replaced is left out.
@@ -213,16 +216,38 @@ impl Comparer<'_> {
     /// The paths that a place changes since it left the history of `commit`, committed or not, in order.
     pub async fn changed_paths(&self, place: &Place, commit: Oid) -> Result<Vec<String>> {
         let mut paths = self.differing(self.base(commit, place.tip).await?, place.tip).await?;
-        paths.extend(place.uncommitted());
+        paths.extend(place.uncommitted_paths());
         paths.sort_unstable();
         paths.dedup();
         Ok(paths)
     }
 
-    /// A commit that has a place's uncommitted files too.
-    pub async fn whole(&self, place: &Place) -> Result<Oid> {
-        let Some(root) = place.worktree.as_ref().filter(|_| !place.is_clean()) else { return Ok(place.tip) };
-        let snapshot = self.trials()?.snapshot(root, is_board_file).await?;
-        Ok(snapshot.map_or(place.tip, |snapshot| snapshot.commit))
+    /// What a place has changed since `base`, committed or not.
+    pub async fn changes_since(&self, base: Oid, place: &Place) -> Result<Changes> {
+        let mut committed = self.trials()?.changes(base, place.tip).await?;
+        committed.retain(|(path, _)| !is_board_file(path));
+        Ok(Changes::of(committed, place))
+    }
+
+    /// A commit that has these of a place's uncommitted files too.
+    pub async fn snapshot<'p>(
+        &self,
+        place: &Place,
+        needed: impl IntoIterator<Item = (&'p str, Taken)>,
+    ) -> Result<Oid> {
+        let Some(root) = &place.worktree else { return Ok(place.tip) };
+        let change = |(path, taken)| Some((place.uncommitted.get(path)?, taken));
+        let changes: Vec<(&Uncommitted, Taken)> = needed.into_iter().filter_map(change).collect();
+        Ok(self.trials()?.snapshot(root, place.tip, &changes).await?)
+    }
+
+    /// A commit that merges with `onto` as a place would with its uncommitted files.
+    pub async fn stand_in(&self, place: &Place, onto: Oid) -> Result<Oid> {
+        if place.is_clean() {
+            return Ok(place.tip);
+        }
+        let base = self.base(onto, place.tip).await?;
+        let landed = self.changes_since(base, &Place::at(None, onto)).await?;
+        self.snapshot(place, self.changes_since(base, place).await?.needed(place, &landed)).await
     }
 }

@@ -5,6 +5,7 @@ use agent_board_core::items::{Actor, Listener};
 use agent_board_core::{fields, layout, text};
 use agent_board_host::{Error, Exit, FileKind, Result, hex, paths};
 use agent_board_ops::cards::{CardRequest, Status, Taken};
+use agent_board_ops::overlap::Overlap;
 use agent_board_ops::{cards, items};
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
 use agent_board_sync::{Freshness, remote};
@@ -40,6 +41,9 @@ pub struct Output<'a> {
     /// For a claim: the branch for the work, which is a proposal where none was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     branch: Option<&'a str>,
+    /// For a claim: the other work in the paths that the card names.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    overlaps: &'a [Overlap],
     #[serde(skip_serializing_if = "Option::is_none")]
     news: Option<&'a News>,
 }
@@ -90,13 +94,15 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     };
     let taken = if args.one("id").is_some() { taken.map_err(in_options) } else { taken }?;
     let posted = taken.actions.iter().map(|acted| acted.id.clone()).collect();
-    let news = news::after_writing(context, Listener::new(actor, &[]), posted).await;
-    report(context, &asked, &taken, news.as_ref()).await;
+    let claimed = Vec::from_iter(taken.claimed.as_ref().map(|claimed| claimed.contract.card.clone()));
+    let (news, overlaps) = news::after_writing(context, actor, posted, &claimed).await;
+    report(context, &asked, &taken, &overlaps, news.as_ref()).await;
     if let Some(branch) = taken.claimed.as_ref().and_then(|claimed| claimed.branch.as_ref())
         && asked.request.branch.as_ref() != Some(branch)
     {
         propose_branch(context, branch).await;
     }
+    news::say_who_else(context, &overlaps);
     news.inspect(|news| news.say(context));
     Ok(Exit::Done)
 }
@@ -249,7 +255,13 @@ async fn measure(context: &Context<'_>, given: &str) -> Result<(String, u64)> {
     measure().map_err(|error| Error::io("read", given, &error))
 }
 
-async fn report(context: &Context<'_>, asked: &CardRequest, taken: &Taken, news: Option<&News>) {
+async fn report(
+    context: &Context<'_>,
+    asked: &CardRequest,
+    taken: &Taken,
+    overlaps: &[Overlap],
+    news: Option<&News>,
+) {
     let line = |acted: &Acted| format!("{} v{} {}  [{}]", acted.card, acted.version, acted.list, acted.id);
     let mut lines: Vec<String> = taken.actions.iter().map(line).collect();
     let (contract, branch) =
@@ -282,6 +294,7 @@ async fn report(context: &Context<'_>, asked: &CardRequest, taken: &Taken, news:
                 goal: contract.map(|contract| contract.goal.as_str()),
                 acceptance: contract.map(|contract| contract.acceptance.as_slice()),
                 branch: branch.flatten(),
+                overlaps,
                 news,
             };
             context.console.answer(&output, &lines);

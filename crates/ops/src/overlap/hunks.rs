@@ -1,0 +1,62 @@
+//! What two sides' hunks tell without a merge. Git merges edits cleanly unless they touch.
+
+use std::ops::Range;
+
+use agent_board_git::{Hunk, Patch};
+
+/// One side's edit of a file, and what the default branch has done to that file since the side left it.
+#[derive(Clone, Copy)]
+pub(super) struct Edit<'p> {
+    pub own: &'p Patch,
+    pub landed: Option<&'p Patch>,
+}
+
+/// Whether two edits of a text file surely merge. A no is not yet a conflict.
+pub(super) fn surely_merge(one: Edit, other: Edit) -> bool {
+    if one.own.hunks.is_empty() || other.own.hunks.is_empty() {
+        return false;
+    }
+    if one.own.old == other.own.old {
+        return are_apart(&one.own.hunks, &other.own.hunks);
+    }
+    on_default(one).zip(on_default(other)).is_some_and(|(one, other)| are_apart(&one, &other))
+}
+
+/// Takes those hunks out of an edit that the default branch has too. Gives whether there were any.
+pub(super) fn remove_landed(own: &mut Patch, landed: &Patch) -> bool {
+    let before = own.hunks.len();
+    own.hunks.retain(|hunk| !near(&landed.hunks, &hunk.old).any(|other| are_same(hunk, other)));
+    own.hunks.len() < before
+}
+
+/// Those of these hunks, which are in order, that overlap the lines or are next to them.
+pub(super) fn near<'h>(hunks: &'h [Hunk], lines: &Range<u32>) -> impl Iterator<Item = &'h Hunk> {
+    let first = hunks.partition_point(|hunk| hunk.old.end < lines.start);
+    hunks[first..].iter().take_while(move |hunk| hunk.old.start <= lines.end)
+}
+
+fn are_same(one: &Hunk, other: &Hunk) -> bool {
+    one.old == other.old && one.added == other.added
+}
+
+fn are_apart(one: &[Hunk], other: &[Hunk]) -> bool {
+    one.iter().all(|hunk| near(other, &hunk.old).all(|touched| are_same(hunk, touched)))
+}
+
+/// An edit's hunks at the lines of the default branch's file. `None` where one touches what has landed.
+fn on_default(edit: Edit) -> Option<Vec<Hunk>> {
+    let Some(landed) = edit.landed else { return Some(edit.own.hunks.clone()) };
+    if landed.hunks.is_empty() {
+        return None;
+    }
+    let moved = |hunk: &Hunk| {
+        if near(&landed.hunks, &hunk.old).next().is_some() {
+            return None;
+        }
+        let above = landed.hunks.iter().take_while(|other| other.old.end < hunk.old.start);
+        let shift: i32 = above.map(|other| other.added.len() as i32 - other.old.len() as i32).sum();
+        let old = hunk.old.start.checked_add_signed(shift)?..hunk.old.end.checked_add_signed(shift)?;
+        Some(Hunk { old, ..hunk.clone() })
+    };
+    edit.own.hunks.iter().map(moved).collect()
+}
