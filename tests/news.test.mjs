@@ -137,9 +137,9 @@ test("a send-back arrives whole, and a note that is too long as far as it fits",
   await clone.act("w1", "claim", "T-1");
   await clone.act("w1", "report", "qa", "T-1", "--criterion", "1=pass: it works");
   await clone.act("lead", "review", "changes", "T-1", "--reason", "scope-creep: take the renaming of the parser out again");
-  assert.match(await clone.ok("news", "--agent", "w1"), /Changes needed: scope-creep\n.*take the renaming of the parser out again\n/s);
+  assert.match(await clone.ok("news", "--agent", "w1"), /T-1 is sent back: Changes needed: scope-creep\n.*take the renaming of the parser out again\n/s);
   await clone.post("lead", "finding", Array.from({ length: 15 }, (_, n) => `@w1 point ${n}: ${"word ".repeat(9)}end`).join("\n"));
   const cut = await clone.ok("news", "--agent", "w1");
-  assert.match(cut, /point 4: .*… \(\+\d+ lines\)\n/s);
+  assert.match(cut, /point 4: .*… \(\+\d+ lines\) \(`show` has all\)\n/s);
   assert.ok(Buffer.byteLength(cut) <= 600, cut);
 });

@@ -10,6 +10,7 @@ import { eachProgram, native } from "./support/programs.mjs";
 const code = ({ parse = "1", load = "2", options = "" } = {}) => `class Reader:\n    def parse(self${options}):\n        a = 0\n        return ${parse}\n\n    def load(self):\n        b = 0\n        return ${load}\n`;
 const guide = (words = "Run it.") => `# Guide\n\nSome prose.\n\n## Usage\n\nMore prose.\n${words}\n`;
 const PROJECT = { ...FILES, "src/reader.py": code(), "guide.md": guide() };
+const CHECKED = { ...PROJECT, "board/config.toml": "push = true\n[merge]\ncheck = 'true'\n" };
 
 eachProgram((program) => {
   test("a conflict names its function or heading, and both sides get the same order", async (t) => {
@@ -45,9 +46,29 @@ test("work that is handed in goes first, and what only one side knows does not c
   for (const side of [early, late, unnamed]) side.commit({ "a.txt": text({ 3: side.path }) });
   await late.expect(0, ["card", "report", "qa", "T-2", "--agent", "w2", "--criterion", "1=pass: it works"], at(2));
   const steps = async (side, agent) => JSON.parse((await side.expect(1, ["overlap", "--json", "--agent", agent], at(3))).stdout).overlaps.map(({ branch, next }) => `${branch} ${next}`);
-  assert.deepEqual(await steps(early, "w1"), ["another go-on", "late follow"]);
+  assert.deepEqual(await steps(early, "w1"), ["late follow", "another go-on"]);
   assert.deepEqual(await steps(late, "w2"), ["another go-on", "early go-on"]);
   assert.deepEqual(await steps(unnamed, "w3"), ["early follow", "late follow"]);
+});
+
+test("a file is news with one step, and again when that step changes", async (t) => {
+  const { clone } = await team(t, native, "", { files: PROJECT });
+  const sides = [];
+  for (let number = 0; number < 6; number++) {
+    sides.push(worktree(clone, `by-${number}`));
+    await sides[number].expect(0, start(`w${number}`, `T-${number}`), at(number));
+  }
+  // A hold that names no branch gives its agent no rank that the others could not see.
+  sides[5].git("switch", "--quiet", "--detach");
+  for (const side of sides) side.write("a.txt", text({ 3: side.path }));
+  const heard = async (number) => (await sides[number].expect(0, ["news", "--agent", `w${number}`], at(9))).stdout.match(/(?<=^\| merge conflict in a\.txt with ).*/gm);
+  assert.deepEqual(await heard(1), ["by-0 (w0, T-0): by-0 goes first, so rebase once it has landed; 4 others change this file too"]);
+  assert.match((await heard(5))[0], /by-0 goes first/);
+  await sides[0].expect(0, note("w0", "blocker", "T-0", "Stuck."), at(8));
+  assert.match((await heard(1))[0], /you go first/);
+  assert.equal(await heard(1), null);
+  const { stdout } = await sides[2].expect(1, ["overlap"], at(9));
+  assert.match(stdout, /^conflict .*by-1 goes first.*\n(conflict .*you go first.*\n){2} +… and 2 more in this file/);
 });
 
 test("--diff shows the other side's hunks, bounded, framed and without secrets", async (t) => {
@@ -68,9 +89,22 @@ test("--diff shows the other side's hunks, bounded, framed and without secrets",
   assert.match(await mine.ok("overlap", "--diff", "b.txt"), /^same-file +b\.txt with theirs\n.*\| \+theirs alone\n/s);
 });
 
+test("--diff and headings keep others' secrets, and say what became of a file that is gone", async (t) => {
+  const key = (mark) => `-----BEGIN ${"PRIVATE"} KEY-----\n${text({ 15: `HIDDEN${mark}==` }, "HIDDEN")}-----END PRIVATE KEY-----\n`;
+  const { clone } = await team(t, native, "", { files: { ...PROJECT, "key.pem": key("") } });
+  const [mine, theirs] = ["mine", "theirs"].map((name) => worktree(clone, name));
+  for (const [side, mark] of [[mine, "mine"], [theirs, "theirs"]]) side.edit({ "key.pem": key(mark), ".env.local": `HIDDEN_${mark}=HIDDEN\n`, "guide.md": guide(`# <b>${mark}`) });
+  theirs.edit({ "src/login.json": "HIDDEN\n", "a.txt": null, "src/reader.py": null, "src/moved.ts": code() });
+  mine.edit({ "a.txt": text({ 3: "mine" }), "src/reader.py": code({ load: "3" }) });
+  const { stdout } = await mine.expect(1, ["overlap", "--diff", "."]);
+  assert.doesNotMatch(stdout, /HIDDEN|<b>/);
+  assert.match(stdout, /^conflict +a\.txt with theirs, deleted by theirs: /m);
+  assert.match(stdout, /\| src\/reader\.py in theirs:\n\| \(renamed to src\/moved\.ts\)/);
+  assert.match(await mine.ok("overlap", "--diff", "src/login.json"), /\+HIDDEN/);
+});
+
 test("what lands in the files that an agent changes, or that its card names, is news once", async (t) => {
-  const files = { ...PROJECT, "board/config.toml": "push = true\n[merge]\ncheck = 'true'\n" };
-  const { world, clone } = await team(t, native, "", { files });
+  const { world, clone } = await team(t, native, "", { files: CHECKED });
   await clone.task("T-1");
   await clone.ok("card", "add", "--id", "T-2", "--title", "Call `reader.py` from Node.js", "--agent", "lead");
   const [author, reader, editor, stranger] = ["author", "reader", "editor", "stranger"].map((name) => {
@@ -113,7 +147,7 @@ test("the paths in a card's goal are declared, and a claim says who else is ther
 });
 
 test("status prints a file once, and doctor names merge=union for one that keeps conflicting", async (t) => {
-  const { clone } = await team(t, native, "", { files: { ...PROJECT, "CHANGELOG.md": "# Changes\n" } });
+  const { clone } = await team(t, native, "", { files: { ...CHECKED, "CHANGELOG.md": "# Changes\n" } });
   const advice = async () => JSON.parse((await clone.run(["doctor", "--json"])).stdout).checks.filter(({ name }) => name === "conflicts");
   const add = (name) => worktree(clone, name).commit({ "CHANGELOG.md": `# Changes\n- ${name}\n` });
   for (const name of ["one", "two"]) add(name);
@@ -123,6 +157,12 @@ test("status prints a file once, and doctor names merge=union for one that keeps
   const [{ ok, message, fix }] = await advice();
   assert.match(`${ok} ${message} ${fix}`, /^true CHANGELOG\.md keeps conflicting: 4 .*`\/CHANGELOG\.md merge=union`/);
 
-  clone.write(".gitattributes", `${/`(.*)`/.exec(fix)[1]}\n`);
+  // The default branch's attributes count, as in a rebase, so no branch needs to have them yet.
+  await land(clone, { ".gitattributes": `${/`(.*)`/.exec(fix)[1]}\n` });
   assert.deepEqual([await advice(), await clone.ok("status")], [[], ""]);
+  for (const name of ["one", "two"]) {
+    await clone.at(`../worktree-${name}`).expect(0, start(name, name));
+    await clone.at(`../worktree-${name}`).ok("merge", "--agent", name);
+  }
+  assert.equal(clone.world.remote.file("CHANGELOG.md").trim(), "# Changes\n- one\n- two");
 });

@@ -54,6 +54,47 @@ test("a file's merge attribute decides whether edits conflict, for a merge check
   assert.deepEqual((await overlaps(mine, "a.txt", "d.bin")).filter((line) => line.endsWith("main")), ["same-file a.txt main", "same-file d.bin main"]);
 });
 
+test("work that empties a file with a driver is not taken for merged", async (t) => {
+  const { clone } = await team(t, native, "", { files: { ...FILES, ".gitattributes": "*.bin merge=own\n", "d.bin": "\0" } });
+  clone.git("config", "merge.own.driver", "false");
+  await clone.task("T-1");
+  const mine = worktree(clone, "mine");
+  await mine.ok("card", "claim", "T-1", "--agent", "w1");
+  mine.commit({ "d.bin": "" });
+  await land(clone, { "d.bin": "\0landed" });
+  await mine.expect(1, ["card", "done", "T-1", "--agent", "w1"]);
+});
+
+test("a merge check counts an uncommitted edit under a filter", async (t) => {
+  const { clone } = await team(t, native, "", { files: { ...FILES, ".gitattributes": "a.txt filter=own\nb.txt filter=undefined\n" } });
+  clone.git("config", "filter.own.clean", "cat");
+  const mine = worktree(clone, "mine");
+  await mine.expect(0, start("w1", "T-1"));
+  mine.edit({ "a.txt": text({ 3: "mine" }), "b.txt": text({ 3: "mine" }) });
+  await land(clone, { "a.txt": text({ 3: "landed" }), "b.txt": text({ 3: "landed" }) });
+  assert.deepEqual(await overlaps(mine), ["conflict b.txt main", "same-file a.txt main"]);
+  assert.match((await mine.expect(1, check("w1", "T-1", "--for", "merge"))).stdout, /conflicts with main in 2 paths/);
+});
+
+test("odd names, other encodings, modes and a file that became a folder are compared as git merges them", async (t) => {
+  const quoted = 'say "hi".txt';
+  const { clone } = await team(t, native, "", { files: { ...FILES, [quoted]: text(), place: "A file.\n" } });
+  const [mine, theirs] = ["mine", "theirs"].map((name) => worktree(clone, name));
+  for (const [side, accent, mode] of [[mine, "é", 0o755], [theirs, "è", 0o644]]) {
+    side.edit({ place: null });
+    side.commit({ "place/inner.txt": "Inner.\n" });
+    side.write("a.txt", Buffer.from(text({ 5: `caf${accent}` }), "latin1"));
+    side.write("run.sh", "#!/bin/sh\n", { mode });
+    side.write("same.txt", "The same.\n");
+  }
+  mine.edit({ [quoted]: text({ 2: "mine" }), "place/inner.txt": null });
+  await land(clone, { [quoted]: text({ 20: "landed" }) });
+  const conflicts = async () => (await overlaps(mine)).filter((line) => line.startsWith("conflict") && !line.includes("place"));
+  assert.deepEqual(await conflicts(), ["conflict a.txt theirs", "conflict run.sh theirs"]);
+  for (const side of [mine, theirs]) side.commit();
+  assert.deepEqual(await conflicts(), ["conflict a.txt theirs", "conflict run.sh theirs"]);
+});
+
 test("files with CRLF line ends conflict only where their lines do", async (t) => {
   const crlf = (changes) => text(changes).replaceAll("\n", "\r\n");
   const { clone } = await team(t, native, "", { files: { ...FILES, "stored.txt": crlf() } });

@@ -56,7 +56,7 @@ test("a conflict with what has landed is one conflict, and a fresh worktree is n
 
   stale.write("a.txt", text({ 3: "stale", 20: "stale" }));
   const found = (await stale.jsonWithExit(1, "overlap")).overlaps;
-  assert.deepEqual(found.map(({ branch, lines }) => [branch, lines]), [["busy", [[20, 20]]], ["main", [[3, 3]]]]);
+  assert.deepEqual(found.map(({ branch, lines }) => [branch, lines]), [["main", [[3, 3]]], ["busy", [[20, 20]]]]);
 });
 
 test("work that is merged is no side, even after a squash whose lines have changed again", async (t) => {
@@ -76,6 +76,14 @@ test("work that is merged is no side, even after a squash whose lines have chang
   squashed.write("notes.txt", "Left over.\n");
   assert.deepEqual(await overlaps(squashed, "--all"), []);
   assert.doesNotMatch(await clone.ok("status"), /conflict/);
+
+  // Work that goes on there needs a rebase, and others hear only of what is new in it.
+  squashed.commit({ "a.txt": text({ 3: "second", 20: "later" }) });
+  const fresh = worktree(clone, "fresh", "origin/main");
+  fresh.write("a.txt", text({ 3: "fourth" }));
+  next.remove(".");
+  assert.deepEqual(await overlaps(fresh), ["same-file a.txt squashed"]);
+  assert.deepEqual(await overlaps(squashed), ["conflict a.txt main", "same-file a.txt fresh"]);
 });
 
 test("what several branches have from one below them conflicts once", async (t) => {
@@ -83,9 +91,29 @@ test("what several branches have from one below them conflicts once", async (t) 
   const [lower, mine] = ["lower", "mine"].map((name) => worktree(clone, name));
   lower.commit({ "a.txt": text({ 3: "lower" }) });
   worktree(clone, "same", "lower");
-  worktree(clone, "upper", "lower").commit({ "b.txt": text({ 1: "upper" }) });
+  const upper = worktree(clone, "upper", "lower");
+  upper.commit({ "b.txt": text({ 1: "upper" }) });
   mine.write("a.txt", text({ 3: "mine" }));
   assert.deepEqual(await overlaps(mine), ["conflict a.txt lower"]);
+
+  // Commits belong to the side that holds work, and a lesser overlap never stands for a conflict.
+  await upper.expect(0, start("w1", "T-1"));
+  assert.deepEqual(await overlaps(mine), ["conflict a.txt upper w1"]);
+  await lower.expect(0, start("w2", "T-2"));
+  lower.write("a.txt", text({ 20: "lower" }));
+  assert.deepEqual(await overlaps(mine), ["conflict a.txt upper w1", "same-file a.txt lower w2"]);
+});
+
+test("status leaves out the branch of a card that was dropped", async (t) => {
+  const { clone } = await team(t, native, "", { files: FILES });
+  await clone.task("T-1");
+  const dropped = worktree(clone, "dropped");
+  await dropped.ok("card", "claim", "T-1", "--agent", "w1");
+  dropped.commit({ "a.txt": text({ 3: "dropped" }) });
+  await land(clone, { "a.txt": text({ 3: "landed" }) });
+  assert.match(await clone.ok("status"), /^conflict .*: dropped must rebase$/m);
+  await clone.act("lead", "drop", "T-1", "Not needed.");
+  assert.doesNotMatch(await clone.ok("status"), /conflict/);
 });
 
 test("a stopped rebase or merge counts as its branch was before, and does not conflict with itself", async (t) => {

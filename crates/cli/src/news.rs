@@ -1,5 +1,6 @@
 //! Telling an agent its news, in few bytes.
 
+use agent_board_core::cards::{Action, Verb};
 use agent_board_core::items::{Actor, Listener, Reason};
 use agent_board_core::{Entry, id};
 use agent_board_host::{Error, ErrorKind, Result, counted};
@@ -76,7 +77,7 @@ impl Item {
             limit = limit.saturating_sub(CUT_STEP_BYTES).min(room);
             let kept = frame::clip(&whole, limit);
             let rest = &whole[kept.trim_end_matches('…').len()..];
-            self.text = kept + &frame::further_lines(rest);
+            self.text = format!("{kept}{} (`show` has all)", frame::further_lines(rest));
         }
     }
 }
@@ -95,6 +96,9 @@ fn label(piece: &Piece, entry: &Entry) -> String {
         _ if entry.is_decision() && !entry.resolves.is_empty() => "replaces an earlier one: ".to_owned(),
         _ if entry.is_decision() => String::new(),
         Reason::Decision => "ends a decision: ".to_owned(),
+        _ if Action::read(entry).is_ok_and(|action| action.verb == Verb::ReviewChanges) => {
+            format!("{package} is sent back: ")
+        }
         _ => format!("{}{on}: ", entry.kind),
     }
 }
@@ -196,7 +200,7 @@ pub fn say_who_else(context: &Context, overlaps: &[Overlap]) {
     let lines: String = lines.iter().map(|line| frame::quote_line(line, LINE_BYTES)).collect();
     let count = counted(overlaps.len(), "overlap", "overlaps");
     let heading = format!(
-        "Other work is in this item's paths ({count}); see `{} overlap --diff`:\n",
+        "Other work is in this item's paths ({count}). `{} overlap --diff` shows what it has changed so far:\n",
         spelling::in_use(context)
     );
     context.console.say([&heading, frame::OPEN, &lines, frame::CLOSE].concat().trim_end());

@@ -58,11 +58,12 @@ pub struct Client<'a> {
     pub root: String,
     pub repo: Option<Repo>,
     settings: OnceCell<Option<Settings>>,
+    version: OnceCell<String>,
 }
 
 impl<'a> Client<'a> {
     pub fn new(host: Host<'a>, root: String, repo: Option<Repo>) -> Self {
-        Client { host, root, repo, settings: OnceCell::new() }
+        Client { host, root, repo, settings: OnceCell::new(), version: OnceCell::new() }
     }
 
     /// The clone or worktree whose top this is.
@@ -83,6 +84,21 @@ impl<'a> Client<'a> {
         git.variable("LANGUAGE", Some("en"))
     }
 
+    /// What `git version` prints.
+    pub(crate) async fn version(&self) -> Outcome<&str> {
+        if let Some(version) = self.version.get() {
+            return Ok(version);
+        }
+        let version = self.git().read_line(&["version"]).await?;
+        Ok(self.version.get_or_init(|| version))
+    }
+
+    /// Whether git has this major and minor version, or a later one.
+    pub(crate) async fn is_at_least(&self, least: [u32; 2]) -> Outcome<bool> {
+        let numbers = self.version().await?.split([' ', '.']).filter_map(|part| part.parse::<u32>().ok());
+        Ok(numbers.ge(least))
+    }
+
     /// Every setting in force in the clone, or `None` where there is no `git` to ask.
     pub async fn settings(&self) -> Outcome<Option<&Settings>> {
         if self.settings.get().is_none() {
@@ -99,7 +115,7 @@ impl<'a> Client<'a> {
     pub(crate) async fn usable_settings(&self) -> Outcome<&Settings> {
         let settings = self.settings().await?.ok_or_else(|| Fault::new(Cause::NoGit, ""))?;
         if !settings.is_on(MARK) {
-            return Err(Fault::of(Case::OLD_GIT, self.git().read_line(&["version"]).await?));
+            return Err(Fault::of(Case::OLD_GIT, self.version().await?));
         }
         if self.repo.is_some() && settings.get(FORMAT).is_none() {
             self.git().read_line(&["rev-parse", "--git-dir"]).await?;
@@ -202,6 +218,13 @@ impl<'a> Git<'a> {
         self.variables.retain(|(name, _)| name != "GIT_ASKPASS");
         // Git's last resort is the desktop's dialog, which waits for a person.
         self.variable("SSH_ASKPASS", None)
+    }
+
+    /// The same, but it goes by the `.gitattributes` of a commit, as a rebase onto that commit does.
+    pub(crate) async fn with_attributes_of(self, commit: Oid) -> Outcome<Self> {
+        // An earlier git ignores this variable, or crashes in a merge.
+        let can = self.client.is_at_least([2, 43]).await?;
+        Ok(if can { self.variable("GIT_ATTR_SOURCE", Some(&commit.to_string())) } else { self })
     }
 
     pub fn variable(mut self, name: &str, value: Option<&str>) -> Self {

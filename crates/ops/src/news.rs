@@ -37,8 +37,24 @@ pub struct Piece {
     pub reason: Reason,
     pub id: String,
     pub package: Option<String>,
+    /// What the memory has once it was shown.
+    key: String,
     /// Where it is no note: what [`Subject::Text`] says.
     text: Option<String>,
+}
+
+impl Piece {
+    fn of(alert: &Alert) -> Piece {
+        let Alert { reason, id, key, text } = alert.clone();
+        Piece { reason, id, package: None, key, text: Some(text) }
+    }
+
+    fn of_older_decisions(count: usize) -> Piece {
+        let count = counted(count, "older decision stands", "older decisions stand");
+        let id = OLDER_DECISIONS.to_owned();
+        let text = Some(format!("{count}: see `search --open --kind finding decision:`"));
+        Piece { reason: Reason::Decision, key: id.clone(), id, package: None, text }
+    }
 }
 
 /// While one is open, no other command tells this agent anything.
@@ -60,9 +76,9 @@ impl<'a> Unread<'a> {
         let agent = &listener.actor.agent;
         let file = workspace.state().cache(Cache::News(agent));
         let alerts = alerts(workspace, agent);
-        let ids: Vec<&String> = alerts.iter().map(|alert| &alert.id).collect();
+        let keys: Vec<&String> = alerts.iter().map(|alert| &alert.key).collect();
         let look = async |reader: &Reader| {
-            let state = format!("{} {ids:?} {:?}", reader.state()?, listener.packages);
+            let state = format!("{} {keys:?} {:?}", reader.state()?, listener.packages);
             let unread = Unread {
                 workspace,
                 file: file.clone(),
@@ -79,31 +95,17 @@ impl<'a> Unread<'a> {
             let (heard, refused) = saved().map(|saved| (saved.heard, saved.refused)).unzip();
             let (notices, mut heard) = reader.items().await?.news(listener, heard)?;
             // A conflict that ends and comes back is news again.
-            heard.ids.retain(|id| !id.starts_with(CONFLICT_ID_START) || ids.contains(&id));
+            heard.ids.retain(|id| !id.starts_with(CONFLICT_ID_START) || keys.contains(&id));
             let mut pieces = Vec::new();
             for notice in notices {
                 if reader.find(&notice.id)?.is_some() {
                     let Notice { reason, id, package, .. } = notice;
-                    pieces.push(Piece { reason, id, package, text: None });
+                    pieces.push(Piece { reason, key: id.clone(), id, package, text: None });
                 }
             }
-            for Alert { reason, id, text } in alerts.iter().filter(|alert| !heard.ids.contains(&alert.id)) {
-                pieces.push(Piece {
-                    reason: *reason,
-                    id: id.clone(),
-                    package: None,
-                    text: Some(text.clone()),
-                });
-            }
+            pieces.extend(alerts.iter().filter(|alert| !heard.ids.contains(&alert.key)).map(Piece::of));
             if heard.older_decisions > 0 {
-                let count = counted(heard.older_decisions, "older decision stands", "older decisions stand");
-                let text = Some(format!("{count}: see `search --open --kind finding decision:`"));
-                pieces.push(Piece {
-                    reason: Reason::Decision,
-                    id: OLDER_DECISIONS.to_owned(),
-                    package: None,
-                    text,
-                });
+                pieces.push(Piece::of_older_decisions(heard.older_decisions));
             }
             pieces.sort_by_key(|piece| piece.reason);
             let memory = Memory { heard, refused: refused.unwrap_or_default(), quiet_at: None };
@@ -134,7 +136,7 @@ impl<'a> Unread<'a> {
             if piece.id == OLDER_DECISIONS {
                 self.memory.heard.older_decisions = 0;
             } else {
-                self.memory.heard.ids.insert(piece.id);
+                self.memory.heard.ids.insert(piece.key);
             }
         }
     }

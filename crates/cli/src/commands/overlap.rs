@@ -66,17 +66,19 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         agent: agent.map(|agent| Actor::new(&agent, None).agent),
         paths: args.paths.iter().map(from_root).collect::<Result<_>>()?,
         scope: if args.all { Scope::Pairs } else { Scope::Checkout },
-        diffs: if args.diff { args.limit.get() } else { 0 },
+        wants_diffs: args.diff,
     };
     let freshness = args.reading.freshness(context)?;
     context.read(freshness, async |_| Ok(())).await?;
     let found = overlap::find(context, &question, freshness, i64::from(args.timeout) * 1000).await?;
-    let shown = &found.overlaps[..found.overlaps.len().min(args.limit.get())];
-    let mut lines: Vec<String> = shown.iter().map(line).collect();
-    lines.extend(more(found.overlaps.len() - shown.len()));
-    lines.extend(diffs(shown));
-    mark_heard(context, &question, &found, if context.console.is_json { &found.overlaps } else { shown })
-        .await;
+    let (shown, mut lines) = listing(
+        &found.overlaps,
+        args.limit.get(),
+        if args.all { usize::MAX } else { overlap::SIDES_FOR_A_FILE },
+    );
+    lines.extend(diffs(&shown));
+    let heard = if context.console.is_json { found.overlaps.iter().collect() } else { shown };
+    mark_heard(context, &question, &found, heard).await;
 
     let warnings = found.warnings();
     let Found { overlaps, gaps, .. } = found;
@@ -99,9 +101,29 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     Ok(Exit::done_if(!has_conflict))
 }
 
+/// The overlaps that are printed, and their lines. One file that everyone changes must not crowd out the others.
+fn listing(overlaps: &[Overlap], limit: usize, for_a_file: usize) -> (Vec<&Overlap>, Vec<String>) {
+    let mut shown = Vec::new();
+    let mut lines = Vec::new();
+    let mut left_out = 0;
+    for file in overlaps.chunk_by(|a, b| (a.level, &a.path) == (b.level, &b.path)) {
+        let room = limit - shown.len();
+        let (first, rest) = file.split_at(file.len().min(for_a_file).min(room));
+        shown.extend(first);
+        lines.extend(first.iter().map(line));
+        if rest.is_empty() || room <= for_a_file {
+            left_out += rest.len();
+        } else {
+            lines.push(format!("{:11} … and {} more in this file (--json has all)", "", rest.len()));
+        }
+    }
+    lines.extend(more(left_out));
+    (shown, lines)
+}
+
 /// The hunks of these overlaps, in one frame.
-fn diffs(overlaps: &[Overlap]) -> Option<String> {
-    let titled = |found: &Overlap| {
+fn diffs(overlaps: &[&Overlap]) -> Option<String> {
+    let titled = |found: &&Overlap| {
         Some(format!("{} in {}:\n{}", found.path, found.with.describe(), found.diff.as_ref()?))
     };
     let all: String = overlaps.iter().filter_map(titled).collect();
@@ -109,13 +131,13 @@ fn diffs(overlaps: &[Overlap]) -> Option<String> {
 }
 
 /// What was printed is no longer news. With no name given, the reader is the agent that works here, unless it is a person.
-async fn mark_heard(context: &Context<'_>, question: &Question, found: &Found, shown: &[Overlap]) {
+async fn mark_heard(context: &Context<'_>, question: &Question, found: &Found, shown: Vec<&Overlap>) {
     let is_person = context.host.terminal.is_interactive(Stream::Output);
     let Some(agent) = question.agent.as_ref().or(found.agent.as_ref().filter(|_| !is_person)) else { return };
     let is_own = |found: &&Overlap| {
         found.other.as_ref().is_none_or(|other| other.worktree.as_deref() == Some(context.root()))
     };
-    let conflicts = shown.iter().filter(|found| found.level == Level::Conflict).filter(is_own);
+    let conflicts = shown.into_iter().filter(|found| found.level == Level::Conflict).filter(is_own);
     let ids: Vec<String> = conflicts.map(Overlap::id).collect();
     if !ids.is_empty() {
         let listener = Listener::new(Actor::new(agent, None), &[]);
@@ -123,7 +145,8 @@ async fn mark_heard(context: &Context<'_>, question: &Question, found: &Found, s
     }
 }
 
-/// A file's name can hold anything.
+/// A file's name and a heading can hold anything.
 pub(super) fn line(overlap: &Overlap) -> String {
-    format!("{:11} {}", overlap.level, text::defuse(&overlap.describe()).replace('\n', "\u{FFFD}"))
+    let text = text::defuse(&overlap.describe()).replace('\n', "\u{FFFD}");
+    format!("{:11} {}", overlap.level, frame::without_tags(&text))
 }

@@ -272,7 +272,7 @@ impl Doctor<'_> {
             let pattern = if path.contains(' ') { format!("\"/{path}\"") } else { format!("/{path}") };
             let fix = format!(
                 "if it is a list in which both sides' lines should stay, as a changelog is, add `{pattern} merge=union` \
-                to .gitattributes; that is not safe for code or a lock file"
+                to .gitattributes on the default branch; that is not safe for code or a lock file"
             );
             self.advise(
                 "conflicts",

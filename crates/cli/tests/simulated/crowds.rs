@@ -65,7 +65,7 @@ fn a_take_over_gets_its_turn_among_writers_that_never_pause() {
 
 #[test]
 fn the_simulation_fails_when_nobody_can_ask_for_a_turn() {
-    let found = failures(4, |seed| take_overs(seed, Rule::ForbidsOtherRefs));
+    let found = failures(16, |seed| take_overs(seed, Rule::ForbidsOtherRefs));
     assert!(found.iter().any(|failure| failure.contains("--take-over")), "{found:?}");
 }
 

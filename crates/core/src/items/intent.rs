@@ -25,9 +25,10 @@ pub struct Intent {
     pub precedence: Precedence,
 }
 
-/// Work that is handed in comes before work in progress, and older work before newer. Every clone reads the same.
+/// Blocked work comes last. Work that is handed in comes before work in progress, and older work before newer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Precedence {
+    is_blocked: bool,
     is_in_progress: bool,
     began: Option<Timestamp>,
 }
@@ -75,6 +76,11 @@ impl<L: Log> WorkItems<'_, L> {
         }
         Ok(intents)
     }
+
+    /// The branches of the cards that were dropped.
+    pub fn dropped_branches(&self) -> Vec<String> {
+        self.cards.iter().filter(|card| card.is_dropped()).filter_map(|card| card.branch.clone()).collect()
+    }
 }
 
 fn intent(item: &Item, agent: &str) -> Intent {
@@ -90,6 +96,10 @@ fn intent(item: &Item, agent: &str) -> Intent {
         owns: card.map(|card| card.contract.owns.clone()).unwrap_or_default(),
         paths: holder.map(|holder| holder.paths.clone()).unwrap_or_default(),
         named: wording.flat_map(|text| naming::paths(text)).collect(),
-        precedence: Precedence { is_in_progress: holder.is_some(), began },
+        precedence: Precedence {
+            is_blocked: matches!(item.state, State::Blocked | State::NeedsHuman),
+            is_in_progress: holder.is_some(),
+            began,
+        },
     }
 }

@@ -213,13 +213,15 @@ impl<L: Log> Gathering<'_, '_, L> {
         self.add_mentions(&name, self.work.log.newest(&query, MOST_MENTIONS)?)
     }
 
-    /// The notes on other work items whose text has the id of one that the agent holds.
+    /// The notes on other work items whose text has the id of one that the agent holds, or has handed in.
     fn mentions_of(&mut self, item: &Item) -> Result<(), L::Error> {
-        let Some(holder) = item.held_by(&self.listener.actor.agent) else { return Ok(()) };
+        if !item.is_with(&self.listener.actor.agent) {
+            return Ok(());
+        }
         let name = Name::Item(item.package.clone());
         // An id can be an ordinary word, which earlier notes used in its ordinary sense.
-        let since = item.card.map_or(holder.since, |card| card.added);
-        let query = Query { name: Some(name.clone()), since: Some(since), ..Query::default() };
+        let since = item.card.map(|card| card.added).or(item.holder.as_ref().map(|holder| holder.since));
+        let query = Query { name: Some(name.clone()), since: since.or(item.since), ..Query::default() };
         let mut found = self.work.log.all(&query)?;
         found.retain(|note| !note.names(&item.package) && !is_by_sweep(note));
         found.truncate(MOST_MENTIONS);

@@ -92,7 +92,7 @@ impl Case {
     pub const OUT_OF_TIME: Case = Case {
         cause: Cause::Silent,
         what: "git took too long on this machine",
-        hint: "see whether `git status` lists build output in a worktree, and add that to .gitignore",
+        hint: "see whether `git status` lists build output in a worktree, and add that to .gitignore; or raise the --timeout of `overlap`",
     };
     pub(crate) const NOT_FETCHED: Case = Case {
         cause: Cause::Other,

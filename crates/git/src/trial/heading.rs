@@ -5,7 +5,13 @@
 /// Git has patterns for these languages, and uses them only where an attribute asks for that.
 pub(super) const ATTRIBUTES: &str = "*.md diff=markdown\n*.mdx diff=markdown\n*.markdown diff=markdown\n\
     *.py diff=python\n*.rs diff=rust\n*.go diff=golang\n*.java diff=java\n*.kt diff=kotlin\n*.cs diff=csharp\n\
-    *.rb diff=ruby\n*.php diff=php\n*.ex diff=elixir\n*.sh diff=bash\n";
+    *.rb diff=ruby\n*.php diff=php\n*.ex diff=elixir\n*.sh diff=bash\n\
+    *.[jt]s diff=board-script\n*.[jt]sx diff=board-script\n*.[cm][jt]s diff=board-script\n";
+/// Git has no pattern for JavaScript and TypeScript. This is its rule for any language, and methods.
+pub(super) const SCRIPT: (&str, &str) = (
+    "diff.board-script.xfuncname",
+    "!^[ \t]*(if|for|while|switch|catch)[ (]\n^[A-Za-z_$].*$\n^[ \t]+(([a-z]+ )*[A-Za-z_$#][A-Za-z0-9_$]*\\([^()]*\\)(: .*)? \\{)",
+);
 /// How those languages begin a function that is indented.
 const METHOD_STARTS: [&str; 12] = [
     "def ",
@@ -62,9 +68,12 @@ impl Headings {
 }
 
 fn is_method(line: &str) -> bool {
-    let before_parameters = line.split_once('(').map(|(start, _)| start);
-    before_parameters.is_some_and(|start| !start.contains('='))
-        && METHOD_STARTS.iter().any(|word| line.starts_with(word))
+    let Some((start, rest)) = line.split_once('(') else { return false };
+    // In JavaScript a method has no keyword. Unlike `if (`, its name touches the bracket.
+    let is_name =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_$#".contains(c));
+    let is_bare = start.split(' ').all(is_name) && rest.trim_end().ends_with(") {") && !rest.contains('(');
+    is_bare || (!start.contains('=') && METHOD_STARTS.iter().any(|word| line.starts_with(word)))
 }
 
 fn is_markdown_heading(line: &str) -> bool {
@@ -76,6 +85,8 @@ fn declared(line: &str) -> Option<&str> {
     // Neither `pub(crate)` nor the receiver of a method in Go is a list of parameters.
     let is_end = |(at, mark): &(usize, &str)| *mark != "(" || !["pub", "func "].contains(&&line[..*at]);
     let name = match line.match_indices(['(', '{', '=']).find(is_end) {
+        // That is a setting or encoded data, and either may be a secret.
+        Some((at, "=")) if !line[..at].ends_with(' ') => return None,
         Some((at, _)) => &line[..at],
         None if ["def ", "class ", "module "].iter().any(|word| line.starts_with(word)) => line,
         None => line.strip_suffix(':')?,
@@ -95,7 +106,10 @@ mod tests {
             ("a.py", "class Reader:", "    def two(self):", Some("def two")),
             ("a.rs", "pub(crate) fn run(x: u8) {", "    x", Some("pub(crate) fn run")),
             ("a.go", "func (s *Server) Stop() error {", "\treturn nil", Some("func (s *Server) Stop")),
-            (".env", "", "TOKEN=value", Some("TOKEN")),
+            ("a.js", "class Wallet {", "  async withdraw(sum) {", Some("async withdraw")),
+            ("a.js", "withdraw(sum) {", "    if (sum) {", Some("withdraw")),
+            ("a.js", "", "const KEY = 'value';", Some("const KEY")),
+            ("key.pem", "", "r8kqYTbxnhbBxWM9PDNT==", None),
             ("A.MD", "## Usage", "Run it (once).", Some("## Usage")),
             ("a.txt", "line 6", "line 7", None),
         ] {

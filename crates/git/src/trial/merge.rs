@@ -58,21 +58,20 @@ impl Git<'_> {
 }
 
 impl Trials<'_> {
-    /// The merged tree, and the paths that conflict.
-    pub async fn merge(&self, ours: Oid, theirs: Oid) -> Outcome<(Oid, Vec<String>)> {
+    /// The merged tree, and the paths that conflict. The attributes are those of `default`, where both would land.
+    pub async fn merge(&self, [ours, theirs]: [Oid; 2], default: Oid) -> Outcome<(Oid, Vec<String>)> {
         self.check_version().await?;
-        let mut git = self.writing(self.comparing());
+        let mut git = self.writing(self.comparing()).with_attributes_of(default).await?;
         if !self.drivers.is_empty() {
             // Git puts a driver's temporary files into the folder that it runs in.
             git = git.in_scratch(&self.scratch.folder, self.repo);
-            git = git.variable("GIT_ATTR_SOURCE", Some(&ours.to_string()));
         }
         git.merge_trees(ours, theirs).await
     }
 
-    /// Those of these paths that git does not merge line by line.
-    pub async fn unusual_merging(&self, paths: &[&str]) -> Outcome<BTreeMap<String, Merging>> {
-        let given = attribute(&self.git, "merge", paths).await?;
+    /// Those of these paths that git does not merge line by line, by the attributes of `default`.
+    pub async fn unusual_merging(&self, paths: &[&str], default: Oid) -> Outcome<BTreeMap<String, Merging>> {
+        let given = attribute(&self.comparing().with_attributes_of(default).await?, "merge", paths).await?;
         let merging = |path: &&str| {
             let driver = given.get(*path).or(self.default_driver.as_ref())?;
             let merging = match driver.as_str() {
@@ -92,9 +91,10 @@ impl Trials<'_> {
         &self,
         own: Oid,
         [ours, theirs]: [Oid; 2],
+        default: Oid,
         renames: &[[String; 2]],
     ) -> Outcome<Vec<Conflict>> {
-        let (tree, paths) = self.merge(ours, theirs).await?;
+        let (tree, paths) = self.merge([ours, theirs], default).await?;
         let with_aliases = |path: String| {
             let names = renames.iter().filter(|names| names.contains(&path)).flatten();
             let aliases = names.filter(|name| **name != path).cloned().collect();

@@ -9,7 +9,7 @@ mod scratch;
 mod snapshot;
 mod status;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_host::{Access, Host, Oid, Patience, explain, paths, short_hash};
 use serde::Serialize;
@@ -31,7 +31,7 @@ const PATHS_AT_ONCE: usize = 150;
 const FIRST_WITH_MERGE_TREE: [u32; 2] = [2, 38];
 /// Stands in for each of the user's merge drivers. Only the real one could tell a conflict, so this never fails. Where
 /// a text merge does not work out, the result still differs from both versions.
-const DRIVER: &str = "git merge-file --quiet %A %O %B || cat %B >> %A";
+const DRIVER: &str = "git merge-file --quiet %A %O %B || (cat %B; echo conflict) >> %A";
 
 pub struct Trials<'a> {
     host: Host<'a>,
@@ -47,7 +47,8 @@ pub struct Trials<'a> {
     drivers: Vec<String>,
     /// `merge.default`, the driver of a file that names none.
     default_driver: Option<String>,
-    has_filters: bool,
+    /// The names of the user's filters.
+    filters: BTreeSet<String>,
     /// Whether a partial clone may fetch the files that a comparison needs.
     pub fills_gaps: bool,
 }
@@ -77,12 +78,12 @@ impl<'a> Trials<'a> {
         for off in ["core.splitIndex", "core.safecrlf", "merge.renormalize", "fetch.writeCommitGraph"] {
             git = git.setting(off, "false");
         }
-        let mut has_filters = false;
-        for (filter, ..) in settings.section("filter") {
+        let filters: BTreeSet<String> =
+            settings.section("filter").map(|(filter, ..)| filter.to_owned()).collect();
+        for filter in &filters {
             for (name, value) in [("clean", ""), ("process", ""), ("required", "false")] {
                 git = git.setting(&format!("filter.{filter}.{name}"), value);
             }
-            has_filters = true;
         }
         let drivers = settings.section("merge").filter(|(_, name, _)| *name == "driver");
         let drivers: Vec<String> = drivers.map(|(driver, ..)| driver.to_owned()).collect();
@@ -103,7 +104,7 @@ impl<'a> Trials<'a> {
             scratch,
             drivers,
             default_driver: settings.get("merge.default").map(str::to_owned),
-            has_filters,
+            filters,
             fills_gaps: false,
         })
     }
@@ -115,15 +116,10 @@ impl<'a> Trials<'a> {
 
     /// Fails where git is too old for a merge. All else here works without one.
     pub async fn check_version(&self) -> Outcome {
-        let ask = async {
-            let version = self.git.read_line(&["version"]).await?;
-            let numbers: Vec<u32> = version.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
-            if numbers[..] < FIRST_WITH_MERGE_TREE[..] {
-                return Err(Fault::of(Case::NO_TRIAL_MERGE, version));
-            }
-            Ok(())
-        };
-        self.remember("version", ask).await
+        if self.client.is_at_least(FIRST_WITH_MERGE_TREE).await? {
+            return Ok(());
+        }
+        Err(Fault::of(Case::NO_TRIAL_MERGE, self.client.version().await?))
     }
 
     /// The answer to a question whose answer never changes. It must hold nothing of anyone's uncommitted files.

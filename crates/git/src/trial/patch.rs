@@ -31,9 +31,19 @@ pub struct Patch {
     pub old: Option<Oid>,
     /// The same for the blob after.
     pub new: Option<Oid>,
+    /// Whether it is a new file that may be run.
+    pub is_new_program: bool,
     pub hunks: Vec<Hunk>,
     /// Each `@@` section as git prints it, with the lines of the old file that it covers.
     pub sections: Vec<(Range<u32>, String)>,
+}
+
+impl Patch {
+    /// Whether both leave the same file behind.
+    pub fn ends_like(&self, other: &Patch) -> bool {
+        let is_there = self.new.is_some_and(|blob| blob.as_bytes().iter().any(|byte| *byte != 0));
+        is_there && self.new == other.new && self.is_new_program == other.is_new_program
+    }
 }
 
 /// A run of changed lines.
@@ -82,7 +92,7 @@ impl<'a> Trials<'a> {
             // Without the file, git falls back on its pattern for any language.
             let _ = self.host.replace(&file, heading::ATTRIBUTES.as_bytes(), Keep::Disposable);
         }
-        self.comparing().setting("core.attributesFile", &file)
+        self.comparing().setting("core.attributesFile", &file).setting(heading::SCRIPT.0, heading::SCRIPT.1)
     }
 }
 
@@ -99,7 +109,9 @@ pub(super) async fn patches(
     for some in paths.chunks(PATHS_AT_ONCE) {
         let arguments = [&command[..1], &OPTIONS, &command[1..], &["--"], some].concat();
         let text = format!("\n{}", String::from_utf8_lossy(&git.read(&arguments, b"").await?));
-        found.extend(text.split("\ndiff --git ").filter_map(parse_file));
+        // A path also matches all that is below it.
+        let files = text.split("\ndiff --git ").filter_map(parse_file);
+        found.extend(files.filter(|(path, _)| some.contains(&path.as_str())));
     }
     Ok(found)
 }
@@ -113,7 +125,12 @@ fn parse_file(text: &str) -> Option<(String, Patch)> {
     let path = line_after("rename to ").or(both_names.get(..both_names.len() / 2))?;
     let blobs = line_after("index ").and_then(|line| line.split(' ').next()?.split_once(".."));
     let (old, new) = blobs.unwrap_or_default();
-    let mut patch = Patch { old: Oid::parse(old), new: Oid::parse(new), ..Patch::default() };
+    let mut patch = Patch {
+        old: Oid::parse(old),
+        new: Oid::parse(new),
+        is_new_program: line_after("new file mode ") == Some("100755"),
+        ..Patch::default()
+    };
     for section in sections {
         let lines = parse_section(path, section, &mut patch.hunks)?;
         patch.sections.push((lines, format!("@@ -{}\n", section.trim_end_matches('\n'))));
@@ -150,7 +167,7 @@ fn parse_section(path: &str, section: &str, hunks: &mut Vec<Hunk>) -> Option<Ran
         } else {
             hunk.added.push(text.to_owned());
         }
-        if let Some(name) = headings.name().filter(|name| !hunk.headings.contains(name))
+        if let Some(name) = headings.name().filter(|name| hunk.headings.last() != Some(name))
             && !text.trim().is_empty()
         {
             hunk.headings.push(name);

@@ -50,22 +50,25 @@ impl Trials<'_> {
                 git.read(&["update-index", "--add", "--replace", "--remove", "-z", option], &input).await?;
             }
         }
-        self.commit(git.read_oid(&["write-tree", "--missing-ok"], b"").await?, head).await
+        self.commit(&git.read_line(&["write-tree", "--missing-ok"]).await?, head).await
     }
 
-    /// The work at `tip` as one commit on top of `onto`. Where the two conflict, its files have the markers.
-    pub async fn put_on_top(&self, onto: Oid, tip: Oid) -> Outcome<Oid> {
-        self.commit(self.merge(tip, onto).await?.0, onto).await
+    /// The work from `base` to `tip` as one commit on top of `onto`. Where the two conflict, its files have the markers.
+    pub async fn put_on_top(&self, onto: Oid, [base, tip]: [Oid; 2]) -> Outcome<Oid> {
+        // Before 2.40, git cannot be given a merge's base. It finds the right one for this stand-in.
+        let stand_in = self.commit(&format!("{onto}^{{tree}}"), base).await?;
+        let (tree, _) = self.merge([tip, stand_in], onto).await?;
+        self.commit(&tree.to_string(), onto).await
     }
 
-    async fn commit(&self, tree: Oid, parent: Oid) -> Outcome<Oid> {
+    async fn commit(&self, tree: &str, parent: Oid) -> Outcome<Oid> {
         let mut git = self.writing(self.git.clone());
         for role in ["AUTHOR", "COMMITTER"] {
             for (part, value) in SIGNATURE {
                 git = git.variable(&format!("GIT_{role}_{part}"), Some(value));
             }
         }
-        let (tree, parent) = (tree.to_string(), parent.to_string());
-        git.read_oid(&["commit-tree", "--no-gpg-sign", "-m", "Trial", "-p", &parent, &tree], b"").await
+        let parent = parent.to_string();
+        git.read_oid(&["commit-tree", "--no-gpg-sign", "-m", "Trial", "-p", &parent, tree], b"").await
     }
 }

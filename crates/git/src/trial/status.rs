@@ -25,7 +25,7 @@ pub struct Uncommitted {
     pub how: char,
     pub is_untracked: bool,
     is_staged: bool,
-    /// Whether only a filter, such as that of Git LFS, can make of it what git would store.
+    /// Whether only a filter that has not run, such as that of Git LFS, could make of it what git would store.
     pub is_filtered: bool,
 }
 
@@ -48,15 +48,13 @@ impl<'a> Trials<'a> {
         let submodules = if runs_filters { "--ignore-submodules=none" } else { "--ignore-submodules=dirty" };
         let listing = git.read(&[&format[..], &["--untracked-files=all", submodules]].concat(), b"").await?;
         let Some(mut status) = parse(&listing) else { return Ok(None) };
-        if self.has_filters {
+        if !runs_filters && !self.filters.is_empty() {
             let paths: Vec<&str> = status.uncommitted.keys().map(String::as_str).collect();
-            let filters = attribute(&git, "filter", &paths).await?;
+            let named = attribute(&git, "filter", &paths).await?;
             for (path, change) in &mut status.uncommitted {
                 change.is_filtered =
-                    change.how != 'D' && filters.get(path).is_some_and(|name| name != "unset");
+                    change.how != 'D' && named.get(path).is_some_and(|name| self.filters.contains(name));
             }
-        }
-        if !runs_filters {
             self.drop_untouched(&git, root, &mut status).await?;
         }
         Ok(Some(status))

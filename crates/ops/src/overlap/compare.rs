@@ -7,7 +7,7 @@ use agent_board_git::Conflict;
 use agent_board_host::{Error, Result};
 
 use super::found::{Level, Next, Overlap};
-use super::survey::{Pair, Survey};
+use super::survey::{Pair, Span, Survey};
 use super::trial::Doubt;
 
 /// An overlap, with the numbers of its sides.
@@ -54,7 +54,7 @@ impl<'s> Findings<'s> {
         while !waiting.is_empty() && self.gaps.is_empty() {
             let mut tried = BTreeSet::new();
             let is_next = |doubt: &mut &'_ Doubt<'s>| {
-                let is_next = doubt.is_about_layout || doubt.paths.iter().any(|path| !tried.contains(path));
+                let is_next = doubt.is_at_any_path || doubt.paths.iter().any(|path| !tried.contains(path));
                 tried.extend(doubt.paths.iter().copied().filter(|_| is_next));
                 is_next
             };
@@ -109,9 +109,18 @@ impl<'s> Findings<'s> {
         } else {
             Next::Follow
         };
+        let deletes = |span: &Span| {
+            aliases.is_empty() && self.survey.work(*span).changes.paths.get(&path) == Some(&'D')
+        };
+        let deleted_by = pair
+            .spans
+            .into_iter()
+            .find(deletes)
+            .map(|span| self.survey.sides[span.side].party.name().to_owned());
         let overlap = Overlap {
             lines,
             headings: headings.iter().map(|heading| mask_secrets(heading)).collect(),
+            deleted_by,
             next: Some(next),
             ..Overlap::between([&ours.party, &theirs.party], &path, Level::Conflict)
         };
@@ -119,45 +128,52 @@ impl<'s> Findings<'s> {
         self.all.push(Finding { sides, overlap, aliases });
     }
 
-    /// Removes what a stacked branch has only from the one below it, where that one's overlap is there already.
-    pub async fn remove_inherited(&mut self) -> Result {
-        let survey = self.survey;
+    /// Where two sides have the same commits, as a stacked branch and the one below it have, an overlap with those commits is
+    /// kept for one of them. This checkout keeps all of its own.
+    pub async fn remove_copies(&mut self) -> Result {
         // For each side and file: the sides that it overlaps with there, and in which finding.
         let mut rivals: BTreeMap<(usize, &str), Vec<(usize, usize)>> = BTreeMap::new();
-        for (number, found) in
-            self.all.iter().enumerate().filter(|(_, found)| found.sides[1] != survey.default_side())
-        {
+        for (number, found) in self.all.iter().enumerate() {
             for [one, other] in [found.sides, [found.sides[1], found.sides[0]]] {
                 rivals.entry((one, &found.overlap.path)).or_default().push((other, number));
             }
         }
-        let mut inherited = BTreeSet::new();
+        let mut copies = BTreeSet::new();
         for ((_, path), rivals) in &rivals {
-            for &(upper, number) in rivals {
-                for &(lower, _) in rivals.iter().filter(|(lower, _)| *lower != upper) {
-                    if !inherited.contains(&number) && survey.has_only_from(upper, lower, path).await? {
-                        inherited.insert(number);
+            for &(side, number) in rivals.iter().filter(|(side, _)| *side != 0) {
+                for &(owner, kept) in rivals.iter().filter(|(owner, _)| *owner != side) {
+                    let is_as_serious = self.all[kept].overlap.level <= self.all[number].overlap.level;
+                    let are_both_left = !copies.contains(&number) && !copies.contains(&kept);
+                    if is_as_serious && are_both_left && self.survey.has_only_from(side, owner, path).await? {
+                        copies.insert(number);
                     }
                 }
             }
         }
         let mut numbers = 0..;
-        self.all.retain(|_| numbers.next().is_some_and(|number| !inherited.contains(&number)));
+        self.all.retain(|_| numbers.next().is_some_and(|number| !copies.contains(&number)));
         Ok(())
     }
 }
 
 impl Survey<'_> {
-    /// Whether all of one side's changes to a path are commits of another side.
-    async fn has_only_from(&self, upper: usize, lower: usize, path: &str) -> Result<bool> {
-        if !self.is_built_on(upper, lower) {
+    /// Whether all of a side's changes to a path are commits that belong to `owner`. Commits belong to the side that holds
+    /// work on the board, and else to the lower one.
+    async fn has_only_from(&self, side: usize, owner: usize, path: &str) -> Result<bool> {
+        let [is_held, is_owner_held] = [side, owner].map(|side| !self.sides[side].intents.is_empty());
+        let is_above = self.is_built_on(side, owner);
+        let is_below = self.is_built_on(owner, side);
+        let belongs_to_owner = match (is_above, is_below) {
+            (true, true) => self.sides[owner].goes_before(&self.sides[side]),
+            (true, false) => is_owner_held || !is_held,
+            (false, true) => is_owner_held && !is_held,
+            (false, false) => false,
+        };
+        if !belongs_to_owner {
             return Ok(false);
         }
-        let (own, below) = (self.place(upper), self.place(lower));
-        // Of two worktrees at one commit, the work is that of the one which goes first.
-        if own.tip == below.tip && self.sides[upper].goes_before(&self.sides[lower]) {
-            return Ok(false);
-        }
-        Ok(!self.comparer.changes_since(below.tip, own).await?.has(path))
+        let place = self.place(side);
+        let last_shared = if is_below { place.tip } else { self.place(owner).tip };
+        Ok(!self.comparer.changes_since(last_shared, place).await?.has(path))
     }
 }

@@ -46,6 +46,10 @@ pub async fn find(
     let compared = async {
         let mut sides = Sides::of_worktrees(&comparer).await?;
         sides.add_intents(intents, question.agent.as_deref());
+        if question.scope == Scope::Files {
+            let dropped = async |reader: &Reader| Ok(reader.items().await?.dropped_branches());
+            sides.leave_out(&workspace.read(Freshness::Silent, dropped).await?);
+        }
         let paused_ms = workspace.now_ms();
         comparer.set_deadline(i64::MAX);
         sides.add_pushed(&comparer, freshness).await?;
@@ -54,13 +58,14 @@ pub async fn find(
         compare(&comparer, sides, question, started_ms + limit_ms).await
     };
     let found = compared.await;
+    let is_whole = found.as_ref().is_ok_and(|found| found.gaps.is_empty());
     let attempt = Attempt {
         at: Moment::now(workspace),
         took_ms: workspace.now_ms() - started_ms,
-        default: DefaultBranch::known(workspace).await.tip,
+        default: if is_whole { DefaultBranch::known(workspace).await.tip } else { None },
     };
     // Every pair can take long where one conflict for each file does not.
-    if question.diffs == 0 && (question.scope != Scope::Pairs || attempt.took_ms < BRIEF_MS) {
+    if !question.wants_diffs && (question.scope != Scope::Pairs || attempt.took_ms < BRIEF_MS) {
         attempt.save(workspace, question.scope);
     }
     found
@@ -77,8 +82,7 @@ async fn compare(
     deadline_ms: i64,
 ) -> Result<Found> {
     let workspace = comparer.workspace;
-    let default = sides.default_side().place.as_ref().map(|place| place.tip);
-    let survey = Survey::take(comparer, &sides.all, default, (question.scope, deadline_ms)).await?;
+    let survey = Survey::take(comparer, &sides.all, question.scope, deadline_ms).await?;
     let mut findings = Findings::new(&survey);
     if question.scope == Scope::Files {
         findings.add_first_conflicts().await;
@@ -87,24 +91,25 @@ async fn compare(
         findings.add_shared_files();
         add_planned(&mut findings, &survey, question);
         add_declared(&mut findings, &survey, question.scope);
-        findings.remove_inherited().await?;
+        findings.remove_copies().await?;
     }
     let mut gaps = [&sides.gaps[..], &survey.gaps, &findings.gaps].concat();
     let mut all = findings.all;
-    all.sort_by(|a, b| order(&a.overlap).cmp(&order(&b.overlap)));
     repeats::count(workspace, all.iter().map(|found| &found.overlap));
     if question.scope == Scope::Checkout {
         all.iter_mut().for_each(|found| found.overlap.other = None);
     }
+    all.sort_by(|a, b| order(&a.overlap).cmp(&order(&b.overlap)));
     if question.scope != Scope::Files {
         let landed = landed(&survey).await.map_err(|why| gaps.push(sides.default_side().gap(why)));
         if !gaps.iter().any(is_out_of_time) {
-            record(&survey, &all, landed.unwrap_or_default()).save(workspace);
+            record(&survey, &all, landed.unwrap_or_default(), gaps.is_empty()).save(workspace);
         }
     }
     all.retain(|found| found.aliases.iter().chain([&found.overlap.path]).any(|name| question.is_about(name)));
-    let with_diffs = question.diffs.min(all.len());
-    gaps.extend(add_diffs(&survey, &mut all[..with_diffs]).await.err());
+    if question.wants_diffs {
+        gaps.extend(add_diffs(&survey, question, &mut all).await.err());
+    }
     // Once the time is up, every step fails alike.
     if gaps.iter().any(is_out_of_time) {
         gaps.retain(|gap| !is_out_of_time(gap));
@@ -116,25 +121,31 @@ async fn compare(
 }
 
 fn order(overlap: &Overlap) -> impl Ord {
-    (overlap.level, &overlap.path, &overlap.with, &overlap.other)
+    // With every pair listed, a next step is not the reader's.
+    let next = overlap.next.filter(|_| overlap.other.is_none());
+    (overlap.level, &overlap.path, next, &overlap.with, &overlap.other)
 }
 
 fn is_out_of_time(gap: &Error) -> bool {
     gap.kind == ErrorKind::CutShort
 }
 
-/// This checkout's part of what was found.
-fn record(survey: &Survey, all: &[Finding], landed: Vec<Landed>) -> Record {
-    let conflicts = all.iter().filter(|found| found.sides[0] == 0 && found.overlap.level == Level::Conflict);
-    Record {
-        party: survey.sides[0].party.clone(),
-        at: Moment::now(survey.comparer.workspace),
-        conflicts: conflicts.map(|found| Overlap { other: None, ..found.overlap.clone() }).collect(),
-        landed,
+/// This checkout's part of what was found. Unless that is whole, the last conflicts with work that was not seen still stand.
+fn record(survey: &Survey, all: &[Finding], landed: Vec<Landed>, is_whole: bool) -> Record {
+    let workspace = survey.comparer.workspace;
+    let own = all.iter().filter(|found| found.sides[0] == 0 && found.overlap.level == Level::Conflict);
+    let mut conflicts: Vec<Overlap> =
+        own.map(|found| Overlap { other: None, ..found.overlap.clone() }).collect();
+    if !is_whole && let Some(last) = Record::last(workspace) {
+        let sides = survey.sides[..survey.default_side()].iter().enumerate();
+        let unseen: Vec<_> =
+            sides.filter(|(side, _)| survey.own(*side).is_none()).map(|(_, side)| &side.party).collect();
+        conflicts.extend(last.conflicts.into_iter().filter(|conflict| unseen.contains(&&conflict.with)));
     }
+    Record { party: survey.sides[0].party.clone(), at: Moment::now(workspace), conflicts, landed }
 }
 
-/// The same for a command whose job is another, and which must not wait. Where a comparison is slow, this checkout's last
+/// Compares for a command whose job is another, and which must not wait. Where a comparison is slow, this checkout's last
 /// conflicts stand in for it.
 async fn find_briefly(workspace: &Workspace<'_>, question: &Question, freshness: Freshness) -> Found {
     let is_slow = |last: Attempt| last.took_ms >= BRIEF_MS && workspace.now_ms() - last.at.at_ms < REST_MS;

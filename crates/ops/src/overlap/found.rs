@@ -24,8 +24,8 @@ pub enum Level {
     Declared,
 }
 
-/// What to do about a conflict.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// What to do about a conflict, the most pressing first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Next {
@@ -81,6 +81,9 @@ pub struct Overlap {
     /// The functions or headings that those lines are in.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub headings: Vec<String>,
+    /// For a conflict: the branch that has deleted the file, if one has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deleted_by: Option<String>,
     /// For a conflict: what this checkout should do. With `--all`, it is what `other` should do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next: Option<Next>,
@@ -104,6 +107,7 @@ impl Overlap {
             with: theirs.clone(),
             lines: Vec::new(),
             headings: Vec::new(),
+            deleted_by: None,
             next: None,
             other: Some(ours.clone()),
             also: Vec::new(),
@@ -133,6 +137,9 @@ impl Overlap {
         };
         if !self.headings.is_empty() {
             text += &format!(", in {}", list_at_most(MOST_HEADINGS, &self.headings));
+        }
+        if let Some(name) = &self.deleted_by {
+            text += &format!(", deleted by {name}");
         }
         if let Some(next) = self.next {
             text += &format!(": {}", self.advice(next));
@@ -177,8 +184,8 @@ pub struct Question {
     /// Files or folders from the root, which count as changed. The answer is about these alone.
     pub paths: Vec<String>,
     pub scope: Scope,
-    /// So many of the first overlaps get the other side's hunks.
-    pub diffs: usize,
+    /// Whether the first overlaps get the other side's hunks.
+    pub wants_diffs: bool,
 }
 
 impl Question {

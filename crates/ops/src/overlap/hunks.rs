@@ -22,11 +22,9 @@ pub(super) fn surely_merge(one: Edit, other: Edit) -> bool {
     on_default(one).zip(on_default(other)).is_some_and(|(one, other)| are_apart(&one, &other))
 }
 
-/// Takes those hunks out of an edit that the default branch has too. Gives whether there were any.
-pub(super) fn remove_landed(own: &mut Patch, landed: &Patch) -> bool {
-    let before = own.hunks.len();
+/// Takes those hunks out of an edit that the default branch has too.
+pub(super) fn remove_landed(own: &mut Patch, landed: &Patch) {
     own.hunks.retain(|hunk| !near(&landed.hunks, &hunk.old).any(|other| are_same(hunk, other)));
-    own.hunks.len() < before
 }
 
 /// Those of these hunks, which are in order, that overlap the lines or are next to them.
@@ -36,7 +34,10 @@ pub(super) fn near<'h>(hunks: &'h [Hunk], lines: &Range<u32>) -> impl Iterator<I
 }
 
 fn are_same(one: &Hunk, other: &Hunk) -> bool {
-    one.old == other.old && one.added == other.added
+    // Bytes that are not UTF-8 all read as one character.
+    one.old == other.old
+        && one.added == other.added
+        && !one.added.iter().any(|line| line.contains('\u{FFFD}'))
 }
 
 fn are_apart(one: &[Hunk], other: &[Hunk]) -> bool {
@@ -49,12 +50,15 @@ fn on_default(edit: Edit) -> Option<Vec<Hunk>> {
     if landed.hunks.is_empty() {
         return None;
     }
+    let mut above = landed.hunks.iter().peekable();
+    let mut shift = 0;
     let moved = |hunk: &Hunk| {
-        if near(&landed.hunks, &hunk.old).next().is_some() {
+        while let Some(other) = above.next_if(|other| other.old.end < hunk.old.start) {
+            shift += other.added.len() as i32 - other.old.len() as i32;
+        }
+        if above.peek().is_some_and(|other| other.old.start <= hunk.old.end) {
             return None;
         }
-        let above = landed.hunks.iter().take_while(|other| other.old.end < hunk.old.start);
-        let shift: i32 = above.map(|other| other.added.len() as i32 - other.old.len() as i32).sum();
         let old = hunk.old.start.checked_add_signed(shift)?..hunk.old.end.checked_add_signed(shift)?;
         Some(Hunk { old, ..hunk.clone() })
     };

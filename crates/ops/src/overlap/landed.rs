@@ -1,9 +1,9 @@
 //! What the default branch has gained in the files that this checkout changes, or that its cards name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::leaks::mask_secrets;
-use agent_board_git::{Fault, Trials};
+use agent_board_git::{Fault, Hunk, Trials};
 use agent_board_host::parallel::side_by_side;
 use agent_board_host::{Oid, Result};
 use serde::{Deserialize, Serialize};
@@ -31,14 +31,19 @@ type Touched = BTreeMap<String, Vec<String>>;
 pub(super) async fn landed(survey: &Survey<'_>) -> Result<Vec<Landed>> {
     let Some([own, gained]) = survey.with_default(0) else { return Ok(Vec::new()) };
     let side = &survey.sides[0];
-    let concerns_it = |path: &&str| survey.work(own).changes.has(path) || side.declares(path);
+    // What this side has committed, and is no longer its own, has landed as its own work.
+    let committed: BTreeSet<String> =
+        survey.comparer.differing(own.base, survey.place(0).tip).await?.into_iter().collect();
+    let concerns_it = |path: &&str| {
+        survey.work(own).changes.has(path) || (side.declares(path) && !committed.contains(*path))
+    };
     let paths: Vec<&str> =
         survey.work(gained).changes.paths.keys().map(String::as_str).filter(concerns_it).collect();
     if paths.is_empty() {
         return Ok(Vec::new());
     }
     let trials = survey.comparer.trials()?;
-    let tip = survey.place(gained.side).tip;
+    let tip = survey.default_tip();
     let options = ["--first-parent", &format!("--max-count={MOST_COMMITS}")];
     let commits = trials.commits_touching((own.base, tip), &paths, &options).await?;
     let touched = side_by_side(commits.iter().map(|commit| touched_by(trials, *commit, &paths))).await;
@@ -65,8 +70,7 @@ pub(super) async fn landed(survey: &Survey<'_>) -> Result<Vec<Landed>> {
 async fn touched_by(trials: &Trials<'_>, commit: Oid, paths: &[&str]) -> Result<Touched> {
     let read = async {
         let patches = trials.patches((&format!("{commit}^"), commit), paths, 1).await?;
-        let headings =
-            |hunks: Vec<agent_board_git::Hunk>| hunks.into_iter().flat_map(|hunk| hunk.headings).collect();
+        let headings = |hunks: Vec<Hunk>| hunks.into_iter().flat_map(|hunk| hunk.headings).collect();
         Ok::<Touched, Fault>(patches.into_iter().map(|(path, patch)| (path, headings(patch.hunks))).collect())
     };
     Ok(trials.remember(&format!("headings {commit} {paths:?}"), read).await?)
@@ -74,17 +78,13 @@ async fn touched_by(trials: &Trials<'_>, commit: Oid, paths: &[&str]) -> Result<
 
 /// As in `a.py (def parse, def load), b.txt`.
 fn describe(touched: Touched) -> String {
-    let file = |(path, headings): (String, Vec<String>)| {
-        let mut distinct: Vec<String> = Vec::new();
-        for heading in headings {
-            if !distinct.contains(&heading) {
-                distinct.push(heading);
-            }
-        }
-        if distinct.is_empty() {
+    let file = |(path, mut headings): (String, Vec<String>)| {
+        let mut seen = BTreeSet::new();
+        headings.retain(|heading| seen.insert(heading.clone()));
+        if headings.is_empty() {
             path
         } else {
-            format!("{path} ({})", list_at_most(MOST_HEADINGS, &distinct))
+            format!("{path} ({})", list_at_most(MOST_HEADINGS, &headings))
         }
     };
     list_at_most(MOST_FILES, &touched.into_iter().map(file).collect::<Vec<_>>())

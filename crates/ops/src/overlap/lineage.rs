@@ -16,8 +16,10 @@ pub(super) struct Lineage {
 
 /// One side's part of the [`Lineage`].
 pub(super) struct Line {
-    /// The newest commit that it shares with the default branch.
+    /// Its newest commit whose changes the default branch has.
     pub base: Oid,
+    /// Whether the default branch has that commit only by a squash, which git's own merge does not know of.
+    pub is_after_squash: bool,
     positions: BTreeSet<usize>,
 }
 
@@ -31,6 +33,17 @@ impl Lineage {
 
     /// Fails where `tip` has no history in common with the default branch.
     pub async fn line_of(&self, comparer: &Comparer<'_>, default: Oid, tip: Oid) -> Result<Line> {
+        let (positions, forks) = self.walk(tip);
+        // A branch that has merged the default branch meets it more than once.
+        let base = match forks.first() {
+            Some(fork) if forks.len() == 1 => *fork,
+            _ => comparer.base(default, tip).await?,
+        };
+        Ok(Line { base, is_after_squash: false, positions })
+    }
+
+    /// The positions of a commit and its ancestors, and the commits of the default branch that they are built on.
+    fn walk(&self, tip: Oid) -> (BTreeSet<usize>, BTreeSet<Oid>) {
         let mut positions = BTreeSet::new();
         let mut forks = BTreeSet::new();
         let mut waiting = vec![tip];
@@ -41,12 +54,18 @@ impl Lineage {
                 None => forks.extend([commit]),
             }
         }
-        // A branch that has merged the default branch meets it more than once.
-        let base = match forks.first() {
-            Some(fork) if forks.len() == 1 => *fork,
-            _ => comparer.base(default, tip).await?,
-        };
-        Ok(Line { base, positions })
+        (positions, forks)
+    }
+
+    /// The newest first.
+    pub fn commits_of(&self, line: &Line) -> impl Iterator<Item = Oid> {
+        line.positions.iter().map(|position| self.commits[*position].0)
+    }
+
+    /// Lets a line start at one of its own commits, which has been merged by a squash.
+    pub fn skip_to(&self, line: &mut Line, commit: Oid) {
+        *line =
+            Line { base: commit, is_after_squash: true, positions: &line.positions - &self.walk(commit).0 };
     }
 
     /// The newest commit that both have and the default branch lacks, as where one branch is stacked on the other.

@@ -11,6 +11,8 @@ mod found;
 mod hunks;
 mod landed;
 mod lineage;
+mod merged;
+mod reading;
 mod record;
 mod repeats;
 mod sides;
@@ -18,6 +20,7 @@ mod survey;
 mod tips;
 mod trial;
 
+pub use diff::SIDES_FOR_A_FILE;
 pub use find::{after_writing, conflicts, find};
 pub(crate) use found::CONFLICT_ID_START;
 pub use found::{Found, Level, Next, Overlap, Party, Question, Scope};

@@ -9,6 +9,7 @@ use agent_board_sync::{Freshness, Workspace};
 
 use super::found::{Next, Overlap, Question, Scope};
 use crate::trials::trials;
+use crate::work::DefaultBranch;
 
 const REMEMBERED_MS: i64 = 14 * DAY * 1000;
 /// A file keeps conflicting once so many pieces of work have had a conflict in it.
@@ -51,8 +52,10 @@ pub async fn repeated_conflicts(workspace: &Workspace<'_>) -> Vec<(String, usize
         return files;
     }
     let paths: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
-    let merging =
-        async { trials(workspace).await.ok()?.unusual_merging(&paths).await.ok() }.await.unwrap_or_default();
+    let default = DefaultBranch::known(workspace).await.tip;
+    let merging = async { trials(workspace).await.ok()?.unusual_merging(&paths, default?).await.ok() }
+        .await
+        .unwrap_or_default();
     files.retain(|(path, _)| merging.get(path) != Some(&Merging::WithoutConflict));
     files.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     files

@@ -48,7 +48,7 @@ impl Side {
     }
 
     fn take(&mut self, intent: Intent) {
-        if intent.branch == self.party.branch {
+        if intent.branch.is_some() && intent.branch == self.party.branch {
             self.precedence = self.precedence.into_iter().chain([intent.precedence]).min();
         }
         self.party.agent.get_or_insert(intent.agent.clone());
@@ -100,6 +100,13 @@ impl Sides {
                 self.all.len() - 1
             });
             self.all[place].take(intent);
+        }
+    }
+
+    /// Forgets the work on these branches, unless an agent has taken it up again.
+    pub fn leave_out(&mut self, branches: &[String]) {
+        for side in self.all.iter_mut().filter(|side| side.intents.is_empty()) {
+            side.place.take_if(|place| place.branch.as_ref().is_some_and(|name| branches.contains(name)));
         }
     }
 

@@ -14,9 +14,9 @@ use crate::work::Changes;
 pub(super) struct Doubt<'s> {
     pub pair: Pair,
     /// The paths that both change, and that are not known to merge.
-    pub paths: Vec<&'s str>,
+    pub paths: BTreeSet<&'s str>,
     /// Whether a merge could fail at a path that only one of them changes.
-    pub is_about_layout: bool,
+    pub is_at_any_path: bool,
     /// Whether what has landed bears on those paths. Each side is then put on top of the default branch first, so that
     /// neither is blamed for what it has only from there.
     needs_default: bool,
@@ -32,8 +32,8 @@ struct Version {
 impl Survey<'_> {
     /// `None` where the pair is known to merge.
     pub fn doubt(&self, pair: &Pair) -> Option<Doubt<'_>> {
-        let mut paths = self.shared(pair);
-        paths.retain(|path| !self.surely_merges(pair, path));
+        let paths: BTreeSet<&str> =
+            self.shared(pair).into_iter().filter(|path| !self.surely_merges(pair, path)).collect();
         let [one, other] = pair.spans.map(|span| &self.work(span).changes);
         let landed = self.landed_for(pair);
         // One side may edit a file that has been renamed since, and the other that file under its new name.
@@ -41,18 +41,23 @@ impl Survey<'_> {
             let has_any = |own: &Changes, how| own.shared(landed).any(|path| landed.paths[path] == how);
             has_any(old, 'D') && has_any(new, 'A')
         };
-        let is_about_layout = one.may_clash_in_layout(other)
+        let lines = pair.spans.map(|span| self.lines.get(&span.side));
+        // To git's own merge, new commits on top of squashed ones bring those along again.
+        let brings_squashed = matches!(lines, [Some(own), None] if own.is_after_squash && own.has_commits());
+        let is_at_any_path = brings_squashed
+            || one.may_clash_in_layout(other)
             || landed.iter().any(|landed| {
                 is_renamed_between(one, other, landed) || is_renamed_between(other, one, landed)
             });
         let bears_on_it = |landed: &&Changes| {
-            (is_about_layout && !landed.paths.is_empty()) || paths.iter().any(|path| landed.has(path))
+            (is_at_any_path && !landed.paths.is_empty()) || paths.iter().any(|path| landed.has(path))
         };
-        let needs_default = landed.iter().any(bears_on_it);
-        (is_about_layout || !paths.is_empty()).then_some(Doubt {
+        let is_after_squash = lines.iter().flatten().any(|line| line.is_after_squash);
+        let needs_default = landed.iter().any(|landed| is_after_squash || bears_on_it(landed));
+        (is_at_any_path || !paths.is_empty()).then_some(Doubt {
             pair: *pair,
             paths,
-            is_about_layout,
+            is_at_any_path,
             needs_default,
         })
     }
@@ -93,11 +98,18 @@ impl Survey<'_> {
     }
 
     async fn version(&self, side: usize, files: BTreeMap<&str, Taken>, is_moved: bool) -> Result<Version> {
-        let own = self.comparer.snapshot(self.place(side), files).await?;
-        let default = self.place(self.default_side()).tip;
-        let is_behind = self.with_default(side).is_some_and(|[span, _]| span.base != default);
-        let on_default =
-            if is_moved && is_behind { self.comparer.trials()?.put_on_top(default, own).await? } else { own };
+        let place = self.place(side);
+        let own = self
+            .comparer
+            .snapshot(place, files.into_iter().filter(|(path, _)| !place.is_filtered(path)))
+            .await?;
+        let default = self.default_tip();
+        let on_default = match self.lines.get(&side) {
+            Some(line) if is_moved && line.base != default => {
+                self.comparer.trials()?.put_on_top(default, [line.base, own]).await?
+            }
+            _ => own,
+        };
         Ok(Version { own, on_default })
     }
 
@@ -111,20 +123,19 @@ impl Survey<'_> {
         let both = [versions[&spans[0].side].clone()?, versions[&spans[1].side].clone()?];
         let merged = both.map(|version| if doubt.needs_default { version.on_default } else { version.own });
         let mut renames = Vec::new();
-        for (span, version) in spans.into_iter().zip(both) {
-            // A file that the default branch has renamed goes by its new name in the merge.
-            let tip = if doubt.needs_default { version.on_default } else { version.own };
-            let mut changes = [&self.work(span).changes].into_iter().chain(self.landed_for(&doubt.pair));
-            if changes.any(|changes| {
-                doubt.is_about_layout || doubt.paths.iter().any(|path| changes.paths.get(*path) == Some(&'D'))
-            }) {
+        let mut changes = spans.iter().map(|span| &self.work(*span).changes);
+        if doubt.is_at_any_path
+            || changes.any(|changes| changes.with('D').any(|path| doubt.paths.contains(path)))
+            || doubt.needs_default
+        {
+            for (span, tip) in spans.into_iter().zip(merged) {
                 renames.extend(trials.renames(span.base, tip).await?);
             }
         }
-        let mut conflicts = trials.conflicts(both[0].own, merged, &renames).await?;
+        let mut conflicts = trials.conflicts(both[0].own, merged, self.default_tip(), &renames).await?;
         let is_own = |conflict: &Conflict| {
             let mut names = conflict.aliases.iter().chain([&conflict.path]);
-            doubt.is_about_layout || names.any(|name| doubt.paths.contains(&name.as_str()))
+            doubt.is_at_any_path || names.any(|name| doubt.paths.contains(name.as_str()))
         };
         conflicts.retain(|conflict| !is_board_file_or_setting(&conflict.path) && is_own(conflict));
         Ok(conflicts)

@@ -8,7 +8,7 @@ use agent_board_git::Taken;
 
 use super::places::Place;
 
-/// Among more untracked files than this with one extension, none is taken for a deleted file under a new name.
+/// Among more untracked files than this, only one with the same name is taken for a deleted file in a new place.
 const MOST_LOOKALIKES: usize = 100;
 
 #[derive(Debug, Clone, Default)]
@@ -80,22 +80,19 @@ impl Changes {
     /// What a merge with `other` needs of the files that are uncommitted at `place`, whose changes these are. A file is
     /// read only where both change its path, or where it may be such a file under a new name.
     pub fn needed<'p>(&self, place: &'p Place, other: &Changes) -> Vec<(&'p str, Taken)> {
-        let uncommitted =
-            || place.uncommitted.iter().filter(|(path, change)| !change.is_filtered && !path.ends_with('/'));
+        let uncommitted = || place.uncommitted.iter().filter(|(path, _)| !path.ends_with('/'));
         let is_contested =
             |path: &&str| other.has(path) || folders_above(path).any(|folder| other.adds_to(folder));
-        let (stems, extensions): (BTreeSet<&str>, BTreeSet<&str>) =
-            self.with('D').filter(is_contested).map(stem_and_extension).unzip();
-        let looks_alike = |path: &str| extensions.contains(stem_and_extension(path).1);
-        let are_few = uncommitted().filter(|(path, _)| looks_alike(path)).nth(MOST_LOOKALIKES).is_none();
+        let stems: BTreeSet<&str> = self.with('D').filter(is_contested).map(stem).collect();
+        let may_have_any_name = self.with('D').any(|path| other.has(path))
+            && uncommitted().filter(|(_, change)| change.is_untracked).nth(MOST_LOOKALIKES).is_none();
         let mut needed = Vec::new();
         for (path, change) in uncommitted() {
             let is_new = self.paths.get(path) == Some(&'A') || change.how == 'A';
-            let may_be_renamed = is_new
-                && !stems.is_empty()
-                && (!change.is_untracked
-                    || stems.contains(stem_and_extension(path).0)
-                    || (are_few && looks_alike(path)));
+            // A hidden file, such as `.env.local`, is hardly ever another one under a new name.
+            let looks_alike = stems.contains(stem(path))
+                || (may_have_any_name && !layout::file_name(path).starts_with('.'));
+            let may_be_renamed = is_new && !stems.is_empty() && (!change.is_untracked || looks_alike);
             let may_be_misplaced =
                 is_new && folders_above(path).any(|folder| other.left_folders.contains(folder));
             if change.how == 'D' || other.has(path) || may_be_renamed {
@@ -112,7 +109,8 @@ fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash])
 }
 
-fn stem_and_extension(path: &str) -> (&str, &str) {
+/// A file's name without its extension.
+fn stem(path: &str) -> &str {
     let name = layout::file_name(path);
-    name.rsplit_once('.').unwrap_or((name, ""))
+    name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(name)
 }

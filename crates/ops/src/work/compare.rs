@@ -136,7 +136,7 @@ impl<'a> Comparer<'a> {
         if own.iter().all(|(path, _)| !is_board_file(path)) && self.is_on_top(onto, tip).await? {
             return Ok(Vec::new());
         }
-        Ok(self.trials()?.merge(onto, tip).await?.1)
+        Ok(self.trials()?.merge([onto, tip], onto).await?.1)
     }
 
     /// A tree or a commit with the files that the work at `tip` gives on top of `onto`, the board's own apart. `None`
@@ -145,7 +145,7 @@ impl<'a> Comparer<'a> {
         if self.is_on_top(onto, tip).await? {
             return Ok(Some(tip));
         }
-        let (tree, conflicts) = self.trials()?.merge(onto, tip).await?;
+        let (tree, conflicts) = self.trials()?.merge([onto, tip], onto).await?;
         Ok(conflicts.iter().all(|path| is_board_file(path)).then_some(tree))
     }
 

@@ -40,6 +40,11 @@ impl Place {
         tracked.map(|(path, _)| path.clone()).collect()
     }
 
+    /// Whether a path is uncommitted, and only a filter that has not run could tell what git would store of it.
+    pub fn is_filtered(&self, path: &str) -> bool {
+        self.uncommitted.get(path).is_some_and(|change| change.is_filtered)
+    }
+
     pub fn is_clean(&self) -> bool {
         self.uncommitted.is_empty()
     }
