@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use agent_board_git::{Hunk, Patch};
 
+/// Among lines that repeat, git may find a hunk a little further on once other changes have landed in the file.
+const MARGIN: u32 = 10;
+
 /// One side's edit of a file, and what the default branch has done to that file since the side left it.
 #[derive(Clone, Copy)]
 pub(super) struct Edit<'p> {
@@ -17,9 +20,10 @@ pub(super) fn surely_merge(one: Edit, other: Edit) -> bool {
         return false;
     }
     if one.own.old == other.own.old {
-        return are_apart(&one.own.hunks, &other.own.hunks);
+        let margin = if one.landed.is_some() && other.landed.is_some() { MARGIN } else { 0 };
+        return are_apart(&one.own.hunks, &other.own.hunks, margin);
     }
-    on_default(one).zip(on_default(other)).is_some_and(|(one, other)| are_apart(&one, &other))
+    on_default(one).zip(on_default(other)).is_some_and(|(one, other)| are_apart(&one, &other, MARGIN))
 }
 
 /// Takes those hunks out of an edit that the default branch has too.
@@ -40,8 +44,11 @@ fn are_same(one: &Hunk, other: &Hunk) -> bool {
         && !one.added.iter().any(|line| line.contains('\u{FFFD}'))
 }
 
-fn are_apart(one: &[Hunk], other: &[Hunk]) -> bool {
-    one.iter().all(|hunk| near(other, &hunk.old).all(|touched| are_same(hunk, touched)))
+fn are_apart(one: &[Hunk], other: &[Hunk], margin: u32) -> bool {
+    one.iter().all(|hunk| {
+        let around = hunk.old.start.saturating_sub(margin)..hunk.old.end + margin;
+        near(other, &around).all(|touched| are_same(hunk, touched))
+    })
 }
 
 /// An edit's hunks at the lines of the default branch's file. `None` where one touches what has landed.

@@ -5,6 +5,7 @@ use std::ops::Bound;
 
 use agent_board_core::layout;
 use agent_board_git::Taken;
+use agent_board_host::{Host, paths};
 
 use super::places::Place;
 
@@ -17,11 +18,13 @@ pub(crate) struct Changes {
     pub paths: BTreeMap<String, char>,
     /// The folders that it may have renamed: it has deleted files in them, and added others.
     left_folders: BTreeSet<String>,
+    /// Those of them that have no file left in its worktree.
+    emptied_folders: BTreeSet<String>,
 }
 
 impl Changes {
     /// What a place has committed since some commit, with what is uncommitted there.
-    pub fn of(committed: Vec<(String, char)>, place: &Place) -> Changes {
+    pub fn of(host: Host, committed: Vec<(String, char)>, place: &Place) -> Changes {
         let mut paths = BTreeMap::from_iter(committed);
         // A name that ends in a slash is another repository.
         for (path, change) in place.uncommitted.iter().filter(|(path, _)| !path.ends_with('/')) {
@@ -33,9 +36,13 @@ impl Changes {
             };
             paths.insert(path.clone(), how);
         }
-        let mut changes = Changes { paths, left_folders: BTreeSet::new() };
+        let mut changes = Changes { paths, ..Changes::default() };
         if changes.with('A').next().is_some() {
             changes.left_folders = changes.with('D').flat_map(folders_above).map(String::from).collect();
+        }
+        if let Some(root) = &place.worktree {
+            let is_empty = |folder: &&String| host.names_in(&paths::join(root, folder)).is_empty();
+            changes.emptied_folders = changes.left_folders.iter().filter(is_empty).cloned().collect();
         }
         changes
     }
@@ -84,7 +91,9 @@ impl Changes {
         let is_contested =
             |path: &&str| other.has(path) || folders_above(path).any(|folder| other.adds_to(folder));
         let stems: BTreeSet<&str> = self.with('D').filter(is_contested).map(stem).collect();
-        let may_have_any_name = self.with('D').any(|path| other.has(path))
+        let is_surely_contested = self.with('D').any(|path| other.has(path))
+            || self.emptied_folders.iter().any(|folder| other.adds_to(folder));
+        let may_have_any_name = is_surely_contested
             && uncommitted().filter(|(_, change)| change.is_untracked).nth(MOST_LOOKALIKES).is_none();
         let mut needed = Vec::new();
         for (path, change) in uncommitted() {

@@ -231,7 +231,7 @@ impl Comparer<'_> {
     pub async fn changes_since(&self, base: Oid, place: &Place) -> Result<Changes> {
         let mut committed = self.trials()?.changes(base, place.tip).await?;
         committed.retain(|(path, _)| !is_board_file(path));
-        Ok(Changes::of(committed, place))
+        Ok(Changes::of(self.workspace.host, committed, place))
     }
 
     /// A commit that has these of a place's uncommitted files too.
