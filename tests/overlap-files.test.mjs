@@ -115,7 +115,7 @@ for (const filter of ["blob:none", "tree:0"]) {
     await other.expect(0, start("w2", "T-2"));
     const partial = world.clone({ flags: ["--no-local", `--filter=${filter}`] });
     partial.write("a.txt", text({ 3: "mine" }));
-    assert.match((await partial.expect(2, ["overlap", "--offline"])).stderr, /theirs \(w2, T-2\) was not compared: this partial clone lacks.*--fetch/s);
+    assert.match((await partial.expect(2, ["overlap", "--offline"])).stderr, /this partial clone lacks.*--fetch/s);
     assert.deepEqual(await overlaps(partial), ["conflict a.txt theirs w2"]);
     assert.deepEqual(await overlaps(partial, "--offline"), ["conflict a.txt theirs w2"]);
   });

@@ -56,7 +56,7 @@ impl Item {
                 let entry = &shown.entry;
                 let start = format!("{}{} {}", shown.mark(), entry.id, label(piece, entry));
                 if piece.reason.is_addressed() {
-                    start + &entry.body
+                    start + &words_of(entry)
                 } else {
                     format!("{start}{}{}", entry.summary(), frame::further_lines(&entry.body))
                 }
@@ -80,6 +80,13 @@ impl Item {
             self.text = format!("{kept}{} (`show` has all)", frame::further_lines(rest));
         }
     }
+}
+
+/// All that a note's writer has said. The other lines of a card action are bookkeeping.
+fn words_of(entry: &Entry) -> String {
+    let Ok(action) = Action::read(entry) else { return entry.body.clone() };
+    let reasons = action.fields.reasons.iter().map(|reason| format!("\n{reason}"));
+    [action.text].into_iter().chain(reasons).collect()
 }
 
 /// Why a note is news, in the words that come before its text.

@@ -92,7 +92,6 @@ impl Board {
             query.covers(entry.ts)
                 && groups.iter().all(|group| group.iter().any(|label| labels.contains(label)))
                 && words.iter().all(|word| text.contains(word.as_str()))
-                && query.name.as_ref().is_none_or(|name| name.is_in(text))
         };
         self.entries.iter().zip(searchable).rev().filter(matches).map(|(entry, _)| entry).collect()
     }

@@ -6,8 +6,8 @@ use crate::{Entry, Kind, Name, Timestamp, id, text};
 pub struct Query {
     /// Found in the text, work items, branch or links, in any letter case. Spaces separate words.
     pub words: Vec<String>,
-    /// Found in the same places, as a whole word.
-    pub name: Option<Name>,
+    /// Found in the same places, as a whole word. Only the news asks for one, through a [`Log`](crate::items::Log).
+    pub(crate) name: Option<Name>,
     /// Compared by slug.
     pub agents: Vec<String>,
     /// Compared without regard to ASCII case.
@@ -28,6 +28,11 @@ impl Query {
     /// A query for these words, with no filter.
     pub fn words(words: &str) -> Self {
         Query { words: vec![words.to_owned()], ..Query::default() }
+    }
+
+    /// The agent or the work item that an entry must name.
+    pub fn name(&self) -> Option<&Name> {
+        self.name.as_ref()
     }
 
     /// The words one by one, in the form of [`Entry::searchable_text`].

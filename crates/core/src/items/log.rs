@@ -209,7 +209,8 @@ impl Log for Board {
     }
 
     fn newest(&self, query: &Query, limit: usize) -> Result<Vec<Header>, Refusal> {
-        Ok(self.search(query).into_iter().take(limit).map(Header::of).collect())
+        let has_name = |entry: &&Entry| query.name().is_none_or(|name| name.is_in(&entry.searchable_text()));
+        Ok(self.search(query).into_iter().filter(has_name).take(limit).map(Header::of).collect())
     }
 
     fn standing(&self, sort: Standing, query: &Query, limit: usize) -> Result<(Vec<Header>, usize), Refusal> {

@@ -28,6 +28,7 @@ const PATIENCE: Patience = Patience::new(60_000, 60_000);
 const NETWORK_PATIENCE: Patience = Patience::new(20_000, 60_000);
 /// A command line has room for only so many paths.
 const PATHS_AT_ONCE: usize = 150;
+const NAME_STATUS: [&str; 5] = ["diff-tree", "-r", "--name-status", "--no-renames", "-z"];
 const FIRST_WITH_MERGE_TREE: [u32; 2] = [2, 38];
 /// Stands in for each of the user's merge drivers. Only the real one could tell a conflict, so this never fails. Where
 /// a text merge does not work out, the result still differs from both versions.
@@ -188,7 +189,7 @@ impl<'a> Trials<'a> {
             return Ok(Vec::new());
         }
         let (from, to) = (from.to_string(), to.to_string());
-        let arguments = ["diff-tree", "-r", "--name-status", "--no-renames", "-z", &from, &to];
+        let arguments = [&NAME_STATUS[..], &[&from, &to]].concat();
         let listed = self.remember(&format!("changes {from} {to}"), self.names(&arguments)).await?;
         Ok(listed
             .as_chunks()
@@ -196,6 +197,30 @@ impl<'a> Trials<'a> {
             .iter()
             .filter_map(|[how, path]| Some((path.clone(), how.chars().next()?)))
             .collect())
+    }
+
+    /// The same for each of these pairs of commits, in one run of git.
+    pub async fn changes_of_each(&self, ranges: &[[Oid; 2]]) -> Outcome<Vec<Vec<(String, char)>>> {
+        if ranges.iter().all(|[from, to]| from == to) {
+            return Ok(vec![Vec::new(); ranges.len()]);
+        }
+        let input: String = ranges.iter().map(|[from, to]| format!("{to} {from}\n")).collect();
+        let arguments = [&NAME_STATUS[..], &["--always", "--stdin"]].concat();
+        let mut listed =
+            split(&self.comparing().read(&arguments, input.as_bytes()).await?).into_iter().peekable();
+        let mut all = Vec::new();
+        // Each list starts with a commit's hash, which is longer than a letter.
+        while listed.next().is_some() {
+            let next_change = || {
+                let how = listed.next_if(|word| word.len() == 1)?.chars().next()?;
+                Some((listed.next()?, how))
+            };
+            all.push(std::iter::from_fn(next_change).collect());
+        }
+        if all.len() != ranges.len() {
+            return Err(Fault::new(Cause::Other, "git has not compared each commit"));
+        }
+        Ok(all)
     }
 }
 

@@ -232,12 +232,12 @@ impl Segment {
         for group in query.label_groups() {
             rows.keep_only(&self.labelled(&group)?);
         }
-        if !query.words.is_empty() || query.name.is_some() {
+        if !query.words.is_empty() || query.name().is_some() {
             let words = self.section(Section::Words)?;
             for part in query.folded_words() {
                 rows.keep_only(&self.containing(&part, &words, &|_| true)?);
             }
-            if let Some(name) = &query.name {
+            if let Some(name) = query.name() {
                 let is_name = |word: &[u8]| name.is_in(&String::from_utf8_lossy(word));
                 rows.keep_only(&self.containing(&name.piece(), &words, &is_name)?);
             }

@@ -77,7 +77,7 @@ impl<'s> Findings<'s> {
     pub fn add_shared_files(&mut self) {
         for pair in &self.survey.pairs {
             for path in self.survey.shared(pair) {
-                self.add(pair.spans.map(|span| span.side), path, Level::SameFile);
+                self.add(pair.sides(), path, Level::SameFile);
             }
         }
     }
@@ -100,7 +100,7 @@ impl<'s> Findings<'s> {
 
     fn add_conflict(&mut self, pair: &Pair, conflict: Conflict) {
         let Conflict { path, lines, headings, aliases } = conflict;
-        let sides = pair.spans.map(|span| span.side);
+        let sides = pair.sides();
         let [ours, theirs] = sides.map(|side| &self.survey.sides[side]);
         let next = if sides[1] == self.survey.default_side() {
             Next::Rebase

@@ -1,6 +1,6 @@
 //! The overlaps that are known before an edit: paths that an agent has declared, or asks about.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::items::Intent;
 use agent_board_host::paths;
@@ -9,17 +9,14 @@ use agent_board_sync::Workspace;
 use super::compare::Findings;
 use super::found::{Level, Question, Scope};
 use super::sides::Side;
-use super::survey::Survey;
+use super::survey::{Span, Survey};
 
 /// A command line has room for only so many names.
 const MOST_NAMES: usize = 100;
 
 /// Adds to each intent's paths those words of its cards that are paths of this project.
 pub(super) async fn resolve_names(workspace: &Workspace<'_>, intents: &mut [Intent]) {
-    let is_there = |word: &str| {
-        !word.split('/').any(|part| ["", ".."].contains(&part))
-            && workspace.host.exists(&workspace.path(word))
-    };
+    let is_there = |word: &str| workspace.host.exists(&workspace.path(word));
     let words = intents.iter().flat_map(|intent| &intent.named);
     let unknown: BTreeSet<&String> = words.filter(|word| is_plain(word) && !is_there(word)).collect();
     let patterns: Vec<String> = unknown.iter().take(MOST_NAMES).map(|word| format!("*/{word}")).collect();
@@ -34,8 +31,9 @@ pub(super) async fn resolve_names(workspace: &Workspace<'_>, intents: &mut [Inte
             // `and/or` and `Node.js` are no paths. A file that is yet to be made has both a folder and an extension.
             let is_new_file = word.rsplit_once('/').is_some_and(|(_, name)| name.contains('.'));
             match files.as_slice() {
+                _ if is_there(word) => intent.paths.push(word.clone()),
                 [file] => intent.paths.push(file.to_string()),
-                [] if is_there(word) || is_new_file => intent.paths.push(word.clone()),
+                [] if is_new_file => intent.paths.push(word.clone()),
                 _ => {}
             }
         }
@@ -73,10 +71,7 @@ pub(super) fn add_planned(findings: &mut Findings, survey: &Survey, question: &Q
     }
     for pair in &survey.pairs {
         let theirs = pair.spans[1];
-        let is_own = |path: &&String| survey.own(theirs.side).is_none_or(|own| own.has(path));
-        for path in
-            survey.work(theirs).changes.paths.keys().filter(is_own).filter(|path| question.is_about(path))
-        {
+        for path in survey.own_paths(theirs).filter(|path| question.is_about(path)) {
             findings.add([0, theirs.side], path, Level::SameFile);
         }
     }
@@ -90,29 +85,18 @@ pub(super) fn add_planned(findings: &mut Findings, survey: &Survey, question: &Q
 /// The paths that one side has declared, and that another changes or has declared too.
 pub(super) fn add_declared(findings: &mut Findings, survey: &Survey, scope: Scope) {
     let sides = &survey.sides[..survey.default_side()];
-    for one in 0..if scope == Scope::Checkout { 1 } else { sides.len() } {
-        for other in one + 1..sides.len() {
-            for (declaring, working) in [(one, other), (other, one)] {
-                if sides[declaring].intents.is_empty() {
-                    continue;
-                }
-                // What a stacked branch shares with the one below it is the work of that one alone.
-                let is_below =
-                    survey.is_built_on(working, declaring) || survey.is_built_on(declaring, working);
-                let pair = survey
-                    .pairs
-                    .iter()
-                    .filter(|_| is_below)
-                    .find(|pair| pair.spans.map(|span| span.side) == [one, other]);
-                let since_stack =
-                    pair.map(|pair| &survey.work(pair.spans[usize::from(working == other)]).changes);
-                let changed = survey.own(working).into_iter().flat_map(|own| own.paths.keys());
-                let changed = changed.filter(|path| since_stack.is_none_or(|changes| changes.has(path)));
-                for path in changed
-                    .chain(sides[working].declared_paths())
-                    .filter(|path| sides[declaring].declares(path))
-                {
-                    findings.add([one, other], path, Level::Declared);
+    let spans: BTreeMap<[usize; 2], [Span; 2]> =
+        survey.pairs.iter().map(|pair| (pair.sides(), pair.spans)).collect();
+    let asked = if scope == Scope::Checkout { 1 } else { sides.len() };
+    for pair in (0..asked).flat_map(|one| (one + 1..sides.len()).map(move |other| [one, other])) {
+        for (working, declaring) in [(0, 1), (1, 0)] {
+            // A side with no commits here is in no pair.
+            let span =
+                spans.get(&pair).copied().map(|spans| spans[working]).or(survey.own_span(pair[working]));
+            let changed = span.into_iter().flat_map(|span| survey.own_paths(span));
+            for path in changed.chain(sides[pair[working]].declared_paths()) {
+                if sides[pair[declaring]].declares(path) {
+                    findings.add(pair, path, Level::Declared);
                 }
             }
         }

@@ -26,7 +26,7 @@ pub(super) async fn add_diffs(survey: &Survey<'_>, question: &Question, findings
     let mut room = BYTES_IN_ALL;
     let files = findings.chunk_by_mut(|a, b| a.overlap.path == b.overlap.path);
     for finding in files.flat_map(|file| file.iter_mut().take(SIDES_FOR_A_FILE)).take(MOST_FILES) {
-        let is_its = |pair: &&Pair| pair.spans.map(|span| span.side) == finding.sides;
+        let is_its = |pair: &&Pair| pair.sides() == finding.sides;
         let Some(pair) = survey.pairs.iter().find(is_its) else { continue };
         let [ours, theirs] = pair.spans.map(|span| &survey.work(span).changes);
         let mut names = [&finding.overlap.path].into_iter().chain(&finding.aliases);

@@ -10,8 +10,8 @@ use super::found::Scope;
 use super::lineage::{Line, Lineage};
 use super::sides::Side;
 use super::survey::{Pair, Span, Survey, Work};
-use crate::trials::is_board_file_or_setting;
-use crate::work::Comparer;
+use crate::trials::{is_board_file, is_board_file_or_setting};
+use crate::work::{Changes, Comparer};
 
 /// A larger untracked file is left for git to read.
 const MOST_HASHED_BYTES: u64 = 4 << 20;
@@ -90,24 +90,22 @@ impl<'s> Survey<'s> {
 
     /// Reads what is not known yet of those.
     async fn read(&mut self) -> Result {
-        self.read_changes().await;
+        self.read_changes().await?;
         self.read_patches().await
     }
 
-    async fn read_changes(&mut self) {
+    async fn read_changes(&mut self) -> Result {
         let spans: BTreeSet<Span> =
             self.all_spans().flatten().filter(|span| !self.works.contains_key(span)).collect();
-        let read = |span: &Span| self.comparer.changes_since(span.base, self.place(span.side));
-        let found = side_by_side(spans.iter().map(read)).await;
-        for (span, changes) in spans.into_iter().zip(found) {
-            match changes {
-                Ok(mut changes) => {
-                    changes.paths.retain(|path, _| !is_board_file_or_setting(path));
-                    self.works.insert(span, Work { changes, ..Work::default() });
-                }
-                Err(why) => self.leave_out(span, why),
-            }
+        let ranges: Vec<[Oid; 2]> = spans.iter().map(|span| [span.base, self.place(span.side).tip]).collect();
+        let committed = self.comparer.trials()?.changes_of_each(&ranges).await?;
+        for (span, mut committed) in spans.into_iter().zip(committed) {
+            committed.retain(|(path, _)| !is_board_file(path));
+            let mut changes = Changes::of(self.comparer.workspace.host, committed, self.place(span.side));
+            changes.paths.retain(|path, _| !is_board_file_or_setting(path));
+            self.works.insert(span, Work { changes, ..Work::default() });
         }
+        Ok(())
     }
 
     /// Gives up the sides that cannot be compared without this span.

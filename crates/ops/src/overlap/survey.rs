@@ -34,6 +34,12 @@ pub(super) struct Pair {
     pub is_stacked: bool,
 }
 
+impl Pair {
+    pub fn sides(&self) -> [usize; 2] {
+        self.spans.map(|span| span.side)
+    }
+}
+
 pub(super) struct Survey<'s> {
     pub comparer: &'s Comparer<'s>,
     pub sides: &'s [Side],
@@ -76,9 +82,19 @@ impl<'s> Survey<'s> {
         self.lines.keys().filter_map(|side| self.with_default(*side))
     }
 
+    pub fn own_span(&self, side: usize) -> Option<Span> {
+        self.with_default(side).map(|[own, _]| own)
+    }
+
+    /// The paths that a side has changed in a span, apart from what it has only from the default branch.
+    pub fn own_paths(&self, span: Span) -> impl Iterator<Item = &String> {
+        let own = self.own(span.side);
+        self.work(span).changes.paths.keys().filter(move |path| own.is_none_or(|own| own.has(path)))
+    }
+
     /// A side's own changes, if they are known.
     pub fn own(&self, side: usize) -> Option<&Changes> {
-        self.with_default(side).map(|[own, _]| &self.work(own).changes)
+        self.own_span(side).map(|own| &self.work(own).changes)
     }
 
     /// What the default branch has gained since a side left it. For that branch itself, there is nothing.
