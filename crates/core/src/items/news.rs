@@ -17,7 +17,7 @@ use crate::{Kind, Name, Query, Timestamp, fields, naming};
 /// Only so many of the newest notes that name an agent, or a work item, are read.
 const MOST_MENTIONS: usize = 100;
 /// The same for the decisions that stand, and for the notes that resolve another.
-const MOST_DECISIONS: usize = 1000;
+const MOST_DECISIONS: usize = 100;
 const MOST_RESOLVING: usize = 1000;
 /// A new agent hears so many of the decisions that stand, and a count of the rest.
 const FIRST_DECISIONS: usize = 3;
@@ -84,6 +84,9 @@ pub struct Heard {
     /// How many standing decisions were passed over when it was new. The caller says so once, and sets this to 0.
     #[serde(default)]
     pub older_decisions: usize,
+    /// The id of the oldest decision that was read then, where there were more. None before it is news.
+    #[serde(default)]
+    oldest_decision: Option<String>,
 }
 
 /// The agent that listens, and what it is doing.
@@ -178,10 +181,12 @@ impl<L: Log> Gathering<'_, '_, L> {
 
     fn decisions(&mut self) -> Result<(), L::Error> {
         let log = self.work.log;
-        let (decisions, total) = log.standing(Standing::Decisions, &Query::default(), MOST_DECISIONS)?;
-        if self.is_first {
+        let (mut decisions, total) = log.standing(Standing::Decisions, &Query::default(), MOST_DECISIONS)?;
+        if self.is_first && total > decisions.len() {
             self.heard.older_decisions = total - decisions.len();
+            self.heard.oldest_decision = decisions.last().map(|note| note.id.clone());
         }
+        decisions.retain(|note| self.heard.oldest_decision.as_ref().is_none_or(|oldest| note.id >= *oldest));
         let unheard: Vec<&Header> = decisions.iter().filter(|note| self.is_unheard(note)).collect();
         for (place, decision) in unheard.into_iter().enumerate() {
             let is_since_own_note = self.last_posted.is_some_and(|posted| posted <= decision.ts);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use agent_board_core::layout;
 use agent_board_host::disk::Keep;
 use agent_board_host::{Oid, paths};
 
@@ -46,7 +47,10 @@ impl<'a> Trials<'a> {
         let format = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"];
         // A submodule has filters of its own.
         let submodules = if runs_filters { "--ignore-submodules=none" } else { "--ignore-submodules=dirty" };
-        let listing = git.read(&[&format[..], &["--untracked-files=all", submodules]].concat(), b"").await?;
+        // Notes are nobody's work, and may be most of the files.
+        let notes = format!(":(exclude){}", layout::ENTRIES);
+        let arguments = [&format[..], &["--untracked-files=all", submodules, "--", &notes]].concat();
+        let listing = git.clone().variable("GIT_LITERAL_PATHSPECS", None).read(&arguments, b"").await?;
         let Some(mut status) = parse(&listing) else { return Ok(None) };
         if !runs_filters && !self.filters.is_empty() {
             let paths: Vec<&str> = status.uncommitted.keys().map(String::as_str).collect();
