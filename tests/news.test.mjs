@@ -77,6 +77,14 @@ test("the end of awaited work, card actions and a lost hold are news", async (t)
   assert.deepEqual(await reasons(clone, "w2"), []);
 });
 
+test("a blocker awaits a numbered item, with or without a #", async (t) => {
+  const { clone } = await team(t, native);
+  await clone.expect(0, start("w1", "12"));
+  for (const [agent, name] of [["w2", "12"], ["w3", "#12"]]) await clone.post(agent, "blocker", `I need ${name}.`, "--package", agent);
+  await clone.expect(0, note("w1", "done", "12", "Finished."));
+  for (const agent of ["w2", "w3"]) assert.deepEqual(await reasons(clone, agent), ["finished"]);
+});
+
 test("a done that would close unread blockers is refused once, and closes none that only its landing finds", async (t) => {
   const { world, clone } = await team(t, native);
   await clone.task("C-1");

@@ -27,12 +27,15 @@ impl Name {
     pub fn is_in(&self, text: &str) -> bool {
         match self {
             Name::Agent(slug) => mentions(text).any(|name| name == *slug),
-            Name::Item(id) => item_ids(text).any(|word| word.eq_ignore_ascii_case(id)),
+            Name::Item(id) => {
+                let mut words = item_ids(text).filter(|word| !word.bytes().all(|b| b.is_ascii_digit()));
+                words.any(|word| word.trim_start_matches('#').eq_ignore_ascii_case(id))
+            }
         }
     }
 }
 
-/// The words of a text that could be ids of work items.
+/// The words of a text that could be ids of work items, each with its `#` where it has one.
 pub(crate) fn item_ids(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_alphanumeric() && !"._/-#@".contains(c));
     // `T-1/T-2` names two items, but `docs/guide.md` does not name the item `docs`.
@@ -40,8 +43,7 @@ pub(crate) fn item_ids(text: &str) -> impl Iterator<Item = &str> {
         let parts = str::split(word, '/').filter(|part| part.contains(|c: char| c.is_ascii_digit()));
         [word].into_iter().chain(parts)
     };
-    let words = words.flat_map(with_parts).map(|word| word.trim_matches(['.', '_', '-']));
-    words.filter(|word| !word.bytes().all(|b| b.is_ascii_digit())).map(|word| word.trim_start_matches('#'))
+    words.flat_map(with_parts).map(|word| word.trim_matches(['.', '_', '-']))
 }
 
 /// The words of a text that could be paths: each has a `/` or an extension. Only a checkout can tell which are.

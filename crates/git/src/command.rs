@@ -282,12 +282,8 @@ impl<'a> Git<'a> {
     pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Outcome<Finished> {
         let host = self.client.host;
         let mut spawn = self.spawn(arguments).await?;
-        if let Some(deadline_ms) = self.deadline_ms {
-            let left_ms = deadline_ms - host.clock.now_ms();
-            if left_ms <= 0 {
-                return Err(Fault::of(Case::OUT_OF_TIME, ""));
-            }
-            spawn.patience.total_ms = i32::try_from(left_ms).unwrap_or(i32::MAX).min(self.patience.total_ms);
+        if let Some(left_ms) = self.time_left_ms()? {
+            spawn.patience.total_ms = left_ms.min(self.patience.total_ms);
         }
         let finished = host.run(spawn, input).await.map_err(|error| match error.kind() {
             ErrorKind::NotFound => Fault::new(Cause::NoGit, ""),
@@ -297,6 +293,15 @@ impl<'a> Git<'a> {
             return Err(Fault::of(Case::OUT_OF_TIME, ""));
         }
         Ok(finished)
+    }
+
+    /// `None` without a deadline. Fails once that has passed.
+    pub(crate) fn time_left_ms(&self) -> Outcome<Option<i32>> {
+        let Some(deadline_ms) = self.deadline_ms else { return Ok(None) };
+        match deadline_ms - self.client.host.clock.now_ms() {
+            ..=0 => Err(Fault::of(Case::OUT_OF_TIME, "")),
+            left_ms => Ok(Some(i32::try_from(left_ms).unwrap_or(i32::MAX))),
+        }
     }
 
     /// How to start it.

@@ -43,8 +43,7 @@ impl<'a> Rebase<'a> {
 
     /// The files that a merge of the two commits gives, or else the paths that conflict.
     pub async fn merged_tree(&self, onto: Oid, head: Oid) -> Outcome<Result<Oid, Vec<String>>> {
-        let (tree, conflicts) =
-            self.git.clone().with_attributes_of(onto).await?.merge_trees(onto, head).await?;
+        let (tree, conflicts) = self.git.merge_trees([onto, head], onto).await?;
         Ok(if conflicts.is_empty() { Ok(tree) } else { Err(conflicts) })
     }
 
@@ -88,8 +87,7 @@ impl<'a> Rebase<'a> {
             // Before 2.40, git cannot be given a merge's base. It finds the right one for this stand-in.
             let arguments = ["commit-tree", "-m", "Base", "-p", &parent.to_string(), &last_tree.to_string()];
             let stand_in = self.git.read_oid(&arguments, b"").await?;
-            let git = self.git.clone().with_attributes_of(last).await?;
-            let (tree, conflicts) = git.merge_trees(stand_in, commit).await?;
+            let (tree, conflicts) = self.git.merge_trees([stand_in, commit], last).await?;
             if !conflicts.is_empty() {
                 return Ok(None);
             }

@@ -35,10 +35,16 @@ pub enum Merging {
 
 impl Git<'_> {
     /// The merged tree, with conflict markers in it, and the paths that conflict. It touches no worktree.
-    pub(crate) async fn merge_trees(&self, ours: Oid, theirs: Oid) -> Outcome<(Oid, Vec<String>)> {
+    /// The attributes are those of `onto`, where the result would land.
+    pub(crate) async fn merge_trees(
+        &self,
+        [ours, theirs]: [Oid; 2],
+        onto: Oid,
+    ) -> Outcome<(Oid, Vec<String>)> {
         let (ours, theirs) = (ours.to_string(), theirs.to_string());
         // With a conflict it exits 1, and still prints the tree.
-        let merged = self
+        let git = self.clone().with_attributes_of(onto).await?;
+        let merged = git
             .run(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", &ours, &theirs], b"")
             .await?;
         let mut listed = split(&merged.stdout).into_iter();
@@ -61,12 +67,12 @@ impl Trials<'_> {
     /// The merged tree, and the paths that conflict. The attributes are those of `default`, where both would land.
     pub async fn merge(&self, [ours, theirs]: [Oid; 2], default: Oid) -> Outcome<(Oid, Vec<String>)> {
         self.check_version().await?;
-        let mut git = self.writing(self.comparing()).with_attributes_of(default).await?;
+        let mut git = self.writing(self.comparing());
         if !self.drivers.is_empty() {
             // Git puts a driver's temporary files into the folder that it runs in.
             git = git.in_scratch(&self.scratch.folder, self.repo);
         }
-        git.merge_trees(ours, theirs).await
+        git.merge_trees([ours, theirs], default).await
     }
 
     /// Those of these paths that git does not merge line by line, by the attributes of `default`.

@@ -115,6 +115,11 @@ impl<'a> Trials<'a> {
         self.git.deadline_ms = Some(deadline_ms);
     }
 
+    /// The same failure, for a step that starts no git.
+    pub fn check_deadline(&self) -> Outcome {
+        self.git.time_left_ms().map(drop)
+    }
+
     /// Fails where git is too old for a merge. All else here works without one.
     pub async fn check_version(&self) -> Outcome {
         if self.client.is_at_least(FIRST_WITH_MERGE_TREE).await? {

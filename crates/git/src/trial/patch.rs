@@ -77,6 +77,9 @@ impl<'a> Trials<'a> {
         [from, head]: [Oid; 2],
         paths: &[&str],
     ) -> Outcome<BTreeMap<String, Patch>> {
+        if paths.is_empty() {
+            return Ok(BTreeMap::new());
+        }
         if self.repo.is_partial() {
             // In a worktree git stays offline, so this fetches the old versions.
             self.patches((&from.to_string(), head), paths, 0).await?;

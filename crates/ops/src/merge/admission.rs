@@ -6,8 +6,7 @@ use agent_board_host::{Error, ErrorKind, Oid, Result};
 use super::subject::Subject;
 use super::target::Target;
 use super::worktree::{Untracked, Worktree};
-use crate::work::Gains;
-use crate::work::Place;
+use crate::work::{Gains, Place};
 
 /// One look at the work, the default branch and the board.
 pub(super) struct Admission<'a> {

@@ -55,7 +55,7 @@ pub async fn find(
         sides.add_pushed(&comparer, freshness).await?;
         started_ms += workspace.now_ms() - paused_ms;
         comparer.set_deadline(started_ms + limit_ms);
-        compare(&comparer, sides, question, started_ms + limit_ms).await
+        compare(&comparer, sides, question).await
     };
     let found = compared.await;
     let is_whole = found.as_ref().is_ok_and(|found| found.gaps.is_empty());
@@ -75,14 +75,9 @@ async fn intents(workspace: &Workspace<'_>) -> Result<Vec<Intent>> {
     workspace.read(Freshness::Silent, async |reader: &Reader| reader.items().await?.intents()).await
 }
 
-async fn compare(
-    comparer: &Comparer<'_>,
-    sides: Sides,
-    question: &Question,
-    deadline_ms: i64,
-) -> Result<Found> {
+async fn compare(comparer: &Comparer<'_>, sides: Sides, question: &Question) -> Result<Found> {
     let workspace = comparer.workspace;
-    let survey = Survey::take(comparer, &sides.all, question.scope, deadline_ms).await?;
+    let survey = Survey::take(comparer, &sides.all, question.scope).await?;
     let mut findings = Findings::new(&survey);
     if question.scope == Scope::Files {
         findings.add_first_conflicts().await;

@@ -31,14 +31,14 @@ type Touched = BTreeMap<String, Vec<String>>;
 pub(super) async fn landed(survey: &Survey<'_>) -> Result<Vec<Landed>> {
     let Some([own, gained]) = survey.with_default(0) else { return Ok(Vec::new()) };
     let side = &survey.sides[0];
-    // What this side has committed, and is no longer its own, has landed as its own work.
-    let committed: BTreeSet<String> =
-        survey.comparer.differing(own.base, survey.place(0).tip).await?.into_iter().collect();
-    let concerns_it = |path: &&str| {
-        survey.work(own).changes.has(path) || (side.declares(path) && !committed.contains(*path))
-    };
-    let paths: Vec<&str> =
-        survey.work(gained).changes.paths.keys().map(String::as_str).filter(concerns_it).collect();
+    let changes = &survey.work(own).changes;
+    let mut paths: Vec<&str> = survey.work(gained).changes.paths.keys().map(String::as_str).collect();
+    paths.retain(|path| changes.has(path) || side.declares(path));
+    if paths.iter().any(|path| !changes.has(path)) {
+        // What this side has committed, and is no longer its own, has landed as its own work.
+        let committed = BTreeSet::from_iter(survey.comparer.differing(own.base, survey.place(0).tip).await?);
+        paths.retain(|path| changes.has(path) || !committed.contains(*path));
+    }
     if paths.is_empty() {
         return Ok(Vec::new());
     }

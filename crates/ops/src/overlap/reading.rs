@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use agent_board_git::{Case, Fault, Patch};
+use agent_board_git::Patch;
 use agent_board_host::parallel::side_by_side;
 use agent_board_host::{Error, ErrorKind, FileKind, ObjectKind, Oid, Result, paths};
 
@@ -10,7 +10,7 @@ use super::found::Scope;
 use super::lineage::{Line, Lineage};
 use super::sides::Side;
 use super::survey::{Pair, Span, Survey, Work};
-use crate::trials::{is_board_file, is_board_file_or_setting};
+use crate::trials::is_board_file_or_setting;
 use crate::work::{Changes, Comparer};
 
 /// A larger untracked file is left for git to read.
@@ -18,12 +18,7 @@ const MOST_HASHED_BYTES: u64 = 4 << 20;
 
 impl<'s> Survey<'s> {
     /// The last of the sides is the default branch. It has a place if any side has.
-    pub async fn take(
-        comparer: &'s Comparer<'s>,
-        sides: &'s [Side],
-        scope: Scope,
-        deadline_ms: i64,
-    ) -> Result<Survey<'s>> {
+    pub async fn take(comparer: &'s Comparer<'s>, sides: &'s [Side], scope: Scope) -> Result<Survey<'s>> {
         let mut survey = Survey {
             comparer,
             sides,
@@ -33,7 +28,6 @@ impl<'s> Survey<'s> {
             lines: BTreeMap::new(),
             works: BTreeMap::new(),
             merging: BTreeMap::new(),
-            deadline_ms,
         };
         survey.trace_lines().await?;
         survey.read().await?;
@@ -67,8 +61,7 @@ impl<'s> Survey<'s> {
     fn choose_pairs(&mut self, scope: Scope) {
         let is_asked = |side: usize| side == 0 || scope != Scope::Checkout;
         // The default branch comes first, since a conflict with it is the one to act on now.
-        let with_default =
-            self.lines.keys().filter(|side| is_asked(**side)).filter_map(|side| self.with_default(*side));
+        let with_default = self.each_with_default().filter(|[own, _]| is_asked(own.side));
         let mut pairs: Vec<Pair> = with_default.map(|spans| Pair { spans, is_stacked: false }).collect();
         for (&one, line) in self.lines.iter().filter(|(side, _)| is_asked(**side)) {
             for (&other, other_line) in self.lines.range(one + 1..) {
@@ -99,8 +92,7 @@ impl<'s> Survey<'s> {
             self.all_spans().flatten().filter(|span| !self.works.contains_key(span)).collect();
         let ranges: Vec<[Oid; 2]> = spans.iter().map(|span| [span.base, self.place(span.side).tip]).collect();
         let committed = self.comparer.trials()?.changes_of_each(&ranges).await?;
-        for (span, mut committed) in spans.into_iter().zip(committed) {
-            committed.retain(|(path, _)| !is_board_file(path));
+        for (span, committed) in spans.into_iter().zip(committed) {
             let mut changes = Changes::of(self.comparer.workspace.host, committed, self.place(span.side));
             changes.paths.retain(|path, _| !is_board_file_or_setting(path));
             self.works.insert(span, Work { changes, ..Work::default() });
@@ -174,9 +166,7 @@ impl<'s> Survey<'s> {
     /// The name that git would give a file. Set-up scripts often put the same untracked file into every worktree.
     fn blob_of(&self, file: &str, like: Oid) -> Result<Option<Oid>> {
         let host = self.comparer.workspace.host;
-        if host.clock.now_ms() > self.deadline_ms {
-            return Err(Fault::of(Case::OUT_OF_TIME, "").into());
-        }
+        self.comparer.trials()?.check_deadline()?;
         let stat = host.files.stat(file).ok();
         if !stat.is_some_and(|stat| stat.kind == FileKind::File && stat.size <= MOST_HASHED_BYTES) {
             return Ok(None);

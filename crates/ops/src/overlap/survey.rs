@@ -51,7 +51,6 @@ pub(super) struct Survey<'s> {
     pub lines: BTreeMap<usize, Line>,
     pub works: BTreeMap<Span, Work>,
     pub merging: BTreeMap<String, Merging>,
-    pub deadline_ms: i64,
 }
 
 impl<'s> Survey<'s> {

@@ -8,6 +8,7 @@ use agent_board_git::Taken;
 use agent_board_host::{Host, paths};
 
 use super::places::Place;
+use crate::trials::is_board_file;
 
 /// Among more untracked files than this, only one with the same name is taken for a deleted file in a new place.
 const MOST_LOOKALIKES: usize = 100;
@@ -23,9 +24,10 @@ pub(crate) struct Changes {
 }
 
 impl Changes {
-    /// What a place has committed since some commit, with what is uncommitted there.
+    /// What a place has committed since some commit, with what is uncommitted there, apart from the board's own files.
     pub fn of(host: Host, committed: Vec<(String, char)>, place: &Place) -> Changes {
         let mut paths = BTreeMap::from_iter(committed);
+        paths.retain(|path, _| !is_board_file(path));
         // A name that ends in a slash is another repository.
         for (path, change) in place.uncommitted.iter().filter(|(path, _)| !path.ends_with('/')) {
             let how = match (paths.remove(path), change.how) {

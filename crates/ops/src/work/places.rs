@@ -229,8 +229,7 @@ impl Comparer<'_> {
 
     /// What a place has changed since `base`, committed or not.
     pub async fn changes_since(&self, base: Oid, place: &Place) -> Result<Changes> {
-        let mut committed = self.trials()?.changes(base, place.tip).await?;
-        committed.retain(|(path, _)| !is_board_file(path));
+        let committed = self.trials()?.changes(base, place.tip).await?;
         Ok(Changes::of(self.workspace.host, committed, place))
     }
 
