@@ -15,7 +15,7 @@ export interface Acted {
 }
 
 /** What an action does. It is the last word of the action's entry. */
-export type Verb = "add" | "amend" | "claim" | "dispatch" | "report-progress" | "report-qa" | "report-question" | "report-blocked" | "answer" | "review-approve" | "review-changes" | "review-escalate" | "ask" | "decide" | "release" | "propose" | "merge" | "done" | "drop" | "plan" | "put" | "note" | "idle" | "archive" | "sweep";
+export type Verb = "add" | "amend" | "claim" | "dispatch" | "report-progress" | "report-qa" | "report-question" | "report-blocked" | "answer" | "review-approve" | "review-changes" | "review-escalate" | "ask" | "decide" | "release" | "propose" | "merge" | "done" | "drop" | "reopen" | "park" | "unpark" | "plan" | "put" | "note" | "idle" | "archive" | "sweep";
 
 /** Where a card stands. */
 export type List = "Backlog" | "In Progress" | "QA" | "Question" | "Blockers" | "Human Review" | "Done";
@@ -37,6 +37,10 @@ export interface Contract {
   priority: number | null;
   /** Whether it must be approved. If not, its implementer finishes it. */
   review: boolean;
+  /** Whether it may go without a goal and criteria of its own. */
+  task: boolean;
+  /** Where it came from: a link into an imported backlog, or the work item on which it was found. */
+  source: string | null;
   budget: Amounts;
   roles: Record<string, string[]>;
   goal: string;
@@ -75,6 +79,8 @@ export interface Detail {
   role: string | null;
   list: List;
   dropped: boolean;
+  /** Why it is parked, if it is. */
+  parked: string | null;
   title: string;
   owner: string;
   implementer: string | null;
@@ -83,6 +89,7 @@ export interface Detail {
   goal: string;
   acceptance: string[];
   details: string;
+  source: string | null;
   owns: Glob[];
   shares: Glob[];
   /** Whether it must be approved. If not, its implementer finishes it. */
@@ -175,8 +182,8 @@ export type Decision = "accept" | "reject" | "block";
 
 /** One reason of a review: `verify-fail: the refund route returns 500`. */
 export interface Reason {
-  /** What kind of reason it is. */
-  tag: Tag;
+  /** What kind of reason it is. On a card with no criteria, it may be a plain sentence. */
+  tag: Tag | null;
   /** What is wrong. */
   text: string;
 }
@@ -334,6 +341,7 @@ export interface Row {
   ready: boolean;
   /** What must come before it can go on, such as `T-2, T-3` or `a review`. */
   waits_for: string | null;
+  parked: boolean;
   approved: boolean;
   dropped: boolean;
   archived: boolean;
@@ -349,6 +357,8 @@ export interface View {
   role: string | null;
   list: List;
   dropped: boolean;
+  /** Why it is parked, if it is. */
+  parked: string | null;
   title: string;
   owner: string;
   implementer: string | null;
@@ -357,6 +367,7 @@ export interface View {
   goal: string;
   acceptance: string[];
   details: string;
+  source: string | null;
   owns: Glob[];
   shares: Glob[];
   /** Whether it must be approved. If not, its implementer finishes it. */

@@ -69,7 +69,7 @@ export interface Summary {
   branch: string | null;
   title: string | null;
   waits_for: string | null;
-  state: "needs-human" | "blocked" | "in-review" | "held" | "handed-off" | "ready" | "waiting" | "done";
+  state: "needs-human" | "blocked" | "in-review" | "held" | "handed-off" | "ready" | "waiting" | "parked" | "done";
   holders: string[];
 }
 

@@ -90,8 +90,13 @@ impl<'a> Console<'a> {
 
     /// Standard input, up to just past the limit for an input.
     pub async fn read_input(&self) -> Result<Vec<u8>> {
+        self.read_input_up_to(INPUT_BYTES).await
+    }
+
+    /// The same with another limit.
+    pub async fn read_input_up_to(&self, most_bytes: usize) -> Result<Vec<u8>> {
         let mut input = Vec::new();
-        while input.len() <= INPUT_BYTES {
+        while input.len() <= most_bytes {
             let read = self.host.terminal.read().await;
             match read.map_err(|error| Error::io("read", "standard input", &error))? {
                 more if more.is_empty() => break,

@@ -1,6 +1,7 @@
 //! Printing a list of notes.
 
 use agent_board_core::Entry;
+use agent_board_core::items::closing;
 use agent_board_host::Result;
 use agent_board_index::{Facts, Reader, Shown};
 use serde::Serialize;
@@ -18,7 +19,15 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(reader: &Reader, (found, total): (Vec<Facts>, usize)) -> Result<Listing> {
-        Ok(Listing { entries: reader.shown(&found)?, total })
+        Listing::of(reader, reader.shown(&found)?, total)
+    }
+
+    /// Each decision among the entries gets its ending, so that nobody acts on one that no longer stands.
+    pub fn of(reader: &Reader, mut entries: Vec<Shown>, total: usize) -> Result<Listing> {
+        for shown in entries.iter_mut().filter(|shown| shown.entry.is_decision()) {
+            shown.ended = closing(reader, &shown.entry, reader.now())?;
+        }
+        Ok(Listing { entries, total })
     }
 
     pub fn first(reader: &Reader, mut all: Vec<Facts>, limit: Limit) -> Result<Listing> {
@@ -32,6 +41,16 @@ impl Listing {
             self.entries.iter().map(|shown| shown.mark() + &line(&shown.entry)).collect();
         lines.extend(more(self.total - self.entries.len()));
         context.console.answer(self, &lines);
+        self.say_endings(context);
+    }
+
+    /// Says what replaced or closed its notes. Standard output keeps one line for each, which scripts parse.
+    pub fn say_endings(&self, context: &Context) {
+        for shown in self.entries.iter().filter(|_| !context.console.is_json) {
+            if let Some(ended) = &shown.ended {
+                context.console.say(&format!("{} was {} by {}", shown.entry.id, ended.how, ended.by));
+            }
+        }
     }
 }
 

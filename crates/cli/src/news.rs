@@ -83,7 +83,7 @@ impl Item {
 }
 
 /// All that a note's writer has said. The other lines of a card action are bookkeeping.
-fn words_of(entry: &Entry) -> String {
+pub(crate) fn words_of(entry: &Entry) -> String {
     let Ok(action) = Action::read(entry) else { return entry.body.clone() };
     let reasons = action.fields.reasons.iter().map(|reason| format!("\n{reason}"));
     [action.text].into_iter().chain(reasons).collect()

@@ -77,8 +77,7 @@ impl Entry {
 
     /// Whether it is a `finding` that starts with `decision:`, in any letter case: a choice that binds others.
     pub fn is_decision(&self) -> bool {
-        let start = self.body.trim_start_matches([' ', '*']).get(.."decision:".len());
-        self.kind == Kind::Finding && start.is_some_and(|start| start.eq_ignore_ascii_case("decision:"))
+        self.kind == Kind::Finding && starts_as_decision(&self.body)
     }
 
     /// The same note at another time, with the id that goes with it.
@@ -132,6 +131,22 @@ impl Entry {
             fields(self) == fields(other) && self.body.split_whitespace().eq(other.body.split_whitespace())
         }
     }
+}
+
+/// The word that starts a decision, before a colon.
+pub const DECISION: &str = "decision";
+
+/// A text as a decision has it. An empty one stays empty, so that it is refused as any other is.
+pub fn as_decision(text: &str) -> String {
+    if starts_as_decision(text) || text.trim().is_empty() {
+        return text.to_owned();
+    }
+    format!("{DECISION}: {}", text.trim_start())
+}
+
+fn starts_as_decision(text: &str) -> bool {
+    let first = text.trim_start_matches([' ', '*']).split_once(':');
+    first.is_some_and(|(word, _)| word.eq_ignore_ascii_case(DECISION))
 }
 
 impl serde::Serialize for Entry {

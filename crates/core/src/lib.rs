@@ -57,6 +57,8 @@ pub mod fields;
 #[doc(hidden)]
 pub mod id;
 #[doc(hidden)]
+pub mod import;
+#[doc(hidden)]
 pub mod items;
 #[doc(hidden)]
 pub mod leaks;
@@ -73,6 +75,8 @@ pub use board::Board;
 pub use digest::Digest;
 pub use draft::Draft;
 pub use entry::Entry;
+#[doc(hidden)]
+pub use entry::{DECISION, as_decision};
 pub use invalid::Invalid;
 pub use kind::Kind;
 pub use leaks::Leaks;

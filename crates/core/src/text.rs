@@ -93,6 +93,14 @@ pub fn shell_word(name: &str) -> String {
     if is_plain { name.to_owned() } else { format!("'{}'", name.replace('\'', r"'\''")) }
 }
 
+/// At most so many characters, of which the last is `…` where there were more.
+pub(crate) fn cut(text: &str, most: usize) -> String {
+    match text.chars().nth(most) {
+        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
+}
+
 /// The text with each unsafe character as U+FFFD.
 pub fn defuse(text: &str) -> Cow<'_, str> {
     replace(text, unsafe_chars(text).into_iter().map(|(bytes, _)| bytes), "\u{FFFD}")

@@ -15,8 +15,14 @@ pub(crate) async fn origin_link(workspace: &Workspace<'_>, session: Option<&str>
     if session.is_some() || workspace.config().await.is_local_only() {
         return None;
     }
-    let hash = short_hash(&format!("{} {}", machine_token(workspace).await, workspace.repo()?.common_dir));
-    Some(exclusive_link(hash.get(..ORIGIN_CHARS)))
+    workspace.repo()?;
+    Some(exclusive_link(clone_token(workspace).await.get(..ORIGIN_CHARS)))
+}
+
+/// A hash that is the same for all the worktrees of a clone, and differs from every other clone's.
+pub(crate) async fn clone_token(workspace: &Workspace<'_>) -> String {
+    let folder = workspace.repo().map_or(workspace.root(), |repo| &repo.common_dir);
+    short_hash(&format!("{} {folder}", machine_token(workspace).await))
 }
 
 /// A random word, made on first use. Containers from one image have the same paths, and often the same host name.

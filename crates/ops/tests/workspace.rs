@@ -192,10 +192,9 @@ fn one_of_many_exclusive_starts_wins() {
 fn a_readers_cards_come_from_the_same_state_as_its_notes() {
     let world = &World::new(1, 2);
     let mut add = CardRequest::from(Request::new(Verb::Add, "", "lead"));
-    add.attachments.contracts.push(
-        b"---\ncard: A-1\ntitle: Work\nowner: lead\n---\n## Goal\nIt works.\n## Acceptance\n- It runs.\n"
-            .into(),
-    );
+    let text =
+        "---\ncard: A-1\ntitle: Work\nowner: lead\n---\n## Goal\nIt works.\n## Acceptance\n- It runs.\n";
+    add.contracts = cards::Contracts::Files(vec![cards::Draft::new("A-1.md", text.into())]);
     let mut claim = CardRequest::from(Request::new(Verb::Claim, "A-1", "worker"));
     claim.request.branch = Some("a-1".to_owned());
     let state = |freshness| {

@@ -1,5 +1,5 @@
 use agent_board_core::items::{Actor, Listener};
-use agent_board_core::{Draft, Kind, fields, rewrap_body, text};
+use agent_board_core::{DECISION, Draft, Kind, as_decision, fields, rewrap_body, text};
 use agent_board_host::{Error, ErrorKind, Exit, Result, Stream};
 use agent_board_ops::items;
 use agent_board_sync::{BoardConfig, Outcome, identity};
@@ -28,7 +28,7 @@ pub struct Args {
     /// Who writes it [default: $AGENT_BOARD_AGENT]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// start, progress, finding, blocker, handoff or done
+    /// start, progress, finding, blocker, handoff or done; decision is short for a finding that starts `decision:`
     #[arg(long)]
     kind: String,
     /// The work items that it is about, repeated or between commas; '' for none [default: under `run` or a hook, the item in hand]
@@ -114,11 +114,9 @@ async fn draft(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Resu
     let repeated = |option, values: &[String], rule: fn(&str) -> _| {
         values.iter().map(|value| field(option, value, rule, leaks)).collect::<Result<Vec<_>>>()
     };
-    let mut draft = Draft::new(
-        options::agent(context, args.agent.as_deref())?,
-        checked("--kind", &args.kind, str::parse)?,
-        "",
-    );
+    let is_decision = args.kind.eq_ignore_ascii_case(DECISION);
+    let kind = if is_decision { Kind::Finding } else { checked("--kind", &args.kind, str::parse)? };
+    let mut draft = Draft::new(options::agent(context, args.agent.as_deref())?, kind, "");
     draft.session = options::session(context, args.session.as_deref())?;
     draft.packages = match args.package.as_slice() {
         [] => options::items_in_hand(context, &draft.agent).await,
@@ -132,7 +130,10 @@ async fn draft(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Resu
         None => context.work_branch().await,
     };
     draft.resolves = args.resolves.iter().map(|id| id.trim().to_owned()).collect();
-    let body = read_text(context, args).await?;
+    let mut body = read_text(context, args).await?;
+    if is_decision {
+        body = as_decision(&body);
+    }
     draft.body = if args.wrap { rewrap_body(&body) } else { body };
     Ok(draft)
 }

@@ -47,12 +47,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             mark => format!("{mark}\n{file}"),
         };
         context.console.print(&listing.entries.iter().zip(&files).map(marked).collect::<Vec<_>>().join("\n"));
-        // Standard output stays the entry's file, which scripts parse.
-        for (id, ended) in
-            listing.entries.iter().filter_map(|shown| Some((&shown.entry.id, shown.ended.as_ref()?)))
-        {
-            context.console.say(&format!("{id} was {} by {}", ended.how, ended.by));
-        }
+        listing.say_endings(context);
     }
     Ok(Exit::Done)
 }

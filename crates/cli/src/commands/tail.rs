@@ -45,7 +45,8 @@ async fn follow(context: &Context<'_>, freshness: Freshness, mut limit: usize) -
             let ids: Vec<String> = new.iter().map(|facts| facts.id().to_owned()).collect();
             let shown = new.iter().take(limit).rev().map(|facts| reader.shown_by_id(facts.id()));
             let entries: Vec<_> = shown.filter_map(Result::transpose).collect::<Result<_>>()?;
-            Ok((ids, Listing { total: entries.len(), entries }))
+            let total = entries.len();
+            Ok((ids, Listing::of(reader, entries, total)?))
         };
         let Some((ids, listing)) = watch.next(None, look).await? else { break };
         seen.extend(ids);

@@ -7,6 +7,7 @@ use super::hints;
 use super::tools::{Argument, Place, Shape, Tool};
 use crate::caller::CALLER_ARGUMENT;
 use crate::capture::{Capture, Runner};
+use crate::commands::card;
 use crate::harness::Profile;
 
 use crate::frame;
@@ -131,6 +132,7 @@ fn command_line(
             ),
         }
     }
+    let has = |start: &str| options.iter().any(|option: &String| option.starts_with(start));
     // Where these take operands, they are files, and a tool reads none.
     match words.last().map(String::as_str).filter(|_| !options.iter().any(|option| option == "--help")) {
         Some("add" | "amend")
@@ -138,10 +140,17 @@ fn command_line(
         {
             operands = vec!["-".to_owned()]
         }
-        Some("add") if options.iter().any(|option| option.starts_with("--title=")) => {
+        Some("add") if has("--title=") => {
             options.extend(operands.drain(..).map(|id| format!("--id={id}")));
         }
-        Some("add" | "amend") => return Err("give the contract as `text`".to_owned()),
+        // With one of a contract's options, the operands of `amend` are cards.
+        Some("amend") if options.iter().any(|option| card::is_term(option)) => {}
+        Some("add" | "amend") => {
+            return Err("give the contract as `text`, or `fields` such as `title`".to_owned());
+        }
+        Some("claim") if has("--wait") && !has("--timeout=") => {
+            return Err("`wait` needs `timeout`, in seconds".to_owned());
+        }
         Some("put") if operands.len() > 2 && operands[2..] != ["-"] => {
             return Err("`id` and `name` are one text each".to_owned());
         }

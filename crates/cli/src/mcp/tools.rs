@@ -1,8 +1,8 @@
 //! The tools. Each is a command line of this program, so a tool has no rules of its own. Every byte
 //! here is in a model's context all the time.
 
-use agent_board_core::Kind;
 use agent_board_core::cards::{List, Verb};
+use agent_board_core::{DECISION, Kind};
 use serde_json::{Map, Value, json};
 use strum::VariantArray;
 
@@ -75,6 +75,8 @@ const fn writer(name: &'static str, about: &'static str, arguments: &'static [Ar
 }
 
 const KINDS: Shape = Shape::OneOf(|| Kind::ALL.map(|kind| kind.to_string()).into());
+const POSTED_KINDS: Shape =
+    Shape::OneOf(|| Kind::ALL.map(Kind::as_str).into_iter().chain([DECISION]).map(String::from).collect());
 const LISTS: Shape = Shape::OneOf(|| {
     List::VARIANTS.iter().map(|list| list.to_string().to_lowercase().replace(' ', "-")).collect()
 });
@@ -143,7 +145,7 @@ pub const NOTES: &[Tool] = &[
         "Add a permanent note: start, progress every 30 min, then done or handoff. No secrets, people's names or absolute paths.",
         &[
             option("text", Shape::Text, "Up to 15 lines; line 1 is the summary").at(Place::Input).required(),
-            option("kind", KINDS, "").required(),
+            option("kind", POSTED_KINDS, "").required(),
             AGENT,
             PACKAGE,
             option("exclusive", Shape::Switch, "With start: claim it"),
@@ -178,10 +180,10 @@ pub const CARDS: &[Tool] = &[
     reader("card_get", "Read a card's artifact.", &[CARD, ARTIFACT, option("as", Shape::Text, "Your role")]),
     writer(
         "card_act",
-        r#"Act on a card. Add a one-line task: add with `id` and fields {"title","after","priority","owns","review"}. Take one: claim with fields {"next":true}. Finish it: done."#,
+        r#"Act on a card. File a task: add with fields {"title","goal","after","priority"}; amend takes them too. Take one: claim with fields {"next":true}. Finish it: done."#,
         &[
             option("action", ACTIONS, "").at(Place::Subcommand).required(),
-            option("id", Shape::Text, "Not with a contract").at(Place::Operand),
+            option("id", Shape::Text, "").at(Place::Operand),
             option("name", Shape::Text, "For put: the artifact").at(Place::Operand),
             option("text", Shape::Text, "Your words; for add, amend: the contract; for put: the content")
                 .at(Place::Input),

@@ -6,7 +6,7 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::names::{self, joined};
-use super::{Fields, Rule, Verb};
+use super::{Fields, Reason, Rule, SourceState, Verb};
 use crate::limits::LINE_CHARS;
 use crate::state::Logged;
 use crate::text::REDACTED;
@@ -115,6 +115,19 @@ impl Action {
     /// The id of the plain note that it was taken for. The note has the words, and lands in the same commit.
     pub fn note(&self) -> Option<&str> {
         self.fields.note.as_deref()
+    }
+
+    /// Why a review turns work down. With no `reason` line, its text says so.
+    pub(super) fn reasons(&self) -> Vec<Reason> {
+        if self.verb == Verb::ReviewChanges && self.fields.reasons.is_empty() {
+            return vec![Reason { tag: None, text: self.text.clone() }];
+        }
+        self.fields.reasons.clone()
+    }
+
+    /// Whether an import took it, and saw the task in this state.
+    pub(super) fn saw(&self, state: SourceState) -> bool {
+        self.fields.import.as_ref().is_some_and(|import| import.state == state)
     }
 
     /// Whether it leaves its card waiting, with an open blocker.

@@ -1,5 +1,6 @@
 //! The hint of a refusal: the one command that gets the actor further.
 
+use super::names::joined;
 use super::{Action, Card, Cards, List, Verb, Who};
 
 impl Cards {
@@ -7,27 +8,37 @@ impl Cards {
     pub(super) fn advice(&self, card: &Card, action: &Action) -> String {
         let (id, agent) = (card.id(), action.agent.as_str());
         let is_start = matches!(action.verb, Verb::Claim | Verb::Dispatch);
-        if let Some(first) = self.unmet(card).next().filter(|_| is_start && card.list == List::Backlog) {
-            return match self.get(first).is_some_and(|first| !first.is_dropped()) {
-                true => format!("wait for it: `agent-board wait {first}`"),
-                false => format!("{} runs `agent-board card amend FILE`", card.contract.owner),
-            };
+        if let Some(first) = self.unmet(card).next().filter(|_| is_start && card.is_open_to(action.verb)) {
+            if self.get(first).is_some_and(|first| !first.is_dropped()) {
+                return format!("wait for it: `agent-board wait {first}`");
+            }
+            let others = joined(card.contract.depends_on.iter().filter(|other| *other != first), ",");
+            return card
+                .advice_for_another(Who::Owner, &format!("agent-board card amend {id} --after '{others}'"));
         }
         match action.verb {
-            Verb::Add => return "run `agent-board card amend FILE`, or choose another id".to_owned(),
+            Verb::Add => {
+                return "give `agent-board card amend` the same file or options, or choose another id"
+                    .to_owned();
+            }
             // It is the actor's turn, so one of the values is wrong.
             verb if card.check_turn(action).is_ok() => return format!("run `{}`", card.command(verb)),
+            Verb::Park if card.is_open_to(Verb::Release) => {
+                return format!("first run `{}`", card.command(Verb::Release));
+            }
             Verb::Claim if card.list != List::Backlog => return card.advice_to_rival(),
             _ => {}
         }
         match card.next_verb() {
-            None => format!("`agent-board card show {id}` says how it ended"),
+            None => {
+                format!("`agent-board card show {id}` says how it ended, and `card reopen` opens it again")
+            }
             Some(verb) => {
                 let who =
                     if card.list == List::InProgress { Who::Implementer } else { verb.transition().who };
                 match card.lets(who, agent, action.fields.by_human) {
                     true => format!("run `{}`", card.command(verb)),
-                    false => format!("the next step is for {}: `{}`", card.describe(who), card.command(verb)),
+                    false => card.advice_for_another(who, &card.command(verb)),
                 }
             }
         }
@@ -38,6 +49,7 @@ impl Card {
     /// The action that moves it on.
     fn next_verb(&self) -> Option<Verb> {
         Some(match self.list {
+            List::Backlog if self.parked.is_some() => Verb::Unpark,
             List::Backlog => Verb::Claim,
             List::InProgress if self.needs_review() => Verb::ReportQa,
             List::InProgress => Verb::Done,
@@ -54,6 +66,32 @@ impl Card {
         self.next_verb().map(|verb| self.command(verb))
     }
 
+    /// A command that is not the actor's to run, with the name of one who may.
+    pub(super) fn advice_for_another(&self, who: Who, command: &str) -> String {
+        let agent = match who {
+            Who::Owner | Who::OwnerOrImplementer | Who::OwnerOrReviewer => Some(self.contract.owner.as_str()),
+            Who::Implementer => self.implementer.as_deref(),
+            Who::HumanAsked => self.human_asked(),
+            _ => None,
+        };
+        format!(
+            "the next step is for {}: `{command} --agent {}`",
+            self.describe(who),
+            agent.unwrap_or("NAME")
+        )
+    }
+
+    /// What gets it out of Human Review.
+    pub(crate) fn advice_to_decide(&self) -> String {
+        let human = self.human_asked().unwrap_or("NAME");
+        format!("a human must decide first: `{} --agent {human}`", self.command(Verb::Decide))
+    }
+
+    /// What lets a parked card be claimed again.
+    pub(crate) fn advice_to_unpark(&self) -> String {
+        self.advice_for_another(Who::Owner, &self.command(Verb::Unpark))
+    }
+
     fn advice_to_rival(&self) -> String {
         let other_work = "take other work with `agent-board card claim --next`";
         match self.worker().filter(|_| self.is_open_to(Verb::Release)) {
@@ -62,14 +100,19 @@ impl Card {
         }
     }
 
-    pub(crate) fn command(&self, verb: Verb) -> String {
+    /// The command for an action on it, in the same form.
+    pub fn command(&self, verb: Verb) -> String {
         let capped =
             self.budget.by_unit().into_iter().filter(|(unit, cap)| *unit != "hours" && cap.is_some());
-        let units = super::names::joined(capped.map(|(unit, _)| format!("{unit}=N")), ",");
+        let units = joined(capped.map(|(unit, _)| format!("{unit}=N")), ",");
         let spend = if units.is_empty() { units } else { format!(" --spend {units}") };
         let values = match verb {
-            Verb::Claim => String::new(),
-            Verb::Done if !self.needs_review() => String::new(),
+            Verb::Claim | Verb::Unpark | Verb::Reopen => String::new(),
+            Verb::Done if !self.needs_review() || !self.has_criteria() => String::new(),
+            Verb::ReportQa if !self.has_criteria() => format!("{spend} 'TEXT'"),
+            Verb::ReviewApprove if !self.has_criteria() => String::new(),
+            Verb::ReviewChanges if !self.has_criteria() => " 'TEXT'".to_owned(),
+            Verb::ReviewChanges => " --reason 'verify-fail: TEXT'".to_owned(),
             Verb::Done => {
                 format!(" --commit {:.10} --checked all", self.merged_commit.as_deref().unwrap_or("REV"))
             }
@@ -80,7 +123,12 @@ impl Card {
             }
             Verb::ReportProgress => format!("{spend} 'TEXT'"),
             Verb::ReviewApprove => " --checked all".to_owned(),
-            Verb::Answer | Verb::Decide | Verb::Release | Verb::ReportBlocked => " 'TEXT'".to_owned(),
+            Verb::Answer
+            | Verb::Decide
+            | Verb::Release
+            | Verb::ReportBlocked
+            | Verb::ReportQuestion
+            | Verb::Drop => " 'TEXT'".to_owned(),
             _ => return format!("agent-board card {} --help", verb.command()),
         };
         format!("agent-board card {} {}{values}", verb.command(), self.id())

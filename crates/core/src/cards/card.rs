@@ -8,7 +8,10 @@ use serde::Serialize;
 
 use super::deferred::Deferred;
 use super::names::{BUILT_IN_ROLES, include};
-use super::{Action, Amounts, Artifact, Contract, Evidence, List, PlanStep, Reason, Refusal, Rule, Verb};
+use super::{
+    Action, Amounts, Artifact, Contract, Evidence, Imported, List, PlanStep, Reason, Refusal, Rule,
+    SourceState, Verb,
+};
 use crate::Timestamp;
 
 /// What the latest review came to.
@@ -45,6 +48,8 @@ pub(crate) struct Arrival {
     pub verb: Verb,
     /// The note that the action was taken for.
     pub note: Option<String>,
+    /// Whether it is the `drop` of a task that is finished in its source.
+    pub is_finished_elsewhere: bool,
 }
 
 impl Arrival {
@@ -55,6 +60,7 @@ impl Arrival {
             agent: action.agent.clone(),
             verb: action.verb,
             note: action.note().map(str::to_owned),
+            is_finished_elsewhere: action.verb == Verb::Drop && action.saw(SourceState::Finished),
         }
     }
 }
@@ -117,6 +123,16 @@ pub struct Stall {
     pub(super) key: String,
 }
 
+/// Why a card in the Backlog may not be claimed.
+#[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
+#[non_exhaustive]
+pub struct Parking {
+    /// The words of whoever parked it.
+    pub text: String,
+    /// Whether the cards below it wait too. They do not where it is parked because someone has it in another tracker.
+    pub(super) holds_children: bool,
+}
+
 /// A card, as its actions have left it.
 #[derive(Debug, Clone, PartialEq, Eq, BorshSerialize, BorshDeserialize)]
 #[non_exhaustive]
@@ -131,6 +147,8 @@ pub struct Card {
     pub list: List,
     /// The merged commit that finished it. A card that is Done without one was dropped.
     pub commit: Option<String>,
+    /// Why it is parked, if it is.
+    pub parked: Option<Parking>,
     /// Who works on it now, or finished it.
     pub implementer: Option<String>,
     /// Everyone who ever has. None of them may review it.
@@ -183,7 +201,13 @@ pub struct Card {
     /// The stamp of its latest action.
     pub(crate) updated: Timestamp,
     pub(crate) arrival: Arrival,
-    /// Whether it has ever been handed in for review.
+    /// What the latest import that acted on it saw.
+    pub(crate) imported: Option<Imported>,
+    /// Whether anyone but an import or a sweep has acted on it.
+    pub(crate) is_touched: bool,
+    /// The id of the action that first finished it. A later `reopen` takes back no claim that rested on that.
+    pub(super) first_finish: Option<String>,
+    /// Whether it has been handed in for review since it was added or reopened.
     pub(super) was_handed_in: bool,
     /// Whether its owner has archived it, and with it the cards below it.
     pub(super) has_archive: bool,
@@ -223,6 +247,16 @@ impl Card {
         self.list == List::Done && self.commit.is_none()
     }
 
+    /// Whether the cards that depend on it may start: it is delivered, or an import has found it finished in its source.
+    pub(crate) fn is_finished(&self) -> bool {
+        self.list == List::Done && (self.commit.is_some() || self.arrival.is_finished_elsewhere)
+    }
+
+    /// Whether it has criteria of its own. If not, a sentence hands it in, sends it back or approves it.
+    pub fn has_criteria(&self) -> bool {
+        !self.contract.acceptance.is_empty()
+    }
+
     /// Whether an approval is in force.
     pub fn is_approved(&self) -> bool {
         self.decision == Some(Decision::Accept)
@@ -260,12 +294,14 @@ impl Card {
 
     /// The branch that the work was last on, else one named after the card.
     pub(crate) fn proposed_branch(&self) -> String {
-        let earlier = self
-            .actions()
-            .rev()
-            .filter(|action| action.verb.names_work())
-            .find_map(|action| action.branch.clone().filter(|name| name != super::REDACTED_BRANCH));
-        earlier.unwrap_or_else(|| crate::id::slug(self.id()).trim_end_matches('-').to_owned())
+        let named_after_card = || crate::id::slug(self.id()).trim_end_matches('-').to_owned();
+        self.last_branch().map_or_else(named_after_card, str::to_owned)
+    }
+
+    /// The branch that its work was last on, even before it went back to the Backlog.
+    pub fn last_branch(&self) -> Option<&str> {
+        let of_work = self.actions().rev().filter(|action| action.verb.names_work());
+        of_work.filter_map(|action| action.branch.as_deref()).find(|name| *name != super::REDACTED_BRANCH)
     }
 
     /// The answers that it had before it last went back to the Backlog. Its next implementer did not hear them.
@@ -303,6 +339,12 @@ impl Card {
         let place = self.trail.iter().rposition(|step| step.action.verb == Verb::ReportQa)?;
         let contract = self.trail[..place].iter().rev().find_map(|step| step.new_contract.as_deref())?;
         Some((&self.trail[place].action, contract))
+    }
+
+    /// The contract that an import last gave it.
+    pub(crate) fn contract_as_imported(&self) -> Option<&Contract> {
+        let mut by_import = self.trail.iter().rev().filter(|step| step.action.fields.import.is_some());
+        by_import.find_map(|step| step.new_contract.as_deref())
     }
 
     /// The actions since the card entered its list, starting with the one that put it there.

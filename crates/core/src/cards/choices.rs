@@ -58,6 +58,10 @@ impl Cards {
         let mut choices = match item.next {
             "decide" => return decisions(card, Family::of(self).spend(card, outside.now), choice),
             "answer" => vec![choice("Answer", Verb::Answer, None, vec![])],
+            "review" if !card.has_criteria() => vec![
+                choice("Approve it", Verb::ReviewApprove, Some(""), vec![]),
+                choice("Ask for changes", Verb::ReviewChanges, None, vec![]),
+            ],
             "review" => {
                 let prompt = format!("What must change, after one of: {}", joined(Tag::VARIANTS, ", "));
                 let reason = asked("reason", &prompt, &format!("{}: ", Tag::VerifyFail));
@@ -66,7 +70,7 @@ impl Cards {
                     choice("Ask for changes", Verb::ReviewChanges, Some(""), vec![reason]),
                 ]
             }
-            "done" if card.needs_review() => {
+            "done" if card.needs_review() && card.has_criteria() => {
                 let merged = card.merged_commit.as_deref().unwrap_or_default();
                 let commit = asked("commit", "The merged commit on which you checked it again", merged);
                 vec![choice("Finish it", Verb::Done, Some(""), vec![commit, all_checked()])]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::card::Arrival;
 use super::names::{include, joined};
 use super::{
-    Action, Answer, Artifact, Card, Contract, Decision, Evidence, HumanNote, List, Question, Rule, Stall,
-    Step, Verb,
+    Action, Answer, Artifact, Card, Contract, Decision, Evidence, HumanNote, Imported, List, Parking,
+    Question, Rule, SourceState, Stall, Step, Verb,
 };
 
 /// How often a review may send work back before a human must look at it.
@@ -20,6 +20,7 @@ impl Card {
             version: 0,
             list: List::Backlog,
             commit: None,
+            parked: None,
             implementer: None,
             implementers: Vec::new(),
             reviewers: Vec::new(),
@@ -46,6 +47,9 @@ impl Card {
             added: action.ts,
             updated: action.ts,
             arrival: Arrival::by(&action),
+            imported: None,
+            is_touched: false,
+            first_finish: None,
             was_handed_in: false,
             has_archive: false,
             spent: Default::default(),
@@ -100,6 +104,9 @@ impl Card {
         if self.list != list_before {
             self.arrival = Arrival::by(&action);
         }
+        if self.is_finished() {
+            self.first_finish.get_or_insert_with(|| action.id.clone());
+        }
         let step = Step {
             list: self.list,
             worker: self.worker().map(str::to_owned),
@@ -117,6 +124,14 @@ impl Card {
             self.branch.clone_from(&action.branch);
         }
         self.budget = self.budget.updated(fields.budget.unwrap_or_default());
+        match &fields.import {
+            // The rank of the `add` stays, so that a later import moves no task in the order of claims.
+            Some(import) => {
+                let rank = self.imported.as_ref().map_or(import.rank, |first| first.rank);
+                self.imported = Some(Imported { rank, ..import.clone() });
+            }
+            None => self.is_touched |= action.verb != Verb::Sweep,
+        }
         match action.verb {
             Verb::Add | Verb::Amend => {
                 if contract.budget != self.contract.budget {
@@ -192,6 +207,12 @@ impl Card {
                     key,
                 }));
             }
+            Verb::Park => {
+                let holds_children = !action.saw(SourceState::Taken);
+                self.parked = Some(Parking { text: action.text.clone(), holds_children });
+            }
+            Verb::Unpark => self.parked = None,
+            Verb::Reopen => self.start_afresh(),
             Verb::Archive => self.has_archive = true,
             Verb::Ask | Verb::Propose | Verb::Release | Verb::Drop | Verb::Idle => {}
         }
@@ -213,9 +234,19 @@ impl Card {
         include(&mut self.reviewers, action.agent.clone());
         self.fix_cycles += u32::from(decision == Decision::Reject);
         self.decision = Some(decision);
-        self.reasons.clone_from(&action.fields.reasons);
+        self.reasons = action.reasons();
         self.approved_commit.clone_from(&action.fields.commit);
         self.merged_commit = None;
+    }
+
+    /// Forgets how it ended, and what its reviews came to.
+    fn start_afresh(&mut self) {
+        self.commit = None;
+        self.has_archive = false;
+        self.was_handed_in = false;
+        self.decision = None;
+        self.evidence.clear();
+        self.reasons.clear();
     }
 
     fn void_approval(&mut self) {
@@ -236,6 +267,9 @@ impl Card {
         }
         if matches!(list, List::InProgress | List::Backlog) {
             self.void_approval();
+        }
+        if list == List::Done {
+            self.parked = None;
         }
         if list == List::Backlog {
             (self.implementer, self.branch, self.runner) = (None, None, None);

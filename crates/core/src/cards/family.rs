@@ -21,6 +21,8 @@ pub(crate) enum Wait<'a> {
     Child(&'a Card),
     /// A card above it is over a cap, and waits for a human.
     Decision(&'a Card),
+    /// A card above it is parked.
+    Parked(&'a Card),
 }
 
 impl<'a> Family<'a> {
@@ -88,6 +90,9 @@ impl<'a> Family<'a> {
             if above.list == List::HumanReview && self.spend(above, now).exceeds(above.budget) {
                 waits.push(Wait::Decision(above));
             }
+            if above.parked.as_ref().is_some_and(|parking| parking.holds_children) {
+                waits.push(Wait::Parked(above));
+            }
         }
         waits.extend(self.open_children(card).map(Wait::Child));
         waits
@@ -141,6 +146,7 @@ impl<'a> Family<'a> {
             Wait::Dependency(id) => (*id).to_owned(),
             Wait::Child(child) => child.id().to_owned(),
             Wait::Decision(above) => format!("a decision on {}", above.id()),
+            Wait::Parked(above) => format!("{} (parked)", above.id()),
         }
     }
 
@@ -154,9 +160,6 @@ impl<'a> Family<'a> {
             let message = format!("{id} has open cards below it: {}", joined(open.iter().take(5), ", "));
             let hint = format!("finish or drop them first: `agent-board wait {first}`");
             return Err(Refusal::new("not-ready", message, hint));
-        }
-        if self.cards.unmet(card).next().is_some() {
-            return Ok(());
         }
         let waits = self.waits(card, now);
         let Some(first) = waits.first() else { return Ok(()) };
@@ -173,9 +176,8 @@ impl Wait<'_> {
             Wait::Child(child) => {
                 format!("take the cards below it first: `agent-board card claim {}`", child.id())
             }
-            Wait::Decision(above) => {
-                format!("a human must decide first: `{}`", above.next_command().unwrap_or_default())
-            }
+            Wait::Parked(above) => above.advice_to_unpark(),
+            Wait::Decision(above) => above.advice_to_decide(),
         }
     }
 }

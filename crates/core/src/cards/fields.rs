@@ -3,7 +3,7 @@
 use borsh::{BorshDeserialize, BorshSerialize};
 
 use super::names::{self, joined};
-use super::{Amounts, Evidence, List, PlanStep, Reason, Rule};
+use super::{Amounts, Evidence, Imported, List, PlanStep, Reason, Rule};
 use crate::text::REDACTED;
 use crate::{Invalid, Timestamp, fields};
 
@@ -47,6 +47,8 @@ pub struct Fields {
     pub cause: Option<String>,
     /// The id of the plain note that the action was taken for.
     pub note: Option<String>,
+    /// What `card import` saw, where that took the action.
+    pub import: Option<Imported>,
     /// Whether the configuration listed the actor as a human when the action landed.
     pub by_human: bool,
 }
@@ -93,6 +95,7 @@ impl Fields {
             "limit" => once(&mut self.limit, text)?,
             "cause" => once(&mut self.cause, fields::entry_id(value)?)?,
             "note" => once(&mut self.note, fields::entry_id(value)?)?,
+            "import" => once(&mut self.import, value.parse()?)?,
             "by" if value == "human" => self.by_human = true,
             _ => return Err(Invalid("no card action has such a line")),
         }
@@ -118,7 +121,8 @@ impl Fields {
             "spend": self.spend, "next": self.next, "step": self.steps, "artifact": self.artifact,
             "sha256": self.sha256, "bytes": self.bytes, "url": self.url,
             "readers": unless_empty(self.readers.join(", ")), "role": self.role, "rule": self.rule,
-            "limit": self.limit, "cause": self.cause, "note": self.note, "by": self.by_human.then_some("human"),
+            "limit": self.limit, "cause": self.cause, "note": self.note, "import": self.import,
+            "by": self.by_human.then_some("human"),
         }
         lines
     }
@@ -129,6 +133,7 @@ impl Fields {
         let single = [runner, check, recommendation, blast_radius, next, url].into_iter().flatten();
         let texts = single
             .chain(&mut self.options)
+            .chain(self.import.iter_mut().map(|import| &mut import.source))
             .chain(self.criteria.iter_mut().map(|line| &mut line.evidence))
             .chain(self.reasons.iter_mut().map(|reason| &mut reason.text))
             .chain(self.steps.iter_mut().map(|step| &mut step.text));

@@ -69,7 +69,9 @@ impl Cards {
         (agent, is_human): (&str, bool),
         is_ready: bool,
     ) -> Option<InboxItem<'a>> {
-        let may = |verb: Verb| card.allows(verb, agent, is_human);
+        // A human may stand in for any owner, but is asked only for answers and decisions.
+        let may =
+            |verb: Verb| card.allows(verb, agent, is_human && matches!(verb, Verb::Decide | Verb::Answer));
         let (title, is_owner) = (&card.contract.title, card.contract.owner == agent);
         let question =
             || card.open_questions.last().map(|question| question.text.clone()).unwrap_or_default();
@@ -103,9 +105,9 @@ impl Cards {
             ("report", title.clone())
         } else if let Some(step) = own_step {
             ("plan", format!("Step {step}"))
-        } else if let Some(dropped) = dropped.filter(|_| is_owner && card.list == List::Backlog) {
+        } else if let Some(dropped) = dropped.filter(|_| is_owner && card.is_open_to(Verb::Claim)) {
             ("amend", format!("It depends on {dropped}, which was dropped"))
-        } else if may(Verb::Dispatch) && is_ready {
+        } else if may(Verb::Dispatch) && is_ready && !card.contract.is_task() {
             ("dispatch", title.clone())
         } else {
             return answer.map(|answer| card.inbox_item("show", answer.line()));

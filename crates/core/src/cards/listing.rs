@@ -31,6 +31,7 @@ pub struct Row {
     pub ready: bool,
     /// What must come before it can go on, such as `T-2, T-3` or `a review`.
     pub waits_for: Option<String>,
+    pub parked: bool,
     pub approved: bool,
     pub dropped: bool,
     pub archived: bool,
@@ -40,10 +41,11 @@ pub struct Row {
 }
 
 impl Row {
-    /// What its list does not say: `ready`, `approved`, `dropped`, or the human whom it waits for.
+    /// What its list does not say: `ready`, `parked`, `approved`, `dropped`, or the human whom it waits for.
     pub fn flag(&self) -> Option<String> {
         let flags = [
             (self.ready, "ready"),
+            (self.parked, "parked"),
             (self.approved && self.list == List::Qa, "approved"),
             (self.dropped, "dropped"),
         ];

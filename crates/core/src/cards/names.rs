@@ -60,11 +60,11 @@ pub(super) fn hex(value: &str, lengths: &[usize], rule: &'static str) -> Result<
 }
 
 /// Text with each run of whitespace as one space, so that it cannot start a line of its own.
-pub(super) fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     joined(text.split_whitespace(), " ")
 }
 
-pub(super) fn joined(items: impl IntoIterator<Item = impl ToString>, between: &str) -> String {
+pub(crate) fn joined(items: impl IntoIterator<Item = impl ToString>, between: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(between)
 }
 

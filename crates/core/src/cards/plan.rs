@@ -2,11 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Acted, Card, Cards, ContractFile, Glob, List, Outside, Refusal, Request, Verb, handle};
+use sha2::{Digest, Sha256};
+
+use super::{
+    Acted, Action, Card, Cards, ContractFile, Glob, List, Outside, Refusal, Request, Terms, Verb, Who,
+};
+use super::{graph, handle, sha256};
 use crate::{Code, Problem};
 
 /// The search ends soon after so many, or a plan whose cards all own one path would have millions.
 const MOST_OVERLAPS: usize = 500;
+
+/// The digits of a chosen id. They leave out the letters that look like others.
+const ID_DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+const ID_LENGTH: usize = 7;
 
 /// Something wrong between cards: the card that has it, the key of its contract, and the message.
 pub(super) type Conflict<'a> = (&'a Card, &'static str, String);
@@ -50,13 +59,52 @@ impl Cards {
         Ok(acted)
     }
 
+    /// The id for a new task that was given none. `writer` tells this clone from every other. The same terms from the
+    /// same writer get the same id while that task is open, so a repeated command adds no second one.
+    pub fn id_for(&self, terms: &Terms, writer: &str) -> String {
+        let mut id = hashed_id(&format!("{writer}\n{}", terms.task()));
+        while let Some(card) = self.get(&id) {
+            let hash = sha256(Terms { card: Some(id.clone()), ..terms.clone() }.task().as_bytes());
+            if card.list != List::Done && card.contract_hash == hash {
+                break;
+            }
+            id = hashed_id(&id);
+        }
+        id
+    }
+
+    /// Refuses to reopen a card that could not be added as the board is now.
+    pub(super) fn check_reopening(&self, card: &Card, action: &Action) -> Result<(), Refusal> {
+        if let Some(root) = self.lineage(card).skip(1).find(|above| above.has_archive) {
+            let message = format!("{} belongs to {}, which is archived", card.id(), root.id());
+            return Err(Refusal::new(
+                "not-allowed",
+                message,
+                format!("first run `{}`", root.command(Verb::Reopen)),
+            ));
+        }
+        if card.paths().next().is_none() {
+            return Ok(());
+        }
+        let mut reopened = self.clone();
+        reopened.apply(action.clone(), card.contract.clone());
+        match reopened.overlaps(&|other: &Card| other.id() == card.id()).into_iter().next() {
+            Some((.., message)) => Err(Refusal::new(
+                Code::CardPlan.as_str(),
+                message,
+                "finish the other card first, or amend its paths",
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// Whether this file is the contract that its card has now.
     pub(super) fn has_in_force(&self, file: &ContractFile) -> bool {
         let card = file.contract.as_ref().and_then(|contract| self.get(&contract.card));
         card.is_some_and(|card| file.hash() == card.contract_hash)
     }
 
-    fn land_contract(
+    pub(crate) fn land_contract(
         &mut self,
         file: &ContractFile,
         request: &Request,
@@ -71,8 +119,10 @@ impl Cards {
         if let Some(card) = card {
             let in_force = card.actions().rfind(|action| action.fields.contract.is_some());
             let is_same = hash == card.contract_hash || contract.is_source_of(&card.contract);
-            let repeated =
-                in_force.filter(|action| is_same && handle(&request.agent).as_ref() == Ok(&action.agent));
+            let agent = handle(&request.agent)?;
+            let may_amend =
+                request.verb == Verb::Amend && card.lets(Who::Owner, &agent, outside.humans.contains(&agent));
+            let repeated = in_force.filter(|action| is_same && (may_amend || action.agent == agent));
             if let Some(earlier) = repeated.and_then(|action| card.acted(action.number)) {
                 return Ok(earlier);
             }
@@ -94,7 +144,13 @@ impl Cards {
     /// Unknown ids, cycles and overlaps, as far as the changed cards bear on them.
     pub(super) fn conflicts(&self, is_changed: impl Fn(&Card) -> bool) -> Vec<Conflict<'_>> {
         let mut found = Vec::new();
-        for card in self.iter().filter(|card| is_changed(card)) {
+        let cards: Vec<&Card> = self.iter().collect();
+        let places: BTreeMap<&str, usize> = cards.iter().map(|card| card.id()).zip(0..).collect();
+        let place_of = |id: &String| Some(places[self.get(id)?.id()]);
+        let edges = |card: &&Card| card.contract.depends_on.iter().filter_map(place_of).collect();
+        let edges: Vec<Vec<usize>> = cards.iter().map(edges).collect();
+        let is_doubtful = graph::doubtful(&edges);
+        for (place, &card) in cards.iter().enumerate().filter(|(_, card)| is_changed(card)) {
             let (id, contract) = (card.id(), &card.contract);
             let named = contract.parent.iter().map(|id| ("parent", id));
             for (key, other) in named.chain(contract.depends_on.iter().map(|id| ("depends_on", id))) {
@@ -113,7 +169,7 @@ impl Cards {
             if card.list != List::Done && self.is_archived(card) {
                 found.push((card, "parent", format!("{id} would belong to an archived deliverable")));
             }
-            if self.dependencies(card, |_| true).contains(id) {
+            if is_doubtful[place] && graph::reaches(&edges, place, place) {
                 found.push((card, "depends_on", format!("{id} depends on itself, through a cycle")));
             }
         }
@@ -170,6 +226,14 @@ impl Cards {
         }
         found
     }
+}
+
+/// An id of the form `T-k3v9x2m` that stands for a text.
+pub(crate) fn hashed_id(text: &str) -> String {
+    let digits = Sha256::digest(text).into_iter().take(ID_LENGTH);
+    "T-".chars()
+        .chain(digits.map(|byte| char::from(ID_DIGITS[usize::from(byte) % ID_DIGITS.len()])))
+        .collect()
 }
 
 /// Two patterns can match one path only where the stem of one starts with that of the other.

@@ -1,7 +1,7 @@
 //! From what an actor asks for to the entry that says it.
 
 use super::names::{self, joined};
-use super::{Action, Card, Cards, Contract, Family, Fields, List, Refusal, Verb};
+use super::{Action, Card, Cards, Contract, Family, Fields, List, Reason, Refusal, Verb};
 use crate::limits::RETRY_WINDOW;
 use crate::posting::{self, Known};
 use crate::{Code, Entry, Leaks, Problem, Timestamp};
@@ -136,7 +136,7 @@ impl Cards {
         self.keep(written?)
     }
 
-    pub(super) fn keep(&mut self, (entry, action, contract): Written) -> Result<Acted, Refusal> {
+    pub(crate) fn keep(&mut self, (entry, action, contract): Written) -> Result<Acted, Refusal> {
         let (id, card, verb, version) = (entry.id.clone(), action.card.clone(), action.verb, action.number);
         self.entry_ids.edit(|known| known.insert(id.clone()));
         self.apply(action, contract);
@@ -144,7 +144,7 @@ impl Cards {
     }
 
     /// The entry for a legal request. It is read back and judged just as the fold will.
-    pub(super) fn write(
+    pub(crate) fn write(
         &self,
         request: &Request,
         contract: Option<Contract>,
@@ -161,6 +161,7 @@ impl Cards {
             card.check_turn(&action)
                 .map_err(|(code, message)| Refusal::new(code, message, self.advice(card, &action)))?;
             self.check_outside(card, &action, outside)?;
+            self.check_text(card, request)?;
         }
         let help = format!("see `card {} --help`", action.verb.command());
         let has_text =
@@ -260,6 +261,14 @@ impl Cards {
                 return Err(Refusal::new("incomplete", message, hint));
             }
         }
+        if matches!(action.verb, Verb::Claim | Verb::Dispatch)
+            && let Some(id) = self.unmet(card).next()
+        {
+            return Err(Refusal::new("not-ready", self.describe_wait(card, id), self.advice(card, action)));
+        }
+        if action.verb == Verb::Reopen {
+            self.check_reopening(card, action)?;
+        }
         if matches!(action.verb, Verb::Claim | Verb::Dispatch | Verb::Done) {
             Family::of(self).check_turn(card, action.verb, outside.now)?;
         }
@@ -270,6 +279,20 @@ impl Cards {
             return Err(Refusal::new("not-allowed", message, "finish or drop each of its cards first"));
         }
         Ok(())
+    }
+
+    /// Refuses a text that is only the ids of other cards, as in `card drop A B`, which would act on one of them.
+    fn check_text(&self, card: &Card, request: &Request) -> Result<(), Refusal> {
+        let words =
+            request.text.split(|c: char| c == ',' || c.is_whitespace()).filter(|word| !word.is_empty());
+        let named: Option<Vec<&Card>> = words.map(|word| self.find(word).ok()).collect();
+        let other = named.into_iter().flatten().find(|named| named.id() != card.id());
+        // A note's own first line is no mistake on a command line.
+        let Some(other) = other.filter(|_| request.fields.note.is_none()) else { return Ok(()) };
+        let message =
+            format!("`{}` takes one card and a text, and {} is a card", request.verb.command(), other.id());
+        let hint = "nothing was written: run it once for each card, and write the text as a sentence";
+        Err(Refusal::new("text-is-card", message, hint))
     }
 
     fn entry_for(&self, action: &Action, outside: &Outside) -> Result<Entry, Refusal> {
@@ -323,7 +346,7 @@ impl Cards {
     }
 }
 
-pub(super) type Written = (Entry, Action, std::sync::Arc<Contract>);
+pub(crate) type Written = (Entry, Action, std::sync::Arc<Contract>);
 
 fn default_text(card: &Card, action: &Action) -> Option<String> {
     let (fields, title) = (&action.fields, &card.contract.title);
@@ -332,14 +355,19 @@ fn default_text(card: &Card, action: &Action) -> Option<String> {
         Verb::Dispatch => {
             format!("Dispatched to {}: {title}", fields.implementer.as_deref().unwrap_or_default())
         }
+        Verb::ReportQa if fields.criteria.is_empty() => format!("Ready for review: {title}"),
         Verb::ReportQa => {
             let passed = fields.criteria.iter().filter(|line| line.pass).count();
             format!("Ready for review: {passed} of {} criteria pass", fields.criteria.len())
         }
         Verb::ReviewApprove => format!("Approved: {title}"),
-        Verb::ReviewChanges => {
-            format!("Changes needed: {}", joined(fields.reasons.iter().map(|reason| reason.tag), ", "))
+        Verb::ReviewChanges if card.has_criteria() || !fields.reasons.is_empty() => {
+            let in_brief = |reason: &Reason| reason.tag.map_or(reason.text.clone(), |tag| tag.to_string());
+            format!("Changes needed: {}", joined(fields.reasons.iter().map(in_brief), ", "))
         }
+        Verb::Park => format!("Parked: {title}"),
+        Verb::Unpark => format!("Unparked: {title}"),
+        Verb::Reopen => format!("Reopened: {title}"),
         Verb::Propose => format!("Checked and pushed: {title}"),
         Verb::Merge => format!("Merged: {title}"),
         Verb::Done => format!("Done: {title}"),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::names::{joined, one_line};
-use super::{Amounts, Answer, Card, Cards, Evidence, Family, List, Reason, Stall, Verb};
+use super::{Action, Amounts, Answer, Card, Cards, Evidence, Family, List, Reason, Stall, Verb};
 use crate::limits::{HOUR, MINUTE};
 use crate::markdown::{self, Place};
 use crate::{Age, Timestamp};
@@ -44,7 +44,7 @@ pub struct CardRetro<'a> {
     pub spend: Amounts,
     /// As the contract estimated it, whatever was granted later.
     pub budget: Amounts,
-    pub reasons: Vec<&'a Reason>,
+    pub reasons: Vec<Reason>,
     pub stalls: &'a [Stall],
     pub answers: &'a [Answer],
     /// The criteria as they stood at the latest QA report.
@@ -90,7 +90,7 @@ fn look_back(card: &Card, spend: Amounts) -> CardRetro<'_> {
         rework: card.fix_cycles,
         spend,
         budget: card.contract.budget,
-        reasons: card.actions().flat_map(|action| &action.fields.reasons).collect(),
+        reasons: card.actions().flat_map(Action::reasons).collect(),
         stalls: &card.stalls,
         answers: &card.answers,
         acceptance: report.map_or(&[], |(_, contract)| &contract.acceptance),
@@ -134,10 +134,11 @@ impl Retro<'_> {
                 .collect()
         });
         section("Evidence", |card| {
-            let proof = |(criterion, line): (&String, &Evidence)| {
+            let proof = |(place, line): (usize, &Evidence)| {
+                let criterion = card.acceptance.get(place).map_or(card.title, String::as_str);
                 format!("{criterion} → {}: {}", if line.pass { "pass" } else { "fail" }, line.evidence)
             };
-            card.acceptance.iter().zip(card.evidence).map(proof).collect()
+            card.evidence.iter().enumerate().map(proof).collect()
         });
         page.join("\n") + "\n"
     }

@@ -3,10 +3,12 @@
 use strum::VariantArray;
 
 use super::names::joined;
-use super::{Action, Card, Cards, Contract, List, Refusal, SWEEP_AGENT, Verb, Who, sha256};
+use super::{Action, Card, Cards, Contract, List, Refusal, SWEEP_AGENT, Tag, Verb, Who, sha256};
+use crate::text::REDACTED;
 
 const NOTE_CHARS: usize = 500;
 const MOST_STEPS: usize = 100;
+const HUMAN: &str = "a human (`[identity] humans` in board/config.toml)";
 
 type Verdict = Result<(), (&'static str, String)>;
 
@@ -23,7 +25,7 @@ impl Cards {
         });
         let verdict = verdict.and_then(|()| match card {
             Some(card) => card.check_turn(action).and_then(|()| self.check_values(card, action)),
-            None => require(action.agent == contract.owner, || {
+            None => require(action.agent == contract.owner || action.fields.by_human, || {
                 format!("`add` is for the owner, {}, and not for {}", contract.owner, action.agent)
             }),
         });
@@ -36,17 +38,30 @@ impl Cards {
         })
     }
 
-    /// The dependencies that keep a card from being started. One that was dropped does so for good.
+    /// The dependencies that keep a card from being started. One that was dropped does so until it is reopened.
     pub(crate) fn unmet<'a>(&'a self, card: &'a Card) -> impl Iterator<Item = &'a String> {
-        card.contract.depends_on.iter().filter(|id| self.get(id).is_none_or(|other| other.commit.is_none()))
+        card.contract.depends_on.iter().filter(|id| !self.get(id).is_some_and(Card::is_finished))
     }
 
     /// What a claim or a dispatch records as `after`. Nobody can know it before the dependencies are
     /// done, so a claim that jumped the gun does not come to count once they are.
     pub(super) fn proof_of_order(&self, card: &Card) -> Option<String> {
-        let finished = card.contract.depends_on.iter().filter_map(|id| self.get(id)?.latest(Verb::Done));
-        let ids = joined(finished.map(|done| &done.id), "\n");
+        let finishes = card.contract.depends_on.iter().filter_map(|id| self.get(id)?.first_finish.as_ref());
+        let ids = joined(finishes, "\n");
         (!ids.is_empty()).then(|| sha256(ids.as_bytes())[..12].to_owned())
+    }
+
+    /// Why a card cannot be started before the one with this id.
+    pub(super) fn describe_wait(&self, card: &Card, id: &str) -> String {
+        let state = match self.get(id) {
+            Some(other) if other.is_dropped() => {
+                "was dropped: amend the contract to go on without it".to_owned()
+            }
+            Some(other) if other.parked.is_some() => "is parked".to_owned(),
+            Some(other) => format!("is in {}", other.list),
+            None => "is not on the board".to_owned(),
+        };
+        format!("{} depends on {id}, which {state}", card.id())
     }
 
     fn check_values(&self, card: &Card, action: &Action) -> Verdict {
@@ -54,6 +69,7 @@ impl Cards {
         let role =
             |name: &String| card.role(name).map(drop).map_err(|refusal| (refusal.code, refusal.message));
         fields.readers.iter().chain(&fields.role).try_for_each(role)?;
+        card.check_evidence(action)?;
         match action.verb {
             Verb::Claim | Verb::Dispatch => self.check_start(card, action),
             Verb::ReportProgress => card.check_spend(action.fields.spend),
@@ -129,15 +145,9 @@ impl Cards {
     }
 
     fn check_start(&self, card: &Card, action: &Action) -> Verdict {
-        if let Some(other) = self.unmet(card).next() {
-            let state = match self.get(other) {
-                Some(other) if other.is_dropped() => {
-                    "was dropped: amend the contract to go on without it".to_owned()
-                }
-                Some(other) => format!("is in {}", other.list),
-                None => "is not on the board".to_owned(),
-            };
-            return Err(("not-ready", format!("{} depends on {other}, which {state}", card.id())));
+        let is_unfinished = |id: &&String| self.get(id).is_none_or(|other| other.first_finish.is_none());
+        if let Some(id) = card.contract.depends_on.iter().find(is_unfinished) {
+            return Err(("not-ready", self.describe_wait(card, id)));
         }
         require(action.fields.after == self.proof_of_order(card), || {
             "it was not written after the card's dependencies were done".to_owned()
@@ -153,8 +163,10 @@ impl Card {
     /// Whether it is this actor's turn for this verb, whatever the values.
     pub(super) fn check_turn(&self, action: &Action) -> Verdict {
         let (id, verb, agent) = (self.id(), action.verb, &action.agent);
+        let is_human = action.fields.by_human;
         // Whoever sees that a task's pull request is merged may say so.
-        let finishes_task = verb == Verb::Done && (self.may_finish(agent) || self.is_proposed());
+        let may_finish = self.may_finish(agent) || self.is_proposed() || (is_human && self.is_open_task());
+        let finishes_task = verb == Verb::Done && may_finish;
         if self.is_taken_away_by(action) || finishes_task || action.reports_overspend() {
             return Ok(());
         }
@@ -163,6 +175,11 @@ impl Card {
             (Verb::Claim | Verb::Dispatch, Some(holder)) if self.list != List::Done => {
                 format!("{id} is taken: {holder} has it, in {}", self.list)
             }
+            (Verb::Claim | Verb::Dispatch, _) if self.parked.is_some() => format!("{id} is parked"),
+            (Verb::Unpark, _) if self.list == List::Backlog => format!("{id} is not parked"),
+            (Verb::Done, _) if self.is_open_task() => {
+                format!("`done` is for the implementer of {id} or {HUMAN}, and not for {agent}")
+            }
             (Verb::Done | Verb::Merge, _) if self.list == List::Qa => format!("{id} is not approved"),
             (Verb::Archive, _) if self.list == List::Done => {
                 format!("{id} is archived, or is not a root card")
@@ -170,7 +187,9 @@ impl Card {
             _ => format!("{id} is in {}, where `{}` is not possible", self.list, verb.command()),
         })?;
         let who = verb.transition().who;
-        require(self.lets(who, agent, action.fields.by_human), || {
+        // A card that only imports have written follows its source, whoever imports it again.
+        let follows_source = action.fields.import.is_some() && !self.is_touched;
+        require(follows_source || self.lets(who, agent, is_human), || {
             format!("`{}` is for {}, and not for {agent}", verb.command(), self.describe(who))
         })
     }
@@ -189,11 +208,18 @@ impl Card {
         self.list == List::InProgress && self.worker() == Some(agent) && !self.needs_review()
     }
 
+    /// Whether it is open, and can be finished with no review.
+    pub fn is_open_task(&self) -> bool {
+        self.list != List::Done && !self.needs_review()
+    }
+
     pub(super) fn is_open_to(&self, verb: Verb) -> bool {
         let is_in_its_list = verb.transition().from.contains(&self.list);
         match verb {
             Verb::Release | Verb::Done if self.is_proposed() => true,
             Verb::Done | Verb::Merge => is_in_its_list && self.is_approved(),
+            Verb::Claim | Verb::Dispatch => is_in_its_list && self.parked.is_none(),
+            Verb::Unpark => is_in_its_list && self.parked.is_some(),
             Verb::Propose => is_in_its_list && !self.needs_review(),
             Verb::Archive => is_in_its_list && self.contract.parent.is_none() && !self.has_archive,
             _ => is_in_its_list,
@@ -207,15 +233,14 @@ impl Card {
 
     pub(super) fn lets(&self, who: Who, agent: &str, is_human: bool) -> bool {
         let is_in = |agents: &[String]| agents.iter().any(|other| other == agent);
-        let (is_owner, is_implementer) =
-            (self.contract.owner == agent, self.implementer.as_deref() == Some(agent));
+        let is_owner = self.contract.owner == agent || is_human;
+        let is_implementer = self.implementer.as_deref() == Some(agent);
         match who {
             Who::Anyone => true,
             Who::Owner => is_owner,
             Who::Implementer => is_implementer,
             Who::OwnerOrImplementer => is_owner || is_implementer,
             Who::OwnerOrReviewer => is_owner || (is_in(&self.reviewers) && !is_in(&self.implementers)),
-            Who::OwnerOrHuman => is_owner || is_human,
             Who::NotAnImplementer => !is_in(&self.implementers),
             Who::Human => is_human,
             Who::HumanAsked => is_human && self.human_asked().is_none_or(|asked| asked == agent),
@@ -227,17 +252,15 @@ impl Card {
     pub(super) fn describe(&self, who: Who) -> String {
         let owner = format!("the owner ({})", self.contract.owner);
         let implementer = format!("the implementer ({})", self.implementer.as_deref().unwrap_or("none"));
-        let human = "a human (`[identity] humans` in board/config.toml)";
         match (who, self.human_asked()) {
             (Who::Anyone, _) => "anyone".to_owned(),
-            (Who::Owner, _) => owner,
+            (Who::Owner, _) => format!("{owner} or a human"),
             (Who::Implementer, _) => implementer,
-            (Who::OwnerOrImplementer, _) => format!("{owner} or {implementer}"),
-            (Who::OwnerOrReviewer, _) => format!("{owner} or a reviewer"),
-            (Who::OwnerOrHuman, _) => format!("{owner} or a human"),
+            (Who::OwnerOrImplementer, _) => format!("{owner}, {implementer} or a human"),
+            (Who::OwnerOrReviewer, _) => format!("{owner}, a reviewer or a human"),
             (Who::NotAnImplementer, _) => "anyone who has not implemented it".to_owned(),
             (Who::HumanAsked, Some(asked)) => format!("the human asked ({asked})"),
-            (Who::Human | Who::HumanAsked, _) => human.to_owned(),
+            (Who::Human | Who::HumanAsked, _) => HUMAN.to_owned(),
             (Who::Member, _) => "anyone with a role on the card".to_owned(),
             (Who::Sweep, _) => "the sweep".to_owned(),
         }
@@ -247,6 +270,7 @@ impl Card {
     pub(crate) fn allowed_now(&self, claimants: Option<String>) -> String {
         let is_possible = |verb: Verb| match verb {
             _ if !verb.has_command() => false,
+            Verb::Park => self.parked.is_none() && self.is_open_to(verb),
             Verb::Claim | Verb::Dispatch => claimants.is_some() && self.is_open_to(verb),
             _ => self.is_open_to(verb),
         };
@@ -262,11 +286,14 @@ impl Card {
             |who: Who| claimants.clone().filter(|_| who == Who::Anyone).unwrap_or(self.describe(who));
         let groups =
             groups.iter().map(|(who, commands)| format!("{} by {}", commands.join(", "), describe(*who)));
-        let finisher = self.worker().filter(|holder| self.may_finish(holder));
-        let groups = finisher
-            .map(|_| format!("done by {}", self.describe(Who::Implementer)))
-            .into_iter()
-            .chain(groups);
+        let finishers = match self.worker() {
+            Some(holder) if self.may_finish(holder) => {
+                format!("{} or a human", self.describe(Who::Implementer))
+            }
+            _ => "a human".to_owned(),
+        };
+        let is_task = self.is_open_task() && !self.is_proposed();
+        let groups = is_task.then(|| format!("done by {finishers}")).into_iter().chain(groups);
         let allowed = Some(joined(groups, "; ")).filter(|allowed| !allowed.is_empty());
         format!(
             "allowed now, in {} at version {}: {}",
@@ -276,8 +303,25 @@ impl Card {
         )
     }
 
+    /// On a card that has criteria, a sentence is not enough.
+    fn check_evidence(&self, action: &Action) -> Verdict {
+        if !self.has_criteria() {
+            return Ok(());
+        }
+        if action.fields.reasons.iter().any(|reason| reason.tag.is_none() && reason.text != REDACTED) {
+            return Err(("invalid-value", format!("reason: {}", Tag::RULE)));
+        }
+        let is_missing = |needed: &&str| action.fields.lines().iter().all(|(key, _)| key != needed);
+        match action.verb.evidence_key().filter(is_missing) {
+            Some(key) => Err(("incomplete", format!("`{}` needs `{key}`", action.verb.command()))),
+            None => Ok(()),
+        }
+    }
+
     fn check_criteria(&self, what: &str, numbers: impl Iterator<Item = usize>) -> Verdict {
-        let (mut given, count) = (numbers.collect::<Vec<_>>(), self.contract.acceptance.len());
+        let mut given: Vec<usize> = numbers.collect();
+        // On a card with no criteria, the number 1 may stand for the card as a whole.
+        let count = self.contract.acceptance.len().max(given.len().min(1));
         given.sort_unstable();
         require(given.iter().copied().eq(1..=count), || {
             format!(

@@ -93,6 +93,9 @@ pub enum Verb {
     Merge,
     Done,
     Drop,
+    Reopen,
+    Park,
+    Unpark,
     Plan,
     Put,
     Note,
@@ -109,7 +112,7 @@ impl FromStr for Verb {
     }
 }
 
-/// Who may take an action.
+/// Who may take an action. A human may do whatever the owner may.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names say it")]
 pub enum Who {
@@ -118,7 +121,6 @@ pub enum Who {
     Implementer,
     OwnerOrImplementer,
     OwnerOrReviewer,
-    OwnerOrHuman,
     NotAnImplementer,
     Human,
     /// Any human, where none was named.
@@ -158,30 +160,33 @@ impl Verb {
 
         let row = |who, from, to, kind, needs, takes| Transition { who, from, to, kind, needs, takes };
         match self {
-            Verb::Add            => row(Owner,              &[],                   Some(Backlog),     Finding,    "contract", ""),
-            Verb::Amend          => row(Owner,              OPEN,                  None,              Finding,    "contract", ""),
+            Verb::Add            => row(Owner,              &[],                   Some(Backlog),     Finding,    "contract", "import by"),
+            Verb::Amend          => row(Owner,              OPEN,                  None,              Finding,    "contract", "import by"),
             Verb::Claim          => row(Anyone,             &[Backlog],            Some(InProgress),  Start,      "", "after note"),
-            Verb::Dispatch       => row(Owner,              &[Backlog],            Some(InProgress),  Progress,   "implementer due budget", "runner after"),
+            Verb::Dispatch       => row(Owner,              &[Backlog],            Some(InProgress),  Progress,   "implementer due budget", "runner after by"),
             Verb::ReportProgress => row(Implementer,        HELD,                  Some(InProgress),  Progress,   "spend", "note"),
-            Verb::ReportQa       => row(Implementer,        &[InProgress],         Some(Qa),          Handoff,    "criterion cycle spend next", ""),
+            Verb::ReportQa       => row(Implementer,        &[InProgress],         Some(Qa),          Handoff,    "cycle spend next", "criterion"),
             Verb::ReportQuestion => row(Implementer,        &[InProgress],         Some(Question),    Blocker,    "", "spend"),
             Verb::ReportBlocked  => row(Implementer,        &[InProgress],         Some(Blockers),    Blocker,    "", "spend note"),
-            Verb::Answer         => row(OwnerOrHuman,       &[Question, Blockers], Some(InProgress),  Finding,    "", "to by note"),
-            Verb::ReviewApprove  => row(NotAnImplementer,   &[Qa],                 None,              Finding,    "checked", "commit"),
-            Verb::ReviewChanges  => row(NotAnImplementer,   &[Qa],                 Some(InProgress),  Finding,    "reason", ""),
+            Verb::Answer         => row(Owner,              &[Question, Blockers], Some(InProgress),  Finding,    "", "to by note"),
+            Verb::ReviewApprove  => row(NotAnImplementer,   &[Qa],                 None,              Finding,    "", "commit checked"),
+            Verb::ReviewChanges  => row(NotAnImplementer,   &[Qa],                 Some(InProgress),  Finding,    "", "reason"),
             Verb::ReviewEscalate => row(NotAnImplementer,   &[Qa],                 Some(HumanReview), Blocker,    "", "reason"),
-            Verb::Ask            => row(Owner,              OPEN,                  Some(HumanReview), Blocker,    "option recommendation blast-radius spend", "human"),
+            Verb::Ask            => row(Owner,              OPEN,                  Some(HumanReview), Blocker,    "option recommendation blast-radius spend", "human by"),
             Verb::Decide         => row(HumanAsked,         &[HumanReview],        None,              Finding,    "to", "budget by"),
-            Verb::Release        => row(OwnerOrImplementer, HELD,                  Some(Backlog),     Handoff,    "", "implementer note"),
+            Verb::Release        => row(OwnerOrImplementer, HELD,                  Some(Backlog),     Handoff,    "", "implementer note by"),
             Verb::Propose        => row(Implementer,        &[InProgress, Qa],     Some(Qa),          Handoff,    "commit check", ""),
             Verb::Merge          => row(Anyone,             &[Qa],                 None,              Handoff,    "commit merged check", ""),
-            Verb::Done           => row(OwnerOrReviewer,    &[Qa],                 Some(Done),        Kind::Done, "commit merged checked", "check note"),
-            Verb::Drop           => row(Owner,              OPEN,                  Some(Done),        Kind::Done, "", ""),
+            Verb::Done           => row(OwnerOrReviewer,    &[Qa],                 Some(Done),        Kind::Done, "commit merged", "check note checked by"),
+            Verb::Drop           => row(Owner,              OPEN,                  Some(Done),        Kind::Done, "", "import by"),
+            Verb::Reopen         => row(Owner,              &[Done],               Some(Backlog),     Finding,    "", "import by"),
+            Verb::Park           => row(Owner,              &[Backlog],            None,              Finding,    "", "import by"),
+            Verb::Unpark         => row(Owner,              &[Backlog],            None,              Finding,    "", "import by"),
             Verb::Plan           => row(Member,             OPEN,                  None,              Progress,   "step", "by"),
             Verb::Put            => row(Member,             OPEN,                  None,              Progress,   "artifact sha256", "bytes url readers by"),
             Verb::Note           => row(Human,              OPEN,                  None,              Finding,    "role", "by"),
-            Verb::Idle           => row(Owner,              OPEN,                  None,              Finding,    "", ""),
-            Verb::Archive        => row(Owner,              &[Done],               None,              Kind::Done, "", ""),
+            Verb::Idle           => row(Owner,              OPEN,                  None,              Finding,    "", "by"),
+            Verb::Archive        => row(Owner,              &[Done],               None,              Kind::Done, "", "by"),
             Verb::Sweep          => row(Sweep,              OPEN,                  None,              Finding,    "rule limit", "cause spend"),
         }
     }
@@ -199,6 +204,16 @@ impl Verb {
     /// Whether it is one of the implementer's four reports.
     pub fn is_report(self) -> bool {
         matches!(self, Verb::ReportProgress | Verb::ReportQa | Verb::ReportQuestion | Verb::ReportBlocked)
+    }
+
+    /// The key of the lines that it must hold too, on a card that has criteria.
+    pub(super) fn evidence_key(self) -> Option<&'static str> {
+        match self {
+            Verb::ReportQa => Some("criterion"),
+            Verb::ReviewApprove | Verb::Done => Some("checked"),
+            Verb::ReviewChanges => Some("reason"),
+            _ => None,
+        }
     }
 
     /// Whether the branch that it names is that of the work.

@@ -32,13 +32,15 @@ impl Card {
 impl Cards {
     /// The slug of the agent whom views name as an entry's author, or `None` for an entry that they leave out.
     /// Only the listings of raw entries go by the stored name.
-    pub(crate) fn author_of<'a>(&self, entry: impl Logged<'a>) -> Option<String> {
+    pub(crate) fn author_of<'a, 'c>(&'c self, entry: impl Logged<'a>) -> Option<String> {
         let stored = entry.agent_slug();
         if stored != MADE_UP_AGENT {
             return Some(stored.into_owned());
         }
         let card = entry.packages().next().and_then(|id| self.get(id));
-        let task_end = card.filter(|card| !card.needs_review()).and_then(|card| card.latest(Verb::Done));
+        // A task that was reopened has later ends too.
+        let first_end = |card: &'c Card| card.actions().find(|action| action.verb == Verb::Done);
+        let task_end = card.filter(|card| !card.needs_review()).and_then(first_end);
         match task_end {
             None => Some(stored.into_owned()),
             Some(done) if entry.kind() == Kind::Done => Some(done.agent.clone()),

@@ -34,6 +34,11 @@ pub enum Tag {
     ScopeCreep,
 }
 
+impl Tag {
+    pub(super) const RULE: &str =
+        "a reason starts with verify-fail, missing-evidence, constraint-breach, unsafe or scope-creep";
+}
+
 /// How far a step of a plan has come.
 #[derive(
     Debug,
@@ -109,8 +114,8 @@ impl fmt::Display for Evidence {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, BorshSerialize, BorshDeserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reason {
-    /// What kind of reason it is.
-    pub tag: Tag,
+    /// What kind of reason it is. On a card with no criteria, it may be a plain sentence.
+    pub tag: Option<Tag>,
     /// What is wrong.
     pub text: String,
 }
@@ -119,21 +124,21 @@ impl FromStr for Reason {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let (tag, text) = first_word(text);
-        let tag = word(
-            tag,
-            "a reason starts with verify-fail, missing-evidence, constraint-breach, unsafe or scope-creep",
-        )?;
-        if text.is_empty() {
-            return Err(Invalid("after its tag, a reason says what is wrong"));
+        let (first, rest) = first_word(text);
+        match word(first, Tag::RULE) {
+            Ok(_) if rest.is_empty() => Err(Invalid("after its tag, a reason says what is wrong")),
+            Ok(tag) => Ok(Reason { tag: Some(tag), text: rest.to_owned() }),
+            Err(_) => Ok(Reason { tag: None, text: text.to_owned() }),
         }
-        Ok(Reason { tag, text: text.to_owned() })
     }
 }
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.tag, self.text)
+        match self.tag {
+            Some(tag) => write!(f, "{tag}: {}", self.text),
+            None => f.write_str(&self.text),
+        }
     }
 }
 

@@ -22,6 +22,8 @@ pub struct View<'a> {
     pub role: Option<String>,
     pub list: List,
     pub dropped: bool,
+    /// Why it is parked, if it is.
+    pub parked: Option<&'a str>,
     pub title: &'a str,
     pub owner: &'a str,
     pub implementer: Option<&'a str>,
@@ -30,6 +32,7 @@ pub struct View<'a> {
     pub goal: &'a str,
     pub acceptance: &'a [String],
     pub details: &'a str,
+    pub source: Option<&'a str>,
     pub owns: &'a [Glob],
     pub shares: &'a [Glob],
     /// Whether it must be approved. If not, its implementer finishes it.
@@ -159,6 +162,7 @@ impl Card {
             role: None,
             list: self.list,
             dropped: self.is_dropped(),
+            parked: self.parked.as_ref().map(|parking| parking.text.as_str()),
             title,
             owner,
             implementer: self.implementer.as_deref(),
@@ -167,6 +171,7 @@ impl Card {
             goal,
             acceptance,
             details,
+            source: self.contract.source.as_deref(),
             owns,
             shares,
             review: self.contract.review,

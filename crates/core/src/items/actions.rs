@@ -1,12 +1,14 @@
 //! Card actions, judged against the work item as well as its card.
 
+use std::collections::BTreeSet;
+
 use super::gate::{blocked, held};
-use super::log::by_agent;
 use super::notes::check_session;
 use super::start::{check_rivals, second_session, take_from_rival};
 use super::writer::Writer;
 use super::{Actor, Item, Log, Overrides, WorkItems, Written};
 use crate::cards::{Acted, Attachments, Card, List, Performed, Refusal, Request, Verb};
+use crate::import::{Backlog, Followed};
 
 impl<L: Log> WorkItems<'_, L> {
     /// Takes any action, as [`Cards::perform`](crate::cards::Cards::perform) does. `in_files` words the refusal
@@ -29,6 +31,22 @@ impl<L: Log> WorkItems<'_, L> {
         let result = cards.perform(request, attachments, blob, &outside).map_err(&in_files)?;
         let entries = result.actions.iter().filter_map(|acted| acted.entry.clone()).collect();
         Ok(Written { result, entries, warnings: Vec::new() })
+    }
+
+    /// Makes the cards follow a backlog. `request` gives the actor. `secrets` are masked as any leak is, and `is_there`
+    /// says whether a path from the repository's root exists.
+    pub fn import(
+        &self,
+        backlog: Backlog,
+        request: &Request,
+        secrets: &[String],
+        is_there: impl Fn(&str) -> bool,
+    ) -> Result<Followed, L::Error> {
+        check_session(request.session.as_deref())?;
+        let mut outside = self.outside(request)?;
+        secrets.iter().for_each(|secret| outside.leaks.deny_text(secret.clone()));
+        let held: BTreeSet<String> = self.held()?.into_iter().map(|item| item.package).collect();
+        Ok(backlog.follow(self.cards, (request, &outside), |card| held.contains(card.id()), is_there)?)
     }
 
     /// Takes an action that brings no files along.
@@ -62,7 +80,7 @@ impl<L: Log> WorkItems<'_, L> {
             Verb::Claim => self.claim(writer, card, &item, request, overrides)?,
             Verb::Dispatch => dispatch(writer, &item, request)?,
             Verb::Answer | Verb::Decide => answer(writer, card, &item, request)?,
-            Verb::Done if is_own_task || card.is_proposed() => finish_task(writer, card, request)?,
+            Verb::Done if is_own_task || card.is_open_task() => finish_task(writer, card, request)?,
             verb if verb.is_report() => writer.act(&self.without_foreign_branch(card, request))?,
             _ => writer.act(request)?,
         };
@@ -82,38 +100,6 @@ impl<L: Log> WorkItems<'_, L> {
             writer.warnings.push(format!("{id} now waits for a human, and this board has none: {fix}"));
         }
         Ok(acted)
-    }
-
-    /// The claim of the most urgent ready card. `request.card` is not used. An agent whose last entry is a claim
-    /// gets that card again, so that a lost reply costs no second one.
-    pub fn next_claim(&self, request: &Request) -> Result<Request, L::Error> {
-        let actor = actor_of(request);
-        let latest = self.log.newest(&by_agent(&actor.agent, self.now), 1)?.pop();
-        let held = self.held_by(std::slice::from_ref(&actor.agent))?;
-        let mut in_hand =
-            held.iter().filter(|item| item.own_hold(&actor).is_some()).filter_map(|item| item.card);
-        let just_claimed = in_hand.find_map(|card| {
-            let is_latest = card.list == List::InProgress
-                && Some(&card.arrival.id) == latest.as_ref().map(|note| &note.id);
-            card.latest(Verb::Claim).filter(|_| is_latest && card.arrival.verb == Verb::Claim)
-        });
-        if let Some(claim) = just_claimed {
-            let (card, text, branch) = (claim.card.clone(), claim.text.clone(), claim.branch.clone());
-            return Ok(Request { card, text, branch, pr: claim.pr, ..request.clone() });
-        }
-        let Some(next) = self.ready()?.first().copied() else {
-            let hint = match self.cards.iter().filter(|card| card.list != List::Done).count() {
-                0 => "no card is open, so there is nothing to wait for".to_owned(),
-                open => format!("{open} open cards are taken, blocked or waiting: see `agent-board status`"),
-            };
-            return Err(Refusal::new("none-ready", "no card is ready to be claimed", hint).into());
-        };
-        // An agent that comes straight from one card is still on that card's branch.
-        let is_taken = |branch: &String| {
-            self.cards.iter().any(|card| card.id() != next.id() && card.branch.as_ref() == Some(branch))
-        };
-        let branch = request.branch.clone().filter(|branch| !is_taken(branch));
-        Ok(Request { card: next.id().to_owned(), branch, ..request.clone() })
     }
 
     fn claim(
@@ -174,7 +160,7 @@ impl<L: Log> WorkItems<'_, L> {
     }
 }
 
-fn actor_of(request: &Request) -> Actor {
+pub(super) fn actor_of(request: &Request) -> Actor {
     Actor::of(&request.agent, request.session.as_deref(), &request.links)
 }
 
@@ -216,9 +202,11 @@ fn answer<L: Log>(
     Ok(acted)
 }
 
-/// Ends a card that needs no review. Its implementer's word stands for every criterion.
+/// Ends a card that needs no review. The word of whoever ends it stands for every criterion.
 fn finish_task<L: Log>(writer: &mut Writer<L>, card: &Card, request: &Request) -> Result<Acted, L::Error> {
-    if let Some(acted) = card.latest(Verb::Done).and_then(|done| card.acted(done.number)) {
+    if card.commit.is_some()
+        && let Some(acted) = card.latest(Verb::Done).and_then(|done| card.acted(done.number))
+    {
         return Ok(acted);
     }
     let agent = Actor::new(&request.agent, None).agent;

@@ -140,6 +140,7 @@ impl<L: Log> WorkItems<'_, L> {
         Some(match card.list {
             List::Done if card.is_dropped() => "was dropped".to_owned(),
             List::Done => "is done".to_owned(),
+            List::Backlog if card.parked.is_some() => "is parked".to_owned(),
             List::Backlog if self.cards.unmet(card).next().is_some() => {
                 format!("depends on a card that is not done: {}", item.waits_for.as_ref()?)
             }

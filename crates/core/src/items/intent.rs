@@ -2,7 +2,7 @@
 
 use super::outline::Outline;
 use super::{Item, Log, State, WorkItems};
-use crate::cards::{Glob, List};
+use crate::cards::{Card, Glob, List};
 use crate::{Timestamp, naming};
 
 /// One agent's unfinished work on one branch.
@@ -83,11 +83,15 @@ impl<L: Log> WorkItems<'_, L> {
     }
 }
 
+/// The words of a card that may be paths.
+pub(super) fn named_paths(card: &Card) -> Vec<String> {
+    let wording = [&card.contract.goal].into_iter().chain(&card.contract.acceptance);
+    wording.flat_map(|text| naming::paths(text)).collect()
+}
+
 fn intent(item: &Item, agent: &str) -> Intent {
     let holder = item.held_by(agent);
     let card = item.card.filter(|card| card.implementer.as_deref() == Some(agent));
-    let wording =
-        card.iter().flat_map(|card| [&card.contract.goal].into_iter().chain(&card.contract.acceptance));
     let began = card.and_then(|card| card.started).or(holder.map(|holder| holder.since));
     Intent {
         agent: agent.to_owned(),
@@ -95,7 +99,7 @@ fn intent(item: &Item, agent: &str) -> Intent {
         branch: item.branch_of(agent).or(card.and_then(|card| card.branch.as_deref())).map(str::to_owned),
         owns: card.map(|card| card.contract.owns.clone()).unwrap_or_default(),
         paths: holder.map(|holder| holder.paths.clone()).unwrap_or_default(),
-        named: wording.flat_map(|text| naming::paths(text)).collect(),
+        named: card.map(named_paths).unwrap_or_default(),
         precedence: Precedence {
             is_blocked: matches!(item.state, State::Blocked | State::NeedsHuman),
             is_in_progress: holder.is_some(),

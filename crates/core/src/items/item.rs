@@ -44,12 +44,16 @@ pub enum State {
     Ready,
     /// Its card waits for other cards.
     Waiting,
+    /// Its card is put aside, and cannot be claimed.
+    Parked,
     /// It is finished, or its card was dropped.
     Done,
 }
 
 fn unknown_state(_: &str) -> Invalid {
-    Invalid("the states are needs-human, blocked, in-review, held, handed-off, ready, waiting and done")
+    Invalid(
+        "the states are needs-human, blocked, in-review, held, handed-off, ready, waiting, parked and done",
+    )
 }
 
 /// A work item's place in `status`. Within a state, the lower `time` comes first.
@@ -187,7 +191,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
         let rank = match state {
             _ if card.is_none() => record.plain_rank(),
             // These go by the order of claims alone.
-            State::Ready | State::Waiting => Rank { state, time: i64::MIN },
+            State::Ready | State::Waiting | State::Parked => Rank { state, time: i64::MIN },
             _ => Rank::new((state, since), record.holder.as_ref()),
         };
         let awaits_human = record.awaits_human();
@@ -221,6 +225,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
             (List::Question | List::Blockers, _) => State::Blocked,
             (List::Qa, _) => State::InReview,
             (_, Some(holder)) => return (State::Held, Some(holder.since)),
+            _ if card.parked.is_some() => State::Parked,
             _ if waits => State::Waiting,
             _ => State::Ready,
         };

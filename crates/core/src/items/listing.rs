@@ -62,6 +62,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
             priority: contract.priority,
             ready: item.state == State::Ready,
             waits_for: item.awaited(),
+            parked: card.parked.is_some(),
             approved: card.is_approved(),
             dropped: card.is_dropped(),
             archived: self.is_archived(card),
@@ -126,8 +127,9 @@ fn abandoned<'a>(item: &Item<'a>) -> Option<InboxItem<'a>> {
     (!is_answered).then(|| card.inbox_item("release", why))
 }
 
-/// By priority, then by age, with `T-9` before `T-10`.
-pub(super) fn claim_order(card: &Card) -> (u64, Timestamp, usize, String) {
+/// By priority, then by age, then by the order of an imported backlog, and last with `T-9` before `T-10`.
+pub(super) fn claim_order(card: &Card) -> (u64, Timestamp, u32, usize, String) {
     let id = card.id().to_ascii_lowercase();
-    (card.contract.priority.map_or(u64::MAX, u64::from), card.added, id.len(), id)
+    let rank = card.imported.as_ref().map_or(0, |imported| imported.rank);
+    (card.contract.priority.map_or(u64::MAX, u64::from), card.added, rank, id.len(), id)
 }

@@ -173,7 +173,7 @@ impl<L: Log> WorkItems<'_, L> {
         if !self.config.leaks.permits(line) {
             return "[merge] check".to_owned();
         }
-        super::status::cut(&line.split_whitespace().collect::<Vec<_>>().join(" "), CHECK_CHARS)
+        crate::text::cut(&line.split_whitespace().collect::<Vec<_>>().join(" "), CHECK_CHARS)
     }
 
     fn post_admitted(&self, writer: &mut Writer<L>, mut draft: Draft) -> Result<Entry, L::Error> {

@@ -162,7 +162,9 @@ fn verbs_of_holder(item: &Item, card: &Card, note: &Entry) -> Result<Vec<Verb>, 
         }
         _ if is_implementer => Ok(vec![verb]),
         // The agent holds the card by a plain start, and now shows that it is doing the work.
-        List::Backlog if item.waits_for.is_none() || verb == Verb::Done => Ok(vec![Verb::Claim, verb]),
+        List::Backlog if (item.waits_for.is_none() && card.parked.is_none()) || verb == Verb::Done => {
+            Ok(vec![Verb::Claim, verb])
+        }
         _ => Ok(Vec::new()),
     }
 }
@@ -193,7 +195,8 @@ fn unmoved(card: &Card, item: &Item, note: &Entry) -> Option<String> {
     let id = card.id();
     let next = card.next_command()?;
     let is_holder = item.own_hold(&Actor::new(&note.agent, note.session.as_deref())).is_some();
-    let is_out_of_reach = !is_holder && (item.holder.is_some() || item.state == State::Waiting);
+    let is_out_of_reach =
+        !is_holder && (item.holder.is_some() || matches!(item.state, State::Waiting | State::Parked));
     match note.kind {
         Kind::Done if is_out_of_reach => Some(format!(
             "this note does not finish the card {id}; `agent-board card show {id}` says who can do what"

@@ -151,17 +151,26 @@ impl<L: Log> WorkItems<'_, L> {
         let message = format!("the card {} {state}", card.id());
         match card.list {
             List::Done if overrides.reopen => {
-                writer.warnings.push(format!("{message} for good, so this start holds only its id"));
+                let reopen = card.command(Verb::Reopen);
+                writer
+                    .warnings
+                    .push(format!("{message}, so this start holds only its id; `{reopen}` opens the card"));
                 Ok(())
             }
             List::Done => {
-                let hint =
-                    "nothing was posted: add a new card for further work, or add --reopen to hold this id";
+                let who = &card.contract.owner;
+                let hint = format!(
+                    "nothing was posted: add a new card for further work, or ask {who} to run `{}`",
+                    card.command(Verb::Reopen)
+                );
                 Err(Refusal::new("finished", message, hint))
             }
             List::Backlog => {
-                let hint =
-                    self.family.waits(card, self.now).first().map(|wait| wait.hint()).unwrap_or_default();
+                let waits = self.family.waits(card, self.now);
+                let hint = match waits.first() {
+                    Some(wait) if card.parked.is_none() => wait.hint(),
+                    _ => card.advice_to_unpark(),
+                };
                 Err(Refusal::new("not-ready", message + ", so it cannot be claimed yet", hint))
             }
             _ => {
@@ -181,7 +190,7 @@ pub(super) fn check_rivals(actor: &Actor, items: &[Item], overrides: Overrides) 
         if let Some(card) = item.card.filter(|card| rival.has_card() && card.list == List::HumanReview)
             && (rival.actor.agent != actor.agent || overrides.take_over)
         {
-            let hint = format!("a human must decide first: `{}`", card.next_command().unwrap_or_default());
+            let hint = card.advice_to_decide();
             return Err(Refusal::new("held", message, hint));
         }
         if rival.actor.agent == actor.agent {

@@ -11,6 +11,7 @@ use super::outline::Key;
 use super::{Header, Item, Log, State, WorkItems};
 use crate::cards::{Amounts, Card, List, SWEEP_AGENT};
 use crate::limits::{HOUR, MINUTE, QUIET_AFTER};
+use crate::text::cut;
 use crate::{Age, Entry, Kind, Query, Timestamp, id, posting};
 
 /// How far back a work item's notes are searched for its branch.
@@ -262,11 +263,4 @@ impl Summary {
 /// An age that has minutes too.
 pub(super) fn span(age: Age) -> String {
     if age.0 < 2 * HOUR { format!("{}m", age.0 / MINUTE) } else { age.to_string() }
-}
-
-pub(super) fn cut(text: &str, most: usize) -> String {
-    match text.chars().nth(most) {
-        Some(_) => text.chars().take(most - 1).chain(['…']).collect(),
-        None => text.to_owned(),
-    }
 }

@@ -45,6 +45,12 @@ impl Leaks {
         Ok(())
     }
 
+    /// Also refuses new notes that hold this very text, which is not empty.
+    pub fn deny_text(&mut self, secret: String) {
+        let find = move |text: &str| text.find(&secret).map(|start| start..start + secret.len());
+        self.deny.push((String::new(), std::sync::Arc::new(find)));
+    }
+
     /// Lets through each match that is this very text, or in which it matches as a regular expression.
     pub fn allow(&mut self, pattern: &str) -> Result<(), String> {
         self.allow.push((pattern.to_owned(), compile(pattern)?));
@@ -82,20 +88,9 @@ impl Leaks {
 
     /// A problem for each of the repository's own patterns that matches. These are for new entries only.
     pub fn denied(&self, text: &str) -> Vec<Problem> {
-        let first_match = |pattern: &Pattern| {
-            let mut from = 0;
-            loop {
-                let found = pattern(&text[from..])?;
-                let bytes = from + found.start..from + found.end;
-                if !self.is_allowed(&text[bytes.clone()]) {
-                    return Some(bytes);
-                }
-                from = bytes.end;
-            }
-        };
         let report = |(number, pattern)| {
             let message = format!("this matches pattern {} of [leaks] deny", number + 1);
-            Some(Problem::at(text, first_match(pattern)?, Code::Forbidden, message))
+            Some(Problem::at(text, self.matches(pattern, text).next()?, Code::Forbidden, message))
         };
         self.deny.iter().map(|(_, pattern)| pattern).enumerate().filter_map(report).collect()
     }
@@ -103,6 +98,33 @@ impl Leaks {
     /// The text made safe to show: each match as `[redacted]`, and each unsafe character as U+FFFD.
     pub fn mask(&self, text: &str) -> String {
         text::defuse(&redact(text, self.find(text))).into_owned()
+    }
+
+    /// The same for a text that is to be stored, where the repository's own patterns are masked too.
+    pub(crate) fn mask_new(&self, text: &str) -> String {
+        text::defuse(&redact(text, self.find_in_new(text))).into_owned()
+    }
+
+    /// What each match that [`Leaks::mask_new`] masks looks like.
+    pub(crate) fn kinds_in_new(&self, text: &str) -> Vec<&'static str> {
+        self.find_in_new(text).into_iter().map(|leak| leak.what).collect()
+    }
+
+    fn find_in_new(&self, text: &str) -> Vec<Leak> {
+        let mut found = self.find(text);
+        let denied = self.deny.iter().flat_map(|(_, pattern)| self.matches(pattern, text));
+        found.extend(
+            denied.map(|bytes| Leak { bytes, what: "a denied pattern or a secret of this environment" }),
+        );
+        merge_overlaps(found)
+    }
+
+    /// Where one of the repository's own patterns matches, apart from the exceptions.
+    fn matches<'t>(&'t self, pattern: &'t Pattern, text: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
+        let from =
+            move |start: usize| pattern(&text[start..]).map(|found| start + found.start..start + found.end);
+        let all = std::iter::successors(from(0), move |last| from(last.end));
+        all.filter(|bytes| !self.is_allowed(&text[bytes.clone()]))
     }
 
     fn is_allowed(&self, matched: &str) -> bool {

@@ -41,7 +41,7 @@ fn a_refusal_gives_the_one_command_to_run() {
     assert_eq!(table.act("dev done A", DONE).unwrap_err().hint, format!("run {report}"));
     assert_eq!(
         table.act("lead done A", DONE).unwrap_err().hint,
-        format!("the next step is for the implementer (dev): {report}")
+        format!("the next step is for the implementer (dev): {} --agent dev`", report.trim_end_matches('`'))
     );
     assert!(
         table
@@ -77,7 +77,7 @@ fn every_criterion_needs_evidence_a_tick_and_a_second_check() {
     table.ok("critic review-approve A", &["checked: 2,1"]);
     assert!(table.refused("critic done A", &[DONE[0], DONE[1], "checked: 1"]).contains("a second check"));
     assert!(table.refused("critic done A", &[DONE[0], DONE[2]]).contains("needs `merged`"));
-    assert!(table.refused("dev done A", DONE).contains("or a reviewer"));
+    assert!(table.refused("dev done A", DONE).contains("a reviewer or a human"));
     table.ok("critic done A", DONE);
 }
 

@@ -1,7 +1,7 @@
 //! What a contract may say, how it is stored, and what follows an amendment or a decision.
 
 use agent_board_core::Leaks;
-use agent_board_core::cards::{ContractFile, Glob, List, Request, Task, Verb, contract_path, template};
+use agent_board_core::cards::{ContractFile, Glob, List, Request, Terms, Verb, contract_path, template};
 
 use crate::cards_support::{ASK, PASSES, Table, contract};
 
@@ -76,18 +76,15 @@ fn the_template_must_be_filled_in() {
 #[test]
 fn a_task_keeps_any_title() {
     for title in ["Fix #12: it's `odd`", "## Acceptance", "<!-- a", "- [ ] b", "```", "null", "Goal"] {
-        let mut task = Task::default();
-        task.card = "A".to_owned();
-        task.title = title.to_owned();
-        task.owner = "@lead".to_owned();
-        task.owns = vec!["a.{ts,js}, b".to_owned()];
+        let mut terms = Terms::default();
+        terms.card = Some("A".to_owned());
+        terms.title = Some(title.to_owned());
+        terms.owner = Some("@lead".to_owned());
+        terms.owns = Some(vec!["a.{ts,js}, b".to_owned()]);
         let mut table = Table::new();
-        table.add(&[task.contract()]).unwrap();
+        table.add(&[terms.task()]).unwrap();
         let read = &table.a().contract;
-        assert_eq!(
-            (&*read.title, read.goal.ends_with(title), read.owns.len(), read.review),
-            (title, true, 2, false)
-        );
+        assert_eq!((&*read.title, read.goal == title, read.owns.len(), read.review), (title, true, 2, false));
     }
 }
 

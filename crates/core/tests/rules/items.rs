@@ -275,7 +275,7 @@ fn a_swept_implementers_card_is_free_or_in_its_owners_inbox() {
     team.act("w1 claim T", &[]).unwrap();
     assert_eq!(team.sweep(&Scope::Agent("w1".to_owned())), ["dead-agent", "released"]);
     assert_eq!([team.state("A"), team.state("T")], ["held w1", "ready"]);
-    assert_eq!(team.inbox("lead"), ["A release", "T dispatch"]);
+    assert_eq!(team.inbox("lead"), ["A release"]);
     team.table.wait(60);
     team.act("w1 report-progress A Back.", &[]).unwrap();
     assert_eq!(team.inbox("lead"), ["T dispatch"]);

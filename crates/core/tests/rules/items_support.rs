@@ -116,7 +116,7 @@ impl Team {
         request.session = session;
         request.branch = request.branch.filter(|_| request.verb == Verb::Dispatch);
         self.step(|items, overrides| match request.card.as_str() {
-            "next" => items.act(&items.next_claim(&request)?, overrides),
+            "next" => items.act(&items.next_claim(&request, &[])?, overrides),
             _ => items.act(&request, overrides),
         })
     }

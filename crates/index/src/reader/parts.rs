@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use agent_board_core::config::Config;
-use agent_board_core::{Entry, Leaks, layout, parse_entry_with};
+use agent_board_core::{Entry, Leaks, Timestamp, layout, parse_entry_with};
 use agent_board_host::{FileKind, Result};
 use rustc_hash::FxHashMap;
 
@@ -259,6 +259,10 @@ impl<'a> Reader<'a> {
         }
         stored.entry.is_redacted()
             || !file.is_some_and(|file| redaction::is_redacted(&listed.path, &file, self.leaks()))
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.local.now()
     }
 
     pub fn leaks(&self) -> &Leaks {

@@ -19,7 +19,7 @@ pub struct Shown {
     /// Only on a board that uses identity, and not for a note that waits in the queue.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signature: Option<Judgement>,
-    /// Only from `show`: what replaced or closed it.
+    /// What replaced or closed it. A listing says so of decisions, and `show` of any note.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended: Option<Ending>,
     #[serde(skip)]

@@ -16,7 +16,7 @@ use super::rows::Rows;
 use crate::outdated::outdated;
 
 /// Raise it when the layout of a segment or of a saved item changes, or what an entry means. Versions then keep apart.
-pub(crate) const FORMAT: u32 = 4;
+pub(crate) const FORMAT: u32 = 5;
 
 /// Rows lie in the order of time, so a search by time takes or leaves most blocks whole.
 const ROWS_IN_A_BLOCK: usize = 512;

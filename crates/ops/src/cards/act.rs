@@ -3,29 +3,30 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use agent_board_core::cards::{Acted, Answer, Attachments, Contract, Performed, Refusal, Request, Verb};
-use agent_board_core::items::{Actor, Overrides, Written, commit_link};
+use agent_board_core::cards::{Acted, Answer, Attachments, Contract, Performed, Request, Verb};
+use agent_board_core::items::{Actor, Overrides, Predecessor, Written, commit_link};
 use agent_board_core::text;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_index::{Blobs, Reader};
 use agent_board_sync::{Changes, Destination, Freshness, Outcome, Transaction, Workspace};
 use serde::Serialize;
 
+use super::contracts::Contracts;
 use super::done::Finishing;
 use super::review::{describe_strays, handed_in_commit, reviewed_commit};
-use crate::origin::origin_link;
+use crate::origin::{clone_token, origin_link};
 use crate::work::{Comparer, DefaultBranch, resolve};
 
 /// An action that someone wants to take, with what it brings along.
 pub struct CardRequest {
     pub request: Request,
-    pub attachments: Attachments,
-    /// What messages call each of the attached contracts.
-    pub contract_names: Vec<String>,
+    pub contracts: Contracts,
+    /// For `put`: the artifact.
+    pub blob: Option<Vec<u8>>,
     /// For `done` and an approval: the commit, in any spelling that git knows.
     pub revision: Option<String>,
-    /// For `claim`: the most urgent ready card, instead of the one that the request names.
-    pub takes_next: bool,
+    /// For a claim of the best ready card, instead of the one that the request names: the files that other work changes.
+    pub next_beside: Option<Vec<String>>,
     pub overrides: Overrides,
 }
 
@@ -33,10 +34,10 @@ impl From<Request> for CardRequest {
     fn from(request: Request) -> CardRequest {
         CardRequest {
             request,
-            attachments: Attachments::default(),
-            contract_names: Vec::new(),
+            contracts: Contracts::None,
+            blob: None,
             revision: None,
-            takes_next: false,
+            next_beside: None,
             overrides: Overrides::default(),
         }
     }
@@ -65,7 +66,10 @@ pub struct Taken {
 pub struct Claimed {
     pub contract: Contract,
     pub branch: Option<String>,
-    pub needs_review: bool,
+    /// The command that hands it in, where it needs a review.
+    pub hand_in: Option<String>,
+    /// Who had it before.
+    pub predecessor: Option<Predecessor>,
     /// The answers that an earlier implementer had asked for.
     pub answers: Vec<Answer>,
 }
@@ -111,7 +115,9 @@ async fn land(workspace: &Workspace<'_>, asked: &CardRequest, timeout_seconds: u
     let is_claim = asked.request.verb == Verb::Claim;
     let origin = if is_claim { origin_link(workspace, asked.request.session.as_deref()).await } else { None };
     let looks_at_work = matches!(asked.request.verb, Verb::ReportQa | Verb::ReviewApprove | Verb::Done);
+    let needs_id = matches!(&asked.contracts, Contracts::Task(terms) if terms.card.is_none());
     let attempts = Attempts {
+        clone: if needs_id { clone_token(workspace).await } else { String::new() },
         asked,
         commit,
         origin,
@@ -136,6 +142,8 @@ struct Attempts<'a> {
     commit: Option<Oid>,
     /// For a claim with no session: the link that names this clone.
     origin: Option<String>,
+    /// For a task whose id is to be chosen: what tells this clone from others.
+    clone: String,
     /// For the actions that depend on the card's work.
     comparer: Option<Comparer<'a>>,
     /// The holds that the actor has lost, as the last attempt found them.
@@ -151,8 +159,8 @@ impl Attempts<'_> {
         let cards = reader.cards().await?;
         let mut request = asked.request.clone();
         request.links.extend(self.origin.clone());
-        if asked.takes_next {
-            request = items.next_claim(&request)?;
+        if let Some(changed) = &asked.next_beside {
+            request = items.next_claim(&request, changed)?;
         }
         let actor = Actor::new(&request.agent, request.session.as_deref());
         let card = cards.get(&request.card);
@@ -193,15 +201,24 @@ impl Attempts<'_> {
         }
 
         let blobs = reader.blobs(&cards.blobs_needed(&request), &Blobs::new()).await?.blobs;
-        let in_files = |refusal| in_files(&asked.contract_names, refusal);
+        let drafts = asked.contracts.drafts(reader, &self.clone).await?;
+        let mut attachments = Attachments::default();
+        attachments.contracts = drafts.iter().map(|draft| draft.content.clone()).collect();
+        attachments.blob.clone_from(&asked.blob);
+        let in_files = |refusal| asked.contracts.explain(&drafts, refusal);
         let Written { result: Performed { actions, files, .. }, entries, mut warnings, .. } =
-            items.perform(&request, &asked.attachments, |hash| blobs.get(hash), asked.overrides, in_files)?;
+            items.perform(&request, &attachments, |hash| blobs.get(hash), asked.overrides, in_files)?;
+        let predecessor = match claimed {
+            Some(card) => items.predecessor(&items.one(card.id())?)?,
+            None => None,
+        };
         let claimed = claimed.map(|card| {
             let branch = actions.first().and_then(|acted| acted.entry.as_ref()?.branch.clone());
             Claimed {
                 contract: Contract::clone(&card.contract),
                 branch: branch.or_else(|| card.branch.clone()),
-                needs_review: card.needs_review(),
+                hand_in: card.needs_review().then(|| card.command(Verb::ReportQa)),
+                predecessor,
                 answers: card.earlier_answers().to_vec(),
             }
         });
@@ -258,19 +275,4 @@ pub(crate) fn refuse_own_secrets(workspace: &Workspace, texts: &[String]) -> Res
     };
     let message = format!("the action holds the value of the environment variable {name}");
     Err(Error::refused(ErrorKind::Rule("forbidden-pattern"), message, "leave it out; nothing was written"))
-}
-
-/// A plan's refusal, with each problem at its place.
-fn in_files(names: &[String], mut refusal: Refusal) -> Error {
-    if !refusal.problems.is_empty() {
-        refusal.message = "no card was changed".to_owned();
-    }
-    for (place, problem) in &refusal.problems {
-        let name = &names[*place];
-        let class = problem.class.as_str();
-        let code = problem.code.as_str();
-        refusal.message +=
-            &format!("\n{name}:{}:{}: {class}[{code}]: {}", problem.line, problem.column, problem.message);
-    }
-    refusal.into()
 }

@@ -32,9 +32,9 @@ impl Finishing<'_> {
     /// The lines `commit` and `merged` of the action.
     pub fn merged(&self) -> Result<Merged> {
         let card = self.card;
-        // A finished task has the report and the approval that `done` wrote for it.
         let is_reviewed = card.contract.review || (card.list != List::Done && card.needs_review());
-        if self.commit.is_none() && card.merged_commit.is_none() && card.is_approved() && is_reviewed {
+        let is_named = self.commit.is_some() || card.merged_commit.is_some();
+        if !is_named && card.is_approved() && is_reviewed && card.has_criteria() {
             let command = card.next_command().unwrap_or("agent-board card done --help".to_owned());
             let message = format!("{} was reviewed, so `done` needs --commit", card.id());
             return Err(Error::usage(message, format!("run `{command}`")));
@@ -49,7 +49,17 @@ impl Finishing<'_> {
         if let Some(commit) = commit.filter(|commit| Some(*commit) != self.default.tip) {
             self.default.check_has(self.workspace, commit).await?;
         }
-        for place in self.places(comparer).await? {
+        let places = self.places(comparer).await?;
+        if places.is_empty() && self.commit.is_none() && self.is_for_another() && self.card.attempt > 0 {
+            let id = self.card.id();
+            let message = format!(
+                "no branch of {id} is here or on the remote, so nothing shows that its work is merged"
+            );
+            let hint =
+                format!("if it is, name the commit that has it: `agent-board card done {id} --commit REV`");
+            return Err(Error::refused(ErrorKind::NotMerged, message, hint));
+        }
+        for place in places {
             let is_merged = match commit {
                 Some(commit) => comparer
                     .is_merged(&place, &self.default, commit)
@@ -62,6 +72,12 @@ impl Finishing<'_> {
             }
         }
         self.blind_spot(comparer).await
+    }
+
+    /// Whether a human ends a task on which no implementer has said that the work is ready.
+    fn is_for_another(&self) -> bool {
+        let card = self.card;
+        card.is_open_task() && !card.is_proposed() && card.implementer.as_ref() != Some(&self.actor.agent)
     }
 
     /// A branch that is nowhere has usually been deleted after its merge, or was never needed. These cases are doubtful.
@@ -94,14 +110,21 @@ impl Finishing<'_> {
             return comparer.on_branches(&[name]).await;
         }
         let item = self.items.one(card.id())?;
-        let mut places = comparer.on_branches(&card.branches()).await?;
+        let mut branches = card.branches();
+        // A task that was given back may have left its work on a branch.
+        if branches.is_empty() && self.is_for_another() && self.commit.is_none() {
+            branches.extend(card.last_branch());
+        }
+        let mut places = comparer.on_branches(&branches).await?;
         if places.is_empty()
             && let Some(recorded) = self.recorded_commit(&item)?
             && comparer.obtain(recorded, None).await
         {
             places.push(Place::at(None, recorded));
         }
-        if card.list == List::InProgress && item.held_by(&self.actor.agent).is_some() {
+        // Of a task that nobody ever claimed, any work is that of whoever ends it.
+        let is_own_work = card.list == List::InProgress && item.held_by(&self.actor.agent).is_some();
+        if is_own_work || (card.attempt == 0 && self.commit.is_none()) {
             comparer.add_checkout(&mut places, self.items, &item).await?;
         }
         Ok(places)
@@ -161,6 +184,12 @@ impl Finishing<'_> {
             return Some(format!(
                 "if that is closed, run `agent-board card release {} 'WHY'`",
                 self.card.id()
+            ));
+        }
+        if self.card.list == List::Backlog {
+            let id = self.card.id();
+            return Some(format!(
+                "if other work has finished it, run `agent-board card done {id} --commit REV`"
             ));
         }
         let claimed = *self.card.branches().last()?;

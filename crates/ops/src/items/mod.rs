@@ -12,4 +12,4 @@ pub use gate::{Checked, Obstacle, Standing, check};
 pub(crate) use mergeable::Inspection;
 pub use mergeable::check_work;
 pub use notes::{post, post_dry_run};
-pub use proposals::{claim_next, sweep_with_proposals, try_to_finish_proposals};
+pub use proposals::{sweep_with_proposals, try_to_finish_proposals};

@@ -8,7 +8,6 @@ use agent_board_index::Reader;
 use agent_board_sync::{Destination, Freshness, Outcome, Workspace};
 
 use super::sweep::sweep;
-use crate::cards::{self, CardRequest, Taken};
 use crate::work::{Comparer, DefaultBranch};
 
 /// Finishes each such item in the sweep's name. Where signatures are required, that takes a supervisor's key, so the
@@ -81,23 +80,6 @@ pub async fn try_to_finish_proposals(
             false
         }
     }
-}
-
-/// `claim --next`. A merged pull request may make the most urgent card ready.
-pub async fn claim_next(
-    workspace: &Workspace<'_>,
-    asked: &CardRequest,
-    timeout_seconds: u32,
-) -> Result<Taken> {
-    let agent = Some(asked.request.agent.as_str());
-    try_to_finish_proposals(workspace, agent, Freshness::Fetch, timeout_seconds).await;
-    let taken = cards::act(workspace, asked, timeout_seconds).await;
-    // The refusal came after a fetch, which may have been the first to show such work.
-    let is_none_ready = taken.as_ref().is_err_and(|error| error.kind == ErrorKind::Rule("none-ready"));
-    if is_none_ready && try_to_finish_proposals(workspace, agent, Freshness::Silent, timeout_seconds).await {
-        return cards::act(workspace, asked, timeout_seconds).await;
-    }
-    taken
 }
 
 async fn is_merged(comparer: &Comparer<'_>, proposal: &Proposal, tip: Oid) -> Result<bool> {

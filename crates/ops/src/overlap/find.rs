@@ -10,7 +10,7 @@ use agent_board_sync::{Freshness, Moment, Workspace};
 use super::compare::{Finding, Findings};
 use super::declared::{add_declared, add_planned, resolve_names};
 use super::diff::add_diffs;
-use super::found::{Found, Level, Overlap, Question, Scope};
+use super::found::{Found, Level, Overlap, Party, Question, Scope};
 use super::landed::{Landed, landed};
 use super::record::{Attempt, Record};
 use super::repeats;
@@ -191,6 +191,22 @@ pub async fn conflicts(
     let mut found = find_briefly(workspace, question, freshness).await;
     found.overlaps.retain(|overlap| overlap.level == Level::Conflict);
     found
+}
+
+/// The files that other worktrees and other agents' branches change, as far as a brief look shows.
+pub(crate) async fn changed_by_others(workspace: &Workspace<'_>, agent: &str) -> Vec<String> {
+    let Some(repo) = workspace.repo() else { return Vec::new() };
+    let intents = intents(workspace).await.unwrap_or_default();
+    if !repo.has_linked_worktrees(workspace.host) && intents.iter().all(|intent| intent.agent == agent) {
+        return Vec::new();
+    }
+    let everywhere = Question { paths: vec![String::new()], ..Question::of(Some(agent)) };
+    let overlaps = find_briefly(workspace, &everywhere, Freshness::Recent).await.overlaps;
+    // What has landed on the default branch is nobody's work in hand.
+    let default = Party { branch: Some(DefaultBranch::known(workspace).await.name), ..Party::default() };
+    let of_others =
+        overlaps.into_iter().filter(|found| found.with != default && found.level != Level::Declared);
+    of_others.map(|found| found.path).collect()
 }
 
 /// Compares again before an agent's news is read, where there may be any: the clone has other worktrees, or the default

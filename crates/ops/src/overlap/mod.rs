@@ -21,6 +21,7 @@ mod tips;
 mod trial;
 
 pub use diff::SIDES_FOR_A_FILE;
+pub(crate) use find::changed_by_others;
 pub use find::{after_writing, conflicts, find};
 pub(crate) use found::CONFLICT_ID_START;
 pub use found::{Found, Level, Next, Overlap, Party, Question, Scope};

@@ -73,7 +73,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     if !has_cards {
         context
             .console
-            .say("this board has no cards; `agent-board card add --id ID --title 'TITLE'` adds one");
+            .say("this board has no cards; `agent-board card add --title 'TITLE'` adds one, and `card import PATH` a backlog");
     }
     Ok(Exit::Done)
 }
@@ -99,7 +99,7 @@ fn board(rows: &[Row], limit: usize) -> Vec<String> {
         Vec::from_iter((!rows.is_empty()).then(|| columns("CARD", "RISK", "WHO (OWNER)", "TITLE")));
     for list in BOARD_ORDER {
         let mut own: Vec<&Row> = rows.iter().filter(|row| row.list == list).collect();
-        own.sort_by_key(|row| (!row.ready, row.priority.unwrap_or(u32::MAX)));
+        own.sort_by_key(|row| (!row.ready, row.parked, row.priority.unwrap_or(u32::MAX)));
         if !own.is_empty() {
             lines.push(format!("{}{list} ({})", if lines.len() == 1 { "" } else { "\n" }, own.len()));
             lines.extend(own.iter().take(limit).map(line));

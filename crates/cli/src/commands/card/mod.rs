@@ -1,11 +1,15 @@
-pub mod act;
+mod act;
 pub mod check;
+mod contracts;
+mod editor;
 pub mod get;
+pub mod import;
 pub mod inbox;
 pub mod list;
 pub mod new;
+pub mod report;
 mod retro;
-mod show;
+pub mod show;
 mod syntax;
 mod usage;
 
@@ -14,6 +18,9 @@ use agent_board_host::{Exit, Result};
 use agent_board_sync::Freshness;
 
 use crate::context::Context;
+
+/// Who owns new cards where nobody is named.
+const USUAL_OWNER: &str = "lead";
 
 /// Plan, claim, review and finish work items that have a contract
 #[derive(clap::Args)]
@@ -34,6 +41,7 @@ enum Command {
     Check(check::Args),
     Retro(retro::Args),
     New(new::Args),
+    Import(import::Args),
     #[command(flatten)]
     Act(syntax::Args),
 }
@@ -47,8 +55,19 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         Command::Check(args) => check::run(context, args).await,
         Command::Retro(args) => retro::run(context, args).await,
         Command::New(args) => new::run(context, args),
+        Command::Import(args) => import::run(context, args).await,
         Command::Act(args) => act::run(context, args).await,
     }
+}
+
+/// Whether a word of a command line sets a part of a contract.
+pub fn is_term(word: &str) -> bool {
+    let sets = |name: &str| {
+        word.strip_prefix("--")
+            .and_then(|rest| rest.strip_prefix(name))
+            .is_some_and(|rest| rest.starts_with('='))
+    };
+    ["--review", "--no-review"].contains(&word) || usage::TERMS.iter().any(|(name, ..)| sets(name))
 }
 
 async fn read_cards(context: &Context<'_>, freshness: Freshness) -> Result<Cards> {

@@ -29,7 +29,7 @@ pub struct Output {
 
 pub fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let owner = args.agent.or_else(|| options::own_name(context));
-    let owner = handle(owner.as_deref().unwrap_or("lead")).map_err(Refusal::from)?;
+    let owner = handle(owner.as_deref().unwrap_or(super::USUAL_OWNER)).map_err(Refusal::from)?;
     let parent = args.parent.as_deref().map(card_id).transpose().map_err(Refusal::from)?;
     let card = card_id(&args.id).map_err(Refusal::from)?;
     let template = template(&card, &owner, parent.as_deref());

@@ -1,8 +1,10 @@
 use agent_board_core::cards::{Detail, List, View};
+use agent_board_core::text;
 use agent_board_host::{Exit, Result};
 use agent_board_index::Reader;
 use agent_board_ops::cards;
 use agent_board_sync::Freshness;
+use serde::Serialize;
 
 use crate::context::Context;
 use crate::options::Reading;
@@ -19,8 +21,21 @@ pub struct Args {
     /// As it was at this version
     #[arg(long, value_name = "VERSION")]
     at: Option<u32>,
+    /// Only the file of its contract, as `card amend` takes it
+    #[arg(long, conflicts_with = "role")]
+    contract: bool,
     #[command(flatten)]
     reading: Reading,
+}
+
+/// What `--contract` prints.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ContractText<'a> {
+    card: &'a str,
+    version: u32,
+    /// The text of the contract's file.
+    contract: &'a str,
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
@@ -30,6 +45,16 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         let present = work.cards().find(&args.id)?;
         let item = work.one(present.id())?;
         let card = present.at(args.at.unwrap_or(present.version))?;
+        if args.contract {
+            let stored = cards::stored_contracts(reader, &[&card]).await?.concat();
+            let contract = &reader.leaks().mask(&text::decode(&stored)?);
+            let output = ContractText { card: card.id(), version: card.version, contract };
+            return Ok(if context.console.is_json {
+                context.console.prepare(&output, &[])
+            } else {
+                contract.clone()
+            });
+        }
         if present.list == List::Qa && args.at.is_none() {
             context.warn_all(
                 cards::strays_warning(context, present, freshness != Freshness::Offline).await.as_slice(),
@@ -73,6 +98,7 @@ impl Page {
     fn head(&mut self, view: &View) {
         let dropped = if view.dropped { " (dropped)" } else { "" };
         self.0.push(format!("{} v{} {}{dropped}: {}", view.card, view.version, view.list, view.title));
+        self.fact("parked", view.parked);
         self.fact("role", &view.role);
         self.fact("owner", [view.owner]);
         self.fact("implementer", view.implementer);
@@ -92,6 +118,7 @@ impl Page {
             view.acceptance.iter().zip(1..).map(|(text, number)| format!("{number}. {text}")),
         );
         self.fact("details", [view.details]);
+        self.fact("source", view.source);
         self.section("plan", view.plan.iter().map(ToString::to_string));
         let artifacts = view.artifacts.iter().map(|artifact| {
             let size = artifact.bytes.map(|bytes| format!("{bytes} bytes"));

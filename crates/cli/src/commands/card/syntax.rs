@@ -5,7 +5,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use strum::VariantArray;
 
-use super::usage::{self, GROUPS, TASK, Usage};
+use super::usage::{self, GROUPS, TERMS, Usage};
 
 /// An action as it was typed.
 pub struct Args {
@@ -53,27 +53,38 @@ fn with_arguments(command: Command) -> Command {
     let positional = |name, help| Arg::new(name).value_name(name).help(help).required(true);
     let switch = |name, help| Arg::new(name).long(name).help(help).action(ArgAction::SetTrue);
 
-    let contracts = positional("FILE", "Contracts, folders of them, or - for standard input").num_args(1..);
     let mut arguments = vec![match verb {
-        Verb::Add => contracts.required(false).required_unless_present("id"),
-        Verb::Amend => contracts,
+        Verb::Add => positional("FILE", "Contracts, folders of them, or - for standard input")
+            .num_args(1..)
+            .required(false)
+            .required_unless_present_any(["title", "id"]),
+        Verb::Amend => positional("FILE", "Cards; or contracts, folders of them, or - for standard input")
+            .value_name("ID|FILE")
+            .num_args(1..),
         Verb::Claim => positional("ID", "The card")
             .required(false)
             .required_unless_present("next")
             .conflicts_with("next"),
         _ => positional("ID", "The card"),
     }];
+    let terms = TERMS.into_iter().map(|(name, value, help)| match name {
+        "criterion" | "after" | "owns" | "shares" => option(name, value, help).action(ArgAction::Append),
+        _ => option(name, value, help),
+    });
+    let terms =
+        terms.chain([switch("review", "It must be approved, where otherwise its implementer finishes it")]);
     if verb == Verb::Add {
-        let of_task = TASK.map(|(name, value, help)| match name {
-            "id" => option(name, value, help).requires("title"),
-            "after" | "owns" | "shares" => option(name, value, help).action(ArgAction::Append),
-            _ => option(name, value, help),
-        });
-        let review = switch("review", "It must be approved, where otherwise its implementer finishes it");
-        arguments.extend(of_task.into_iter().chain([review]).map(|argument| argument.conflicts_with("FILE")));
+        let id = option("id", "ID", "Its id [default: one that no other clone can choose]").requires("title");
+        arguments.extend(terms.chain([id]).map(|argument| argument.conflicts_with("FILE")));
+    } else if verb == Verb::Amend {
+        arguments.extend(terms);
+        arguments.push(switch("no-review", "Its implementer finishes it").conflicts_with("review"));
     }
     if verb == Verb::Claim {
         arguments.push(switch("next", "In place of ID: the most urgent ready card. Exit 1 if there is none"));
+        let wait =
+            switch("wait", "With --next: wait while a card may yet become ready, for at most --timeout");
+        arguments.push(wait.conflicts_with("ID"));
         arguments.push(
             switch("take-over", "Take it from an agent or a session that has stopped").conflicts_with("next"),
         );

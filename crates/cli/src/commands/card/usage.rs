@@ -28,10 +28,11 @@ const REASON: Field = (
 );
 const REMARK: Option<&str> = Some("A remark, if you have one");
 
-/// The options of `add` that stand for a contract.
-pub const TASK: [Field; 7] = [
-    ("id", "ID", "In place of FILE: the id of a one-line task"),
+/// The options of `add` and `amend` that stand for a part of a contract.
+pub const TERMS: [Field; 8] = [
     ("title", "TEXT", "What is to be done"),
+    ("goal", "TEXT", "What is true once it is done, where the title does not say it all"),
+    ("criterion", "TEXT", "Something that can be checked; repeat it for more"),
     ("after", "ID,…", "The cards that must be done first"),
     ("priority", "N", "0 is the most urgent; a card with none comes last"),
     ("owns", "PATH,…", "The paths that only it may change"),
@@ -47,13 +48,13 @@ pub fn of(verb: Verb) -> Option<Usage> {
             "Put a one-line task on the board, or a plan's contracts: all of them, or none",
             None,
             &[],
-            "plan/EPIC-1.md plan/API-7.md --agent lead\n  agent-board card add --id T-4 --title \"Add typings\" --after T-2,T-3 --agent lead",
+            "plan/EPIC-1.md plan/API-7.md --agent lead\n  agent-board card add --title \"Add typings\" --after T-2,T-3 --agent lead",
         ),
         Verb::Amend => usage(
-            "Change contracts that you own; this voids an approval",
+            "Change cards that you own, by options, in an editor or from files; this voids an approval",
             None,
             &[],
-            "plan/API-7.md --agent lead",
+            "T-4 T-5 --priority 0 --agent lead\n  agent-board card amend T-4 --after '' --agent lead    # an empty value takes one out\n  agent-board card amend T-4 --agent lead               # opens $VISUAL or $EDITOR\n  agent-board card amend plan/API-7.md --agent lead",
         ),
         Verb::Claim => usage(
             "Take a card from the Backlog; of all who try, one gets it",
@@ -79,7 +80,7 @@ pub fn of(verb: Verb) -> Option<Usage> {
             "API-7 --agent worker-1 --spend usd=1.5 \"9 of 14 routes are covered.\"",
         ),
         Verb::ReportQa => usage(
-            "Hand a card back for review, with evidence",
+            "Hand a card back for review, with evidence for each criterion that it has",
             REMARK,
             &[
                 (
@@ -121,7 +122,7 @@ pub fn of(verb: Verb) -> Option<Usage> {
         ),
         Verb::ReviewChanges => usage(
             "Send work back; the third time, it goes to a human",
-            REMARK,
+            Some("What must change, which is all that a card with no criteria needs"),
             &[REASON],
             "API-7 --agent critic --reason \"verify-fail: the refund test returns 500\"",
         ),
@@ -158,7 +159,7 @@ pub fn of(verb: Verb) -> Option<Usage> {
             "API-7 --agent worker-1 \"Out of context; the branch has 9 of 14.\"",
         ),
         Verb::Done => usage(
-            "Finish a card whose work is merged: an approved one, or your own task",
+            "Finish a card whose work is merged: an approved one, your own task, or as a human any task",
             REMARK,
             &[
                 (
@@ -176,6 +177,19 @@ pub fn of(verb: Verb) -> Option<Usage> {
             &[],
             "API-7 --agent lead \"Billing moves to another service.\"",
         ),
+        Verb::Reopen => usage(
+            "Put a finished or dropped card that you own back in the Backlog",
+            REMARK,
+            &[],
+            "T-4 --agent lead \"The typings broke again.\"",
+        ),
+        Verb::Park => usage(
+            "Keep a card that you own, and those below it, from being claimed",
+            REMARK,
+            &[],
+            "T-4 --agent lead \"Not before the release.\"",
+        ),
+        Verb::Unpark => usage("Let a parked card be claimed again", REMARK, &[], "T-4 --agent lead"),
         Verb::Plan => usage(
             "Add steps to a card's plan, or change their status",
             REMARK,

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use super::{Contract, ContractFile};
-use crate::cards::names::one_line;
+use crate::cards::names::{joined, one_line};
 use crate::text;
 
 /// A QA report has a line for each criterion and five more, and an entry has fifteen.
-const MOST_CRITERIA: usize = 10;
+pub(crate) const MOST_CRITERIA: usize = 10;
+/// Version 0.1 stored this as the one criterion of a task that had none.
+const NO_CRITERION: &str = "The task is done.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Topic {
@@ -43,40 +45,67 @@ impl Line<'_> {
     }
 }
 
+/// The lines of a text, by the heading that they stand under.
+#[derive(Default)]
+struct Sections<'a> {
+    goal: Vec<&'a Line<'a>>,
+    acceptance: Vec<&'a Line<'a>>,
+    details: Vec<&'a Line<'a>>,
+    /// The headings of the goal and of the criteria.
+    headings: Vec<(Topic, &'a Line<'a>)>,
+}
+
+impl<'a> Sections<'a> {
+    fn of(lines: &'a [Line<'a>]) -> Sections<'a> {
+        let mut sections = Sections::default();
+        let mut topic = Topic::Other;
+        let mut level = 0;
+        for (place, line) in lines.iter().enumerate() {
+            match heading(line, lines.get(place + 1)) {
+                // It may group the criteria, but it is not one.
+                Some((Topic::Other, deeper)) if topic == Topic::Acceptance && deeper > level => continue,
+                Some((Topic::Other, deeper)) if topic == Topic::Goal && deeper > level => {}
+                Some((Topic::Other, _)) => topic = Topic::Other,
+                Some((found, depth)) => {
+                    (topic, level) = (found, depth);
+                    sections.headings.push((found, line));
+                    continue;
+                }
+                None => {}
+            }
+            match topic {
+                Topic::Other => sections.details.push(line),
+                _ if line.is_rule() => {}
+                Topic::Goal => sections.goal.push(line),
+                Topic::Acceptance => sections.acceptance.push(line),
+            }
+        }
+        sections
+    }
+}
+
 pub(super) fn read(text: &str, start: usize, contract: &mut Contract, file: &mut ContractFile) {
     let lines = lines(text, start);
-    let (mut goal, mut acceptance, mut details) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut topic, mut level, mut headings) = (Topic::Other, 0, Vec::new());
-    for (place, line) in lines.iter().enumerate() {
-        match heading(line, lines.get(place + 1)) {
-            // It may group the criteria, but it is not one.
-            Some((Topic::Other, deeper)) if topic == Topic::Acceptance && deeper > level => continue,
-            Some((Topic::Other, deeper)) if topic == Topic::Goal && deeper > level => {}
-            Some((Topic::Other, _)) => topic = Topic::Other,
-            Some((found, depth)) => {
-                (topic, level) = (found, depth);
-                headings.push((found, line.bytes()));
-                continue;
-            }
-            None => {}
-        }
-        match topic {
-            Topic::Other => details.push(line),
-            _ if line.is_rule() => {}
-            Topic::Goal => goal.push(line),
-            Topic::Acceptance => acceptance.push(line),
-        }
-    }
-
+    let Sections { goal, acceptance, mut details, headings } = Sections::of(&lines);
     let criteria = criteria(&acceptance, &mut details);
     if let Some((bytes, _)) = criteria.get(MOST_CRITERIA) {
         let message = format!("there are {} criteria; the limit is 10, so split the card", criteria.len());
         file.reject(bytes.clone(), message);
     }
     details.sort_by_key(|line| line.at);
-    (contract.goal, contract.details) = (paragraphs(&goal), paragraphs(&details));
+    contract.goal = paragraphs(&goal);
+    contract.details = paragraphs(&details);
     contract.acceptance = criteria.into_iter().map(|(_, criterion)| criterion).collect();
 
+    if contract.acceptance == [NO_CRITERION] {
+        contract.acceptance.clear();
+        contract.task = true;
+    }
+    if contract.task {
+        contract.goal =
+            if contract.goal.is_empty() { contract.title.clone() } else { unquoted(&contract.goal) };
+        return;
+    }
     let wanted = [
         (Topic::Goal, contract.goal.is_empty(), "there is no goal: write it under `## Goal`"),
         (
@@ -87,8 +116,37 @@ pub(super) fn read(text: &str, start: usize, contract: &mut Contract, file: &mut
     ];
     for (topic, _, message) in wanted.into_iter().filter(|(_, is_missing, _)| *is_missing) {
         let heading = headings.iter().find(|(found, _)| *found == topic);
-        file.reject(heading.map_or(start..start, |(_, bytes)| bytes.clone()), message);
+        file.reject(heading.map_or(start..start, |(_, line)| line.bytes()), message);
     }
+}
+
+/// Any text as it is written under `## Goal`. One whose own headings, comments or fences would be misread there is
+/// put in a block quote.
+pub(super) fn as_goal(goal: &str) -> String {
+    let trial = format!("## Goal\n{goal}\n\n## Acceptance\n");
+    let lines = lines(&trial, 0);
+    let read = unquoted(&paragraphs(&Sections::of(&lines).goal));
+    if read.split_whitespace().eq(goal.split_whitespace()) {
+        return goal.to_owned();
+    }
+    joined(goal.lines().map(|line| format!("> {line}").trim_end().to_owned()), "\n")
+}
+
+/// A goal without its block quote, where all of it is in one.
+fn unquoted(goal: &str) -> String {
+    let inner = goal.lines().map(|line| line.strip_prefix("> ").or(line.strip_prefix('>')));
+    inner.collect::<Option<Vec<&str>>>().map_or(goal.to_owned(), |lines| lines.join("\n"))
+}
+
+/// Splits the description of a task in another tracker into the criteria that it lists, and the rest of its text.
+pub(crate) fn take_criteria(text: &str) -> (Vec<String>, String) {
+    let lines = lines(text, 0);
+    let Sections { goal, acceptance, details: mut rest, headings } = Sections::of(&lines);
+    let criteria = criteria(&acceptance, &mut rest);
+    rest.extend(goal);
+    rest.extend(headings.into_iter().filter(|(topic, _)| *topic == Topic::Goal).map(|(_, line)| line));
+    rest.sort_by_key(|line| line.at);
+    (criteria.into_iter().map(|(_, criterion)| criterion).collect(), paragraphs(&rest))
 }
 
 /// Without the lines that are HTML comments.

@@ -9,7 +9,7 @@ use super::{Contract, ContractFile, OwnerType};
 use crate::Invalid;
 use crate::cards::names::{self, BUILT_IN_ROLES};
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 17] = [
     "card",
     "title",
     "owner",
@@ -25,9 +25,11 @@ const KEYS: [&str; 15] = [
     "priority",
     "shares",
     "review",
+    "task",
+    "source",
 ];
 const REQUIRED: usize = 3;
-const TITLE_CHARS: usize = 120;
+pub(crate) const TITLE_CHARS: usize = 120;
 
 /// A rule, and the value that breaks it.
 type Broken = (Range<usize>, Invalid);
@@ -88,6 +90,8 @@ fn set(contract: &mut Contract, name: &str, node: &Node) -> Result<(), Broken> {
         "shares" => contract.shares = list(node, str::parse)?,
         "priority" => contract.priority = Some(scalar(node, priority)?),
         "review" => contract.review = scalar(node, yes_or_no)?,
+        "task" => contract.task = scalar(node, yes_or_no)?,
+        "source" => contract.source = Some(scalar(node, |text| Ok(names::one_line(text)))?),
         "budget" => {
             for (unit, value) in map(node, "write it as {usd: 5, tool_calls: 300, hours: 4}")? {
                 // A cap of 0 tries the unit alone, so that a wrong one is reported where it stands.

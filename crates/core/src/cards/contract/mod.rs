@@ -3,9 +3,9 @@
 mod body;
 mod header;
 mod marked;
-mod task;
 mod template;
-mod yaml;
+mod terms;
+pub(crate) mod yaml;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -14,8 +14,10 @@ use borsh::{BorshDeserialize, BorshSerialize};
 use serde::Serialize;
 use strum::{Display, IntoStaticStr, VariantArray};
 
-pub use task::Task;
+pub(crate) use body::{MOST_CRITERIA, take_criteria};
+pub(crate) use header::TITLE_CHARS;
 pub use template::template;
+pub use terms::Terms;
 
 use super::{ATTRIBUTES, Amounts, Glob, artifacts};
 use crate::parse::MOST_OF_ONE_CODE;
@@ -113,6 +115,10 @@ pub struct Contract {
     pub priority: Option<u32>,
     /// Whether it must be approved. If not, its implementer finishes it.
     pub review: bool,
+    /// Whether it may go without a goal and criteria of its own.
+    pub task: bool,
+    /// Where it came from: a link into an imported backlog, or the work item on which it was found.
+    pub source: Option<String>,
     pub budget: Amounts,
     pub roles: BTreeMap<String, Vec<String>>,
     pub goal: String,
@@ -130,11 +136,18 @@ impl Contract {
         stored.is_marked && *stored == Contract { is_marked: true, ..self.clone() }
     }
 
-    /// The goal and the criteria, each with a label: what an implementer needs to begin.
+    /// Whether it is small work, which waits for whoever claims it and needs no owner to hand it out.
+    pub(super) fn is_task(&self) -> bool {
+        self.task || !self.review
+    }
+
+    /// The goal, the criteria and the source, each with a label: what an implementer needs to begin.
     pub fn brief(&self) -> Vec<String> {
         let criteria =
             (1..).zip(&self.acceptance).map(|(number, words)| format!("criterion {number}: {words}"));
-        [format!("goal: {}", super::names::one_line(&self.goal))].into_iter().chain(criteria).collect()
+        let goal = format!("goal: {}", super::names::one_line(&self.goal));
+        let source = self.source.iter().map(|source| format!("source: {source}"));
+        [goal].into_iter().chain(criteria).chain(source).collect()
     }
 }
 
@@ -227,7 +240,7 @@ impl ContractFile {
         Problem::at(&self.text, bytes.unwrap_or_default(), code, message)
     }
 
-    pub(super) fn denied(&self, leaks: &Leaks) -> Vec<Problem> {
+    pub(crate) fn denied(&self, leaks: &Leaks) -> Vec<Problem> {
         leaks.denied(&self.text)
     }
 
@@ -240,9 +253,9 @@ impl ContractFile {
             self.problems.push(Problem::at(text, bytes, Code::UnsafeCharacter, format!("this is {what}")));
         }
         // Masked whatever the problems, since YAML's escapes can spell what the file does not hold.
-        let Contract { title, goal, details, acceptance, owns, shares, .. } = &mut contract;
+        let Contract { title, goal, details, acceptance, owns, shares, source, .. } = &mut contract;
         let patterns = owns.iter_mut().chain(shares).map(|glob| &mut glob.source);
-        for value in [title, goal, details].into_iter().chain(acceptance).chain(patterns) {
+        for value in [title, goal, details].into_iter().chain(acceptance).chain(patterns).chain(source) {
             *value = leaks.mask(value);
         }
         self.contract = is_sound.then_some(contract);
@@ -270,7 +283,7 @@ impl ContractFile {
 }
 
 /// Where the YAML is, and where the Markdown starts.
-fn front_matter(text: &str) -> Option<(Range<usize>, usize)> {
+pub(crate) fn front_matter(text: &str) -> Option<(Range<usize>, usize)> {
     let mut lines = text::lines_at(text, 0).filter(|(_, line)| !line.trim().is_empty());
     let (opening_at, opening) = lines.next().filter(|(_, line)| line.trim() == "---")?;
     let (closing_at, closing) = lines.find(|(_, line)| matches!(line.trim_end(), "---" | "..."))?;

@@ -13,23 +13,23 @@ const MOST_BYTES: usize = 1 << 16;
 const MOST_DEPTH: usize = 8;
 
 #[derive(Debug, Clone)]
-pub(super) struct Node {
+pub(crate) struct Node {
     pub value: Value,
     pub bytes: Range<usize>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Value {
+pub(crate) enum Value {
     Null,
     Text(String),
     List(Vec<Node>),
     Map(Vec<(Node, Node)>),
 }
 
-pub(super) type Failure = (Range<usize>, String);
+pub(crate) type Failure = (Range<usize>, String);
 
 /// Reads `text[bytes]`. Positions are those of the whole text.
-pub(super) fn parse(text: &str, bytes: Range<usize>) -> Result<Node, Failure> {
+pub(crate) fn parse(text: &str, bytes: Range<usize>) -> Result<Node, Failure> {
     let start = bytes.start;
     if bytes.len() > MOST_BYTES {
         return Err((start..start, "the keys take more than 64 KiB".to_owned()));

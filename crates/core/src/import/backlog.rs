@@ -1,0 +1,175 @@
+//! What every reader gives: a source's tasks, in the order in which they are to be claimed.
+
+use serde::Serialize;
+
+use crate::cards::{Format, SourceState, sha256};
+use crate::{Leaks, fields};
+
+/// An action has room for only so much of a source's key.
+const MOST_KEY_BYTES: usize = 200;
+const STANDARD_INPUT: &str = "-";
+
+/// Where a backlog was read from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source {
+    /// What messages and links call it.
+    pub(super) name: String,
+    /// One word that is the same at each import of it.
+    pub(super) key: String,
+}
+
+impl Source {
+    /// A file or a folder, by its path from the repository's root.
+    pub fn in_checkout(path: &str) -> Source {
+        let key = fields::link(path).ok().filter(|key| !key.contains(char::is_whitespace));
+        Source { name: path.to_owned(), key: key.unwrap_or_else(|| opaque(path)) }
+    }
+
+    /// One that is elsewhere on this machine. Its whole path is not stored, since that may name a person.
+    pub fn outside(path: &str) -> Source {
+        Source { name: crate::layout::file_name(path).to_owned(), key: opaque(path) }
+    }
+
+    /// A pipe, which has no name to know it by.
+    pub fn standard_input() -> Source {
+        Source { name: "stdin".to_owned(), key: STANDARD_INPUT.to_owned() }
+    }
+
+    pub(super) fn is_standard_input(&self) -> bool {
+        self.key == STANDARD_INPUT
+    }
+
+    /// The key as an action may hold it.
+    pub(super) fn stored_key(&self, leaks: &Leaks) -> String {
+        let is_one_word = !self.key.contains(char::is_whitespace);
+        let is_fit = self.key.len() <= MOST_KEY_BYTES && is_one_word && leaks.mask_new(&self.key) == self.key;
+        if is_fit { self.key.clone() } else { opaque(&self.key) }
+    }
+}
+
+fn opaque(name: &str) -> String {
+    format!("hash:{:.12}", sha256(name.as_bytes()))
+}
+
+/// A backlog as its reader found it.
+#[derive(Debug, Clone)]
+pub struct Backlog {
+    pub(super) format: Format,
+    pub(super) source: Source,
+    pub(super) tasks: Vec<Task>,
+    /// What its reader has to say of no task in particular.
+    pub(super) remarks: Vec<Remark>,
+    /// Whether every part could be read. If not, a task that is missing may still be there.
+    pub(super) is_whole: bool,
+}
+
+impl Backlog {
+    pub(super) fn new(format: Format, source: &Source) -> Backlog {
+        Backlog { format, source: source.clone(), tasks: Vec::new(), remarks: Vec::new(), is_whole: true }
+    }
+
+    pub(super) fn remark(&mut self, about: impl Into<String>, text: impl Into<String>) {
+        self.remarks.push(Remark { about: about.into(), text: text.into() });
+    }
+
+    /// Lists a line or a file that could not be read.
+    pub(super) fn pass_over(&mut self, about: impl Into<String>, cause: &str) {
+        self.remark(about, format!("it was not read: {cause}"));
+        self.is_whole = false;
+    }
+
+    /// For a format whose rows are versions of one record: keeps the last row of each id.
+    pub(super) fn keep_last_of_each_id(&mut self) {
+        let mut seen = std::collections::BTreeSet::new();
+        for task in std::mem::take(&mut self.tasks).into_iter().rev() {
+            if seen.insert(task.name.clone()) {
+                self.tasks.push(task);
+            } else {
+                self.remark(task.id, "the source has it twice, and the last counts");
+            }
+        }
+        self.tasks.reverse();
+    }
+}
+
+/// One row, line or file of a backlog.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Task {
+    /// The id that it has in its source, or one that is made from its words.
+    pub id: String,
+    /// What `parent` and `depends_on` call it.
+    pub name: String,
+    /// What tells it from another task that has the same id.
+    pub context: String,
+    pub title: String,
+    /// It is empty where the title says it all.
+    pub goal: String,
+    pub acceptance: Vec<String>,
+    pub priority: Option<u32>,
+    pub parent: Option<String>,
+    pub depends_on: Vec<String>,
+    /// The way back to it.
+    pub link: Option<String>,
+    pub state: SourceState,
+    /// Why it is taken or deferred, as the end of "it is parked, since …".
+    pub why: String,
+    /// Whether it is no task of this backlog, and is here only because a task may depend on it.
+    pub is_bystander: bool,
+    /// What had to be changed or left out.
+    pub remarks: Vec<String>,
+}
+
+impl Task {
+    pub fn with_id(id: &str) -> Task {
+        Task { id: id.to_owned(), name: id.to_owned(), ..Task::default() }
+    }
+
+    /// Whether it is to have an open card.
+    pub fn is_open_work(&self) -> bool {
+        !self.is_bystander && self.state != SourceState::Finished
+    }
+
+    /// Keeps the first reason that is given, and never takes up finished work again.
+    pub fn put_aside(&mut self, state: SourceState, why: impl Into<String>) {
+        if self.state == SourceState::Open {
+            self.state = state;
+            self.why = why.into();
+        }
+    }
+
+    /// Takes the goal and the criteria from a description in Markdown.
+    pub fn describe(&mut self, description: &str) {
+        let (criteria, rest) = crate::cards::contract::take_criteria(description);
+        self.acceptance.extend(criteria);
+        self.add_to_goal("", &rest);
+    }
+
+    /// Adds a paragraph, with a label before it unless that is empty.
+    pub fn add_to_goal(&mut self, label: &str, text: &str) {
+        if !text.trim().is_empty() {
+            self.goal = format!("{}\n\n{label}{}", self.goal, text.trim()).trim_start().to_owned();
+        }
+    }
+}
+
+/// Something that an import changed or left out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Remark {
+    /// A card's id, or a place in the source.
+    pub about: String,
+    /// What was done, and why.
+    pub text: String,
+}
+
+/// The number for a priority's usual names, such as `P1` or `high`.
+pub(super) fn priority(name: &str) -> Option<u32> {
+    match name.trim().to_ascii_lowercase().as_str() {
+        "critical" | "urgent" => Some(0),
+        "high" => Some(1),
+        "medium" | "normal" => Some(2),
+        "low" => Some(3),
+        other => other.strip_prefix('p').unwrap_or(other).parse().ok(),
+    }
+}
