@@ -16,7 +16,7 @@ function stepsOf(page) {
 
 const pattern = (printed) => new RegExp(`^${printed.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/^…\n/m, "[^]*").replaceAll("…", ".*")}$`);
 
-for (const page of ["docs/cards.md", "docs/job-state.md", "docs/work-items.md", "docs/guide.md", "docs/merging.md"]) {
+for (const page of ["docs/backlog.md", "docs/cards.md", "docs/job-state.md", "docs/work-items.md", "docs/guide.md", "docs/merging.md"]) {
   test(`${page} does what it shows`, async (t) => {
     const clone = (await World.create(t, native)).clone();
     for (const name of ["plan", "roles"]) cpSync(join(root, "examples", name), join(clone.path, "examples", name), { recursive: true });

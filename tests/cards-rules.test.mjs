@@ -148,6 +148,7 @@ test("the example in each action's help is one that the command takes", async (t
   folder.write("plan/EPIC-1.md", "");
   folder.write("plan/API-7.md", "");
   folder.write("routes.txt", "");
+  folder.write("TODO.md", "- [x] Start\n");
   for (const words of all) {
     const [, example] = /Example:\n {2}agent-board (.*?)(?: > .*)?$/m.exec(await folder.ok(...words, "--help"));
     const args = example.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ""));

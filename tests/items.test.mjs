@@ -191,9 +191,10 @@ test("a done follows the start of a fast clock, and a slow clock is refused on t
 test("a name with @ is the same name everywhere", async (t) => {
   const { clone } = await team(t, native);
   await clone.ok("card", "add", "--id", "T-1", "--title", "Typings", "--agent", "@lead");
+  await clone.act("@lead", "claim", "T-1");
   const id = (await clone.ok(...start("@lead", "P-1"))).trim();
   await clone.ok(...check("@lead", "P-1"));
   assert.match(await clone.ok("card", "inbox", "--agent", "@lead"), /^T-1 /);
   assert.match(await clone.ok("brief", "--agent", "@lead"), /^Your name is lead\./);
-  assert.deepEqual(await clone.ids("search", "--agent", "@lead", "--kind", "start"), [id]);
+  assert.deepEqual(await clone.ids("search", "--agent", "@lead", "--package", "P-1"), [id]);
 });

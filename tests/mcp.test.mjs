@@ -170,7 +170,7 @@ test("a long line is wrapped, and a hint names the tool's arguments", async (t) 
   await clone.post("w1", "blocker", "Use --take-over here.", "--package", "A-1");
   assert.match(await call("post", { agent: "w2", kind: "start", package: "A-1", exclusive: true, text }, true), /add `take_over`$/m);
   assert.match(await call("post", { kind: "finding", text }, true), /give `agent` NAME/);
-  assert.match(await call("card_act", { action: "claim", id: "C-1", agent: "w2", fields: { branch: "c-2" } }, true), /`agent-board card claim --next`.*add `fields.take_over`/);
+  assert.match(await call("card_act", { action: "claim", id: "C-1", agent: "w2", fields: { branch: "c-2" } }, true), /`agent-board card claim --next --agent w2`.*add `fields.take_over`/);
   assert.match(await call("check", { agent: "w2", package: "A-1" }, true), /^\| .*Use --take-over here.*a start with `take_over`/ms);
 });
 

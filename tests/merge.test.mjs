@@ -269,7 +269,7 @@ test("an item with no card is finished by a note, and a reviewed card is left fo
   const [done] = await lead.entries("search", "--fetch", "--kind", "done");
   assert.equal(done.body, `Tidied.\nMerged into main as ${commit.slice(0, 10)}, where \`sh check.sh\` passed.`);
 
-  const own = await worker("T-1", CALLER, "--review");
+  const own = await worker("T-1", CALLER, "--review", "--criterion", "It runs.");
   assert.equal((await own.merge(1)).error.code, "unapproved");
   await own.act(own.agent, "report qa", "T-1", "--criterion", "1 pass it ran");
   await lead.act("critic", "review approve", "T-1", "--checked", "all");

@@ -15,18 +15,18 @@ test("a task is added in one line, claimed with its goal and a branch, and finis
   await clone.ok("card", "add", "--id", "T-1", "--title", `Fix #12: ${HOSTILE}`, "--owns", "a/*.{ts,js},b", "--agent", "lead");
   await clone.task("T-2", "--after", "T-1", "--review", "--priority", "0");
   const { stdout, stderr } = await clone.expect(0, ["card", "claim", "--next", "--agent", "w1"]);
-  assert.match(stdout, /^T-1 v2 In Progress .*\| goal: Fix #12: .*\| criterion 1: .*card done T-1/s);
+  assert.match(stdout, /^T-1 v2 In Progress .*\| goal: Fix #12: .*card done T-1 --agent w1/s);
   assert.doesNotMatch(outsideFrame(stdout), /INJECTED/);
   assert.match(stderr, /git switch -c t-1\n/);
   const again = await clone.act("w1", "claim", "--next");
-  assert.deepEqual([again.card, again.version, again.branch, again.acceptance.length], ["T-1", 2, "t-1", 1]);
+  assert.deepEqual([again.card, again.version, again.branch, again.acceptance.length], ["T-1", 2, "t-1", 0]);
   assert.equal((await clone.refused("w2", "claim", "--next")).code, "none-ready");
   assert.match((await clone.refused("w2", "done", "T-1")).hint, /for the implementer \(w1\): `agent-board card done T-1`/);
 
   const done = await clone.act("w1", "done", "T-1");
   assert.deepEqual([done.list, (await clone.act("w1", "done", "T-1")).id], ["Done", done.id]);
   assert.equal((await clone.act("w1", "claim", "--next")).card, "T-2");
-  assert.match((await clone.refused("w1", "done", "T-2")).hint, /^run `agent-board card report qa T-2 --criterion '1 pass EVIDENCE'`$/);
+  assert.match((await clone.refused("w1", "done", "T-2")).hint, /^run `agent-board card report qa T-2 'TEXT' --agent w1`$/);
   assert.deepEqual((await clone.show("T-1")).owns, ["a/*.{ts,js}", "b"]);
   await clone.ok("validate", "--remote");
 });
@@ -113,7 +113,7 @@ test("a wrong task is refused by its option", async (t) => {
   const refusal = async (...flags) => (await clone.refused("lead", "add", "--id", "T-1", "--title", "Typings", ...flags)).message;
   assert.equal(await refusal("--priority", "high"), "no card was added: --priority: write a whole number; 0 is the most urgent");
   assert.match(await refusal("--after", "T-9"), /^no card was added: T-1 names T-9, which is neither/);
-  for (const words of [["--id", "T-1"], ["--title", "Typings"], ["plan.md", "--review"]]) await clone.expect(2, clone.line("lead", "add", ...words));
+  for (const words of [["--id", "T-1"], ["--goal", "It is typed."], ["plan.md", "--review"]]) await clone.expect(2, clone.line("lead", "add", ...words));
   assert.deepEqual(world.remote.ids(), []);
 });
 
@@ -137,9 +137,9 @@ test("eight clones drain twenty tasks, each exactly once and in dependency order
   async function drain(folder, n) {
     while (taken.length < ids.length) {
       const claim = () => folder.run(folder.line(`w${n}`, "claim", "--next", ...PATIENT));
-      const { status, stdout, stderr } = await until(claim, (ended) => !ended.stdout.includes("none-ready") || taken.length === ids.length);
+      const { status, stdout, stderr } = await until(claim, (ended) => !ended.stdout.includes("none-ready"));
       const { card, id, error } = JSON.parse(stdout);
-      if (error?.code === "none-ready") return;
+      if (error?.code === "none-left") return;
       assert.equal(status, 0, stderr);
       taken.push(card);
       entries.claim[card] = id;

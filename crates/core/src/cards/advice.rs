@@ -66,25 +66,14 @@ impl Card {
         self.next_verb().map(|verb| self.command(verb))
     }
 
-    /// A command that is not the actor's to run, with the name of one who may.
-    pub(super) fn advice_for_another(&self, who: Who, command: &str) -> String {
-        let agent = match who {
-            Who::Owner | Who::OwnerOrImplementer | Who::OwnerOrReviewer => Some(self.contract.owner.as_str()),
-            Who::Implementer => self.implementer.as_deref(),
-            Who::HumanAsked => self.human_asked(),
-            _ => None,
-        };
-        format!(
-            "the next step is for {}: `{command} --agent {}`",
-            self.describe(who),
-            agent.unwrap_or("NAME")
-        )
+    /// A command that is not the actor's to run.
+    fn advice_for_another(&self, who: Who, command: &str) -> String {
+        format!("the next step is for {}: `{command}`", self.describe(who))
     }
 
     /// What gets it out of Human Review.
     pub(crate) fn advice_to_decide(&self) -> String {
-        let human = self.human_asked().unwrap_or("NAME");
-        format!("a human must decide first: `{} --agent {human}`", self.command(Verb::Decide))
+        format!("a human must decide first: `{}`", self.command(Verb::Decide))
     }
 
     /// What lets a parked card be claimed again.

@@ -65,7 +65,8 @@ impl Cards {
         let mut id = hashed_id(&format!("{writer}\n{}", terms.task()));
         while let Some(card) = self.get(&id) {
             let hash = sha256(Terms { card: Some(id.clone()), ..terms.clone() }.task().as_bytes());
-            if card.list != List::Done && card.contract_hash == hash {
+            let first_hash = card.latest(Verb::Add).and_then(|add| add.fields.contract.as_ref());
+            if card.list != List::Done && first_hash == Some(&hash) {
                 break;
             }
             id = hashed_id(&id);

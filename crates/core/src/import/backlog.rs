@@ -7,7 +7,6 @@ use crate::{Leaks, fields};
 
 /// An action has room for only so much of a source's key.
 const MOST_KEY_BYTES: usize = 200;
-const STANDARD_INPUT: &str = "-";
 
 /// Where a backlog was read from.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -16,27 +15,24 @@ pub struct Source {
     pub(super) name: String,
     /// One word that is the same at each import of it.
     pub(super) key: String,
+    pub(super) is_pipe: bool,
 }
 
 impl Source {
     /// A file or a folder, by its path from the repository's root.
     pub fn in_checkout(path: &str) -> Source {
         let key = fields::link(path).ok().filter(|key| !key.contains(char::is_whitespace));
-        Source { name: path.to_owned(), key: key.unwrap_or_else(|| opaque(path)) }
+        Source { name: path.to_owned(), key: key.unwrap_or_else(|| opaque(path)), is_pipe: false }
     }
 
     /// One that is elsewhere on this machine. Its whole path is not stored, since that may name a person.
     pub fn outside(path: &str) -> Source {
-        Source { name: crate::layout::file_name(path).to_owned(), key: opaque(path) }
+        Source { name: crate::layout::file_name(path).to_owned(), key: opaque(path), is_pipe: false }
     }
 
     /// A pipe, which has no name to know it by.
     pub fn standard_input() -> Source {
-        Source { name: "stdin".to_owned(), key: STANDARD_INPUT.to_owned() }
-    }
-
-    pub(super) fn is_standard_input(&self) -> bool {
-        self.key == STANDARD_INPUT
+        Source { name: "stdin".to_owned(), key: opaque(""), is_pipe: true }
     }
 
     /// The key as an action may hold it.
@@ -47,7 +43,8 @@ impl Source {
     }
 }
 
-fn opaque(name: &str) -> String {
+/// A key that says nothing of what it stands for.
+pub(super) fn opaque(name: &str) -> String {
     format!("hash:{:.12}", sha256(name.as_bytes()))
 }
 
@@ -99,7 +96,7 @@ pub(super) struct Task {
     pub id: String,
     /// What `parent` and `depends_on` call it.
     pub name: String,
-    /// What tells it from another task that has the same id.
+    /// For an id that is made from its words: what tells it from another line with the same words.
     pub context: String,
     pub title: String,
     /// It is empty where the title says it all.

@@ -107,7 +107,6 @@ impl<'a> Document<'a> {
         let keys = &self.keys;
         let mut task = Task::with_id(keys.one("id"));
         task.title = keys.one("title").to_owned();
-        task.context.clone_from(&task.title);
         task.link = Some(format!("{}/{}", source.name, self.path));
         task.is_bystander = self.path.starts_with("drafts/");
         if !task.is_bystander {

@@ -74,9 +74,11 @@ impl<'a> List<'a> {
             if !names.insert(task.name.to_ascii_lowercase()) {
                 task.name = format!("item {place}");
             }
-            if let Some(parent) = item.parent.map(|parent| &backlog.tasks[parent]) {
-                task.context += &parent.id;
-                task.parent = Some(parent.name.clone()).filter(|_| !parent.is_bystander);
+            let parent =
+                item.parent.map(|parent| &backlog.tasks[parent]).filter(|parent| !parent.is_bystander);
+            task.parent = parent.map(|parent| parent.name.clone());
+            if id.is_none() {
+                task.context = format!("{} {}", anchor(item.heading), parent.map_or("", |parent| &parent.id));
             }
             backlog.tasks.push(task);
         }
@@ -114,8 +116,8 @@ impl Item<'_> {
         task.is_bystander = title.is_empty() && id.is_none();
         task.title = title;
         task.depends_on = depends_on;
-        task.context = anchor(self.heading);
-        task.link = Some(format!("{}#{}", source.name, task.context).trim_end_matches('#').to_owned());
+        task.link =
+            Some(format!("{}#{}", source.name, anchor(self.heading)).trim_end_matches('#').to_owned());
         task
     }
 }

@@ -80,7 +80,7 @@ impl Backlog {
         let written: Vec<usize> = (0..ids.len()).filter(is_written).collect();
         links::resolve(cards, &mut self.tasks, &ids, &written, |card| earlier.has(card));
 
-        let key = self.source.stored_key(leaks);
+        let key = earlier.key(&self.source, leaks);
         let followed = Followed { report, entries: Vec::new(), files: BTreeMap::new() };
         let mut follower = Follower { cards: cards.clone(), request, outside, key, followed };
         for Remark { about, text } in &self.remarks {
@@ -126,7 +126,7 @@ impl Backlog {
         match self.format {
             // An empty list has no address to tell its repository by.
             Format::Github => imported.source == key || self.tasks.is_empty(),
-            _ => imported.source == key && self.is_whole && !self.source.is_standard_input(),
+            _ => imported.source == key && self.is_whole && !self.source.is_pipe,
         }
     }
 }

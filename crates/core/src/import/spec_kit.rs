@@ -1,6 +1,6 @@
 //! spec-kit's `tasks.md`: a checklist whose lines have ids such as `T014`, and whose order is that of the file.
 
-use super::backlog::{Backlog, Source};
+use super::backlog::{Backlog, Source, opaque};
 use super::checklist::{List, is_id};
 use crate::cards::Format;
 
@@ -18,6 +18,12 @@ pub(super) fn read(list: &List, source: &Source) -> Option<Backlog> {
         let line = Line::of(words);
         (line.id, line.title)
     });
+
+    // Every feature starts at `T001`, so a pipe that has other tasks may bring another feature.
+    if source.is_pipe {
+        backlog.source.key =
+            opaque(&backlog.tasks.iter().map(|task| task.title.as_str()).collect::<String>());
+    }
 
     // A step is one task, or neighbours under one heading that are all marked. Each waits for the open step before it.
     let is_parallel = |words| Line::of(words).is_parallel;

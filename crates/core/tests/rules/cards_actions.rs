@@ -41,7 +41,7 @@ fn a_refusal_gives_the_one_command_to_run() {
     assert_eq!(table.act("dev done A", DONE).unwrap_err().hint, format!("run {report}"));
     assert_eq!(
         table.act("lead done A", DONE).unwrap_err().hint,
-        format!("the next step is for the implementer (dev): {} --agent dev`", report.trim_end_matches('`'))
+        format!("the next step is for the implementer (dev): {report}")
     );
     assert!(
         table

@@ -278,7 +278,7 @@ fn a_swept_implementers_card_is_free_or_in_its_owners_inbox() {
     assert_eq!(team.inbox("lead"), ["A release"]);
     team.table.wait(60);
     team.act("w1 report-progress A Back.", &[]).unwrap();
-    assert_eq!(team.inbox("lead"), ["T dispatch"]);
+    assert_eq!(team.inbox("lead"), [""; 0]);
 }
 
 #[test]

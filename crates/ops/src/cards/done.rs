@@ -55,8 +55,9 @@ impl Finishing<'_> {
             let message = format!(
                 "no branch of {id} is here or on the remote, so nothing shows that its work is merged"
             );
-            let hint =
-                format!("if it is, name the commit that has it: `agent-board card done {id} --commit REV`");
+            let hint = format!(
+                "if it is, run `agent-board card done {id} --commit REV` with the commit that has it"
+            );
             return Err(Error::refused(ErrorKind::NotMerged, message, hint));
         }
         for place in places {

@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::{confinement, options};
 
 const EXAMPLES: &str = "\
-Examples:
+Example:
   agent-board card import TODO.md
   agent-board card import backlog --dry-run
   gh issue list --limit 1000 --json number,title,body,state,labels,assignees,url | agent-board card import -

@@ -163,15 +163,20 @@ pub(super) fn as_typed(context: &Context, args: &Args, advice: &str) -> String {
         return advice.to_owned();
     };
     let needs_agent = |command: &str| match command.split(' ').collect::<Vec<_>>()[..] {
-        [.., "--help"] | [.., "--agent", _] => false,
+        [.., "--help"] => false,
         ["agent-board", "card", action, _, ..] => Args::has_subcommand(action),
         ["agent-board", "merge", ..] => true,
         _ => false,
     };
-    let parts = advice
-        .split('`')
-        .map(|part| if needs_agent(part) { format!("{part} --agent {agent}") } else { part.to_owned() });
-    parts.collect::<Vec<_>>().join("`")
+    let mut typed = Vec::new();
+    let mut before = "";
+    for part in advice.split('`') {
+        // Advice for another actor names that one, and then has a colon before its command.
+        let is_for_actor = needs_agent(part) && !before.ends_with(": ");
+        typed.push(if is_for_actor { format!("{part} --agent {agent}") } else { part.to_owned() });
+        before = part;
+    }
+    typed.join("`")
 }
 
 async fn propose_branch(context: &Context<'_>, branch: &str) {
