@@ -120,6 +120,18 @@ test("a human finishes another's task only once its work is seen to be merged", 
   await land(clone, { "pay.txt": "paid\n" });
   assert.equal((await clone.act("pm", "done", "T-1")).list, "Done");
 
+  await clone.task("T-3");
+  worker.git("switch", "-qc", "mail");
+  worker.write("mail.txt", "mailed\n");
+  worker.commit();
+  worker.git("push", "-q", "origin", "mail");
+  await worker.ok(...note("w1", "start", "T-3", "Mine."));
+  assert.match((await clone.refused("pm", "done", "T-3")).message, /main lacks the changes of the branch mail/);
+  clone.pull();
+  clone.git("merge", "-q", "--no-edit", "origin/mail");
+  assert.equal((await clone.refused("pm", "done", "T-3")).hint, "push it");
+  clone.push();
+
   await clone.task("T-2");
   clone.write("ship.txt", "shipped\n");
   assert.equal((await clone.refused("pm", "done", "T-2")).code, "uncommitted");
@@ -127,6 +139,19 @@ test("a human finishes another's task only once its work is seen to be merged", 
   clone.pull();
   clone.push();
   assert.equal((await clone.act("pm", "done", "T-2")).list, "Done");
+});
+
+test("an approved task is not done while its work is nowhere to be seen", async (t) => {
+  const { world, clone } = await team(t, native);
+  const worker = withItems(world.clone());
+  await clone.task("T-1", "--review");
+  worker.git("switch", "-qc", "t-1");
+  await worker.act("w1", "claim", "T-1");
+  worker.write("pay.txt", "paid\n");
+  worker.commit();
+  await worker.act("w1", "report qa", "T-1", "It pays.");
+  await clone.act("lead", "review approve", "T-1");
+  assert.equal((await clone.refused("lead", "done", "T-1")).code, "not-merged");
 });
 
 test("the next claim avoids files that another worktree changes, and says why the last holder stopped", async (t) => {

@@ -131,6 +131,9 @@ test("a task, a take-over and a merge check go through the tools", async (t) => 
   await addCard(clone, "C-1");
   const { call } = await connect(t, clone, "sdk 1");
   await call("card_act", { action: "add", id: "T-1", agent: "lead", fields: { title: "Add typings", priority: 1 } });
+  await call("card_act", { action: "amend", id: "T-1", agent: "lead", fields: { after: ["C-1"], review: true } });
+  await call("card_act", { action: "amend", id: "T-1", agent: "lead", fields: { after: [], review: false } });
+  assert.match(await call("card_act", { action: "claim", agent: "w1", fields: { next: true, wait: true } }, true), /needs `timeout`/);
   assert.match(await call("card_act", { action: "claim", agent: "w1", fields: { next: true } }), /^T-1 .*\| goal: Add typings/s);
   await call("post", { agent: "w2", kind: "start", package: "T-1", take_over: true, session: "s", text: "Mine." });
   await call("card_act", { action: "done", id: "T-1", agent: "w2", text: "Typed." });

@@ -90,6 +90,10 @@ fn command_line(
         return Err(format!("{} has no argument `{unknown}`; it takes {}", tool.name, known.join(", ")));
     }
     let mut words: Vec<String> = tool.name.split('_').map(String::from).collect();
+    let is_amend = given
+        .get("action")
+        .and_then(Value::as_str)
+        .is_some_and(|action| action.eq_ignore_ascii_case("amend"));
     let (mut options, mut operands) = (Vec::new(), Vec::new());
     for argument in tool.arguments {
         let Some(value) = &given.get(argument.name).and_then(|value| as_meant(argument, value)) else {
@@ -101,7 +105,12 @@ fn command_line(
         match (argument.place, argument.shape) {
             (_, Shape::Fields) => {
                 for (name, value) in value.as_object().ok_or("`fields` is an object")? {
-                    options.extend(field(&name.replace('_', "-"), value)?);
+                    let name = name.replace('_', "-");
+                    let words = field(&name, value)?;
+                    if words.is_empty() && is_amend {
+                        options.extend(removal(&name, value));
+                    }
+                    options.extend(words);
                 }
             }
             (place, Shape::Switch) => {
@@ -132,13 +141,15 @@ fn command_line(
             ),
         }
     }
+    let text = given.get("text").and_then(Value::as_str).unwrap_or_default();
     let has = |start: &str| options.iter().any(|option: &String| option.starts_with(start));
     // Where these take operands, they are files, and a tool reads none.
     match words.last().map(String::as_str).filter(|_| !options.iter().any(|option| option == "--help")) {
-        Some("add" | "amend")
-            if given.get("text").and_then(Value::as_str).is_some_and(|text| !text.is_empty()) =>
-        {
-            operands = vec!["-".to_owned()]
+        Some("add" | "amend") if text.trim_start().starts_with("---") => operands = vec!["-".to_owned()],
+        Some("add" | "amend") if !text.is_empty() => {
+            return Err(
+                "`text` is a whole contract; for a task, give `fields` such as `title` and `goal`".to_owned()
+            );
         }
         Some("add") if has("--title=") => {
             options.extend(operands.drain(..).map(|id| format!("--id={id}")));
@@ -193,6 +204,12 @@ fn field(name: &str, value: &Value) -> Result<Vec<String>, String> {
         Value::Bool(true) => vec![format!("--{name}")],
         _ => texts(name, value)?.iter().map(|text| format!("--{name}={text}")).collect(),
     })
+}
+
+/// In an `amend`, an empty value takes a key out of the contract, and `review: false` ends its need for a review.
+fn removal(name: &str, value: &Value) -> Option<String> {
+    let option = if name == "review" { "--no-review".to_owned() } else { format!("--{name}=") };
+    (card::is_term(&option) && !value.is_null() && name != "title").then_some(option)
 }
 
 fn choice(argument: &Argument, value: &Value) -> Result<String, String> {

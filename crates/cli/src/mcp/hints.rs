@@ -24,7 +24,9 @@ fn reword_line(tool: &Tool, line: &str) -> String {
 
 fn reword(tool: &Tool, text: &str, is_code: bool) -> String {
     let word = |word: &str| {
-        let Some(rest) = word.strip_prefix("--") else { return word.to_owned() };
+        let Some(rest) = word.strip_prefix("--").filter(|rest| !rest.starts_with('-')) else {
+            return word.to_owned();
+        };
         let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '-').unwrap_or(rest.len());
         let (flag, after) = rest.split_at(end);
         match argument_for(tool, flag) {

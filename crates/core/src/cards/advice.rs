@@ -8,13 +8,8 @@ impl Cards {
     pub(super) fn advice(&self, card: &Card, action: &Action) -> String {
         let (id, agent) = (card.id(), action.agent.as_str());
         let is_start = matches!(action.verb, Verb::Claim | Verb::Dispatch);
-        if let Some(first) = self.unmet(card).next().filter(|_| is_start && card.is_open_to(action.verb)) {
-            if self.get(first).is_some_and(|first| !first.is_dropped()) {
-                return format!("wait for it: `agent-board wait {first}`");
-            }
-            let others = joined(card.contract.depends_on.iter().filter(|other| *other != first), ",");
-            return card
-                .advice_for_another(Who::Owner, &format!("agent-board card amend {id} --after '{others}'"));
+        if let Some(first) = self.worst_unmet(card).filter(|_| is_start && card.is_open_to(action.verb)) {
+            return self.advice_on_dependency(card, first);
         }
         match action.verb {
             Verb::Add => {
@@ -25,6 +20,23 @@ impl Cards {
             verb if card.check_turn(action).is_ok() => return format!("run `{}`", card.command(verb)),
             Verb::Park if card.is_open_to(Verb::Release) => {
                 return format!("first run `{}`", card.command(Verb::Release));
+            }
+            Verb::Unpark if card.parked.is_none() => {
+                return match self.lineage(card).find(|above| above.parked.is_some()) {
+                    Some(above) => {
+                        format!("it is below a parked card, so run `{}`", above.command(Verb::Unpark))
+                    }
+                    None => format!("`agent-board card show {id}` says where it stands"),
+                };
+            }
+            Verb::Reopen if card.list != List::Done => {
+                return format!("it is open, and `agent-board card show {id}` says where it stands");
+            }
+            verb if verb.transition().who == Who::Owner
+                && !card.list.is_waiting()
+                && card.is_open_to(verb) =>
+            {
+                return format!("ask {} to do it", card.describe(Who::Owner));
             }
             Verb::Claim if card.list != List::Backlog => return card.advice_to_rival(),
             _ => {}
@@ -40,6 +52,18 @@ impl Cards {
                     true => format!("run `{}`", card.command(verb)),
                     false => card.advice_for_another(who, &card.command(verb)),
                 }
+            }
+        }
+    }
+
+    fn advice_on_dependency(&self, card: &Card, id: &str) -> String {
+        match self.get(id) {
+            Some(other) if other.parked.is_some() => other.advice_to_unpark(),
+            Some(other) if !other.is_dropped() => format!("wait for it: `agent-board wait {id}`"),
+            _ => {
+                let others = joined(card.contract.depends_on.iter().filter(|other| *other != id), ",");
+                let command = format!("agent-board card amend {} --after '{others}'", card.id());
+                card.advice_for_another(Who::Owner, &command)
             }
         }
     }

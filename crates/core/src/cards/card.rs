@@ -293,13 +293,13 @@ impl Card {
     }
 
     /// The branch that the work was last on, else one named after the card.
-    pub(crate) fn proposed_branch(&self) -> String {
+    pub fn proposed_branch(&self) -> String {
         let named_after_card = || crate::id::slug(self.id()).trim_end_matches('-').to_owned();
         self.last_branch().map_or_else(named_after_card, str::to_owned)
     }
 
     /// The branch that its work was last on, even before it went back to the Backlog.
-    pub fn last_branch(&self) -> Option<&str> {
+    pub(crate) fn last_branch(&self) -> Option<&str> {
         let of_work = self.actions().rev().filter(|action| action.verb.names_work());
         of_work.filter_map(|action| action.branch.as_deref()).find(|name| *name != super::REDACTED_BRANCH)
     }
@@ -339,6 +339,12 @@ impl Card {
         let place = self.trail.iter().rposition(|step| step.action.verb == Verb::ReportQa)?;
         let contract = self.trail[..place].iter().rev().find_map(|step| step.new_contract.as_deref())?;
         Some((&self.trail[place].action, contract))
+    }
+
+    /// Whether its title is no longer the one that it was added with.
+    pub(super) fn is_retitled(&self) -> bool {
+        let first = self.trail.first().and_then(|step| step.new_contract.as_ref());
+        first.is_some_and(|first| first.title != self.contract.title)
     }
 
     /// The contract that an import last gave it.

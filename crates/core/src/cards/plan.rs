@@ -66,7 +66,7 @@ impl Cards {
         while let Some(card) = self.get(&id) {
             let hash = sha256(Terms { card: Some(id.clone()), ..terms.clone() }.task().as_bytes());
             let first_hash = card.latest(Verb::Add).and_then(|add| add.fields.contract.as_ref());
-            if card.list != List::Done && first_hash == Some(&hash) {
+            if card.list != List::Done && first_hash == Some(&hash) && !card.is_retitled() {
                 break;
             }
             id = hashed_id(&id);

@@ -262,7 +262,7 @@ impl Cards {
             }
         }
         if matches!(action.verb, Verb::Claim | Verb::Dispatch)
-            && let Some(id) = self.unmet(card).next()
+            && let Some(id) = self.worst_unmet(card)
         {
             return Err(Refusal::new("not-ready", self.describe_wait(card, id), self.advice(card, action)));
         }

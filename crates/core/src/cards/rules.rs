@@ -43,6 +43,13 @@ impl Cards {
         card.contract.depends_on.iter().filter(|id| !self.get(id).is_some_and(Card::is_finished))
     }
 
+    /// The one of those to tell an agent of. One that no waiting will bring comes first.
+    pub(super) fn worst_unmet<'a>(&'a self, card: &'a Card) -> Option<&'a String> {
+        let may_come =
+            |id: &&String| self.get(id).is_some_and(|other| !other.is_dropped() && other.parked.is_none());
+        self.unmet(card).min_by_key(may_come)
+    }
+
     /// What a claim or a dispatch records as `after`. Nobody can know it before the dependencies are
     /// done, so a claim that jumped the gun does not come to count once they are.
     pub(super) fn proof_of_order(&self, card: &Card) -> Option<String> {

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::cards::{Format, SourceState, sha256};
+use crate::cards::contract::take_criteria;
+use crate::cards::{Card, Format, SourceState, sha256};
 use crate::{Leaks, fields};
 
 /// An action has room for only so much of a source's key.
@@ -13,7 +14,7 @@ const MOST_KEY_BYTES: usize = 200;
 pub struct Source {
     /// What messages and links call it.
     pub(super) name: String,
-    /// One word that is the same at each import of it.
+    /// One word that is the same at each import of it. A pipe has none until it is read.
     pub(super) key: String,
     pub(super) is_pipe: bool,
 }
@@ -32,7 +33,12 @@ impl Source {
 
     /// A pipe, which has no name to know it by.
     pub fn standard_input() -> Source {
-        Source { name: "stdin".to_owned(), key: opaque(""), is_pipe: true }
+        Source { name: "stdin".to_owned(), key: String::new(), is_pipe: true }
+    }
+
+    /// The way back to a place in it. There is none to a pipe.
+    pub(super) fn link(&self, place: &str) -> Option<String> {
+        (!self.is_pipe).then(|| format!("{}{place}", self.name))
     }
 
     /// The key as an action may hold it.
@@ -58,11 +64,20 @@ pub struct Backlog {
     pub(super) remarks: Vec<Remark>,
     /// Whether every part could be read. If not, a task that is missing may still be there.
     pub(super) is_whole: bool,
+    /// The parts of a task that the source does not tell. A card keeps what it has of those.
+    pub(super) untold: Vec<Part>,
 }
 
 impl Backlog {
     pub(super) fn new(format: Format, source: &Source) -> Backlog {
-        Backlog { format, source: source.clone(), tasks: Vec::new(), remarks: Vec::new(), is_whole: true }
+        Backlog {
+            format,
+            source: source.clone(),
+            tasks: Vec::new(),
+            remarks: Vec::new(),
+            is_whole: true,
+            untold: Vec::new(),
+        }
     }
 
     pub(super) fn remark(&mut self, about: impl Into<String>, text: impl Into<String>) {
@@ -89,6 +104,16 @@ impl Backlog {
     }
 }
 
+/// A part of a task that a source may leave untold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Description,
+    Priority,
+    Parent,
+    Dependencies,
+    Holder,
+}
+
 /// One row, line or file of a backlog.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Task {
@@ -107,8 +132,10 @@ pub(super) struct Task {
     pub depends_on: Vec<String>,
     /// The way back to it.
     pub link: Option<String>,
+    /// The heading that it stands under, to which its link leads.
+    pub heading: String,
     pub state: SourceState,
-    /// Why it is taken or deferred, as the end of "it is parked, since …".
+    /// Why it is taken or deferred, as the text of a `park`.
     pub why: String,
     /// Whether it is no task of this backlog, and is here only because a task may depend on it.
     pub is_bystander: bool,
@@ -126,17 +153,50 @@ impl Task {
         !self.is_bystander && self.state != SourceState::Finished
     }
 
-    /// Keeps the first reason that is given, and never takes up finished work again.
-    pub fn put_aside(&mut self, state: SourceState, why: impl Into<String>) {
+    /// `why` completes "Parked, since …". It keeps the first reason that is given.
+    pub fn put_aside(&mut self, state: SourceState, why: impl std::fmt::Display) {
         if self.state == SourceState::Open {
             self.state = state;
-            self.why = why.into();
+            self.why = format!("Parked, since {why}.");
+        }
+    }
+
+    /// Takes a part from the card that an earlier import made.
+    pub fn take_from(&mut self, card: &Card, part: Part) {
+        let contract = &card.contract;
+        match part {
+            Part::Description if contract.goal == contract.title => {
+                self.acceptance.clone_from(&contract.acceptance)
+            }
+            Part::Description => {
+                self.goal.clone_from(&contract.goal);
+                self.acceptance.clone_from(&contract.acceptance);
+            }
+            Part::Priority => self.priority = contract.priority,
+            Part::Parent => self.parent.clone_from(&contract.parent),
+            Part::Dependencies => {
+                self.depends_on.clone_from(&contract.depends_on);
+                self.stay_parked(card, SourceState::Deferred);
+            }
+            Part::Holder => self.stay_parked(card, SourceState::Taken),
+        }
+    }
+
+    /// Stays as its card is, if that was parked in this state.
+    fn stay_parked(&mut self, card: &Card, state: SourceState) {
+        let was_so = card.imported.as_ref().is_some_and(|imported| imported.state == state);
+        if let Some(parking) = card.parked.as_ref().filter(|_| was_so && self.state == SourceState::Open) {
+            self.state = state;
+            self.why.clone_from(&parking.text);
         }
     }
 
     /// Takes the goal and the criteria from a description in Markdown.
     pub fn describe(&mut self, description: &str) {
-        let (criteria, rest) = crate::cards::contract::take_criteria(description);
+        // A comment that is never closed would hide all that follows it.
+        let closed_until = description.rfind("-->").unwrap_or_default();
+        let (closed, open) = description.split_at(closed_until);
+        let (criteria, rest) = take_criteria(&format!("{closed}{}", open.replace("<!--", "&lt;!--")));
         self.acceptance.extend(criteria);
         self.add_to_goal("", &rest);
     }

@@ -17,6 +17,8 @@ const CONFIG_KEYS: [&str; 2] = ["statuses", "default_status"];
 /// The statuses that mean the same in any project, in lower case.
 const OPEN: [&str; 5] = ["", "to do", "todo", "open", "ready"];
 const FINISHED: [&str; 4] = ["done", "won't do", "cancelled", "canceled"];
+/// A status that has one of these words ends no task, even where it is the project's last.
+const PUT_OFF: [&str; 7] = ["block", "hold", "wait", "defer", "pause", "icebox", "later"];
 
 /// `None` where the folder has neither a task nor statuses.
 pub(super) fn read(files: &[(String, Vec<u8>)], source: &Source) -> Option<Backlog> {
@@ -36,6 +38,11 @@ pub(super) fn read(files: &[(String, Vec<u8>)], source: &Source) -> Option<Backl
     documents.sort_by_cached_key(Document::order);
     backlog.tasks = documents.iter().map(|document| document.task(&config, source)).collect();
     (!backlog.tasks.is_empty() || !config.0.is_empty()).then_some(backlog)
+}
+
+/// Whether a text is one task's file. Its criteria would otherwise be read as a checklist.
+pub(super) fn is_task(text: &str) -> bool {
+    Document::read("", text).is_ok_and(|document| !document.keys.one("status").is_empty())
 }
 
 /// Each key with its values, of which most have one.
@@ -107,7 +114,7 @@ impl<'a> Document<'a> {
         let keys = &self.keys;
         let mut task = Task::with_id(keys.one("id"));
         task.title = keys.one("title").to_owned();
-        task.link = Some(format!("{}/{}", source.name, self.path));
+        task.link = source.link(&format!("/{}", self.path));
         task.is_bystander = self.path.starts_with("drafts/");
         if !task.is_bystander {
             task.name = name(&task.id);
@@ -132,10 +139,15 @@ impl<'a> Document<'a> {
         let is = |other: &str| !other.is_empty() && status.to_lowercase() == other.to_lowercase();
         let is_last = config.all("statuses").last().is_some_and(|last| is(last));
         let is_first = is(config.one("statuses")) || is(config.one("default_status"));
-        if self.path.starts_with("completed/") || is_last || FINISHED.contains(&&*status.to_lowercase()) {
+        let is_put_off = PUT_OFF.iter().any(|word| status.to_lowercase().contains(word));
+        if self.path.starts_with("completed/")
+            || (is_last && !is_put_off)
+            || FINISHED.contains(&&*status.to_lowercase())
+        {
             task.state = SourceState::Finished;
         } else if !is_first && !OPEN.contains(&&*status.to_lowercase()) {
-            task.put_aside(SourceState::Taken, format!("it is `{status}` in Backlog.md"));
+            let state = if is_put_off { SourceState::Deferred } else { SourceState::Taken };
+            task.put_aside(state, format!("it is `{status}` in Backlog.md"));
         }
         task
     }

@@ -41,7 +41,7 @@ fn task(id: &str, row: &Value, source: &Source, now: Timestamp) -> Task {
     let text = |field: &str| row[field].as_str().unwrap_or_default().replace("\r\n", "\n");
     let mut task = Task::with_id(id);
     task.title = text("title");
-    task.link = Some(format!("{}#{id}", source.name));
+    task.link = source.link(&format!("#{id}"));
     task.describe(&text("description"));
     task.describe(&format!("# Acceptance\n{}", text("acceptance_criteria")));
     for (field, label) in FURTHER_TEXTS {

@@ -78,7 +78,8 @@ impl<'a> List<'a> {
                 item.parent.map(|parent| &backlog.tasks[parent]).filter(|parent| !parent.is_bystander);
             task.parent = parent.map(|parent| parent.name.clone());
             if id.is_none() {
-                task.context = format!("{} {}", anchor(item.heading), parent.map_or("", |parent| &parent.id));
+                task.context =
+                    format!("{} {}", text::fold(item.heading), parent.map_or("", |parent| &parent.id));
             }
             backlog.tasks.push(task);
         }
@@ -116,8 +117,8 @@ impl Item<'_> {
         task.is_bystander = title.is_empty() && id.is_none();
         task.title = title;
         task.depends_on = depends_on;
-        task.link =
-            Some(format!("{}#{}", source.name, anchor(self.heading)).trim_end_matches('#').to_owned());
+        task.link = source.link("");
+        task.heading = self.heading.to_owned();
         task
     }
 }
@@ -153,12 +154,17 @@ fn boxed(line: &str) -> Option<(&str, &str)> {
     (is_mark && !words.starts_with('(')).then_some((mark, words.trim()))
 }
 
-/// An id such as `API-7` counts before a colon, or in bold, code or brackets. Bare, it may be a word such as `UTF-8`.
+/// An id such as `API-7` counts before a colon, or in bold or brackets. Bare, it may be a word such as `GPT-4`.
 fn split_id(words: &str) -> (Option<&str>, &str) {
+    const STANDARDS: [&str; 5] = ["aes", "iso", "rfc", "sha", "utf"];
     let (first, rest) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
     let id = first.trim_matches(['*', '`', '[', ']', ':']);
-    let is_set_off = first.ends_with(['*', '`', ']', ':']);
-    if is_set_off && is_id(id) { (Some(id), rest.trim_start()) } else { (None, words) }
+    let is_set_off = first.ends_with(['*', ']', ':']);
+    let is_ticket = match id.split_once('-') {
+        Some((letters, _)) => !STANDARDS.contains(&&*letters.to_ascii_lowercase()),
+        None => id.strip_prefix('T').is_some_and(|number| number.starts_with(|c: char| c.is_ascii_digit())),
+    };
+    if is_set_off && is_ticket && is_id(id) { (Some(id), rest.trim_start()) } else { (None, words) }
 }
 
 /// Letters, and then a number, as in `API-7`, `T014` or `T034a`.
@@ -170,18 +176,25 @@ pub(super) fn is_id(word: &str) -> bool {
         && number.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'.')
 }
 
-/// The ids in `(depends on T012, T013)`. The words lose that remark where it ends them, and says nothing else.
+/// The ids in each `(depends on T012, T013)`. The words lose such remarks where they end them, and say nothing else.
 fn split_dependencies(words: &str) -> (&str, Vec<String>) {
     const OPENING: &str = "(depends on";
-    let Some(start) = words.to_ascii_lowercase().rfind(OPENING) else { return (words, Vec::new()) };
-    let (inner, after) = words[start + OPENING.len()..].split_once(')').unwrap_or_default();
-    let parts = inner.split([' ', ',', ':', '–']).map(|part| part.trim_matches(['*', '`', '.']));
-    // In a range such as `T012-T015`, the order of the list already has the tasks in between.
-    let parts = parts.flat_map(|part| if is_id(part) { vec![part] } else { part.split('-').collect() });
-    let (ids, others): (Vec<&str>, Vec<&str>) = parts.partition(|part| is_id(part));
-    let says_more = others.iter().any(|word| !["", "and", "&"].contains(word)) || !["", "."].contains(&after);
-    let kept = if ids.is_empty() || says_more { words } else { words[..start].trim_end() };
-    (kept, ids.into_iter().map(str::to_owned).collect())
+    let mut kept = words;
+    let mut depends_on = Vec::new();
+    for (start, _) in words.to_ascii_lowercase().rmatch_indices(OPENING) {
+        let Some((inner, after)) = kept[start + OPENING.len()..].split_once(')') else { continue };
+        let parts = inner.split([' ', ',', ':', '–']).map(|part| part.trim_matches(['*', '`', '.']));
+        // In a range such as `T012-T015`, the order of the list already has the tasks in between.
+        let parts = parts.flat_map(|part| if is_id(part) { vec![part] } else { part.split('-').collect() });
+        let (ids, others): (Vec<&str>, Vec<&str>) = parts.partition(|part| is_id(part));
+        let says_more =
+            others.iter().any(|word| !["", "and", "&"].contains(word)) || !["", ".", " "].contains(&after);
+        if !ids.is_empty() && !says_more {
+            kept = &kept[..start];
+        }
+        depends_on.splice(..0, ids.into_iter().map(str::to_owned));
+    }
+    (kept.trim_end(), depends_on)
 }
 
 fn dedented(lines: &[&str]) -> String {
@@ -189,10 +202,4 @@ fn dedented(lines: &[&str]) -> String {
     let least = lines.iter().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap_or_default();
     let lines = lines.iter().map(|line| line.get(least..).unwrap_or_default());
     joined(lines, "\n").trim_end().to_owned()
-}
-
-/// A heading as forges spell it in a link.
-fn anchor(heading: &str) -> String {
-    let kept = heading.trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
-    kept.flat_map(char::to_lowercase).map(|c| if c == ' ' { '-' } else { c }).collect()
 }

@@ -44,13 +44,14 @@ pub(super) fn terms(task: &mut Task, leaks: &Leaks) -> Terms {
         let last = criteria.split_off(MOST_CRITERIA - 1).join("; ");
         criteria.push(last);
     }
+    fitter.masked("link", &format!("{} {}", task.link.as_deref().unwrap_or_default(), task.heading));
     let terms = Terms {
         title: Some(title),
         goal: Some(fitter.fitted("goal", goal.trim(), GOAL_CHARS)),
         acceptance: Some(
             criteria.iter().map(|words| fitter.fitted("criteria", words, CRITERION_CHARS)).collect(),
         ),
-        source: task.link.as_ref().map(|link| fitter.fitted("link", &one_line(link), LINK_CHARS)),
+        source: link(task, leaks),
         priority: task.priority.map(|priority| priority.to_string()),
         ..Terms::default()
     };
@@ -63,6 +64,19 @@ pub(super) fn terms(task: &mut Task, leaks: &Leaks) -> Terms {
 pub(super) fn title(task: &Task, leaks: &Leaks) -> String {
     let words = if task.title.trim().is_empty() { &task.id } else { &task.title };
     cut(&leaks.mask_new(&one_line(words)), TITLE_CHARS)
+}
+
+/// The link that it gets. A heading is masked while it still has the letters and marks that show a leak.
+pub(super) fn link(task: &Task, leaks: &Leaks) -> Option<String> {
+    let heading = anchor(&leaks.mask_new(&task.heading));
+    let link = format!("{}#{heading}", one_line(task.link.as_ref()?));
+    Some(cut(&leaks.mask_new(link.trim_end_matches('#')), LINK_CHARS))
+}
+
+/// A heading as forges spell it in a link.
+fn anchor(heading: &str) -> String {
+    let kept = heading.trim().chars().filter(|c| c.is_alphanumeric() || " -_".contains(*c));
+    kept.flat_map(char::to_lowercase).map(|c| if c == ' ' { '-' } else { c }).collect()
 }
 
 /// A sentence of ours that quotes the source, as it may be printed and stored.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::backlog::{Backlog, Remark, Task};
-use super::ids::Earlier;
-use super::{fit, links};
+use super::earlier::{Absence, Earlier};
+use super::{fit, ids, links};
 use crate::Entry;
 use crate::cards::{
     Acted, Card, Cards, ContractFile, Format, Imported, List, Outside, Refusal, Request, SourceState, Terms,
@@ -73,14 +73,29 @@ impl Backlog {
         let report = self.count()?;
         let leaks = &outside.leaks;
         let earlier = Earlier::find(cards, &self, leaks, is_there);
-        let ids = earlier.ids(cards, &mut self, leaks);
+        let ids = ids::assign(cards, &mut self.tasks, &earlier, leaks);
         let follows = |card: &Card| !card.is_touched && !is_held(card) && !cards.is_archived(card);
+        for (task, card) in
+            self.tasks.iter_mut().zip(&ids).filter_map(|(task, id)| Some((task, cards.get(id)?)))
+        {
+            self.untold.iter().for_each(|&part| task.take_from(card, part));
+        }
+
         let is_written =
             |&place: &usize| self.tasks[place].is_open_work() && cards.get(&ids[place]).is_none_or(follows);
         let written: Vec<usize> = (0..ids.len()).filter(is_written).collect();
-        links::resolve(cards, &mut self.tasks, &ids, &written, |card| earlier.has(card));
+        let is_in_hand =
+            |card: &Card| card.list != List::Done && (card.implementer.is_some() || is_held(card));
+        let may_be_meant = |card: &Card| {
+            let will_be_dropped = follows(card) && earlier.absence(card) == Absence::Removed;
+            // Every feature of spec-kit has its own `T001`.
+            let is_in_reach = self.format != Format::SpecKit || earlier.has(card);
+            is_in_reach && !will_be_dropped && (card.is_finished() || !card.is_dropped())
+        };
+        let board = links::Board { cards, is_in_hand: &is_in_hand, may_be_meant: &may_be_meant };
+        links::resolve(&board, &mut self.tasks, &ids, &written);
 
-        let key = earlier.key(&self.source, leaks);
+        let key = earlier.key.clone();
         let followed = Followed { report, entries: Vec::new(), files: BTreeMap::new() };
         let mut follower = Follower { cards: cards.clone(), request, outside, key, followed };
         for Remark { about, text } in &self.remarks {
@@ -100,9 +115,7 @@ impl Backlog {
             }
         }
         for card in cards.iter().filter(|card| card.list != List::Done && !present.contains(card.id())) {
-            if self.has_lost(card, &follower.key) {
-                follower.miss(card, follows(card))?;
-            }
+            follower.miss(card, earlier.absence(card), follows(card))?;
         }
         Ok(follower.followed)
     }
@@ -116,18 +129,6 @@ impl Backlog {
         let others = self.tasks.iter().filter(|task| task.is_bystander).count();
         let finished = self.tasks.len() - open - others;
         Ok(Report { format: self.format, open, finished, others, changes: Vec::new(), remarks: Vec::new() })
-    }
-
-    /// Whether a card that no task stands for came from this very source. A pipe may bring any part of a backlog.
-    fn has_lost(&self, card: &Card, key: &str) -> bool {
-        let Some(imported) = card.imported.as_ref().filter(|imported| imported.format == self.format) else {
-            return false;
-        };
-        match self.format {
-            // An empty list has no address to tell its repository by.
-            Format::Github => imported.source == key || self.tasks.is_empty(),
-            _ => imported.source == key && self.is_whole && !self.source.is_pipe,
-        }
     }
 }
 
@@ -171,14 +172,15 @@ impl Follower<'_> {
 
     fn contract(&self, id: &str, task: &mut Task) -> Result<ContractFile, Refusal> {
         let leaks = &self.outside.leaks;
-        let owner = self.cards.get(id).map(|card| card.contract.owner.clone());
-        let terms = Terms {
+        let known = self.cards.get(id).map(|card| &card.contract);
+        let mut terms = Terms {
             card: Some(id.to_owned()),
-            owner: Some(owner.unwrap_or(handle(&self.request.agent)?)),
+            owner: Some(known.map_or(handle(&self.request.agent)?, |known| known.owner.clone())),
             parent: task.parent.clone(),
             depends_on: Some(task.depends_on.clone()),
             ..fit::terms(task, leaks)
         };
+        terms.source = terms.source.or_else(|| known?.source.clone());
         let file = ContractFile::parse(terms.task().as_bytes(), leaks);
         match file.problems.iter().chain(&file.denied(leaks)).next() {
             Some(problem) => {
@@ -190,8 +192,8 @@ impl Follower<'_> {
         }
     }
 
-    fn park(&mut self, id: &str, seen: (SourceState, u32), why: &str) -> Result<(), Refusal> {
-        let text = fit::sentence(&format!("Parked, since {why}."), &self.outside.leaks);
+    fn park(&mut self, id: &str, seen: (SourceState, u32), text: &str) -> Result<(), Refusal> {
+        let text = fit::sentence(text, &self.outside.leaks);
         if self.cards.find(id)?.parked.as_ref().is_some_and(|parking| parking.text == text) {
             return Ok(());
         }
@@ -200,7 +202,7 @@ impl Follower<'_> {
 
     /// Done means merged and tested, which an import cannot know. So a card is dropped, and the action says why.
     fn close(&mut self, card: &Card, state: SourceState) -> Result<(), Refusal> {
-        if card.list == List::Done && (card.is_finished() || state == SourceState::Gone) {
+        if card.list == List::Done && card.is_finished() {
             return Ok(());
         }
         // A task that was missing has come back finished, and now frees what depends on it.
@@ -215,26 +217,38 @@ impl Follower<'_> {
         self.act(Verb::Drop, card.id(), (state, 0), &format!("Closed, since {why}."))
     }
 
-    /// For an open card whose task is not in the source. A list of issues may only have left it out.
-    fn miss(&mut self, card: &Card, follows: bool) -> Result<(), Refusal> {
-        if !follows {
-            self.remark(
-                card.id(),
-                "its source no longer has it, but it was touched here, and stays as it is",
-            );
-            Ok(())
-        } else if self.followed.report.format == Format::Github {
-            self.park(card.id(), (SourceState::Gone, 0), "the list no longer has it, so it may be closed")
-        } else {
-            self.close(card, SourceState::Gone)
+    /// For an open card that no task stands for.
+    fn miss(&mut self, card: &Card, absence: Absence, follows: bool) -> Result<(), Refusal> {
+        match absence {
+            Absence::Unrelated => Ok(()),
+            _ if !follows => {
+                self.leave_open(card, "its source no longer has it");
+                Ok(())
+            }
+            Absence::Doubtful => {
+                let text = "Parked, since its source no longer lists it, and it may be closed there.";
+                self.park(card.id(), (SourceState::Gone, 0), text)
+            }
+            Absence::Removed => self.close(card, SourceState::Gone),
         }
+    }
+
+    /// For a card that would be closed, had it not been touched.
+    fn leave_open(&mut self, card: &Card, change: &str) {
+        let drop = card.command(Verb::Drop);
+        self.remark(
+            card.id(),
+            &format!("{change}, but it was touched here, and stays open; `{drop}` closes it"),
+        );
     }
 
     /// Says where a card that was touched here no longer agrees with its source.
     fn leave(&mut self, card: &Card, task: &Task) {
         let is_open_here = card.list != List::Done;
         let change = match task.state {
-            SourceState::Finished if is_open_here => "it is finished in its source",
+            SourceState::Finished if is_open_here => {
+                return self.leave_open(card, "it is finished in its source");
+            }
             _ if !task.is_open_work() => return,
             SourceState::Taken if is_open_here && card.parked.is_none() => "it is taken in its source",
             _ if self.is_reworded(card, task) => "its source has reworded it",

@@ -4,17 +4,21 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::backlog::{Backlog, Source, Task, priority};
+use super::backlog::{Backlog, Part, Source, Task, priority};
 use crate::cards::{Format, SourceState};
 
 /// How many issues `gh` lists unless it is told otherwise.
 const USUAL_LIMIT: usize = 30;
-/// The fields without which something is lost, and what that is.
-const WANTED: [(&str, &str); 3] = [
-    ("body", "each goal is only its title"),
-    ("assignees", "no issue is known to be taken"),
-    ("url", "no task links back"),
+/// The field that tells each part of a task.
+const FIELDS: [(&str, Part); 5] = [
+    ("body", Part::Description),
+    ("labels", Part::Priority),
+    ("assignees", Part::Holder),
+    ("parent", Part::Parent),
+    ("blockedBy", Part::Dependencies),
 ];
+/// The fields that every version of `gh` has, and that a list should have.
+const WANTED: [&str; 4] = ["body", "labels", "assignees", "url"];
 
 /// `None` unless the text starts as a JSON array of objects does.
 pub(super) fn read(text: &str, source: &Source) -> Option<Result<Backlog, String>> {
@@ -47,10 +51,15 @@ fn read_issues(text: &str, source: &Source) -> Result<Backlog, String> {
         }
     }
 
-    for (field, loss) in WANTED {
-        if issues.first().is_some_and(|issue| issue.get(field).is_none()) {
-            backlog.remark(&source.name, format!("it lacks the field `{field}`, so {loss}"));
-        }
+    let is_missing =
+        |field: &&str| !issues.is_empty() && issues.iter().all(|issue| issue.get(field).is_none());
+    backlog.untold = FIELDS.iter().filter(|(field, _)| is_missing(field)).map(|(_, part)| *part).collect();
+    let missing: Vec<&str> = WANTED.into_iter().filter(is_missing).collect();
+    if !missing.is_empty() {
+        backlog.remark(
+            &source.name,
+            format!("it lacks these fields, which --json can name: {}", missing.join(", ")),
+        );
     }
     if issues.len() == USUAL_LIMIT {
         backlog.remark(&source.name, "it has 30 issues, which is where `gh` stops without --limit");

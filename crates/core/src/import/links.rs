@@ -8,22 +8,27 @@ use crate::cards::{Card, Cards, Contract, SourceState, graph};
 /// A contract's keys have room for no more.
 const MOST_DEPENDENCIES: usize = 500;
 
+/// What a card that is on the board already means for the tasks that name it.
+pub(super) struct Board<'a> {
+    pub cards: &'a Cards,
+    /// Whether an agent has it in hand. Its work is then not merged, whatever its source says.
+    pub is_in_hand: &'a dyn Fn(&Card) -> bool,
+    /// Whether a name that no task has may mean it.
+    pub may_be_meant: &'a dyn Fn(&Card) -> bool,
+}
+
 /// Replaces the names in `parent` and `depends_on` of the tasks at `places`, whose contracts are to be written.
-/// `ids` has the id of each task's card, and `is_own` says whether a card came from this source.
-pub(super) fn resolve(
-    cards: &Cards,
-    tasks: &mut [Task],
-    ids: &[String],
-    places: &[usize],
-    is_own: impl Fn(&Card) -> bool,
-) {
+/// `ids` has the id of each task's card.
+pub(super) fn resolve(board: &Board, tasks: &mut [Task], ids: &[String], places: &[usize]) {
+    let cards = board.cards;
     // Where two tasks have one name, it means the open one.
     let mut by_name: BTreeMap<String, Target> = BTreeMap::new();
     for (task, id) in tasks.iter().zip(ids) {
+        let card = cards.get(id);
         let target = match task.state {
-            SourceState::Finished => Target::Finished,
-            _ if task.is_open_work() || cards.get(id).is_some_and(&is_own) => Target::Card(id.clone()),
-            _ => Target::NotImported,
+            SourceState::Finished if !card.is_some_and(board.is_in_hand) => Target::Finished,
+            _ if task.is_bystander && !card.is_some_and(board.may_be_meant) => Target::NotImported,
+            _ => Target::Card(id.clone()),
         };
         let known = by_name.entry(task.name.to_ascii_lowercase()).or_insert(target.clone());
         if !matches!(known, Target::Card(_)) && target != Target::Finished {
@@ -31,8 +36,9 @@ pub(super) fn resolve(
         }
     }
     let find = |name: &str| {
-        let on_board = || Some(Target::Card(cards.get(name)?.id().to_owned()));
-        by_name.get(&name.to_ascii_lowercase()).cloned().or_else(on_board)
+        let on_board = || cards.get(name).filter(|card| (board.may_be_meant)(card));
+        let in_source = by_name.get(&name.to_ascii_lowercase()).cloned();
+        in_source.or_else(|| Some(Target::Card(on_board()?.id().to_owned())))
     };
     for &place in places {
         resolve_parent(&mut tasks[place], cards, find);

@@ -3,7 +3,7 @@
 //! | Step | What it does | Where |
 //! |---|---|---|
 //! | Read | Each format's reader gives a [`Backlog`]. | `checklist.rs`, `spec_kit.rs`, `github.rs`, `beads.rs`, `backlog_md.rs` |
-//! | Match | Each task gets the id of its card, which an earlier import may have added. | `ids.rs` |
+//! | Match | Each task gets the id of its card, which an earlier import may have added. | `earlier.rs`, `ids.rs` |
 //! | Link | Parents and dependencies become ids of cards, with no cycle. | `links.rs` |
 //! | Fit | The words are masked, and cut to what a contract holds. | `fit.rs` |
 //! | Follow | The cards that nobody has touched are made to match. | `follow.rs` |
@@ -12,6 +12,7 @@ mod backlog;
 mod backlog_md;
 mod beads;
 mod checklist;
+mod earlier;
 mod fit;
 mod follow;
 mod github;
@@ -32,13 +33,21 @@ pub const MOST_BYTES: usize = 64 << 20;
 /// Reads a file of any of the formats. `now` tells which of its tasks are still put off.
 pub fn read_file(bytes: &[u8], source: Source, now: Timestamp) -> Result<Backlog, Refusal> {
     let text = decode(bytes).map_err(|cause| unreadable(&source, cause))?;
+    if backlog_md::is_task(&text) {
+        return Err(unreadable(&source, "it is one task of Backlog.md, whose whole folder is needed"));
+    }
     let backlog = github::read(&text, &source).or_else(|| beads::read(&text, &source, now).map(Ok));
     let from_markdown = || {
         let list = checklist::List::read(&text)?;
         Some(Ok(spec_kit::read(&list, &source).unwrap_or_else(|| list.backlog(&source))))
     };
     match backlog.or_else(from_markdown) {
-        Some(Ok(backlog)) => Ok(backlog),
+        Some(Ok(mut backlog)) => {
+            if backlog.source.key.is_empty() {
+                backlog.source.key = backlog::opaque(&text);
+            }
+            Ok(backlog)
+        }
         Some(Err(cause)) => Err(unreadable(&source, &cause)),
         None => Err(unreadable(&source, "it is in none of the formats")),
     }
@@ -49,7 +58,9 @@ pub fn read_folder(files: &[(String, Vec<u8>)], source: Source) -> Result<Backlo
     if files.iter().map(|(_, content)| content.len()).sum::<usize>() > MOST_BYTES {
         return Err(unreadable(&source, TOO_LARGE));
     }
-    backlog_md::read(files, &source).ok_or_else(|| unreadable(&source, "it is no Backlog.md folder"))
+    backlog_md::read(files, &source).ok_or_else(|| {
+        unreadable(&source, "it is a folder, and has no `tasks` folder with Backlog.md's files")
+    })
 }
 
 const TOO_LARGE: &str = "it is over 64 MiB";

@@ -1,29 +1,24 @@
 //! spec-kit's `tasks.md`: a checklist whose lines have ids such as `T014`, and whose order is that of the file.
 
-use super::backlog::{Backlog, Source, opaque};
+use super::backlog::{Backlog, Source};
 use super::checklist::{List, is_id};
 use crate::cards::Format;
 
 /// Marks a task that may run beside its neighbours.
 const PARALLEL: &str = "[P]";
 
-/// `None` unless at least half of the outer items have such an id.
+/// `None` unless the first of the outer items has such an id, or at least half of them have.
 pub(super) fn read(list: &List, source: &Source) -> Option<Backlog> {
     let outer: Vec<_> = list.items.iter().enumerate().filter(|(_, item)| item.parent.is_none()).collect();
-    let with_ids = outer.iter().filter(|(_, item)| Line::of(item.words).id.is_some()).count();
-    if with_ids * 2 < outer.len() {
+    let have_ids: Vec<bool> = outer.iter().map(|(_, item)| Line::of(item.words).id.is_some()).collect();
+    if have_ids.first() != Some(&true) && have_ids.iter().filter(|has_id| **has_id).count() * 2 < outer.len()
+    {
         return None;
     }
     let mut backlog = list.backlog_of(Format::SpecKit, source, |words| {
         let line = Line::of(words);
         (line.id, line.title)
     });
-
-    // Every feature starts at `T001`, so a pipe that has other tasks may bring another feature.
-    if source.is_pipe {
-        backlog.source.key =
-            opaque(&backlog.tasks.iter().map(|task| task.title.as_str()).collect::<String>());
-    }
 
     // A step is one task, or neighbours under one heading that are all marked. Each waits for the open step before it.
     let is_parallel = |words| Line::of(words).is_parallel;

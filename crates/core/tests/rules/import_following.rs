@@ -1,6 +1,7 @@
 //! Importing again, and importing what is untidy.
 
 use agent_board_core::Kind;
+use agent_board_core::cards::Verb;
 use agent_board_core::import::Source;
 use proptest::prelude::*;
 
@@ -43,7 +44,8 @@ fn a_task_that_was_touched_here_stays_as_it_is() {
     let report = team.import("b", &all(r#""status":"closed""#));
     assert_eq!(
         remarks(&report)[0],
-        "claimed: it is finished in its source, but it was touched here, and stays as it is"
+        "claimed: it is finished in its source, but it was touched here, and stays open; \
+        `agent-board card drop claimed 'TEXT'` closes it"
     );
     assert_eq!(
         ["claimed", "parked", "started", "done"].map(|id| team.state(id)),
@@ -79,6 +81,92 @@ fn a_line_keeps_its_id_when_lines_around_it_move() {
     changes.sort();
     assert_eq!(changes, ["amend ship", "drop Pay", "drop Test"]);
     assert_eq!(team.state(team.card("Refund").id()), "waiting");
+}
+
+#[test]
+fn a_new_line_with_the_words_of_an_old_one_takes_no_id_from_it() {
+    let mut team = empty();
+    let id = team.import("TODO.md", "## Web\n- [ ] Test\n").changes.remove(0).card;
+    let report = team.import("TODO.md", "## Old\n- [x] Test\n## CLI\n- [ ] Test\n## Web\n- [ ] Test\n");
+    assert_eq!(team.changes(&report), ["add Test"]);
+    assert_eq!(team.card(&id).contract.source.as_deref(), Some("TODO.md#web"));
+}
+
+#[test]
+fn a_line_that_moves_to_another_list_keeps_its_card() {
+    let mut team = empty();
+    team.import("LATER.md", "- [ ] OPS-9: Rewrite\n- [ ] Rest\n");
+    team.import("LATER.md", "- [ ] Rest\n");
+    let report = team.import("NOW.md", "- [ ] OPS-9: Rewrite\n");
+    assert_eq!(team.changes(&report), ["reopen Rewrite", "amend Rewrite"]);
+}
+
+#[test]
+fn a_file_is_one_source_whatever_its_format_becomes() {
+    let mut team = empty();
+    team.import("tasks.md", "- [ ] T001: Pay\n");
+    let report = team.import("tasks.md", "- [ ] Ship\n- [ ] Mail\n- [ ] T001: Pay\n");
+    assert_eq!(team.changes(&report), ["add Ship", "add Mail"]);
+}
+
+#[test]
+fn another_list_is_not_taken_for_one_that_is_out_of_sight() {
+    let mut team = empty();
+    for (path, name) in [("a/tasks.md", "Pay"), ("b/tasks.md", "Ship")] {
+        let text =
+            format!("- [ ] T001 Set up\n- [ ] T002 Lint\n- [ ] T003 {name}\n- [ ] T004 {name} again\n");
+        let report = team.import_as("lead", team.read(Source::in_checkout(path), &text), false);
+        assert_eq!(report.changes.iter().filter(|change| change.action == Verb::Add).count(), 4);
+    }
+    for text in ["- [ ] A-1: Pay\n- [ ] A-2: Refund\n", "- [ ] A-1: Docs\n- [ ] A-2: Logo\n"] {
+        let report = team.import_as("lead", team.read(Source::standard_input(), text), true);
+        assert_eq!(report.changes.iter().filter(|change| change.action == Verb::Add).count(), 2);
+    }
+}
+
+#[test]
+fn a_piped_or_moved_source_is_followed_but_drops_nothing() {
+    let mut team = empty();
+    team.import("b", &beads(&[("a", ""), ("b", ""), ("c", "")]));
+    let rows = beads(&[("a", ""), ("b", r#""title":"New""#)]);
+    let report = team.import_as("lead", team.read(Source::standard_input(), &rows), true);
+    assert_eq!(team.changes(&report), ["amend New"]);
+    let report = team.import_as("lead", team.read(Source::in_checkout("moved"), &rows), false);
+    assert_eq!(team.changes(&report), ["amend a", "amend New", "park c"]);
+}
+
+#[test]
+fn a_dependency_counts_while_its_card_is_in_hand_and_not_once_it_is_removed() {
+    let mut team = empty();
+    let second = "- [ ] A-2: Ship (depends on A-1) (depends on A-3)\n";
+    team.import("TODO.md", &format!("- [ ] A-1: Pay\n- [ ] A-3: Mail\n{second}"));
+    assert_eq!(team.card("Ship").contract.depends_on, ["A-1", "A-3"]);
+    team.act("w1 claim A-1", &[]).unwrap();
+    let report = team.import("TODO.md", &format!("- [x] A-1: Pay\n{second}"));
+    assert_eq!(team.card("Ship").contract.depends_on, ["A-1"]);
+    assert_eq!(remarks(&report)[1], "A-2: its dependency A-3 is not in the source, and is left out");
+}
+
+#[test]
+fn a_list_of_issues_with_fewer_fields_takes_nothing_from_a_card() {
+    let mut team = empty();
+    let fields =
+        r#""body":"More.","labels":[{"name":"P1"}],"assignees":[{}],"blockedBy":{"nodes":[{"number":1}]}"#;
+    team.import("g", &format!(r#"[{{"number":1,"title":"One"}},{{"number":2,"title":"Two",{fields}}}]"#));
+    let report = team.import("g", r#"[{"number":1,"title":"One"},{"number":2,"title":"Two"}]"#);
+    assert_eq!(report.changes, []);
+    assert_eq!(
+        remarks(&report),
+        ["g: it lacks these fields, which --json can name: body, labels, assignees, url"]
+    );
+}
+
+#[test]
+fn a_heading_is_masked_before_it_becomes_a_link() {
+    let mut team = empty();
+    let report = team.import("TODO.md", "## For jo@corp.io of Project Zed\n- [ ] Pay\n");
+    assert_eq!(team.card("Pay").contract.source.as_deref(), Some("TODO.md#for-redacted-of-redacted"));
+    assert_eq!(report.remarks.len(), 2);
 }
 
 #[test]
@@ -130,7 +218,7 @@ fn a_task_is_closed_for_being_missing_only_where_the_source_is_whole() {
     team.import("g", r#"[{"number":1,"title":"One"},{"number":2,"title":"Two"}]"#);
     let report = team.import("g", r#"[{"number":2,"title":"Two"}]"#);
     assert_eq!(team.changes(&report), ["park One"]);
-    let report = team.import("other", "[]");
+    let report = team.import_as("lead", team.read(Source::standard_input(), "[]"), true);
     assert_eq!(team.changes(&report), ["park Two"]);
 }
 

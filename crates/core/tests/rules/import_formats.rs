@@ -44,6 +44,14 @@ fn a_checklist_gives_its_open_items_in_its_own_order() {
 }
 
 #[test]
+fn a_first_word_that_is_no_tickets_id_stays_in_the_title() {
+    let titles = ["**IPv6** support", "`sha256` is slow", "UTF-8: fix it", "GPT-4 support"];
+    let mut team = empty();
+    team.import("TODO.md", &titles.map(|title| format!("- [ ] {title}\n")).concat());
+    assert_eq!(team.ready(), titles);
+}
+
+#[test]
 fn another_spelling_of_a_file_is_the_same_backlog() {
     let mut team = empty();
     team.import("TODO.md", CHECKLIST);
@@ -188,6 +196,14 @@ fn a_backlog_md_folder_goes_by_its_own_statuses_and_numbers() {
     );
     assert_eq!(first.acceptance, ["It pays.", "See #2."]);
     assert_eq!(remarks(&report), ["tasks/bad.md: it was not read: its keys are not YAML"]);
+
+    let files = [
+        ("config.yml", "statuses: [To Do, Done, On hold]".to_owned()),
+        ("tasks/1.md", task("S-1", "status: On hold")),
+    ];
+    let files = files.map(|(path, text)| (path.to_owned(), text.into_bytes()));
+    team.import_as("lead", import::read_folder(&files, Source::in_checkout("other")).unwrap(), true);
+    assert_eq!(team.state("S-1"), "parked");
 }
 
 #[test]
@@ -201,6 +217,7 @@ fn a_file_of_no_format_gets_an_error_that_names_them() {
         (b"{\"name\": \"a package\"}", "none of the formats"),
         (b"[{\"number\": 1, \"title\": \"Pa", "breaks off at line 1"),
         (b"[{\"title\": \"Pay\"}]", "lacks `number`"),
+        (b"---\nid: task-1\nstatus: To Do\n---\n- [ ] #1 It pays.", "one task of Backlog.md"),
         (b"- [ ] caf\xE9", "not UTF-8"),
     ] {
         let refusal = refusal(bytes);

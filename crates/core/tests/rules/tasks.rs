@@ -48,6 +48,15 @@ fn terms_change_only_their_own_lines() {
 }
 
 #[test]
+fn a_new_goal_leaves_the_criteria_as_they_were_written() {
+    let stored = contract("A", "") + "### Speed\n- Fast:\n  - under 1 s\n\n## Notes\nKept.\n";
+    assert_eq!(
+        amended(&stored, |terms| terms.goal = Some("It flies.".into())),
+        stored.replace("It works.", "It flies.")
+    );
+}
+
+#[test]
 fn a_new_title_is_the_new_goal_where_the_goal_was_the_title() {
     let retitled = |stored: &str| goal_of(&amended(stored, |terms| terms.title = Some("New".into())));
     let earlier_form = |goal| {

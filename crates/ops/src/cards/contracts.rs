@@ -46,7 +46,9 @@ impl Draft {
         }
         if ![hash, &edited.hash()].contains(&&reader.cards().await?.find(id)?.contract_hash) {
             let message = format!("{id} was amended while you were editing it");
-            let hint = format!("compare your copy with `agent-board card show {id} --contract`");
+            let hint = format!(
+                "your copy would undo that, so bring the change into it from `agent-board card show {id} --contract`"
+            );
             return Err(Error::refused(ErrorKind::Rule("stale-version"), message, hint));
         }
         Ok(())
@@ -105,9 +107,10 @@ impl Contracts {
         let options = |action| format!("correct the options; `agent-board card {action} --help` lists them");
         (refusal.message, refusal.hint) = match self {
             Contracts::Task(_) => (format!("no card was added: {}", lines.join("; ")), options("add")),
-            Contracts::Amended(..) => {
-                (format!("no card was changed: {}", lines.join("; ")), options("amend"))
-            }
+            Contracts::Amended(..) => (
+                format!("no card was changed: {}", lines.join("; ")),
+                options("amend") + ", and with none it opens the editor",
+            ),
             _ => (format!("no card was changed\n{}", lines.join("\n")), refusal.hint),
         };
         refusal.into()

@@ -50,13 +50,13 @@ impl Finishing<'_> {
             self.default.check_has(self.workspace, commit).await?;
         }
         let places = self.places(comparer).await?;
-        if places.is_empty() && self.commit.is_none() && self.is_for_another() && self.card.attempt > 0 {
+        if places.is_empty() && self.commit.is_none() && self.has_unseen_work()? {
             let id = self.card.id();
             let message = format!(
                 "no branch of {id} is here or on the remote, so nothing shows that its work is merged"
             );
             let hint = format!(
-                "if it is, run `agent-board card done {id} --commit REV` with the commit that has it"
+                "have it pushed and merged; or if it is, run `agent-board card done {id} --commit REV` with the commit that has it"
             );
             return Err(Error::refused(ErrorKind::NotMerged, message, hint));
         }
@@ -79,6 +79,15 @@ impl Finishing<'_> {
     fn is_for_another(&self) -> bool {
         let card = self.card;
         card.is_open_task() && !card.is_proposed() && card.implementer.as_ref() != Some(&self.actor.agent)
+    }
+
+    /// Whether the card is known to have work, or may have some that its worker has not spoken for.
+    fn has_unseen_work(&self) -> Result<bool> {
+        let item = self.items.one(self.card.id())?;
+        if self.card.needs_review() {
+            return Ok(self.recorded_commit(&item)?.is_some());
+        }
+        Ok(self.is_for_another() && (self.card.attempt > 0 || item.rival(self.actor).is_some()))
     }
 
     /// A branch that is nowhere has usually been deleted after its merge, or was never needed. These cases are doubtful.
@@ -112,9 +121,11 @@ impl Finishing<'_> {
         }
         let item = self.items.one(card.id())?;
         let mut branches = card.branches();
-        // A task that was given back may have left its work on a branch.
+        // Work on a task in the Backlog may be that of a plain start, of an earlier holder, or of nobody known.
+        let usual_branch = card.proposed_branch();
         if branches.is_empty() && self.is_for_another() && self.commit.is_none() {
-            branches.extend(card.last_branch());
+            branches = item.branches();
+            branches.push(&usual_branch);
         }
         let mut places = comparer.on_branches(&branches).await?;
         if places.is_empty()
@@ -123,9 +134,9 @@ impl Finishing<'_> {
         {
             places.push(Place::at(None, recorded));
         }
-        // Of a task that nobody ever claimed, any work is that of whoever ends it.
+        // Of a task that nobody else has taken, any work is that of whoever ends it.
         let is_own_work = card.list == List::InProgress && item.held_by(&self.actor.agent).is_some();
-        if is_own_work || (card.attempt == 0 && self.commit.is_none()) {
+        if is_own_work || (self.is_for_another() && !self.has_unseen_work()? && self.commit.is_none()) {
             comparer.add_checkout(&mut places, self.items, &item).await?;
         }
         Ok(places)
@@ -140,6 +151,11 @@ impl Finishing<'_> {
 
     async fn refusal(&self, comparer: &Comparer<'_>, place: &Place, is_merged: bool) -> Error {
         let default = &self.default.name;
+        if place.is_clean() && self.is_merged_only_here(comparer, place).await {
+            let message =
+                format!("this clone's {default} has the changes of {}, but is not pushed", place.name());
+            return Error::refused(ErrorKind::NotMerged, message, "push it");
+        }
         let mut hint = self.how_to_merge(place).await;
         if !place.is_clean() {
             hint = format!("commit the work, and {hint}");
@@ -160,6 +176,15 @@ impl Finishing<'_> {
             None => format!("{default} lacks the changes of {}", place.name()),
         };
         Error::refused(ErrorKind::NotMerged, message, hint)
+    }
+
+    async fn is_merged_only_here(&self, comparer: &Comparer<'_>, place: &Place) -> bool {
+        let is_other_branch = place.branch.as_ref().is_some_and(|branch| *branch != self.default.name);
+        let own = comparer.known_tip(&self.default.name).filter(|own| Some(*own) != self.default.tip);
+        match own.filter(|_| is_other_branch && self.commit.is_none()) {
+            Some(own) => comparer.has_changes(own, place.tip).await.unwrap_or(false),
+            None => false,
+        }
     }
 
     async fn how_to_merge(&self, place: &Place) -> String {

@@ -18,23 +18,25 @@ use crate::news;
 use crate::options::{self, checked};
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let asked = with_attachments(context, &args, request(context, &args).await?).await?;
+    let for_actor = |error: Error| Error { hint: report::as_typed(context, &args, &error.hint), ..error };
+    act(context, &args).await.map_err(for_actor)
+}
+
+async fn act(context: &Context<'_>, args: &Args) -> Result<Exit> {
+    let asked = with_attachments(context, args, request(context, args).await?).await?;
     let actor = Actor::new(&asked.request.agent, asked.request.session.as_deref());
     if args.verb == Verb::Done {
         let listener = Listener::new(actor.clone(), std::slice::from_ref(&asked.request.card));
         news::check_done(context, &listener, &[], Freshness::Fetch).await?;
     }
     let drafts = if let Contracts::Files(drafts) = &asked.contracts { drafts.as_slice() } else { &[] };
-    let taken = take(context, &args, &asked).await.map_err(|error| {
-        let error = editor::with_copies(error, drafts);
-        Error { hint: report::as_typed(context, &args, &error.hint), ..error }
-    })?;
+    let taken = take(context, args, &asked).await.map_err(|error| editor::with_copies(error, drafts))?;
     editor::discard(context, drafts);
 
     let posted = taken.actions.iter().map(|acted| acted.id.clone()).collect();
     let claimed = Vec::from_iter(taken.claimed.as_ref().map(|claimed| claimed.contract.card.clone()));
     let (news, overlaps) = news::after_writing(context, actor, posted, &claimed).await;
-    report::print(context, (&args, &asked), &taken, &overlaps, news.as_ref()).await;
+    report::print(context, (args, &asked), &taken, &overlaps, news.as_ref()).await;
     news::say_who_else(context, &overlaps);
     news.inspect(|news| news.say(context));
     Ok(Exit::Done)

@@ -24,11 +24,20 @@ pub async fn of(context: &Context<'_>, args: &Args, agent: &str) -> Result<Contr
     if terms != Terms::default() {
         return Ok(Contracts::Amended(operands, terms));
     }
-    let is_card = |given: &String| {
-        card_id(given).is_ok() && !context.host.exists(&paths::resolve(&context.folder, given))
-    };
+    let is_there = |given: &str| context.host.exists(&paths::resolve(&context.folder, given));
+    let is_card = |given: &String| card_id(given).is_ok() && !is_there(given);
     if args.verb == Verb::Amend && operands.iter().all(is_card) {
         return editor::edit(context, &operands).await.map(Contracts::Files);
+    }
+    if let [given] = operands.as_slice()
+        && args.verb == Verb::Add
+        && given.contains(' ')
+        && !is_there(given)
+    {
+        return Err(Error::usage(
+            "there is no file of that name",
+            "for a one-line task, put --title before the text",
+        ));
     }
     let mut drafts = Vec::new();
     for given in &operands {

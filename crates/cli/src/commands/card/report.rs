@@ -148,7 +148,7 @@ fn assignment(claimed: &Claimed) -> Vec<String> {
 async fn last_step(context: &Context<'_>, claimed: &Claimed) -> String {
     let id = &claimed.contract.card;
     if let Some(command) = &claimed.hand_in {
-        format!("Finish it with `{command}`.")
+        format!("Push the work, and hand it in with `{command}`.")
     } else if context.config().await.settings.merge.check.is_some() {
         format!("Commit the work, and finish it with `agent-board merge --package {id}`.")
     } else {

@@ -12,7 +12,7 @@ pub(crate) const MOST_CRITERIA: usize = 10;
 const NO_CRITERION: &str = "The task is done.";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Topic {
+pub(super) enum Topic {
     Goal,
     Acceptance,
     Other,
@@ -53,6 +53,8 @@ struct Sections<'a> {
     details: Vec<&'a Line<'a>>,
     /// The headings of the goal and of the criteria.
     headings: Vec<(Topic, &'a Line<'a>)>,
+    /// Where each section starts, whatever its topic.
+    starts: Vec<usize>,
 }
 
 impl<'a> Sections<'a> {
@@ -65,10 +67,14 @@ impl<'a> Sections<'a> {
                 // It may group the criteria, but it is not one.
                 Some((Topic::Other, deeper)) if topic == Topic::Acceptance && deeper > level => continue,
                 Some((Topic::Other, deeper)) if topic == Topic::Goal && deeper > level => {}
-                Some((Topic::Other, _)) => topic = Topic::Other,
+                Some((Topic::Other, _)) => {
+                    topic = Topic::Other;
+                    sections.starts.push(line.at);
+                }
                 Some((found, depth)) => {
                     (topic, level) = (found, depth);
                     sections.headings.push((found, line));
+                    sections.starts.push(line.at);
                     continue;
                 }
                 None => {}
@@ -86,7 +92,7 @@ impl<'a> Sections<'a> {
 
 pub(super) fn read(text: &str, start: usize, contract: &mut Contract, file: &mut ContractFile) {
     let lines = lines(text, start);
-    let Sections { goal, acceptance, mut details, headings } = Sections::of(&lines);
+    let Sections { goal, acceptance, mut details, headings, .. } = Sections::of(&lines);
     let criteria = criteria(&acceptance, &mut details);
     if let Some((bytes, _)) = criteria.get(MOST_CRITERIA) {
         let message = format!("there are {} criteria; the limit is 10, so split the card", criteria.len());
@@ -97,13 +103,17 @@ pub(super) fn read(text: &str, start: usize, contract: &mut Contract, file: &mut
     contract.details = paragraphs(&details);
     contract.acceptance = criteria.into_iter().map(|(_, criterion)| criterion).collect();
 
+    if contract.task {
+        contract.goal = unquoted(&contract.goal);
+    }
     if contract.acceptance == [NO_CRITERION] {
         contract.acceptance.clear();
         contract.task = true;
     }
     if contract.task {
-        contract.goal =
-            if contract.goal.is_empty() { contract.title.clone() } else { unquoted(&contract.goal) };
+        if contract.goal.is_empty() {
+            contract.goal.clone_from(&contract.title);
+        }
         return;
     }
     let wanted = [
@@ -117,6 +127,31 @@ pub(super) fn read(text: &str, start: usize, contract: &mut Contract, file: &mut
     for (topic, _, message) in wanted.into_iter().filter(|(_, is_missing, _)| *is_missing) {
         let heading = headings.iter().find(|(found, _)| *found == topic);
         file.reject(heading.map_or(start..start, |(_, line)| line.bytes()), message);
+    }
+}
+
+/// Puts `content` under a topic's heading, in place of all that is there. With no content, the heading goes too.
+pub(super) fn set_section(body: &mut String, topic: Topic, content: &str) {
+    let lines = lines(body, 0);
+    let Sections { headings, starts, .. } = Sections::of(&lines);
+    let end_of =
+        |heading: &Line| starts.iter().copied().find(|&start| start > heading.at).unwrap_or(body.len());
+    let own = headings.iter().filter(|(found, _)| *found == topic);
+    let own: Vec<(String, Range<usize>)> =
+        own.map(|(_, line)| (line.text.to_owned(), line.at..end_of(line))).collect();
+
+    // A new goal goes before the criteria, and new criteria go last.
+    let usual_heading = if topic == Topic::Goal { "## Goal" } else { "## Acceptance" };
+    let usual_place =
+        headings.first().filter(|_| topic == Topic::Goal).map_or(body.len(), |(_, line)| line.at);
+    let (heading, place) =
+        own.first().map_or((usual_heading, usual_place), |(heading, bytes)| (heading, bytes.start));
+    own.iter().rev().for_each(|(_, bytes)| body.replace_range(bytes.clone(), ""));
+    if !content.is_empty() {
+        let is_after_gap = body[..place].trim().is_empty() || body[..place].ends_with("\n\n");
+        let before = if is_after_gap { "" } else { "\n" };
+        let after = if place < body.len() { "\n" } else { "" };
+        body.insert_str(place, &format!("{before}{heading}\n{content}\n{after}"));
     }
 }
 
@@ -141,7 +176,7 @@ fn unquoted(goal: &str) -> String {
 /// Splits the description of a task in another tracker into the criteria that it lists, and the rest of its text.
 pub(crate) fn take_criteria(text: &str) -> (Vec<String>, String) {
     let lines = lines(text, 0);
-    let Sections { goal, acceptance, details: mut rest, headings } = Sections::of(&lines);
+    let Sections { goal, acceptance, details: mut rest, headings, .. } = Sections::of(&lines);
     let criteria = criteria(&acceptance, &mut rest);
     rest.extend(goal);
     rest.extend(headings.into_iter().filter(|(topic, _)| *topic == Topic::Goal).map(|(_, line)| line));

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::body::Topic;
 use super::yaml::{quoted, quoted_list};
 use super::{Contract, ContractFile, body, front_matter, header, marked};
 use crate::cards::names::one_line;
@@ -31,12 +32,12 @@ pub struct Terms {
 impl Terms {
     /// The text of a new task's contract.
     pub fn task(&self) -> String {
-        let title = self.title.as_deref().unwrap_or_default();
-        let blank = Contract { task: true, ..Contract::default() };
+        let mut body = String::new();
+        self.set_sections(&mut body, self.goal.as_deref());
         let keys = self.keys().into_iter().filter(|(key, _)| *key != "review");
         let lines: String = keys.map(|(key, value)| key_line("", key, &value)).collect();
         let review = self.review.unwrap_or_default();
-        format!("---\n{lines}task: true\nreview: {review}\n---\n{}", self.body(&blank, title, true))
+        format!("---\n{lines}task: true\nreview: {review}\n---\n{body}")
     }
 
     /// A stored contract's text with these terms. Every line that they do not touch stays as it is.
@@ -47,12 +48,17 @@ impl Terms {
         };
         let mut text = marked::unmarked(&file.text, yaml.clone());
         let mut keys = self.keys();
-        let title = self.title.as_ref().unwrap_or(&old.title);
+        let is_task = old.task || self.criteria().is_some_and(|criteria| criteria.is_empty());
         let moves_goal = self.title.is_some() && old.has_title_as_goal();
-        if moves_goal || self.goal.is_some() || self.acceptance.is_some() {
-            let is_task = old.task || self.criteria(old).is_empty();
+        // A task whose goal is its title has none written, but any other contract must.
+        let title = if is_task { "" } else { self.title.as_ref().unwrap_or(&old.title) };
+        let goal = self.goal.as_deref().map(str::trim).or(moves_goal.then_some(""));
+        let goal = goal.map(|goal| if goal.is_empty() { title } else { goal });
+        if goal.is_some() || self.acceptance.is_some() {
             keys.extend(is_task.then(|| ("task", "true".to_owned())));
-            text.replace_range(body_start.., &format!("\n{}", self.body(old, title, is_task)));
+            let mut body = text.split_off(body_start).trim_start_matches('\n').to_owned();
+            self.set_sections(&mut body, goal);
+            text += &format!("\n{body}");
         }
 
         let blocks = key_blocks(&text, &file, yaml.end);
@@ -95,35 +101,19 @@ impl Terms {
         keys.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
     }
 
-    fn criteria(&self, old: &Contract) -> Vec<String> {
-        let criteria = self.acceptance.as_ref().unwrap_or(&old.acceptance).iter();
-        criteria.map(|criterion| one_line(criterion)).filter(|criterion| !criterion.is_empty()).collect()
+    /// The criteria that are set, each as an item of a list.
+    fn criteria(&self) -> Option<Vec<String>> {
+        let lines = self.acceptance.as_ref()?.iter().map(|criterion| one_line(criterion));
+        Some(lines.filter(|line| !line.is_empty()).map(|line| format!("- {line}")).collect())
     }
 
-    /// The Markdown below the keys. A task whose goal is its title has none written.
-    fn body(&self, old: &Contract, title: &str, is_task: bool) -> String {
-        let goal = match &self.goal {
-            Some(goal) => goal.trim(),
-            None if old.has_title_as_goal() => "",
-            None => &old.goal,
-        };
-        let goal = if goal.is_empty() && !is_task { title } else { goal };
-        let criteria: String =
-            self.criteria(old).iter().map(|criterion| format!("- {criterion}\n")).collect();
-
-        let mut sections = Vec::new();
-        if !goal.is_empty() {
-            sections.push(format!("## Goal\n{}\n", body::as_goal(goal)));
+    fn set_sections(&self, body: &mut String, goal: Option<&str>) {
+        if let Some(criteria) = self.criteria() {
+            body::set_section(body, Topic::Acceptance, &criteria.join("\n"));
         }
-        if !criteria.is_empty() {
-            sections.push(format!("## Acceptance\n{criteria}"));
+        if let Some(goal) = goal {
+            body::set_section(body, Topic::Goal, &body::as_goal(goal.trim()));
         }
-        if !old.details.is_empty() {
-            // Without a heading of their own, the details would be read as part of the section above them.
-            let place = if old.details.starts_with("## ") { sections.len() } else { 0 };
-            sections.insert(place, format!("{}\n", old.details));
-        }
-        sections.join("\n")
     }
 }
 
