@@ -128,8 +128,12 @@ impl<'a> Document<'a> {
                 .push(format!("its priority `{}` is not known, and is left out", keys.one("priority")));
         }
 
-        let body = self.body.trim_start();
-        task.describe(body.strip_prefix("## Description\n").unwrap_or(body));
+        let (first, rest) = self.body.trim_start().split_once('\n').unwrap_or_default();
+        task.describe(if first.trim_end().eq_ignore_ascii_case("## Description") {
+            rest
+        } else {
+            &self.body
+        });
         task.add_to_goal("See: ", &keys.all("references").join(", "));
         task.acceptance =
             task.acceptance.iter().map(|criterion| without_number(criterion).to_owned()).collect();

@@ -47,7 +47,7 @@ fn task(id: &str, row: &Value, source: &Source, now: Timestamp) -> Task {
     for (field, label) in FURTHER_TEXTS {
         task.add_to_goal(label, &text(field));
     }
-    task.priority = priority(row["priority"].to_string().trim_matches('"'));
+    task.priority = priority(row["priority"].to_string().trim_matches('"').trim_end_matches(".0"));
     if task.priority.is_none() && !row["priority"].is_null() {
         task.remarks.push("its priority is no number, and is left out".to_owned());
     }

@@ -28,7 +28,7 @@ pub(super) fn read(text: &str, source: &Source) -> Option<Result<Backlog, String
 
 fn read_issues(text: &str, source: &Source) -> Result<Backlog, String> {
     let mut issues: Vec<Value> = serde_json::from_str(text)
-        .map_err(|error| format!("its JSON breaks off at line {}", error.line()))?;
+        .map_err(|error| format!("it is not valid JSON at line {}", error.line()))?;
     if let Some(place) =
         issues.iter().position(|issue| !issue["number"].is_u64() || !issue["title"].is_string())
     {

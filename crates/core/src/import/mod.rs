@@ -63,6 +63,8 @@ pub fn read_folder(files: &[(String, Vec<u8>)], source: Source) -> Result<Backlo
     })
 }
 
+/// Text that was copied from a web page has these, and Markdown takes none of them for a space.
+const NO_BREAK_SPACE: char = '\u{A0}';
 const TOO_LARGE: &str = "it is over 64 MiB";
 
 fn decode(bytes: &[u8]) -> Result<String, &'static str> {
@@ -73,7 +75,7 @@ fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     if is_malformed {
         return Err("it is not UTF-8");
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace(NO_BREAK_SPACE, " "))
 }
 
 fn unreadable(source: &Source, cause: &str) -> Refusal {

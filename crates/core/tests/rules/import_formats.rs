@@ -62,6 +62,7 @@ fn another_spelling_of_a_file_is_the_same_backlog() {
         format!("\u{FEFF}{CHECKLIST}").into_bytes(),
         CHECKLIST.replace("[x]", "[X]").replace("[ ] Visa", "[]  Visa ").into_bytes(),
         CHECKLIST.replace("\n  ", "\n\t").into_bytes(),
+        CHECKLIST.replace(' ', "\u{A0}").into_bytes(),
         utf_16,
     ];
     for bytes in spellings {
@@ -142,7 +143,7 @@ fn beads_rows_are_ready_as_they_are_in_beads() {
         ("bd-2", r#""status":"deferred""#),
         ("bd-2.1", &links(&["parent-child:bd-2"])),
         ("bd-3", r#""defer_until":"2027-01-01T00:00:00.123456-08:00""#),
-        ("bd-4", r#""defer_until":"2026-01-01T00:00:00Z","priority":3"#),
+        ("bd-4", r#""defer_until":"2026-01-01T00:00:00Z","priority":3.0"#),
         ("bd-5", &links(&["blocks:bd-wisp"])),
         ("bd-9", r#""status":"closed""#),
         ("bd-wisp", r#""ephemeral":true"#),
@@ -156,6 +157,7 @@ fn beads_rows_are_ready_as_they_are_in_beads() {
         ["bd-1", "bd-2", "bd-2.1", "bd-3", "bd-5"].map(|id| team.state(id)),
         ["parked", "parked", "waiting", "parked", "parked"]
     );
+    assert_eq!(remarks(&report), ["bd-5: its dependency bd-wisp is open and not imported, and is left out"]);
     let child = &team.card("bd-1.1").contract;
     assert_eq!((&*child.goal, child.acceptance.join(" ")), ("Design: Small.", "a b".into()));
 }
@@ -165,7 +167,7 @@ fn a_backlog_md_folder_goes_by_its_own_statuses_and_numbers() {
     let task = |id: &str, keys: &str| {
         format!("---\nid: {id}\ntitle: >-\n  Title of\n  {id}\nassignee: @someone\n{keys}\n---\n")
     };
-    let body = "\n## Description\n<!-- SECTION:DESCRIPTION:BEGIN -->\nPay.\n<!-- SECTION:DESCRIPTION:END -->\n\n\
+    let body = "\n## Description \n<!-- SECTION:DESCRIPTION:BEGIN -->\nPay.\n<!-- SECTION:DESCRIPTION:END -->\n\n\
         ## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [x] #1 It pays.\n- [ ] #2 See #2.\n<!-- AC:END -->\n";
     let files = [
         ("config.yml", "statuses: [Inbox, Doing, Shipped]".to_owned()),
@@ -215,7 +217,7 @@ fn a_file_of_no_format_gets_an_error_that_names_them() {
         (b"id,title\n1,Pay\n", "none of the formats"),
         (b"- Pay\n- Refund\n", "none of the formats"),
         (b"{\"name\": \"a package\"}", "none of the formats"),
-        (b"[{\"number\": 1, \"title\": \"Pa", "breaks off at line 1"),
+        (b"[{\"number\": 1, \"title\": \"Pa", "not valid JSON at line 1"),
         (b"[{\"title\": \"Pay\"}]", "lacks `number`"),
         (b"---\nid: task-1\nstatus: To Do\n---\n- [ ] #1 It pays.", "one task of Backlog.md"),
         (b"- [ ] caf\xE9", "not UTF-8"),
