@@ -141,6 +141,14 @@ test("a human finishes another's task only once its work is seen to be merged", 
   assert.equal((await clone.act("pm", "done", "T-2")).list, "Done");
 });
 
+test("a task that is held by a plain start is not done while its holder's work is unmerged", async (t) => {
+  const { clone } = await team(t, native);
+  await clone.task("T-1");
+  await clone.ok(...note("w1", "start", "T-1", "Mine."));
+  clone.write("pay.txt", "paid\n");
+  assert.match((await clone.expect(1, note("w1", "done", "T-1", "It pays."))).stderr, /uncommitted changes: pay.txt/);
+});
+
 test("an approved task is not done while its work is nowhere to be seen", async (t) => {
   const { world, clone } = await team(t, native);
   const worker = withItems(world.clone());

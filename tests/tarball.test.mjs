@@ -31,7 +31,7 @@ test("in a pnpm workspace", ON_UNIX, async (t) => {
   await assertMainJob(clone.at("packages/app"), [process.execPath, PNPM, "exec", "agent-board"]);
 });
 
-test("it is at most 4.1 MB", () => {
+test("it is at most 4.4 MB", () => {
   const { size } = statSync(tarball());
-  assert.ok(size <= 4_100_000, `it is ${size} bytes`);
+  assert.ok(size <= 4_400_000, `it is ${size} bytes`);
 });

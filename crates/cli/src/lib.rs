@@ -14,6 +14,7 @@ mod context;
 mod doctor;
 mod frame;
 mod harness;
+mod hints;
 mod hook;
 mod init;
 pub mod listing;

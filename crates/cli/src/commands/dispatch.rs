@@ -6,9 +6,9 @@ use clap::{Arg, ArgAction, ArgMatches};
 
 use super::{Command, GROUPS, Run};
 use crate::capture::Runner;
-use crate::confinement;
 use crate::console::Console;
 use crate::context::Context;
+use crate::{confinement, hints};
 
 const FOOTER: &str = "\
 Every command takes -C DIR and --json, and `agent-board COMMAND --help` has an example.
@@ -26,7 +26,12 @@ pub async fn run(host: Host<'_>, arguments: &[String]) -> u8 {
             Run::Unopened(run) => run(host, &console, start_in, &call.matches).await,
             Run::OnBoard(run) => {
                 start_in.map_or(Ok(()), |folder| confinement::check_folder(host, folder))?;
-                run(&Context::open(host, &console, start_in).await?, &call.matches).await
+                let context = &Context::open(host, &console, start_in).await?;
+                let for_agent = |error: Error| Error {
+                    hint: hints::for_agent(context, call.agent(), &error.hint),
+                    ..error
+                };
+                run(context, &call.matches).await.map_err(for_agent)
             }
         }
     };
@@ -44,6 +49,15 @@ struct Call {
     pub command: &'static Command,
     pub matches: ArgMatches,
     pub folder: Option<String>,
+}
+
+impl Call {
+    /// The value of `--agent`, where the command has that option.
+    fn agent(&self) -> Option<&str> {
+        let innermost =
+            std::iter::successors(Some(&self.matches), |outer| Some(outer.subcommand()?.1)).last()?;
+        innermost.try_get_one::<String>("agent").ok().flatten().map(String::as_str)
+    }
 }
 
 fn commands() -> impl Iterator<Item = &'static Command> {

@@ -174,7 +174,7 @@ impl Wait<'_> {
         match self {
             Wait::Dependency(id) => format!("wait for it: `agent-board wait {id}`"),
             Wait::Child(child) => {
-                format!("take the cards below it first: `agent-board card claim {}`", child.id())
+                format!("take the cards below it first, with `agent-board card claim {}`", child.id())
             }
             Wait::Parked(above) => above.advice_to_unpark(),
             Wait::Decision(above) => above.advice_to_decide(),

@@ -184,7 +184,7 @@ impl Card {
             }
             (Verb::Claim | Verb::Dispatch, _) if self.parked.is_some() => format!("{id} is parked"),
             (Verb::Unpark, _) if self.list == List::Backlog => format!("{id} is not parked"),
-            (Verb::Done, _) if self.is_open_task() => {
+            (Verb::Done, holder) if self.is_open_task() && holder.as_ref() != Some(agent) => {
                 format!("`done` is for the implementer of {id} or {HUMAN}, and not for {agent}")
             }
             (Verb::Done | Verb::Merge, _) if self.list == List::Qa => format!("{id} is not approved"),

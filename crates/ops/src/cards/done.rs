@@ -49,8 +49,9 @@ impl Finishing<'_> {
         if let Some(commit) = commit.filter(|commit| Some(*commit) != self.default.tip) {
             self.default.check_has(self.workspace, commit).await?;
         }
-        let places = self.places(comparer).await?;
-        if places.is_empty() && self.commit.is_none() && self.has_unseen_work()? {
+        let item = self.items.one(self.card.id())?;
+        let places = self.places(comparer, &item).await?;
+        if places.is_empty() && self.commit.is_none() && self.must_see_work(&item)? {
             let id = self.card.id();
             let message = format!(
                 "no branch of {id} is here or on the remote, so nothing shows that its work is merged"
@@ -69,25 +70,23 @@ impl Finishing<'_> {
                 None => false,
             };
             if !is_merged || !place.is_clean() {
-                return Err(self.refusal(comparer, &place, is_merged).await);
+                return Err(self.refusal(comparer, &item, &place, is_merged).await);
             }
         }
         self.blind_spot(comparer).await
     }
 
-    /// Whether a human ends a task on which no implementer has said that the work is ready.
-    fn is_for_another(&self) -> bool {
-        let card = self.card;
-        card.is_open_task() && !card.is_proposed() && card.implementer.as_ref() != Some(&self.actor.agent)
+    /// Whether a human ends a task on which no worker has said that the work is ready.
+    fn is_for_another(&self, item: &Item) -> bool {
+        self.card.is_open_task() && !self.card.is_proposed() && item.held_by(&self.actor.agent).is_none()
     }
 
     /// Whether the card is known to have work, or may have some that its worker has not spoken for.
-    fn has_unseen_work(&self) -> Result<bool> {
-        let item = self.items.one(self.card.id())?;
+    fn must_see_work(&self, item: &Item) -> Result<bool> {
         if self.card.needs_review() {
-            return Ok(self.recorded_commit(&item)?.is_some());
+            return Ok(self.recorded_commit(item)?.is_some());
         }
-        Ok(self.is_for_another() && (self.card.attempt > 0 || item.rival(self.actor).is_some()))
+        Ok(self.is_for_another(item) && (self.card.attempt > 0 || item.holder.is_some()))
     }
 
     /// A branch that is nowhere has usually been deleted after its merge, or was never needed. These cases are doubtful.
@@ -106,7 +105,7 @@ impl Finishing<'_> {
         Ok(is_unseen.then_some(warning))
     }
 
-    async fn places(&self, comparer: &Comparer<'_>) -> Result<Vec<Place>> {
+    async fn places(&self, comparer: &Comparer<'_>, item: &Item<'_>) -> Result<Vec<Place>> {
         let card = self.card;
         // `merge` has landed just what was approved. The branch may have been used for other work since.
         if let Some(merged) = card.merged_commit.as_deref().and_then(Oid::parse) {
@@ -119,25 +118,25 @@ impl Finishing<'_> {
             }
             return comparer.on_branches(&[name]).await;
         }
-        let item = self.items.one(card.id())?;
+        let is_unspoken_for = self.is_for_another(item) && self.commit.is_none();
         let mut branches = card.branches();
         // Work on a task in the Backlog may be that of a plain start, of an earlier holder, or of nobody known.
         let usual_branch = card.proposed_branch();
-        if branches.is_empty() && self.is_for_another() && self.commit.is_none() {
+        if branches.is_empty() && is_unspoken_for {
             branches = item.branches();
             branches.push(&usual_branch);
         }
         let mut places = comparer.on_branches(&branches).await?;
         if places.is_empty()
-            && let Some(recorded) = self.recorded_commit(&item)?
+            && let Some(recorded) = self.recorded_commit(item)?
             && comparer.obtain(recorded, None).await
         {
             places.push(Place::at(None, recorded));
         }
         // Of a task that nobody else has taken, any work is that of whoever ends it.
-        let is_own_work = card.list == List::InProgress && item.held_by(&self.actor.agent).is_some();
-        if is_own_work || (self.is_for_another() && !self.has_unseen_work()? && self.commit.is_none()) {
-            comparer.add_checkout(&mut places, self.items, &item).await?;
+        let is_in_hand = item.held_by(&self.actor.agent).is_some() && card.list != List::Qa;
+        if is_in_hand || (is_unspoken_for && !self.must_see_work(item)?) {
+            comparer.add_checkout(&mut places, self.items, item).await?;
         }
         Ok(places)
     }
@@ -149,7 +148,13 @@ impl Finishing<'_> {
         Ok(proposed.or(approved).and_then(|commit| Oid::parse(&commit)))
     }
 
-    async fn refusal(&self, comparer: &Comparer<'_>, place: &Place, is_merged: bool) -> Error {
+    async fn refusal(
+        &self,
+        comparer: &Comparer<'_>,
+        item: &Item<'_>,
+        place: &Place,
+        is_merged: bool,
+    ) -> Error {
         let default = &self.default.name;
         if place.is_clean() && self.is_merged_only_here(comparer, place).await {
             let message =
@@ -160,7 +165,9 @@ impl Finishing<'_> {
         if !place.is_clean() {
             hint = format!("commit the work, and {hint}");
         }
-        hint.extend(self.way_out(place, is_merged).map(|other| format!("; or {other}")));
+        hint.extend(
+            self.way_out(place, is_merged, self.is_for_another(item)).map(|other| format!("; or {other}")),
+        );
 
         if let Some(root) = place.worktree.as_deref().filter(|_| is_merged) {
             let whose = if comparer.is_here(place) { "this checkout" } else { root };
@@ -205,14 +212,14 @@ impl Finishing<'_> {
     }
 
     /// What to do where the place has no work of this card that is still wanted.
-    fn way_out(&self, place: &Place, is_merged: bool) -> Option<String> {
+    fn way_out(&self, place: &Place, is_merged: bool, is_for_another: bool) -> Option<String> {
         if self.card.is_proposed() {
             return Some(format!(
                 "if that is closed, run `agent-board card release {} 'WHY'`",
                 self.card.id()
             ));
         }
-        if self.card.list == List::Backlog {
+        if self.card.list == List::Backlog && is_for_another {
             let id = self.card.id();
             return Some(format!(
                 "if other work has finished it, run `agent-board card done {id} --commit REV`"

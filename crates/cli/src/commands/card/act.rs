@@ -17,12 +17,7 @@ use crate::context::Context;
 use crate::news;
 use crate::options::{self, checked};
 
-pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let for_actor = |error: Error| Error { hint: report::as_typed(context, &args, &error.hint), ..error };
-    act(context, &args).await.map_err(for_actor)
-}
-
-async fn act(context: &Context<'_>, args: &Args) -> Result<Exit> {
+pub async fn run(context: &Context<'_>, args: &Args) -> Result<Exit> {
     let asked = with_attachments(context, args, request(context, args).await?).await?;
     let actor = Actor::new(&asked.request.agent, asked.request.session.as_deref());
     if args.verb == Verb::Done {

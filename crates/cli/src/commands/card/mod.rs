@@ -56,7 +56,7 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
         Command::Retro(args) => retro::run(context, args).await,
         Command::New(args) => new::run(context, args),
         Command::Import(args) => import::run(context, args).await,
-        Command::Act(args) => act::run(context, args).await,
+        Command::Act(args) => act::run(context, &args).await,
     }
 }
 

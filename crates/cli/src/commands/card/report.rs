@@ -7,13 +7,12 @@ use agent_board_host::paths;
 use agent_board_ops::cards::{CardRequest, Claimed, Contracts, Draft, Status, Taken};
 use agent_board_ops::overlap::Overlap;
 use agent_board_sync::remote;
-use clap::Subcommand;
 use serde::Serialize;
 
 use super::syntax::Args;
 use crate::context::Context;
 use crate::news::News;
-use crate::{frame, options};
+use crate::{frame, hints};
 
 /// What every action but `add` and `amend` prints.
 #[derive(Serialize)]
@@ -92,7 +91,7 @@ pub(super) async fn print(
     let claimed = taken.claimed.as_ref();
     if let Some(claimed) = claimed.filter(|_| args.is_set("next")) {
         lines.push(frame::frame(&assignment(claimed).join("\n")).trim_end().to_owned());
-        lines.push(as_typed(context, args, &last_step(context, claimed).await));
+        lines.push(hints::for_agent(context, args.one("agent"), &last_step(context, claimed).await));
     }
     let contract = claimed.map(|claimed| &claimed.contract);
     let branch = claimed.and_then(|claimed| claimed.branch.as_deref());
@@ -154,29 +153,6 @@ async fn last_step(context: &Context<'_>, claimed: &Claimed) -> String {
     } else {
         format!("Finish it with `agent-board card done {id}`.")
     }
-}
-
-/// Advice whose commands work as they stand for this actor. One who had to type `--agent` must do so again.
-pub(super) fn as_typed(context: &Context, args: &Args, advice: &str) -> String {
-    let Some(agent) = args.one("agent").filter(|agent| options::own_name(context).as_deref() != Some(agent))
-    else {
-        return advice.to_owned();
-    };
-    let needs_agent = |command: &str| match command.split(' ').collect::<Vec<_>>()[..] {
-        [.., "--help"] => false,
-        ["agent-board", "card", action, _, ..] => Args::has_subcommand(action),
-        ["agent-board", "merge", ..] => true,
-        _ => false,
-    };
-    let mut typed = Vec::new();
-    let mut before = "";
-    for part in advice.split('`') {
-        // Advice for another actor names that one, and then has a colon before its command.
-        let is_for_actor = needs_agent(part) && !before.ends_with(": ");
-        typed.push(if is_for_actor { format!("{part} --agent {agent}") } else { part.to_owned() });
-        before = part;
-    }
-    typed.join("`")
 }
 
 async fn propose_branch(context: &Context<'_>, branch: &str) {
