@@ -41,7 +41,7 @@ function run(text, count) {
   });
 }
 
-const median = (runs, step) => ({ ms: runs.map((times) => times[step]).sort((a, b) => a - b)[ROUNDS >> 1] });
+const median = (runs, step) => ({ ms: runs.map((times) => times[step]).toSorted((a, b) => a - b)[ROUNDS >> 1] });
 
 heading("10,000 tasks");
 for (const [name, backlog] of Object.entries(BACKLOGS)) {

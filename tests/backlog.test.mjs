@@ -8,7 +8,7 @@ import { native, programs } from "./support/programs.mjs";
 import { until } from "./support/until.mjs";
 
 const commits = (world) => Number(world.remote.git("rev-list", "--count", "main"));
-const titles = async (clone, ...flags) => (await clone.json("card", "list", "--fetch", ...flags)).cards.map((card) => card.title).sort();
+const titles = async (clone, ...flags) => (await clone.json("card", "list", "--fetch", ...flags)).cards.map((card) => card.title).toSorted();
 
 for (const program of programs) {
   test(`${program.name}: a backlog lands in one commit, and a dry run or an unchanged one in none`, async (t) => {
