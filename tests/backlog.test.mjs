@@ -173,6 +173,19 @@ test("the next claim avoids files that another worktree changes, and says why th
   assert.match(await clone.ok("card", "claim", "--next", "--agent", "w2"), /\| w1 had it on d, and last said: The sandbox is down\./);
 });
 
+test("the next claim avoids files that a holder has changed on its pushed branch", async (t) => {
+  const { world, clone } = await team(t, native);
+  await clone.task("T-1");
+  for (const name of ["README.md", "docs/pay.md"]) await clone.ok("card", "add", "--id", name[0], "--title", `Improve ${name}`, "--agent", "lead");
+  const worker = withItems(world.clone());
+  worker.git("switch", "-qc", "t-1");
+  await worker.act("w1", "claim", "T-1");
+  worker.write("README.md", "Changed.\n");
+  worker.commit();
+  worker.push();
+  assert.equal((await withItems(world.clone()).act("w2", "claim", "--next")).card, "d");
+});
+
 test("--wait takes a task as it becomes ready, and ends when none is left", async (t) => {
   const { world, clone } = await team(t, native, "", { now: undefined });
   await clone.task("T-1");

@@ -72,7 +72,7 @@ fn actor_of(request: &Request) -> Actor {
 async fn claim_best(workspace: &Workspace<'_>, request: &Request, timeout_seconds: u32) -> Result<Taken> {
     let actor = actor_of(request);
     let ask = async |reader: &Reader| reader.items().await?.has_choice_of_paths(&actor);
-    let has_choice = workspace.read(Freshness::Silent, ask).await.unwrap_or_default();
+    let has_choice = workspace.read(Freshness::Recent, ask).await.unwrap_or_default();
     let changed =
         if has_choice { overlap::changed_by_others(workspace, &actor.agent).await } else { Vec::new() };
     act(workspace, &CardRequest { next_beside: Some(changed), ..request.clone().into() }, timeout_seconds)

@@ -180,10 +180,8 @@ pub async fn conflicts(
         if question.scope == Scope::Checkout {
             return Found::default();
         }
-        let intents = intents(workspace).await.unwrap_or_default();
-        let branches: Vec<String> = intents.into_iter().filter_map(|intent| intent.branch).collect();
-        let (tips, staleness) = branch_tips(workspace, &branches, &[], freshness).await;
-        if tips.is_empty() {
+        let (has_any, staleness) = has_agents_branch(workspace, freshness).await;
+        if !has_any {
             return Found { staleness, ..Found::default() };
         }
         freshness = freshness.at_most_recent();
@@ -193,11 +191,19 @@ pub async fn conflicts(
     found
 }
 
+/// Whether the branch of any work in hand exists, and why that may be out of date. A comparison without one finds nothing.
+async fn has_agents_branch(workspace: &Workspace<'_>, freshness: Freshness) -> (bool, Option<String>) {
+    let intents = intents(workspace).await.unwrap_or_default();
+    let branches: Vec<String> = intents.into_iter().filter_map(|intent| intent.branch).collect();
+    let (tips, staleness) = branch_tips(workspace, &branches, &[], freshness).await;
+    (!tips.is_empty(), staleness)
+}
+
 /// The files that other worktrees and other agents' branches change, as far as a brief look shows.
 pub(crate) async fn changed_by_others(workspace: &Workspace<'_>, agent: &str) -> Vec<String> {
     let Some(repo) = workspace.repo() else { return Vec::new() };
-    let intents = intents(workspace).await.unwrap_or_default();
-    if !repo.has_linked_worktrees(workspace.host) && intents.iter().all(|intent| intent.agent == agent) {
+    if !repo.has_linked_worktrees(workspace.host) && !has_agents_branch(workspace, Freshness::Recent).await.0
+    {
         return Vec::new();
     }
     let everywhere = Question { paths: vec![String::new()], ..Question::of(Some(agent)) };
