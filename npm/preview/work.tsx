@@ -15,6 +15,7 @@ const TONES: Record<Item["state"], string> = {
   "handed-off": "handoff",
   ready: "progress",
   waiting: "progress",
+  parked: "progress",
   done: "done",
 };
 

@@ -46,7 +46,7 @@ export function JobState({ view, detail, cost }: StateProps) {
       </Part>
       <Part title="Reasons from the latest review">
         {view.reasons.map(({ tag, text }, place) => (
-          <Line key={place} label={tag} tone="blocker" text={text} />
+          <Line key={place} label={tag ?? "changes"} tone="blocker" text={text} />
         ))}
       </Part>
       <Part title="Plan">

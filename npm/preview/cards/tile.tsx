@@ -6,6 +6,7 @@ export function Tile({ row, namesList }: { row: Row; namesList?: boolean }) {
   const flags = {
     [row.list]: namesList && !row.dropped,
     ready: row.ready,
+    parked: row.parked,
     approved: row.approved && row.list === "QA",
     dropped: row.dropped,
     [`@${row.human}`]: row.human !== null,

@@ -245,12 +245,14 @@ impl Follower<'_> {
     /// Says where a card that was touched here no longer agrees with its source.
     fn leave(&mut self, card: &Card, task: &Task) {
         let is_open_here = card.list != List::Done;
+        let is_in_play = is_open_here && card.parked.is_none();
         let change = match task.state {
             SourceState::Finished if is_open_here => {
                 return self.leave_open(card, "it is finished in its source");
             }
             _ if !task.is_open_work() => return,
-            SourceState::Taken if is_open_here && card.parked.is_none() => "it is taken in its source",
+            SourceState::Taken if is_in_play => "it is taken in its source",
+            SourceState::Deferred if is_in_play => "it is put off in its source",
             _ if self.is_reworded(card, task) => "its source has reworded it",
             _ => return,
         };
