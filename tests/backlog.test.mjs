@@ -76,6 +76,7 @@ test("options amend several cards in one commit, and a contract is printed for s
   assert.equal((await clone.show("T-1")).title, "Finish T-1");
   const { stderr } = await clone.expect(2, ["card", "amend", "T-1", "--agent", "lead"], { env: { EDITOR: "true", CLAUDECODE: "1" } });
   assert.match(stderr, /no editor can be opened here/);
+  assert.match((await clone.expect(2, clone.line("lead", "amend", "T-1.md"))).stderr, /cannot read T-1.md/);
 });
 
 test("a task that is filed gets an id of its clone's own, once, and names the item in hand", async (t) => {

@@ -108,6 +108,9 @@ async function cards(run, clone) {
   await run("card release", "B-1 --agent worker No_time.");
   await run("card ask", "B-1 --agent lead --option Keep --option Drop --recommendation Drop --blast-radius None Keep_it?");
   await run("card drop", "B-1 --agent lead Needless.");
+  for (const command of ["card reopen", "card park", "card unpark"]) await run(command, "B-1 --agent lead");
+  await run("card show --contract", "B-1");
+  await run("card import", clone.draft("- [/] Ask jo@corp.io\n"));
   for (const command of ["card show", "card retro"]) await run(command, "A-1");
   await run("card list", "--list done");
   await run("card archive", "A-1 --agent lead");

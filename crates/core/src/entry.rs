@@ -145,8 +145,8 @@ pub fn as_decision(text: &str) -> String {
 }
 
 fn starts_as_decision(text: &str) -> bool {
-    let first = text.trim_start_matches([' ', '*']).split_once(':');
-    first.is_some_and(|(word, _)| word.eq_ignore_ascii_case(DECISION))
+    let start = text.trim_start_matches([' ', '*']).get(.."decision:".len());
+    start.is_some_and(|start| start.eq_ignore_ascii_case("decision:"))
 }
 
 impl serde::Serialize for Entry {

@@ -6,6 +6,8 @@ mod paths;
 mod tokens;
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use regex_lite::Regex;
@@ -90,7 +92,7 @@ impl Leaks {
     pub fn denied(&self, text: &str) -> Vec<Problem> {
         let report = |(number, pattern)| {
             let message = format!("this matches pattern {} of [leaks] deny", number + 1);
-            Some(Problem::at(text, self.matches(pattern, text).next()?, Code::Forbidden, message))
+            Some(Problem::at(text, self.next_match(pattern, text, 0)?, Code::Forbidden, message))
         };
         self.deny.iter().map(|(_, pattern)| pattern).enumerate().filter_map(report).collect()
     }
@@ -112,19 +114,26 @@ impl Leaks {
 
     fn find_in_new(&self, text: &str) -> Vec<Leak> {
         let mut found = self.find(text);
-        let denied = self.deny.iter().flat_map(|(_, pattern)| self.matches(pattern, text));
-        found.extend(
-            denied.map(|bytes| Leak { bytes, what: "a denied pattern or a secret of this environment" }),
-        );
+        for (_, pattern) in &self.deny {
+            let after = |last: &Range<usize>| self.next_match(pattern, text, last.end);
+            let matches = std::iter::successors(self.next_match(pattern, text, 0), after);
+            found.extend(
+                matches.map(|bytes| Leak { bytes, what: "a denied pattern or a secret of this environment" }),
+            );
+        }
         merge_overlaps(found)
     }
 
-    /// Where one of the repository's own patterns matches, apart from the exceptions.
-    fn matches<'t>(&'t self, pattern: &'t Pattern, text: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
-        let from =
-            move |start: usize| pattern(&text[start..]).map(|found| start + found.start..start + found.end);
-        let all = std::iter::successors(from(0), move |last| from(last.end));
-        all.filter(|bytes| !self.is_allowed(&text[bytes.clone()]))
+    /// Where one of the repository's own patterns next matches, apart from the exceptions.
+    fn next_match(&self, pattern: &Pattern, text: &str, mut from: usize) -> Option<Range<usize>> {
+        loop {
+            let found = pattern(&text[from..])?;
+            let bytes = from + found.start..from + found.end;
+            if !self.is_allowed(&text[bytes.clone()]) {
+                return Some(bytes);
+            }
+            from = bytes.end;
+        }
     }
 
     fn is_allowed(&self, matched: &str) -> bool {
@@ -164,16 +173,18 @@ fn redact(text: &str, found: Vec<Leak>) -> Cow<'_, str> {
     text::replace(text, found.into_iter().map(|leak| leak.bytes), text::REDACTED)
 }
 
-fn merge_overlaps(mut found: Vec<Leak>) -> Vec<Leak> {
-    found.sort_unstable_by_key(|leak| (leak.bytes.start, usize::MAX - leak.bytes.end));
-    found.dedup_by(|next, kept| {
-        let overlaps = next.bytes.start < kept.bytes.end;
-        if overlaps {
-            kept.bytes.end = kept.bytes.end.max(next.bytes.end);
+fn merge_overlaps(found: Vec<Leak>) -> Vec<Leak> {
+    // A heap sorts with far less code than a slice does, and the library's wasm has little room.
+    let keys =
+        found.iter().enumerate().map(|(place, leak)| (leak.bytes.start, Reverse(leak.bytes.end), place));
+    let mut merged: Vec<Leak> = Vec::new();
+    for (start, Reverse(end), place) in BinaryHeap::from_iter(keys).into_sorted_vec() {
+        match merged.last_mut() {
+            Some(last) if start < last.bytes.end => last.bytes.end = last.bytes.end.max(end),
+            _ => merged.push(Leak { bytes: start..end, what: found[place].what }),
         }
-        overlaps
-    });
-    found
+    }
+    merged
 }
 
 /// The end of the run of letters, digits and `punctuation` that starts at `from`.

@@ -39,16 +39,20 @@ pub async fn wait_for_next(
     let mut is_told = false;
     while is_none_ready(&taken) && !is_late() {
         let Some(outlook) = watch.next(deadline_ms, look).await? else { break };
-        if outlook != Outlook::Coming {
-            taken = claim_next(workspace, request, timeout_seconds).await;
-        } else if !try_to_finish_proposals(workspace, Some(&actor.agent), Freshness::Silent, timeout_seconds)
-            .await
-            && !std::mem::replace(&mut is_told, true)
-        {
-            workspace.messages.say("no card is ready yet, so this waits");
-        }
-        if outlook == Outlook::OwnWork {
-            return taken;
+        match outlook {
+            Outlook::OwnWork => return claim_next(workspace, request, timeout_seconds).await,
+            Outlook::Ready | Outlook::NoneLeft => {
+                taken = claim_next(workspace, request, timeout_seconds).await
+            }
+            Outlook::Coming => {
+                if !is_told {
+                    workspace.messages.say("no card is ready yet, so this waits");
+                    is_told = true;
+                }
+                // What this finishes changes the board, and so ends the next wait at once.
+                try_to_finish_proposals(workspace, Some(&actor.agent), Freshness::Silent, timeout_seconds)
+                    .await;
+            }
         }
     }
     if is_none_ready(&taken) {

@@ -25,7 +25,7 @@ pub async fn of(context: &Context<'_>, args: &Args, agent: &str) -> Result<Contr
         return Ok(Contracts::Amended(operands, terms));
     }
     let is_there = |given: &str| context.host.exists(&paths::resolve(&context.folder, given));
-    let is_card = |given: &String| card_id(given).is_ok() && !is_there(given);
+    let is_card = |given: &String| card_id(given).is_ok() && !given.ends_with(".md") && !is_there(given);
     if args.verb == Verb::Amend && operands.iter().all(is_card) {
         return editor::edit(context, &operands).await.map(Contracts::Files);
     }
