@@ -202,7 +202,7 @@ impl Follower<'_> {
 
     /// Done means merged and tested, which an import cannot know. So a card is dropped, and the action says why.
     fn close(&mut self, card: &Card, state: SourceState) -> Result<(), Refusal> {
-        if card.list == List::Done && card.is_finished() {
+        if card.is_finished() {
             return Ok(());
         }
         // A task that was missing has come back finished, and now frees what depends on it.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use agent_board_core::cards::{Card, ContractFile, Refusal, Terms, blob_path};
+use agent_board_core::cards::{Card, Cards, ContractFile, Refusal, Terms, blob_path};
 use agent_board_host::{Error, ErrorKind, Result};
 use agent_board_index::{Blobs, Reader};
 
@@ -74,13 +74,10 @@ impl Contracts {
                 Ok(vec![Draft::new(&id, terms.task().into_bytes())])
             }
             Contracts::Amended(ids, terms) => {
-                let mut named = ids.iter().map(|id| cards.find(id)).collect::<Result<Vec<_>, _>>()?;
-                let mut seen = BTreeSet::new();
-                named.retain(|card| seen.insert(card.id()));
-                let amended = |(card, stored): (&&Card, Vec<u8>)| {
+                let amended = |(card, stored): (&Card, Vec<u8>)| {
                     Draft::new(card.id(), terms.amended(&stored, reader.leaks()).into_bytes())
                 };
-                Ok(named.iter().zip(stored_contracts(reader, &named).await?).map(amended).collect())
+                Ok(named_contracts(reader, cards, ids).await?.into_iter().map(amended).collect())
             }
         }
     }
@@ -124,6 +121,19 @@ fn by_option(message: &str) -> String {
     options.fold(message.to_owned(), |text, (key, option)| {
         text.replace(&format!("`{key}`"), &format!("--{option}"))
     })
+}
+
+/// Each card that the ids name, once, with the file of its contract.
+pub async fn named_contracts<'c>(
+    reader: &Reader<'_>,
+    cards: &'c Cards,
+    ids: &[String],
+) -> Result<Vec<(&'c Card, Vec<u8>)>> {
+    let mut named = ids.iter().map(|id| cards.find(id)).collect::<Result<Vec<_>, _>>()?;
+    let mut seen = BTreeSet::new();
+    named.retain(|card| seen.insert(card.id()));
+    let stored = stored_contracts(reader, &named).await?;
+    Ok(named.into_iter().zip(stored).collect())
 }
 
 /// The file of each card's contract, as it was landed.

@@ -73,7 +73,7 @@ impl Finishing<'_> {
                 return Err(self.refusal(comparer, &item, &place, is_merged).await);
             }
         }
-        self.blind_spot(comparer).await
+        self.blind_spot(comparer, &item).await
     }
 
     /// Whether a human ends a task on which no worker has said that the work is ready.
@@ -90,7 +90,7 @@ impl Finishing<'_> {
     }
 
     /// A branch that is nowhere has usually been deleted after its merge, or was never needed. These cases are doubtful.
-    async fn blind_spot(&self, comparer: &Comparer<'_>) -> Result<Option<String>> {
+    async fn blind_spot(&self, comparer: &Comparer<'_>, item: &Item<'_>) -> Result<Option<String>> {
         let id = self.card.id();
         let named = self.card.branches();
         if named.contains(&REDACTED_BRANCH) {
@@ -99,8 +99,7 @@ impl Finishing<'_> {
             )));
         }
         let Some(own) = origin_link(self.workspace, None).await else { return Ok(None) };
-        let is_unseen =
-            self.items.one(id)?.is_claimed_elsewhere(&own) && comparer.on_branches(&named).await?.is_empty();
+        let is_unseen = item.is_claimed_elsewhere(&own) && comparer.on_branches(&named).await?.is_empty();
         let warning = format!("{id} was claimed in another clone, and its work there was not looked at");
         Ok(is_unseen.then_some(warning))
     }

@@ -5,7 +5,7 @@ use agent_board_core::text::shell_word;
 use agent_board_host::children::{Ended, Launch};
 use agent_board_host::{Access, Error, ErrorKind, Result, Stream, paths};
 use agent_board_index::Reader;
-use agent_board_ops::cards::{Draft, stored_contracts};
+use agent_board_ops::cards::{Draft, named_contracts};
 use agent_board_sync::Freshness;
 
 use crate::context::Context;
@@ -18,17 +18,15 @@ pub async fn edit(context: &Context<'_>, ids: &[String]) -> Result<Vec<Draft>> {
         paths::join(&host.environment.temp_folder(), &format!("agent-board-{:08x}", host.clock.random()));
     let copy = async |reader: &Reader| {
         let cards = reader.cards().await?;
-        let named = ids.iter().map(|id| cards.find(id)).collect::<Result<Vec<&Card>, _>>()?;
-        let draft = |(card, content): (&&Card, Vec<u8>)| Draft {
+        let draft = |(card, content): (&Card, Vec<u8>)| Draft {
             name: paths::join(&folder, &format!("{}.md", card.id())),
             content,
             copied_from: Some((card.id().to_owned(), card.contract_hash.clone())),
         };
-        Ok(named.iter().zip(stored_contracts(reader, &named).await?).map(draft).collect())
+        Ok(named_contracts(reader, cards, ids).await?.into_iter().map(draft).collect())
     };
     let mut drafts: Vec<Draft> = context.read(Freshness::Fetch, copy).await?;
     drafts.sort_by(|a, b| a.name.cmp(&b.name));
-    drafts.dedup_by(|a, b| a.name == b.name);
     let editor = choose_editor(context, &ids[0])?;
 
     host.files.make_folders(&folder, Access::Owner).map_err(|error| Error::io("make", &folder, &error))?;

@@ -1,5 +1,6 @@
 use agent_board_core::cards::{Request, Verb};
 use agent_board_core::import::{self, Backlog, FOLDERS, MOST_BYTES, Report, Source};
+use agent_board_core::layout;
 use agent_board_host::{Error, Exit, FileKind, Result, counted, paths};
 use agent_board_ops::cards;
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
@@ -87,7 +88,7 @@ async fn read(context: &Context<'_>, given: &str) -> Result<Backlog> {
     for folder in FOLDERS {
         let listed = host.names_in(&paths::join(&path, folder)).into_iter();
         let tasks =
-            listed.filter(|name| name.to_ascii_lowercase().ends_with(".md") && !name.starts_with('.'));
+            listed.filter(|name| name.to_ascii_lowercase().ends_with(".md") && !layout::is_ignored(name));
         names.extend(tasks.map(|name| paths::join(folder, &name)));
     }
     let mut files = Vec::new();
