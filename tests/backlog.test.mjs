@@ -46,6 +46,15 @@ for (const program of programs) {
   });
 }
 
+test("a start on a closed task names a command that its owner can run as it stands", async (t) => {
+  const { clone } = await team(t, native);
+  await clone.task("T-1");
+  await clone.ok("card", "drop", "T-1", "--agent", "lead", "Not needed.");
+  const { stderr } = await clone.expect(1, ["post", "--agent", "w1", "--kind", "start", "--package", "T-1", "--exclusive", "Mine."]);
+  assert.match(stderr, /lead.*`agent-board card reopen T-1/);
+  assert.doesNotMatch(stderr, /--agent w1/);
+});
+
 test("a folder, a pipe and a file of over 1 MiB are read, with a remote or without", async (t) => {
   const { world, clone } = await team(t, native);
   for (const folder of [clone, withItems(world.folder())]) {

@@ -105,6 +105,11 @@ impl Card {
         self.advice_for_another(Who::Owner, &self.command(Verb::Unpark))
     }
 
+    /// What opens a closed card again.
+    pub(crate) fn advice_to_reopen(&self) -> String {
+        self.advice_for_another(Who::Owner, &self.command(Verb::Reopen))
+    }
+
     fn advice_to_rival(&self) -> String {
         let other_work = "take other work with `agent-board card claim --next`";
         match self.worker().filter(|_| self.is_open_to(Verb::Release)) {

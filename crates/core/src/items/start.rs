@@ -158,10 +158,9 @@ impl<L: Log> WorkItems<'_, L> {
                 Ok(())
             }
             List::Done => {
-                let who = &card.contract.owner;
                 let hint = format!(
-                    "nothing was posted: add a new card for further work, or ask {who} to run `{}`",
-                    card.command(Verb::Reopen)
+                    "nothing was posted: add a new card for further work; or to reopen this one, {}",
+                    card.advice_to_reopen()
                 );
                 Err(Refusal::new("finished", message, hint))
             }
