@@ -70,11 +70,13 @@ export async function waitForChild(ms: number): Promise<Ended | undefined> {
   return launched?.wait(ms);
 }
 
-export async function startJob(json: string, log: string): Promise<number> {
+export async function startJob(json: string, input: string | undefined, log: string): Promise<number> {
   const wanted: Spawn = JSON.parse(json);
   const output = fs.openSync(log, "a");
-  const job = new Watched(start(wanted, ["pipe", output, output]));
+  const source = input === undefined ? "pipe" : fs.openSync(input, "r");
+  const job = new Watched(start(wanted, [source, output, output]));
   fs.closeSync(output);
+  if (source !== "pipe") fs.closeSync(source);
   await job.started();
   const id = job.child.pid ?? 0;
   jobs.set(id, job);

@@ -5,12 +5,12 @@ use std::fs::File;
 use std::io;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use agent_board_cli::host::Spawn;
 use agent_board_cli::host::children::{Children, Ended, Launch};
 use async_trait::async_trait;
+use futures_timer::Delay;
 
 use crate::clock::duration;
 use crate::{processes, system};
@@ -36,17 +36,18 @@ impl Supervisor {
     }
 
     /// `look` gives a program's status once that has ended.
-    fn wait_until_ended(
+    async fn wait_until_ended(
         &self,
         ms: i32,
         look: impl Fn(&mut Ward) -> Option<io::Result<ExitStatus>>,
     ) -> Option<Ended> {
         let deadline = Instant::now() + duration(ms.into());
         while Instant::now() < deadline {
-            if let Some(status) = look(&mut self.ward()) {
+            let status = look(&mut self.ward());
+            if let Some(status) = status {
                 return Some(status.map_or(Ended::Status(1), signals::ending));
             }
-            thread::sleep(LOOK_EVERY);
+            Delay::new(LOOK_EVERY).await;
         }
         None
     }
@@ -70,15 +71,20 @@ impl Children for Supervisor {
             ward.child = None;
             Some(status)
         })
+        .await
     }
 
     fn release_signals(&self) {
         self.ward().is_released = true;
     }
 
-    async fn start_job(&self, spawn: &Spawn, log: &str) -> io::Result<u32> {
+    async fn start_job(&self, spawn: &Spawn, input: Option<&str>, log: &str) -> io::Result<u32> {
         let log = File::options().append(true).open(log)?;
-        let child = processes::command(spawn).stdout(log.try_clone()?).stderr(log).spawn()?;
+        let mut command = processes::command(spawn);
+        if let Some(input) = input {
+            command.stdin(File::open(input)?);
+        }
+        let child = command.stdout(log.try_clone()?).stderr(log).spawn()?;
         let id = child.id();
         self.ward().jobs.insert(id, child);
         Ok(id)
@@ -90,6 +96,7 @@ impl Children for Supervisor {
             ward.jobs.remove(&id);
             Some(status)
         })
+        .await
     }
 
     fn end_input_of_job(&self, id: u32) {
@@ -119,6 +126,7 @@ impl Children for Supervisor {
 #[cfg(unix)]
 mod signals {
     use std::os::unix::process::ExitStatusExt;
+    use std::thread;
 
     use rustix::process::{Pid, Signal, kill_process};
     use signal_hook::iterator::Signals;

@@ -3,6 +3,7 @@ use std::time::{Duration, SystemTime};
 
 use agent_board_cli::host::Clock;
 use async_trait::async_trait;
+use futures_timer::Delay;
 
 use crate::Native;
 
@@ -21,7 +22,7 @@ impl Clock for Native {
     }
 
     async fn sleep(&self, ms: i64) {
-        std::thread::sleep(duration(ms));
+        Delay::new(duration(ms)).await;
     }
 
     fn random(&self) -> u32 {

@@ -25,6 +25,7 @@ mod obstacles;
 mod options;
 pub mod preview;
 pub mod receipt;
+pub mod runner;
 pub mod validate;
 
 pub use agent_board_host as host;

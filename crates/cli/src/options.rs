@@ -22,6 +22,18 @@ pub const SUPERVISED: &str = "AGENT_BOARD_SUPERVISED";
 /// The usual name of a branch that holds only the board.
 pub const BOARD_BRANCH: &str = "agent-board";
 
+/// The variables of a program that `run` starts. `lands` says whether its notes go to the remote.
+pub fn for_supervised(actor: &Actor, packages: &[String], lands: bool) -> Vec<(String, String)> {
+    let variables = [
+        (AGENT, actor.agent.clone()),
+        (SUPERVISED, actor.agent.clone()),
+        (SESSION, actor.session.clone().unwrap_or_default()),
+        (PACKAGE, packages.join(",")),
+        ("AGENT_BOARD_PUSH", u8::from(lands).to_string()),
+    ];
+    variables.map(|(name, value)| (name.to_owned(), value)).into()
+}
+
 /// Who is asking, and about what.
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Subject {

@@ -102,6 +102,16 @@ impl serde::Serialize for Timestamp {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Age(pub i64);
 
+impl Age {
+    /// A time limit, such as `90s`, `30m` or `2h`.
+    pub fn limit(text: &str) -> Result<Age, Invalid> {
+        let text = text.trim();
+        let seconds = text.strip_suffix(['s', 'S']).map_or_else(|| duration(text), number);
+        let rule = "write a whole number above 0 and a unit, as in 90s, 30m or 2h";
+        seconds.filter(|seconds| *seconds > 0).map(Age).ok_or(Invalid(rule))
+    }
+}
+
 impl fmt::Display for Age {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0 < 2 * DAY { write!(f, "{}h", self.0 / HOUR) } else { write!(f, "{}d", self.0 / DAY) }

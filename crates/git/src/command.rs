@@ -43,8 +43,22 @@ const QUIET_SETTINGS: &[(&str, &str)] = &[
 ];
 
 /// These use the network or can start a hook, so they must not run where git would ignore our settings.
-const GUARDED_COMMANDS: &[&str] =
-    &["checkout", "credential", "fetch", "ls-remote", "push", "read-tree", "update-index", "update-ref"];
+const GUARDED_COMMANDS: &[&str] = &[
+    "branch",
+    "checkout",
+    "commit",
+    "credential",
+    "fetch",
+    "ls-remote",
+    "merge",
+    "push",
+    "read-tree",
+    "rebase",
+    "reset",
+    "update-index",
+    "update-ref",
+    "worktree",
+];
 const NO_LAZY_FETCH: &str = "GIT_NO_LAZY_FETCH";
 /// Git before 2.31 takes no settings from the environment, and so does not list this one.
 const MARK: &str = "agentboard.marked";
@@ -76,7 +90,7 @@ impl<'a> Client<'a> {
         QUIET_SETTINGS.iter().fold(Git::plain(self), |git, (key, value)| git.setting(key, value))
     }
 
-    /// Git as the user would run it, hooks and all. Only `merge` does so.
+    /// Git as the user would run it, hooks and all. Only `merge` and `run --next` do so.
     pub(crate) fn git_with_hooks(&self) -> Git<'_> {
         let mut git = Git { runs_hooks: true, ..Git::plain(self) };
         // A hook needs the user's locale. This alone keeps git's own words in English.

@@ -11,6 +11,7 @@ mod repo;
 mod revisions;
 mod transport;
 mod trial;
+mod worktree;
 
 pub use command::{Client, Git};
 pub use fault::{Case, Cause, Fault};

@@ -101,10 +101,15 @@ impl<'a> Rebase<'a> {
         Ok(Some((last, last_tree)))
     }
 
-    /// The new commit has the messages of all the others, and the author of the first.
+    /// The new commit has the messages of all the others, each once, and the author of the first.
     async fn squash(&self, onto: Oid, head: Oid, commits: &[Oid], tree: Oid, title: &str) -> Outcome<Oid> {
-        let messages = self.log("%B", &["--reverse", "--no-merges", &format!("{onto}..{head}")]).await?;
-        let message = format!("{title}\n\n{messages}");
+        let listed = self.log("%B%x00", &["--reverse", "--no-merges", &format!("{onto}..{head}")]).await?;
+        let mut messages: Vec<&str> = listed.split('\0').map(str::trim).collect();
+        messages.dedup();
+        if messages[0].lines().next() != Some(title) {
+            messages.insert(0, title);
+        }
+        let message = messages.join("\n\n");
         self.commit(onto, tree, commits.first().copied().unwrap_or(head), message.trim()).await
     }
 

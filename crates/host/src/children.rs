@@ -36,8 +36,9 @@ pub trait Children {
     /// Lets signals end us again.
     fn release_signals(&self);
     /// Starts a job, and gives its id. A job runs beside us, with none of the limits in `spawn`. Both of its outputs are
-    /// added to the file `log`. Its input stays open and empty until it is ended, or this program ends.
-    async fn start_job(&self, spawn: &Spawn, log: &str) -> io::Result<u32>;
+    /// added to the file `log`. It reads the file `input`. With none, its input stays open and empty until it is ended,
+    /// or this program ends.
+    async fn start_job(&self, spawn: &Spawn, input: Option<&str>, log: &str) -> io::Result<u32>;
     /// How a job ended, or `None` where it still runs after this long.
     async fn wait_for_job(&self, id: u32, ms: i32) -> Option<Ended>;
     fn end_input_of_job(&self, id: u32);

@@ -43,6 +43,8 @@ impl Exit {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
 pub enum ErrorKind {
+    /// Under `run --next`, several tasks have failed for what must be one cause.
+    AllTasksFail,
     AmbiguousId,
     Archive,
     /// The project's check, or a hook, said no to a merge.

@@ -14,7 +14,7 @@ const UNSEEN_HOLDER_MS: i64 = 20_000;
 const LIVE_HOLDER_MS: i64 = 10 * 60_000;
 const POLL_MS: i64 = 10;
 
-#[derive(Serialize, Deserialize, PartialEq)]
+#[derive(Clone, Serialize, Deserialize, PartialEq)]
 struct Holder {
     process: u32,
     /// When the process started, where the system tells. It exposes a reused process id.
@@ -73,6 +73,20 @@ impl<'a> Lock<'a> {
         None
     }
 
+    /// Shows that the holder is still at work. Whoever keeps a lock for long calls this every few seconds.
+    pub fn renew(&mut self) {
+        let renewed = Holder { taken_ms: self.host.clock.now_ms(), ..self.holder.clone() };
+        if self.is_held()
+            && self.host.replace(&self.path, checked_json(&renewed).as_bytes(), Keep::Disposable).is_ok()
+        {
+            self.holder = renewed;
+        }
+    }
+
+    fn is_held(&self) -> bool {
+        self.host.read_json::<Holder>(&self.path).as_ref() == Some(&self.holder)
+    }
+
     fn free_if_abandoned(host: Host<'a>, path: &str) -> bool {
         if !is_abandoned(host, path) {
             return false;
@@ -85,7 +99,7 @@ impl<'a> Lock<'a> {
 
 impl Drop for Lock<'_> {
     fn drop(&mut self) {
-        if self.host.read_json::<Holder>(&self.path).as_ref() == Some(&self.holder) {
+        if self.is_held() {
             let _ = self.host.files.remove_file(&self.path);
         }
     }

@@ -5,6 +5,8 @@
 pub mod archiving;
 pub mod cards;
 pub mod items;
+pub mod jobs;
+pub mod logged;
 pub mod merge;
 pub mod moving;
 pub mod news;

@@ -1,7 +1,7 @@
 //! Which type each command prints with `--json`.
 
 use agent_board_cli::commands::{self, card, key};
-use agent_board_cli::{brief, console, listing, news, receipt, validate};
+use agent_board_cli::{brief, console, listing, news, receipt, runner, validate};
 use agent_board_core::cards::{Detail, Retro, View};
 
 use schemars::generate::SchemaSettings;
@@ -44,6 +44,7 @@ pub fn all() -> Vec<Output> {
         output::<news::News>("news", &["news"]),
         output::<commands::overlap::Overlaps>("overlap", &["overlap"]),
         output::<commands::merge::Output>("merge", &["merge"]),
+        output::<runner::event::Event>("run-event", &["run --next"]),
         output::<commands::wait::Waited>("wait", &["wait"]),
         output::<commands::sweep::Swept>("sweep", &["sweep"]),
         output::<commands::sweep::Wake>("wake", &[]),

@@ -1,18 +1,19 @@
 use std::io;
 
 use agent_board_core::items::{Actor, RUN_SESSION, stop};
-use agent_board_core::{Draft, Kind, fields, id, layout};
+use agent_board_core::{Age, Draft, Kind, fields, id, layout};
 use agent_board_host::children::{Children, Ended, Launch};
 use agent_board_host::{Error, Exit, Result, Stream};
 use agent_board_index::Reader;
 use agent_board_ops::posting::{Delivery, Posted, Status};
 use agent_board_ops::{items, posting};
-use agent_board_sync::{BoardConfig, Freshness, landing};
+use agent_board_sync::{BoardConfig, Freshness};
 
 use crate::capture::Capture;
 use crate::console::Console;
 use crate::context::Context;
 use crate::options::{self, DeliveryArgs, OverrideArgs, Subject};
+use crate::runner::{self, Plan};
 
 const LOOK_EVERY_MS: i32 = 1000;
 const DRAIN_SECONDS: u32 = 20;
@@ -21,15 +22,34 @@ const FROM_ANYWHERE: [&str; 4] = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"];
 /// A terminal sends these to the program itself, and many agents take a second Ctrl-C for "quit".
 const FROM_KEYS: [&str; 2] = ["SIGINT", "SIGQUIT"];
 
-/// Run an agent program, and see that it leaves a first and a last note
+const EXAMPLES: &str = "\
+Examples:
+  agent-board run --next --jobs 4 --merge --max-time 30m -- claude -p --permission-mode acceptEdits
+  agent-board run --agent worker-api-7 --package API-7 --exclusive -- claude -p 'Fix API-7'";
+
+/// Run agents on the whole backlog, or one agent on one work item
 ///
-/// It posts `start`, passes on the agent's name, signals, the terminal and the exit status, and posts a
+/// With --next, each job claims a task, and runs the program in a worktree of its own, with the task on standard input.
+/// A failure starts it again, twice, and the task then goes to a person. The exit code is 0 when all is done, and 1 when
+/// the rest waits for a person.
+///
+/// Without it, this posts `start`, passes on the agent's name, signals, the terminal and the exit status, and posts a
 /// `handoff` if the program ends without a closing note. Its notes land wherever there is a remote.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  agent-board run --agent worker-api-7 --package API-7 --exclusive -- claude -p 'Fix API-7'"
-)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// Take one task after another, until none is left. --agent then says how the jobs' names start
+    #[arg(long, conflicts_with_all = ["package", "session", "note", "exclusive", "take_over", "reopen", "push", "no_push", "timeout"])]
+    next: bool,
+    /// With --next: how many agents run at once
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "next", value_parser = clap::value_parser!(u32).range(1..=64))]
+    jobs: u32,
+    /// With --next: check and merge each task's work. Otherwise its branch is pushed, for a review or a pull request
+    #[arg(long, requires = "next")]
+    merge: bool,
+    /// With --next: how long one run of an agent may take, such as 90s, 30m or 2h
+    #[arg(long, value_name = "TIME", default_value = "2h", requires = "next")]
+    max_time: String,
     #[command(flatten)]
     subject: Subject,
     /// The session of its notes [default: $AGENT_BOARD_SESSION, else a new one]
@@ -51,8 +71,12 @@ pub struct Args {
 }
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
-    let (children, config) = (context.host.children()?, context.config().await);
+    let children = context.host.children()?;
+    let config = context.config().await;
     config.warn(context.messages);
+    if args.next {
+        return Box::pin(runner::run(context, plan(context, args)?)).await;
+    }
     let start = start(context, &args, &config).await?;
     let delivery = Delivery {
         lands: context.lands_unattended(args.delivery.flag()).await?,
@@ -101,6 +125,16 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     Ok(Exit::Passed(code))
 }
 
+fn plan(context: &Context, args: Args) -> Result<Plan> {
+    Ok(Plan {
+        name: args.subject.agent.map(|name| options::agent(context, Some(&name))).transpose()?,
+        jobs: args.jobs,
+        merges: args.merge,
+        max_time: options::checked("--max-time", &args.max_time, Age::limit)?,
+        command: args.command,
+    })
+}
+
 async fn start(context: &Context<'_>, args: &Args, config: &BoardConfig) -> Result<Draft> {
     let (agent, packages) = args.subject.both(context).await?;
     let mut draft = Draft::new(id::slug(&agent), Kind::Start, "Started under `run`.");
@@ -126,13 +160,6 @@ fn launch(
     start: &Draft,
     delivery: Delivery,
 ) -> std::io::Result<Launch> {
-    let variables = [
-        (options::AGENT, start.agent.clone()),
-        (options::SUPERVISED, start.agent.clone()),
-        (options::SESSION, start.session.clone().unwrap_or_default()),
-        (options::PACKAGE, start.packages.join(",")),
-        ("AGENT_BOARD_PUSH", u8::from(delivery.lands).to_string()),
-    ];
     let has_terminal = [Stream::Input, Stream::Output, Stream::Errors]
         .into_iter()
         .any(|stream| context.host.terminal.is_interactive(stream));
@@ -144,7 +171,11 @@ fn launch(
         program: context.host.program(&command[0])?,
         arguments: command[1..].to_vec(),
         folder: context.folder.clone(),
-        variables: variables.map(|(name, value)| (name.to_owned(), value)).into(),
+        variables: options::for_supervised(
+            &Actor::new(&start.agent, start.session.as_deref()),
+            &start.packages,
+            delivery.lands,
+        ),
         forwarded,
         ignored: ignored.to_vec(),
     })
@@ -168,22 +199,11 @@ async fn supervise(context: &Context<'_>, children: &dyn Children, delivery: Del
         let host = terminal.host(context.host);
         let console = Console::new(host, false);
         if let Ok(quiet) = Context::open(host, &console, Some(context.root())).await {
-            let is_drained =
-                !delivery.lands || drain(&quiet, DRAIN_SECONDS.min(delivery.timeout_seconds)).await.is_ok();
+            let is_drained = !delivery.lands
+                || posting::drain(&quiet, DRAIN_SECONDS.min(delivery.timeout_seconds)).await.is_ok();
             pause_ms = if is_drained { LOOK_EVERY_MS } else { LONGEST_PAUSE_MS.min(pause_ms * 2) };
         }
     }
-}
-
-async fn drain(context: &Context<'_>, seconds: u32) -> Result {
-    let waiting = context.queue().waiting().await;
-    let is_empty = || waiting.iter().all(|note| !context.host.exists(&note.file));
-    if seconds == 0 || is_empty() {
-        return Ok(());
-    }
-    let mut landed = landing::drain(context, context.deadline(seconds), &is_empty).await;
-    landed.warnings.values().for_each(|warnings| context.warn_all(warnings));
-    landed.failure.or(landed.stuck.pop().map(|(_, why)| why)).map_or(Ok(()), Err)
 }
 
 async fn close(
@@ -211,7 +231,7 @@ async fn close(
     }
     children.release_signals();
     if delivery.lands
-        && let Err(why) = drain(context, delivery.timeout_seconds).await
+        && let Err(why) = posting::drain(context, delivery.timeout_seconds).await
     {
         context.console.explain_queued(&why);
     }

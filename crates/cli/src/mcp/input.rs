@@ -6,7 +6,7 @@ use std::task::Poll;
 
 use agent_board_host::{Clock, Error, Host, Result};
 use async_trait::async_trait;
-use futures_lite::future;
+use futures_util::future;
 use serde_json::Value;
 
 const MOST_LINE_BYTES: usize = 4 << 20;

@@ -2,9 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 
+use std::pin::pin;
+
 use agent_board_host::{Error, Result};
 use agent_board_sync::Freshness;
-use futures_lite::future;
+use futures_util::future;
 
 use super::day::Conflicts;
 use super::{Person, Request, Response, Tracker, Web, fill};
@@ -35,7 +37,8 @@ pub async fn serve<'a>(
         }
     };
     // Side by side, so that a slow remote never holds up the page.
-    future::or(answering, fetcher.run(context, freshness == Freshness::Offline, every_ms)).await
+    let fetching = fetcher.run(context, freshness == Freshness::Offline, every_ms);
+    future::select(pin!(answering), pin!(fetching)).await.factor_first().0
 }
 
 #[derive(Default)]

@@ -72,10 +72,25 @@ impl<'a> Family<'a> {
         if card.budget.hours.is_none() {
             return reported;
         }
-        let started = self.below(card).into_iter().chain([card]).filter_map(|card| card.started).min();
         let end = if card.list == List::Done { card.arrival.ts } else { now };
-        let hours = started.map(|started| Amount::hours(started.age_at(end).0));
+        let hours = self.started(card).map(|started| Amount::hours(started.age_at(end).0));
         Amounts { hours: hours.max(reported.hours), ..reported }
+    }
+
+    /// The first start among a card and those below it.
+    pub fn started(&self, card: &Card) -> Option<Timestamp> {
+        self.below(card).into_iter().chain([card]).filter_map(|card| card.started).min()
+    }
+
+    /// Whether a card in the Backlog waits for this one.
+    pub fn is_awaited(&self, awaited: &Card, now: Timestamp) -> bool {
+        let is_for_it = |wait: Wait| match wait {
+            Wait::Dependency(id) => id.eq_ignore_ascii_case(awaited.id()),
+            Wait::Child(child) => child.id() == awaited.id(),
+            Wait::Decision(_) | Wait::Parked(_) => false,
+        };
+        let unstarted = self.cards.iter().filter(|card| card.list == List::Backlog && card.parked.is_none());
+        unstarted.flat_map(|card| self.waits(card, now)).any(is_for_it)
     }
 
     /// What keeps a card from being started. A wait that follows from its family is left out where the awaited card

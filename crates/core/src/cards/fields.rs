@@ -53,6 +53,9 @@ pub struct Fields {
     pub by_human: bool,
 }
 
+/// The `check` of a proposal on which none has run.
+pub(crate) const NO_CHECK: &str = "none";
+
 const SHA256: &str = "a SHA-256 hash is 64 hex digits";
 const COMMIT: &str = "a commit is named by all of its hex digits";
 

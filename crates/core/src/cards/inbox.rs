@@ -49,7 +49,7 @@ impl Card {
     fn last_step(&self) -> String {
         match &self.merged_commit {
             Some(commit) => format!("Merged as {commit:.10}; check it again"),
-            None if self.is_proposed() => "Checked; merge its pull request".to_owned(),
+            None if self.is_proposed() => "Merge its pull request".to_owned(),
             None => "Approved; merge it and check it again".to_owned(),
         }
     }

@@ -62,6 +62,7 @@ pub use contract::{
 };
 pub(crate) use family::Family;
 pub use fields::Fields;
+pub(crate) use fields::NO_CHECK;
 pub use fold::{Cards, Ignored, contract_hashes};
 pub use glob::Glob;
 pub use imported::{Format, Imported, SourceState};

@@ -177,13 +177,20 @@ impl Cards {
     /// The actions that stop this card, or those above it, where their families' spend has passed a cap.
     pub(crate) fn stops_for_overspend(&self, card: &Card, agent: &str) -> Vec<Request> {
         let family = Family::of(self);
+        let parents = self.lineage(card).filter(|above| family.has_children(above));
+        parents.filter_map(|above| above.stop_for(family.reported(above), agent)).collect()
+    }
+
+    /// The actions that stop this card, or those above it, where the clock has passed a cap of hours.
+    pub(crate) fn stops_for_hours(&self, card: &Card, agent: &str, now: Timestamp) -> Vec<Request> {
         let stop = |above: &Card| {
-            let spend = family.reported(above);
-            let mut request = above.overspend(spend)?.request(Rule::OverCap, above.id(), agent);
-            request.fields.spend = Some(spend);
-            Some(request)
+            let cap = above.budget.hours?;
+            let family = Family::of(self);
+            // A spend's hours are rounded up, and would stop the work too early.
+            let is_late = family.started(above)?.age_at(now).0 > cap.hours_in_seconds();
+            above.stop_for(family.spend(above, now), agent).filter(|_| is_late)
         };
-        self.lineage(card).filter(|above| family.has_children(above)).filter_map(stop).collect()
+        self.lineage(card).filter_map(stop).collect()
     }
 }
 
@@ -198,10 +205,17 @@ impl Card {
         self.stall(fields.rule?, action.ts, limit, fields.cause.as_deref()).map(|seen| seen.key)
     }
 
+    /// The action that stops it for this spend, if that is due.
+    fn stop_for(&self, spend: Amounts, agent: &str) -> Option<Request> {
+        let mut request = self.overspend(spend)?.request(Rule::OverCap, self.id(), agent);
+        request.fields.spend = Some(spend);
+        Some(request)
+    }
+
     /// `spend` is that of the card and all below it. It stops the card once for each cap that it passes.
     fn overspend(&self, spend: Amounts) -> Option<Seen> {
         let passed = self.budget.caps_passed_by(spend)?;
-        let evidence = format!("with the cards below it, the spend is {}", spend.against(self.budget));
+        let evidence = format!("with any cards below it, the spend is {}", spend.against(self.budget));
         let found = seen(passed, evidence, passed.to_string());
         let is_new = self.stalls.iter().all(|stall| stall.key != found.key);
         (is_new && !matches!(self.list, List::HumanReview | List::Done)).then_some(found)

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    Amounts, Answer, Artifact, Card, Contract, Decision, Evidence, Glob, HumanNote, List, OwnerType,
-    PlanStep, Question, Reason, Refusal, Risk, Stall, Tier, Verb,
+    Amounts, Answer, Artifact, Card, Contract, Decision, Evidence, Glob, HumanNote, List, NO_CHECK,
+    OwnerType, PlanStep, Question, Reason, Refusal, Risk, Stall, Tier, Verb,
 };
 use crate::Timestamp;
 
@@ -151,7 +151,7 @@ impl Card {
     fn passed_check(&self) -> Option<&str> {
         let merged = self.commit.as_ref().or(self.merged_commit.as_ref())?;
         let on_that_commit = self.actions().filter(|action| action.fields.commit.as_ref() == Some(merged));
-        on_that_commit.filter_map(|action| action.fields.check.as_deref()).next_back()
+        on_that_commit.filter_map(|action| action.fields.check.as_deref()).rfind(|check| *check != NO_CHECK)
     }
 
     fn unfiltered(&self) -> View<'_> {

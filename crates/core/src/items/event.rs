@@ -17,6 +17,8 @@ pub const RUN_SESSION: &str = "run-";
 const EXCLUSIVE: &str = "hold:exclusive";
 /// The link on a handoff that `run` or a hook wrote for an agent that had stopped.
 pub(super) const STOPPED: &str = "hold:stopped";
+/// The link on a job's note of a run that has failed, and on its release of a task for which every run has.
+pub(super) const FAILED_RUN: &str = "job:failed";
 /// How the link starts that a plain start has for each work item which another agent held. The item's id follows.
 /// Without it, the start would take the item if a note with an earlier stamp later ended that hold.
 const REFUSED: &str = "hold:refused/";
@@ -211,6 +213,14 @@ fn is_sweeps_action(action: &Action) -> bool {
 /// Whether it is a handoff that was written for an agent which had stopped: by a sweep, by `run` or by a hook.
 pub fn is_stop(entry: &Entry) -> bool {
     is_by_sweep(entry) || (entry.kind == Kind::Handoff && entry.links.iter().any(|link| link == STOPPED))
+}
+
+pub(super) fn is_stop_link(link: &str) -> bool {
+    link == STOPPED
+}
+
+pub(super) fn is_failed_run(link: &str) -> bool {
+    link == FAILED_RUN
 }
 
 /// Whether its agent runs under `run`.

@@ -1,12 +1,14 @@
 //! `claim --next`: which card an agent should take, and whether one may yet come.
 
 use super::actions::actor_of;
+use super::event::is_failed_run;
 use super::intent::named_paths;
+use super::jobs::is_job;
 use super::log::by_agent;
 use super::record::End;
 use super::{Actor, Item, Log, State, WorkItems};
 use crate::Timestamp;
-use crate::cards::{Card, Glob, List, Refusal, Request, Verb};
+use crate::cards::{Action, Card, Glob, List, Refusal, Request, Verb};
 use crate::limits::HOUR;
 
 /// For so long after an agent has given a card back, it gets any other first.
@@ -41,6 +43,13 @@ impl<'a, L: Log> WorkItems<'a, L> {
             let busy = self.busy_paths(&actor, changed)?;
             candidates.iter().find(|card| !busy.touch(card)).unwrap_or(first)
         };
+        if is_job(actor.session.as_deref()) {
+            return Ok(Request {
+                card: next.id().to_owned(),
+                branch: Some(next.job_branch()),
+                ..request.clone()
+            });
+        }
         // An agent that comes straight from one card is still on that card's branch.
         let is_taken = |branch: &String| {
             let mut others = self.cards.iter().filter(|card| card.id() != next.id() && card.attempt > 0);
@@ -121,7 +130,11 @@ impl<'a, L: Log> WorkItems<'a, L> {
         let End::Left(note) = &last.end else { return None };
         let is_answered = matches!(item.card?.arrival.verb, Verb::Answer | Verb::Decide);
         let is_recent = note.ts.age_at(self.now).0 < GIVEN_BACK_FOR;
-        (last.actor.agent == actor.agent && is_recent && !is_answered).then_some(note.ts)
+        // A job goes on with what it has left, and counts the runs, unless all of those have failed.
+        let has_failed = |release: &Action| release.links.iter().any(|link| is_failed_run(link));
+        let is_paused =
+            is_job(actor.session.as_deref()) && !item.card?.latest(Verb::Release).is_some_and(has_failed);
+        (last.actor.agent == actor.agent && is_recent && !is_answered && !is_paused).then_some(note.ts)
     }
 
     fn busy_paths(&self, actor: &Actor, changed: &[String]) -> Result<Busy<'a>, L::Error> {

@@ -40,6 +40,13 @@ impl Remote {
         Some(Remote { name: Some(name.to_owned()), push_url, ..remote })
     }
 
+    /// Where it leads from this worktree, if it is a relative path.
+    pub fn whole_path_if_relative(&self, repo: &Repo) -> Option<String> {
+        let url = repo.settings.rewrite(&self.url, false);
+        let here = Url::parse(&url, &repo.root);
+        (here != Url::parse(&url, &repo.common_dir)).then_some(here.path)
+    }
+
     /// Where fetches and pushes go, after `insteadOf`.
     pub fn urls(&self, settings: &Settings, repo: &Repo) -> [Url; 2] {
         let push = self

@@ -21,7 +21,7 @@ pub struct Status {
 #[derive(Debug, Clone)]
 pub struct Uncommitted {
     /// Its name as git has it, which need not be UTF-8.
-    pub(super) path: Vec<u8>,
+    pub(crate) path: Vec<u8>,
     /// Git's letter for how it differs: `A`, `D`, `M` or `T`.
     pub how: char,
     pub is_untracked: bool,

@@ -1,31 +1,13 @@
 //! Running the project's check on the commit that is to land.
 
-use agent_board_host::children::Ended;
 use agent_board_host::{Error, ErrorKind, Result};
 
-use super::job;
+use super::step;
 use super::target::Target;
 use super::turn::Turn;
 use super::worktree::{Untracked, Worktree};
+use crate::logged::Logged;
 use crate::work::Gains;
-
-/// Runs its first argument as a shell line. A job's input ends at its time limit, and when `merge` does, even by SIGKILL.
-/// All that the line has started is then told to stop, and is killed if it does not. Otherwise it would go on in the
-/// worktree that the next run is checking. `pkill` reaches those that have left the process group, as `timeout` does.
-const WHILE_INPUT_IS_OPEN: &str = r#"exec 3<&0 </dev/null
-(
-  trap '' TERM
-  read -r _ <&3
-  kill -TERM 0; pkill -TERM -s 0
-  sleep 1
-  pkill -KILL -s 0; kill -KILL 0
-) >/dev/null 2>&1 &
-watcher=$!
-trap 'wait "$watcher"' TERM
-sh -c "$1" 3<&-
-status=$?
-kill -KILL "$watcher"
-exit "$status""#;
 
 /// Refuses unless the check passes. It says something of a commit only if the files were that commit's throughout.
 pub(super) async fn check(
@@ -38,19 +20,13 @@ pub(super) async fn check(
     let workspace = worktree.workspace;
     worktree.require_clean(&worktree.look().await?, "", untracked)?;
     workspace.messages.progress("Running the check");
-    let mut spawn = workspace.host.shell(&target.check, workspace.root(), seconds);
-    if !workspace.host.is_windows() {
-        spawn.arguments = ["-c", WHILE_INPUT_IS_OPEN, "sh", &target.check].map(String::from).into();
+    let shell = workspace.host.shell(&target.check, workspace.root(), seconds);
+    let program = Logged::contained(workspace.host, shell, None);
+    let ran = step::run(workspace, turn, program, "agent-board-check.log", seconds).await?;
+    if ran.has_succeeded() {
+        return worktree.require_clean(&worktree.look().await?, "after the check, ", Untracked::Allowed);
     }
-    let ran = job::run(workspace, turn, spawn, "agent-board-check.log", seconds).await?;
-    let how = match &ran.ended {
-        Some(Ended::Status(0)) => {
-            return worktree.require_clean(&worktree.look().await?, "after the check, ", Untracked::Allowed);
-        }
-        Some(Ended::Status(status)) => format!("exited {status}"),
-        Some(Ended::Signal { name, .. }) => format!("was killed by {name}"),
-        None => format!("was stopped at its limit of {seconds} s"),
-    };
+    let how = ran.ending().unwrap_or(format!("was stopped at its limit of {seconds} s"));
     let gains =
         Gains::between(workspace, workspace.git.git(), worktree.began().unwrap_or(target.tip), target.tip)
             .await?;

@@ -8,24 +8,27 @@
 
 mod admission;
 mod check;
-mod job;
 mod journal;
 mod push;
 mod request;
 mod rounds;
+mod step;
 mod subject;
 mod target;
 mod turn;
 mod worktree;
 
-use agent_board_host::{Error, ErrorKind, Result};
+use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_sync::Workspace;
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
 
+use self::journal::Journal;
+use self::push::Pusher;
 pub use self::request::{MergeReport, MergeRequest};
 use self::rounds::Rounds;
 use self::subject::Subject;
 use self::target::Target;
+use self::turn::Turn;
 use self::worktree::Worktree;
 use crate::cards;
 
@@ -45,4 +48,35 @@ pub async fn merge(workspace: &Workspace<'_>, request: &MergeRequest) -> Result<
         cards::record_branch(workspace, &request.actor, &subject.package, DEFAULT_TIMEOUT_SECONDS).await;
     }
     merged
+}
+
+/// Fails where no merge could work, as when the default branch names no check.
+pub async fn check_settings(workspace: &Workspace<'_>) -> Result {
+    Target::fetch(workspace, &workspace.transports().upstream().await?).await.map(drop)
+}
+
+/// Finishes the item where a merge in this worktree has pushed its work, and was then cut off. It merges nothing.
+pub(crate) async fn settle(workspace: &Workspace<'_>, request: &MergeRequest) -> Result<Option<MergeReport>> {
+    if Journal::load(workspace).is_none_or(|journal| Some(journal.package) != request.package) {
+        return Ok(None);
+    }
+    let upstream = workspace.transports().upstream().await?;
+    let target = Target::fetch(workspace, &upstream).await?;
+    let subject = Subject::choose(workspace, request).await?;
+    let worktree = Worktree::open(workspace, &upstream, &subject.package).await?;
+    let here = worktree.look().await?;
+    Rounds::new(&subject, worktree).settle(&here, &target).await
+}
+
+/// Pushes an item's work to its own branch, with the user's hooks and with no check.
+pub(crate) async fn push_branch(
+    workspace: &Workspace<'_>,
+    package: &str,
+    branch: &str,
+    commit: Oid,
+) -> Result {
+    let upstream = workspace.transports().upstream().await?;
+    let worktree = &Worktree::open(workspace, &upstream, package).await?;
+    let seconds = workspace.config().await.settings.merge.timeout_seconds.get();
+    Pusher { worktree, commit, seconds }.to_branch(&mut Turn::none(workspace, &upstream), branch).await
 }

@@ -3,25 +3,25 @@
 use agent_board_git::{Cause, Fault, Pushed};
 use agent_board_host::{Error, ErrorKind, Exit, Oid, Result};
 
-use super::job;
-use super::target::Target;
+use super::step;
 use super::turn::Turn;
 use super::worktree::Worktree;
+use crate::logged::Logged;
 
 /// A push gets as long as the check does, since a hook may run the same tests, but never less than this.
 const LEAST_SECONDS: u32 = 600;
 
 pub(super) struct Pusher<'p> {
     pub worktree: &'p Worktree<'p>,
-    pub target: &'p Target,
     pub commit: Oid,
+    /// How long the check may take.
+    pub seconds: u32,
 }
 
 impl Pusher<'_> {
     /// Gives the fault of a push that the remote did not confirm. Only a fetch tells what became of it.
-    pub async fn to_default(&self, turn: &mut Turn<'_>) -> Result<Option<Fault>> {
+    pub async fn to_default(&self, turn: &mut Turn<'_>, name: &str) -> Result<Option<Fault>> {
         let workspace = self.worktree.workspace;
-        let name = &self.target.name;
         let checkout = workspace.repo().and_then(|repo| repo.worktree_on(workspace.host, name));
         let Some(checkout) = checkout.filter(|_| workspace.home_remote().is_none()) else {
             return self.push(turn, name, None).await;
@@ -61,15 +61,17 @@ impl Pusher<'_> {
             "check that you may push that branch, and run this again".to_owned()
         };
         let failure = failure(fault);
-        let message = format!("the push to {branch} failed too: {}", failure.message);
+        let message = format!("the push to {branch} failed: {}", failure.message);
         Err(Error { message, hint, ..failure })
     }
 
     async fn push(&self, turn: &mut Turn<'_>, branch: &str, replacing: Option<Oid>) -> Result<Option<Fault>> {
-        self.worktree.workspace.messages.progress(&format!("Pushing to {branch}"));
-        let spawn = self.worktree.upstream.push(self.commit, branch, replacing).await?;
-        let seconds = self.target.timeout_seconds.max(LEAST_SECONDS);
-        let ran = job::run(self.worktree.workspace, turn, spawn, "agent-board-push.log", seconds).await?;
+        let workspace = self.worktree.workspace;
+        workspace.messages.progress(&format!("Pushing to {branch}"));
+        let push =
+            Logged::git(workspace.host, self.worktree.upstream.push(self.commit, branch, replacing).await?);
+        let ran =
+            step::run(workspace, turn, push, "agent-board-push.log", self.seconds.max(LEAST_SECONDS)).await?;
         match Pushed::read(ran.has_succeeded(), &ran.output) {
             Pushed::Accepted => Ok(None),
             _ if ran.ended.is_none() => Ok(Some(Fault::new(Cause::Silent, ""))),

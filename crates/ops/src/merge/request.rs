@@ -15,6 +15,20 @@ pub struct MergeRequest {
     pub timeout_seconds: Option<u32>,
 }
 
+impl MergeRequest {
+    /// With no words, and the configuration's settings.
+    pub fn new(actor: &Actor, package: &str) -> MergeRequest {
+        let package = Some(package.to_owned());
+        MergeRequest {
+            actor: actor.clone(),
+            package,
+            text: String::new(),
+            squash: None,
+            timeout_seconds: None,
+        }
+    }
+}
+
 #[derive(Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct MergeReport {

@@ -9,10 +9,10 @@ use agent_board_sync::landing::HoldBack;
 
 use super::admission::Admission;
 use super::check::check;
-use super::job::check_uninterrupted;
 use super::journal::Candidate;
 use super::push::{self, Pusher};
 use super::request::MergeReport;
+use super::step::check_uninterrupted;
 use super::subject::Subject;
 use super::target::Target;
 use super::turn::Turn;
@@ -65,8 +65,8 @@ impl<'a> Rounds<'a> {
 
     pub async fn run(mut self, target: Target) -> Result<MergeReport> {
         let here = self.worktree.look().await?;
-        if let Some(merging) = self.landed_before(&here, &target).await {
-            return self.subject.deliver(merging, Delivered::Merged, 0).await;
+        if let Some(report) = self.settle(&here, &target).await? {
+            return Ok(report);
         }
         // All that can be refused now is, so that nobody waits in line for a refusal.
         self.admission(&here, &target).check_once().await?;
@@ -81,6 +81,12 @@ impl<'a> Rounds<'a> {
         }
         processes.resume_signals();
         report
+    }
+
+    /// Finishes the item where an earlier run has pushed its work, and was then cut off.
+    pub async fn settle(&self, here: &Place, target: &Target) -> Result<Option<MergeReport>> {
+        let Some(merging) = self.landed_before(here, target).await else { return Ok(None) };
+        self.subject.deliver(merging, Delivered::Merged, 0).await.map(Some)
     }
 
     async fn in_turn(&mut self) -> Result<MergeReport> {
@@ -179,8 +185,8 @@ impl<'a> Rounds<'a> {
 
     async fn push(&mut self, turn: &mut Turn<'_>, target: &Target, commit: Oid) -> Result<Round> {
         let mut merging = self.subject.merging(target, target.tip, commit).await;
-        let pusher = Pusher { worktree: &self.worktree, target, commit };
-        let fault = if commit == target.tip { None } else { pusher.to_default(turn).await? };
+        let pusher = Pusher { worktree: &self.worktree, commit, seconds: target.timeout_seconds };
+        let fault = if commit == target.tip { None } else { pusher.to_default(turn, &target.name).await? };
         match fault {
             None => Ok(Round::Arrived(merging.into(), Delivered::Merged)),
             Some(fault) if fault.is_refusal() && self.workspace.home_remote().is_some() => {

@@ -58,9 +58,14 @@ pub(super) struct Turn<'a> {
 }
 
 impl<'a> Turn<'a> {
+    /// For a push that competes with no merge.
+    pub fn none(workspace: &'a Workspace<'a>, upstream: &'a Upstream<'a>) -> Turn<'a> {
+        Turn { workspace, upstream, marks: BTreeSet::new(), own: Vec::new(), renew_at_ms: 0 }
+    }
+
     /// Waits until it is our turn, or there are no turns to be had, or a signal comes.
     pub async fn take(workspace: &'a Workspace<'a>, upstream: &'a Upstream<'a>) -> Result<Turn<'a>> {
-        let mut turn = Turn { workspace, upstream, marks: BTreeSet::new(), own: Vec::new(), renew_at_ms: 0 };
+        let mut turn = Turn::none(workspace, upstream);
         if HostLimits::most_refs(workspace) > 0 {
             turn.wait().await?;
             turn.remove_own(TICKET).await;

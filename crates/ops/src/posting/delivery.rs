@@ -134,3 +134,15 @@ async fn confirm(workspace: &Workspace<'_>, entry: &Entry) -> Result<Posted> {
     let message = "another command took the note out of the queue, and it is not seen on the remote";
     Err(Error::failed(ErrorKind::Dequeued, message, "post it again: a note that did land is not doubled"))
 }
+
+/// Lands the notes that are queued now, as those of an agent in a sandbox are. With 0 seconds it does nothing.
+pub async fn drain(workspace: &Workspace<'_>, seconds: u32) -> Result {
+    let waiting = workspace.queue().waiting().await;
+    let is_empty = || waiting.iter().all(|note| !workspace.host.exists(&note.file));
+    if seconds == 0 || is_empty() {
+        return Ok(());
+    }
+    let mut landed = landing::drain(workspace, workspace.deadline(seconds), &is_empty).await;
+    landed.warnings.values().for_each(|warnings| workspace.warn_all(warnings));
+    landed.failure.or(landed.stuck.pop().map(|(_, why)| why)).map_or(Ok(()), Err)
+}

@@ -4,6 +4,8 @@ use agent_board_git::ObjectStore;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_sync::{USUAL_DEFAULTS, Workspace, remote};
 
+use super::compare::Comparer;
+
 /// The commit that a person means by a hash, a branch or another revision.
 pub(crate) async fn resolve(workspace: &Workspace<'_>, revision: &str) -> Result<Oid> {
     if let Some(commit) = Oid::parse(&revision.to_ascii_lowercase()) {
@@ -40,6 +42,16 @@ impl DefaultBranch {
                 DefaultBranch { name: name.unwrap_or(USUAL_DEFAULTS[0].to_owned()), tip: None }
             }
         }
+    }
+
+    /// The same with its tip, whose history is then in the clone. Fails where it has no commits.
+    pub async fn with_tip(comparer: &Comparer<'_>) -> Result<(DefaultBranch, Oid)> {
+        let default = DefaultBranch::known(comparer.workspace).await;
+        let Some(tip) = comparer.tip_of(&default).await else {
+            let message = format!("the default branch {} has no commits", default.name);
+            return Err(Error::failed(ErrorKind::NoBase, message, "push a first commit to it"));
+        };
+        Ok((default, tip))
     }
 
     /// Refuses a commit that is not on it. This needs no `git` program.

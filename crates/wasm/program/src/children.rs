@@ -17,7 +17,7 @@ extern "C" {
     #[wasm_bindgen(js_name = releaseSignals)]
     fn release_signals();
     #[wasm_bindgen(catch, js_name = startJob)]
-    async fn start_job(spawn: &str, log: &str) -> Thrown<JsValue>;
+    async fn start_job(spawn: &str, input: Option<&str>, log: &str) -> Thrown<JsValue>;
     #[wasm_bindgen(js_name = waitForJob)]
     async fn wait_for_job(id: u32, ms: i32) -> JsValue;
     #[wasm_bindgen(js_name = endInputOfJob)]
@@ -44,8 +44,8 @@ impl Children for Node {
         release_signals();
     }
 
-    async fn start_job(&self, spawn: &Spawn, log: &str) -> io::Result<u32> {
-        let id = start_job(&json(spawn), log).await.map_err(io_error)?;
+    async fn start_job(&self, spawn: &Spawn, input: Option<&str>, log: &str) -> io::Result<u32> {
+        let id = start_job(&json(spawn), input, log).await.map_err(io_error)?;
         Ok(id.as_f64().unwrap_or_default() as u32)
     }
 
