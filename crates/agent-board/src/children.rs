@@ -15,7 +15,9 @@ use futures_timer::Delay;
 use crate::clock::duration;
 use crate::{processes, system};
 
-const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// Most programs end soon, so the first looks come sooner.
+const FIRST_PAUSE: Duration = Duration::from_millis(2);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 /// The thread that takes signals shares it, so that none is sent to a process id that has been reused.
 #[derive(Default, Clone)]
@@ -41,13 +43,13 @@ impl Supervisor {
         ms: i32,
         look: impl Fn(&mut Ward) -> Option<io::Result<ExitStatus>>,
     ) -> Option<Ended> {
-        let deadline = Instant::now() + duration(ms.into());
-        while Instant::now() < deadline {
+        let began = Instant::now();
+        while began.elapsed() < duration(ms.into()) {
             let status = look(&mut self.ward());
             if let Some(status) = status {
                 return Some(status.map_or(Ended::Status(1), signals::ending));
             }
-            Delay::new(LOOK_EVERY).await;
+            Delay::new((began.elapsed() / 8).clamp(FIRST_PAUSE, LONGEST_PAUSE)).await;
         }
         None
     }

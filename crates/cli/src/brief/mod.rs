@@ -8,7 +8,7 @@ use agent_board_host::Result;
 use agent_board_index::{Reader, Shown};
 use agent_board_ops::news::OLDER_DECISIONS;
 use agent_board_ops::overlap;
-use agent_board_ops::overlap::Question;
+use agent_board_ops::overlap::{Overlap, Question};
 use agent_board_sync::Freshness;
 use serde::Serialize;
 
@@ -107,9 +107,18 @@ impl Brief {
         context.read(request.freshness, async |_| Ok(())).await?;
         let question = Question::of(request.actor.map(|actor| &*actor.agent));
         let conflicts = overlap::conflicts(context, &question, request.freshness, false).await.overlaps;
+        Brief::with_conflicts(context, request, &conflicts).await
+    }
+
+    /// The same where the checkout's conflicts are known, as they are before any work. It neither fetches nor starts git.
+    pub async fn with_conflicts(
+        context: &Context<'_>,
+        request: &Request<'_>,
+        conflicts: &[Overlap],
+    ) -> Result<Brief> {
         let gather = async |reader: &Reader| {
             let caveats = context.caveats(reader).await?;
-            sections::gather(reader, &reader.items().await?, request, &conflicts, caveats, context.now())
+            sections::gather(reader, &reader.items().await?, request, conflicts, caveats, context.now())
         };
         let mut brief = context.read(Freshness::Silent, gather).await?;
         let program = spelling::in_use(context);

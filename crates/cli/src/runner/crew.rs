@@ -42,7 +42,7 @@ pub struct Crew<'a> {
     pub jobs: Vec<Job>,
     /// Held by the one idle job that looks for a task.
     pub claiming: Mutex<()>,
-    /// Held during a merge. So our jobs wait here, and only one at a time waits for a turn on the remote.
+    /// Held by the one job that has a turn to merge, or waits for one.
     pub merging: Mutex<()>,
     pub suspects: RefCell<Suspects<Suspect>>,
     /// The first fault that is no task's. From then on no task is claimed.
@@ -50,6 +50,8 @@ pub struct Crew<'a> {
     /// Whether the jobs have found that no further task will come.
     pub is_drained: Cell<bool>,
     pub is_over: Cell<bool>,
+    /// When a job or the monitor last began a fetch.
+    pub fetched_ms: Cell<i64>,
     /// How many tasks the jobs have finished.
     pub finished: Cell<usize>,
 }
@@ -98,6 +100,7 @@ impl<'a> Crew<'a> {
             failure: RefCell::default(),
             is_drained: Cell::new(false),
             is_over: Cell::new(false),
+            fetched_ms: Cell::new(context.now_ms()),
             finished: Cell::new(0),
             plan,
             site,
@@ -176,6 +179,7 @@ impl<'a> Crew<'a> {
     }
 
     pub async fn fetch(&self) -> Result {
+        self.fetched_ms.set(self.host.clock.now_ms());
         self.with_remote(&self.root, AT_ONCE, async |context| {
             context.freshen(Freshness::Required).await.map(drop)
         })

@@ -34,8 +34,7 @@ pub async fn tick(crew: &Crew<'_>, mut locks: Vec<Lock<'_>>) {
 
 pub async fn follow_board(crew: &Crew<'_>) {
     let now_ms = crew.host.clock.now_ms();
-    let mut monitor =
-        Monitor { crew, seen: String::new(), changed_ms: now_ms, fetched_ms: now_ms, stuck_ms: 0 };
+    let mut monitor = Monitor { crew, seen: String::new(), changed_ms: now_ms, stuck_ms: 0 };
     while !crew.is_over.get() && !crew.is_interrupted() {
         // A job that needs the remote meets the same fault, and it decides whether the loop goes on.
         if let Err(why) =
@@ -53,7 +52,6 @@ struct Monitor<'c> {
     /// Tells the board that was last read from any other.
     seen: String,
     changed_ms: i64,
-    fetched_ms: i64,
     /// When the queue last failed to land.
     stuck_ms: i64,
 }
@@ -69,10 +67,10 @@ impl Monitor<'_> {
             self.seen = state;
             self.changed_ms = now_ms;
         }
-        if now_ms - self.fetched_ms
+        if now_ms - self.crew.fetched_ms.get()
             >= ((now_ms - self.changed_ms) / 2).clamp(SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS)
         {
-            self.fetched_ms = now_ms;
+            self.crew.fetched_ms.set(now_ms);
             context.freshen(Freshness::Required).await?;
         }
         for (job, package) in quiet {

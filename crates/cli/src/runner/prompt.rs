@@ -19,7 +19,11 @@ pub async fn write(context: &Context<'_>, task: &Task<'_>) -> Result<String> {
     let card = context.read(Freshness::Silent, ask).await?;
     let packages = &[card.id().to_owned()];
     let request = brief::Request { actor: Some(&task.job.actor), packages, freshness: Freshness::Silent };
-    let mut brief = Brief::read(context, &request).await?;
+    let mut brief = if task.is_untouched() {
+        Brief::with_conflicts(context, &request, &[]).await?
+    } else {
+        Brief::read(context, &request).await?
+    };
     brief.sections.retain(|section| !REPLACED.contains(&section.name));
 
     let opening = format!(

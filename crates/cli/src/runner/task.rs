@@ -99,6 +99,11 @@ impl<'c> Task<'c> {
         &self.contract.card
     }
 
+    /// Whether no agent has worked on it yet.
+    pub fn is_untouched(&self) -> bool {
+        self.runs == 0 && !self.had_work
+    }
+
     pub fn tell(&self, step: Step, text: &str, log: Option<&str>) {
         self.crew.tell(&self.job.actor, self.package(), step, text, log);
     }
@@ -347,9 +352,9 @@ impl<'c> Task<'c> {
     }
 
     async fn merge(&self) -> Result<Outcome> {
-        let _merging = self.crew.merging.lock().await;
+        let is_first_run = self.runs == 1 && !self.had_work;
         let merge = async |worktree: &JobWorktree| {
-            worktree.merge(&self.job.actor, self.package(), self.runs == 1 && !self.had_work).await
+            worktree.merge(&self.job.actor, self.package(), is_first_run, &self.crew.merging).await
         };
         self.in_worktree(merge).await.map(Outcome::Merged)
     }

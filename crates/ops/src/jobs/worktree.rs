@@ -6,6 +6,7 @@ use agent_board_core::layout;
 use agent_board_git::Rebase;
 use agent_board_host::{Error, ErrorKind, Oid, Result, paths};
 use agent_board_sync::Workspace;
+use futures_util::lock::Mutex;
 
 use super::branches::remove_if_merged;
 use crate::logged::{Logged, Ran};
@@ -207,11 +208,21 @@ impl<'a> JobWorktree<'a> {
     }
 
     /// Merges the work. That of several runs lands as one commit, since an earlier run has left it unfinished or red.
-    pub async fn merge(&self, job: &Actor, package: &str, is_first_run: bool) -> Result<MergeReport> {
+    pub async fn merge(
+        &self,
+        job: &Actor,
+        package: &str,
+        is_first_run: bool,
+        line: &Mutex<()>,
+    ) -> Result<MergeReport> {
         let squash = (!is_first_run).then_some(true);
         let was_clean = self.here().await?.is_clean();
-        let merged =
-            merge::merge(self.workspace, &MergeRequest { squash, ..MergeRequest::new(job, package) }).await;
+        let merged = merge::merge_in_line(
+            self.workspace,
+            &MergeRequest { squash, ..MergeRequest::new(job, package) },
+            line,
+        )
+        .await;
         if was_clean {
             // What is new is the check's, and must not become a part of any task's work.
             self.workspace.git.clean_all_but(layout::BOARD).await?;

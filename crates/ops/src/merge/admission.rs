@@ -29,15 +29,20 @@ impl Admission<'_> {
 
     /// The files of the work on top of the default branch, unless git has anything against merging it now.
     pub async fn merged_tree(&self) -> Result<Oid> {
-        let Admission { subject, worktree, here, target } = self;
+        let Admission { worktree, here, target, .. } = self;
         let tree = match worktree.rebase.merged_tree(target.tip, here.tip).await? {
             Ok(tree) => tree,
             Err(paths) => return Err(self.conflict(&paths).await?),
         };
+        self.check_mergeable().await.map(|()| tree)
+    }
+
+    /// Refuses work without conflicts that strays, is not approved, or has another item's in it.
+    pub async fn check_mergeable(&self) -> Result {
+        let Admission { subject, worktree, here, target } = self;
         subject
             .check_mergeable(&worktree.comparer, &Place::at(here.branch.as_deref(), here.tip), target)
-            .await?;
-        Ok(tree)
+            .await
     }
 
     /// The item is about to be finished, so none of its work may be left behind on another branch or on the remote.

@@ -21,6 +21,7 @@ mod worktree;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_sync::Workspace;
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
+use futures_util::lock::Mutex;
 
 use self::journal::Journal;
 use self::push::Pusher;
@@ -33,6 +34,16 @@ use self::worktree::Worktree;
 use crate::cards;
 
 pub async fn merge(workspace: &Workspace<'_>, request: &MergeRequest) -> Result<MergeReport> {
+    merge_in_line(workspace, request, &Mutex::default()).await
+}
+
+/// The same for one of several merges in a process. They wait for each other on `line`, which costs no request, so
+/// only one at a time waits for a turn on the remote.
+pub(crate) async fn merge_in_line(
+    workspace: &Workspace<'_>,
+    request: &MergeRequest,
+    line: &Mutex<()>,
+) -> Result<MergeReport> {
     if workspace.repo().is_none() {
         let hint = "run this in the worktree that has the work";
         return Err(Error::failed(ErrorKind::NotAClone, "this is not a git repository", hint));
@@ -42,7 +53,7 @@ pub async fn merge(workspace: &Workspace<'_>, request: &MergeRequest) -> Result<
     let target = Target::fetch(workspace, &upstream).await?;
     let subject = Subject::choose(workspace, request).await?;
     let worktree = Worktree::open(workspace, &upstream, &subject.package).await?;
-    let merged = Rounds::new(&subject, worktree).run(target).await;
+    let merged = Rounds::new(&subject, worktree, target).run(line).await;
     if merged.as_ref().is_err_and(|error| matches!(error.kind, ErrorKind::Conflict | ErrorKind::CheckFailed))
     {
         cards::record_branch(workspace, &request.actor, &subject.package, DEFAULT_TIMEOUT_SECONDS).await;
@@ -65,7 +76,7 @@ pub(crate) async fn settle(workspace: &Workspace<'_>, request: &MergeRequest) ->
     let subject = Subject::choose(workspace, request).await?;
     let worktree = Worktree::open(workspace, &upstream, &subject.package).await?;
     let here = worktree.look().await?;
-    Rounds::new(&subject, worktree).settle(&here, &target).await
+    Rounds::new(&subject, worktree, target).settle(&here).await
 }
 
 /// Pushes an item's work to its own branch, with the user's hooks and with no check.

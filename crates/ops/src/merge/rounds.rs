@@ -6,6 +6,7 @@ use agent_board_git::{Fault, Rebased};
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_sync::Workspace;
 use agent_board_sync::landing::HoldBack;
+use futures_util::lock::Mutex;
 
 use super::admission::Admission;
 use super::check::check;
@@ -32,6 +33,10 @@ pub(super) struct Rounds<'a> {
     workspace: &'a Workspace<'a>,
     subject: &'a Subject<'a>,
     worktree: Worktree<'a>,
+    /// The default branch, as last fetched.
+    target: Target,
+    /// The tip of that branch that this run last put the work on, and the commit which that gave.
+    rebased: Option<(Oid, Oid)>,
     /// The commit that has last passed a check in this run, and that check.
     passed: Option<(Oid, String)>,
     checks: u32,
@@ -50,12 +55,14 @@ enum Round {
 }
 
 impl<'a> Rounds<'a> {
-    pub fn new(subject: &'a Subject<'a>, worktree: Worktree<'a>) -> Rounds<'a> {
+    pub fn new(subject: &'a Subject<'a>, worktree: Worktree<'a>, target: Target) -> Rounds<'a> {
         let workspace = subject.workspace;
         Rounds {
             workspace,
             subject,
             worktree,
+            target,
+            rebased: None,
             passed: None,
             checks: 0,
             failed_pushes: Vec::new(),
@@ -63,9 +70,11 @@ impl<'a> Rounds<'a> {
         }
     }
 
-    pub async fn run(mut self, target: Target) -> Result<MergeReport> {
+    /// `line` is held from the turn on.
+    pub async fn run(mut self, line: &Mutex<()>) -> Result<MergeReport> {
+        let target = self.target.clone();
         let here = self.worktree.look().await?;
-        if let Some(report) = self.settle(&here, &target).await? {
+        if let Some(report) = self.settle(&here).await? {
             return Ok(report);
         }
         // All that can be refused now is, so that nobody waits in line for a refusal.
@@ -73,6 +82,7 @@ impl<'a> Rounds<'a> {
         self.worktree.begin(&self.subject.package, &here, &target).await?;
         self.admission(&here, &target).merged_tree().await?;
 
+        let _in_line = line.lock().await;
         let processes = self.workspace.host.processes;
         processes.defer_signals();
         let report = self.in_turn().await;
@@ -84,8 +94,8 @@ impl<'a> Rounds<'a> {
     }
 
     /// Finishes the item where an earlier run has pushed its work, and was then cut off.
-    pub async fn settle(&self, here: &Place, target: &Target) -> Result<Option<MergeReport>> {
-        let Some(merging) = self.landed_before(here, target).await else { return Ok(None) };
+    pub async fn settle(&self, here: &Place) -> Result<Option<MergeReport>> {
+        let Some(merging) = self.landed_before(here, &self.target).await else { return Ok(None) };
         self.subject.deliver(merging, Delivered::Merged, 0).await.map(Some)
     }
 
@@ -112,8 +122,9 @@ impl<'a> Rounds<'a> {
         let began_ms = self.workspace.now_ms();
         check_uninterrupted(self.workspace)?;
         turn.keep_alive().await;
-        let fetched = Target::fetch(self.workspace, self.worktree.upstream).await;
+        let fetched = Target::fetch_after(self.workspace, self.worktree.upstream, Some(&self.target)).await;
         let target = fetched.map_err(|error| self.unless_in_doubt(error))?;
+        self.target = target.clone();
         let here = self.worktree.look().await?;
         if let Some(merging) = self.landed_before(&here, &target).await {
             return Ok(Round::Arrived(merging.into(), Delivered::Merged));
@@ -123,6 +134,7 @@ impl<'a> Rounds<'a> {
         self.subject.check_board().await?;
 
         let commit = self.rebase(&here, &target).await?;
+        self.rebased = Some((target.tip, commit));
         let has_passed = self.has_passed(commit, &target).await?;
         let passed = has_passed.then(|| target.check.clone());
         self.worktree.move_to(&here, &target, Candidate { base: target.tip, commit, passed }).await?;
@@ -155,6 +167,9 @@ impl<'a> Rounds<'a> {
 
     /// The work on top of the target. This changes no file and no branch.
     async fn rebase(&self, here: &Place, target: &Target) -> Result<Oid> {
+        if self.rebased == Some((target.tip, here.tip)) {
+            return self.admission(here, target).check_mergeable().await.map(|()| here.tip);
+        }
         let tree = self.admission(here, target).merged_tree().await?;
         let squashes = self.subject.request.squash.unwrap_or(target.squash);
         let Rebased { commit, had_to_squash } =

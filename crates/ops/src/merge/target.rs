@@ -8,6 +8,7 @@ use agent_board_sync::{Freshness, Workspace};
 
 use crate::work::DefaultBranch;
 
+#[derive(Clone)]
 pub(super) struct Target {
     pub name: String,
     pub tip: Oid,
@@ -20,6 +21,15 @@ pub(super) struct Target {
 impl Target {
     /// Fetches the board, and brings the default branch's commits into the clone.
     pub async fn fetch(workspace: &Workspace<'_>, upstream: &Upstream<'_>) -> Result<Target> {
+        Target::fetch_after(workspace, upstream, None).await
+    }
+
+    /// The same, but where the branch is as `earlier` has it, its settings are not read again.
+    pub async fn fetch_after(
+        workspace: &Workspace<'_>,
+        upstream: &Upstream<'_>,
+        earlier: Option<&Target>,
+    ) -> Result<Target> {
         workspace.freshen(Freshness::Required).await?;
         let git = workspace.git.git().offline();
         let DefaultBranch { name, mut tip } = DefaultBranch::known(workspace).await;
@@ -35,6 +45,11 @@ impl Target {
                 hint,
             ));
         };
+        if let Some(same) =
+            earlier.filter(|earlier| earlier.tip == tip && earlier.name == name && !workspace.is_private())
+        {
+            return Ok(same.clone());
+        }
         if git.commit_of(&tip.to_string()).await?.is_none() {
             upstream.fetch(&name).await?;
         }
