@@ -16,14 +16,14 @@ function stepsOf(page) {
 
 const pattern = (printed) => new RegExp(`^${printed.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/^…\n/m, "[^]*").replaceAll("…", ".*")}$`);
 
-for (const page of ["docs/backlog.md", "docs/cards.md", "docs/job-state.md", "docs/work-items.md", "docs/guide.md", "docs/merging.md"]) {
+for (const page of ["docs/backlog.md", "docs/cards.md", "docs/job-state.md", "docs/work-items.md", "docs/guide.md", "docs/merging.md", "docs/running.md"]) {
   test(`${page} does what it shows`, async (t) => {
     const clone = (await World.create(t, native)).clone();
     for (const name of ["plan", "roles"]) cpSync(join(root, "examples", name), join(clone.path, "examples", name), { recursive: true });
     clone.commit();
     clone.push();
     const steps = stepsOf(page);
-    assert.ok(steps.length > 5);
+    assert.ok(steps.length > 3);
     for (const { command, printed } of steps) {
       const { status, stdout } = await shell(clone, command);
       assert.match(stdout, pattern(printed), `$ ${command}\n${stdout}`);

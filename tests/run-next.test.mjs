@@ -45,7 +45,7 @@ test("two machines drain 30 tasks: each good one merges once, main is never red,
   assert.deepEqual([runs("CRASH").length, runs("HANG").length, runs("CALL").length, runs("TEXT-1").length + runs("TEXT-2").length], [3, 3, 2, 3]);
   assert.match(prompt("CRASH", 2), /the agent exited 7\n\| out of cheese/);
   assert.match(prompt("CALL", 2), /refund is not defined.*Merged since this work began:.*RENAME/s);
-  assert.match((await lead.show("HANG")).open_questions[0].text, /^@pm 3 runs failed, .*time limit.* \.git\/agent-board-logs\/HANG\.3\.log\. Its work is on run-hang\.$/);
+  assert.match((await lead.show("HANG")).open_questions[0].text, /^@pm Failed 3 times: .*time limit.* \.git\/agent-board-logs\/HANG\.3\.log\. Its work is on run-hang\.$/);
   await assertEnded(await sleepers(3));
 
   lead.pull();

@@ -124,6 +124,17 @@ async function merging(run, clone) {
   await run("merge", "--agent worker --package D");
 }
 
+/** Each line is an event. */
+async function looping(clone, unseen) {
+  await clone.ok("card", "add", "--id", "E-1", "--title", "Loop", "--agent", "lead");
+  const { line: signer } = await clone.json("key", "new", "--agent", "job-1");
+  clone.remote.commit({ "board/signers": `${clone.remote.file("board/signers")}${signer}\n` });
+  const { stdout } = await clone.expect(1, ["run", "--next", "--json", "--agent", "job", "--", "sh", "-c", 'touch "$AGENT_BOARD_PACKAGE"']);
+  for (const line of stdout.trim().split("\n")) assertFits(index["run --next"], JSON.parse(line));
+  assert.match(stdout, /"event":"in-review".*\n.*"event":"summary"/);
+  unseen.delete("run --next");
+}
+
 async function keys(run) {
   await run("key new", "--agent newcomer");
   await run("key rotate", "--agent worker");
@@ -138,6 +149,7 @@ test("every command's output fits its schema", async (t) => {
   const unseen = new Set(Object.keys(index));
   const run = checking(clone, unseen);
   for (const part of [notes, cards, merging, keys]) await part(run, clone);
+  await looping(clone, unseen);
   await run("completions", "bash");
   await run("man");
   // Only the npm package has the page.

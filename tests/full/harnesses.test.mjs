@@ -8,7 +8,14 @@ import { test } from "node:test";
 
 import { installed, root, target } from "../support/programs.mjs";
 
-for (const [file, claim] of [["sessions", "use the board"], ["harmless", "keep their other verdicts"], ["sandboxes", "run nothing of an agent's outside a sandbox"]]) {
+const CLAIMS = {
+  sessions: "use the board",
+  harmless: "keep their other verdicts",
+  sandboxes: "run nothing of an agent's outside a sandbox",
+  loop: "take a backlog to the default branch",
+};
+
+for (const [file, claim] of Object.entries(CLAIMS)) {
   test(`after \`init --auto\`, the real harnesses ${claim}`, (t) => {
     const folder = mkdtempSync(join(tmpdir(), "agent-board-isolated-"));
     t.after(() => rmdirSync(folder));

@@ -15,7 +15,7 @@ assert.ok(process.getuid() !== 0 && Object.keys(networkInterfaces()).join() === 
 export const LIMIT = { timeout: 240_000 };
 export const CLAIM = { package: "T-1", kind: "start", exclusive: true, text: "Mine." };
 
-/** Before `init`. `init()` runs `init --auto`, pushes that, and trusts each harness again. */
+/** Before `init`. `init(…flags)` runs `init --auto`, pushes that, and trusts each harness again. */
 export async function bareTeam(t, names, { files = {}, fromNpm = false } = {}) {
   const world = await World.create(t, native, { http: true });
   world.env.TMPDIR = world.folder().path;
@@ -27,8 +27,8 @@ export async function bareTeam(t, names, { files = {}, fromNpm = false } = {}) {
   const trust = async () => {
     for (const name of names) await DRIVERS[name].trust(clone, model);
   };
-  const init = async () => {
-    await clone.expect(0, ["init", "--auto"], { program, env: { PATH: `${world.env.PATH}:${join(installed("harnesses", "claude"), "..")}` } });
+  const init = async (...flags) => {
+    await clone.expect(0, ["init", "--auto", ...flags], { program, env: { PATH: `${world.env.PATH}:${join(installed("harnesses", "claude"), "..")}` } });
     clone.commit();
     clone.push();
     await trust();

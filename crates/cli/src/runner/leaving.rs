@@ -104,7 +104,7 @@ async fn tell_board(task: &Task<'_>, outcome: Outcome, has_work: bool) -> Result
         }
         Outcome::Moved(Position::OverCap) => {
             task.report(JobReport::OverCap).await?;
-            task.tell(Step::NeedsHuman, &format!("the agent was stopped at a cap of hours{work}"), None);
+            task.tell(Step::NeedsHuman, &format!("the agent was stopped at a cap of its budget{work}"), None);
         }
         Outcome::Moved(Position::GivenBack) => {
             task.tell(Step::HandedBack, &format!("the agent gave it back{work}"), None)
@@ -144,9 +144,9 @@ async fn blame(crew: &Crew<'_>, suspects: Vec<Suspect>) -> Result {
     for Suspect { job, package, branch, failure } in suspects {
         let work =
             branch.map_or("It has no work yet.".to_owned(), |branch| format!("Its work is on {branch}."));
-        let text = format!("{MOST_RUNS} runs failed, the last as {} {work}", failure.for_board(crew).await);
+        let text = format!("Failed {MOST_RUNS} times: {} {work}", failure.for_board(crew).await);
         crew.report(&job, &package, JobReport::Hopeless(text)).await?;
-        let text = format!("{MOST_RUNS} runs failed, the last as {}. {work}", failure.reason);
+        let text = format!("failed {MOST_RUNS} times: {}. {work}", failure.reason);
         crew.tell(&job, &package, Step::NeedsHuman, &text, failure.log.as_deref());
     }
     Ok(())

@@ -82,6 +82,15 @@ impl<'a> Family<'a> {
         self.below(card).into_iter().chain([card]).filter_map(|card| card.started).min()
     }
 
+    /// Whether a card above this one is over a cap, and waits for a human.
+    pub fn awaits_decision(&self, card: &Card, now: Timestamp) -> bool {
+        self.cards.lineage(card).skip(1).any(|above| self.is_stopped_at_cap(above, now))
+    }
+
+    fn is_stopped_at_cap(&self, card: &Card, now: Timestamp) -> bool {
+        card.list == List::HumanReview && self.spend(card, now).exceeds(card.budget)
+    }
+
     /// Whether a card in the Backlog waits for this one.
     pub fn is_awaited(&self, awaited: &Card, now: Timestamp) -> bool {
         let is_for_it = |wait: Wait| match wait {
@@ -102,7 +111,7 @@ impl<'a> Family<'a> {
                 |other: &'a Card| self.cards.is_within(other, above) || self.leads_to(other, card);
             let inherited = self.cards.unmet(above).filter(|id| !self.cards.get(id).is_some_and(is_circular));
             waits.extend(inherited.map(|id| Wait::Dependency(id)));
-            if above.list == List::HumanReview && self.spend(above, now).exceeds(above.budget) {
+            if self.is_stopped_at_cap(above, now) {
                 waits.push(Wait::Decision(above));
             }
             if above.parked.as_ref().is_some_and(|parking| parking.holds_children) {

@@ -21,5 +21,6 @@ mod items;
 mod items_mixed;
 mod items_notes;
 mod items_support;
+mod jobs;
 mod merging;
 mod tasks;

@@ -25,7 +25,7 @@ pub const JOB_BRANCH: &str = "run-";
 pub enum Position {
     /// The job has it, and can go on.
     AtWork,
-    /// The job has it, but its hours have run out, or those of a card above it.
+    /// The job has it, but its hours have run out, or a card above it is over a cap.
     OverCap,
     /// It waits for an answer or a decision.
     Asked,
@@ -101,7 +101,11 @@ impl<'a, L: Log> WorkItems<'a, L> {
         }
         if has_it {
             let is_late = !self.cards.stops_for_hours(card, &job.agent, self.now).is_empty();
-            return if is_late { Position::OverCap } else { Position::AtWork };
+            return if is_late || self.family.awaits_decision(card, self.now) {
+                Position::OverCap
+            } else {
+                Position::AtWork
+            };
         }
         match item.formers.iter().rfind(|former| former.actor.is(job)).map(|former| &former.end) {
             Some(End::HandedIn(_)) => Position::HandedIn,

@@ -20,7 +20,7 @@ pub enum JobReport {
     Spared(String),
     /// Every run has failed, so a person must look at it.
     Hopeless(String),
-    /// The hours have run out.
+    /// It is over a cap, or a card above it is.
     OverCap,
     /// The work is on its branch at this commit, for a review or a pull request.
     Finished(String),
@@ -129,7 +129,7 @@ impl<L: Log> Author<'_, L> {
         if is_own_cap {
             return self.stop();
         }
-        self.act(Verb::Release, "The agent was stopped at a cap of hours.", &[STOPPED])
+        self.act(Verb::Release, "The agent was stopped, as a card above this one is over a cap.", &[STOPPED])
     }
 
     fn hand_in(&mut self, commit: &str) -> Result<(), L::Error> {
