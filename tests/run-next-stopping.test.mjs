@@ -6,7 +6,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { landed } from "./support/agents.mjs";
 import { contract } from "./support/cards.mjs";
 import { HUMAN, assertEnded, backlog, branchesOf, eventsOf } from "./support/loop.mjs";
-import { hook } from "./support/merging.mjs";
 import { eachProgram, native } from "./support/programs.mjs";
 import { until } from "./support/until.mjs";
 
@@ -108,45 +107,36 @@ test("two loops in one clone share the backlog, and never a job", async (t) => {
   assert.deepEqual([runs("A")[0].slice(-5), runs("B")[0].slice(-5), clone.worktrees()], ["job-1", "job-2", 0]);
 });
 
-test("work that a hook refuses goes back to the agent, and is never pushed", async (t) => {
-  const scripts = { A: "work; if [ $RUN = 1 ]; then echo SECRET > key; else rm key; fi", B: "if [ $RUN -lt 4 ]; then echo SECRET > key; else work; fi" };
-  const { world, clone, prompt } = await backlog(t, native, scripts);
-  hook(clone, "pre-commit", "if git diff --cached | grep -q '^+SECRET'; then echo 'a secret is staged'; exit 1; fi");
-  const events = await clone.loop(1, "--merge");
-  assert.equal(events.of("A"), "claimed started failed started merged");
-  assert.match(prompt("A", 2), /a secret is staged/);
-  assert.deepEqual([branchesOf(world.remote), clone.git("show", "run-b:key")], [[], "SECRET"]);
-  // The hook sees that work again when the task goes on.
-  await clone.act("lead", "answer", "B", "Go on.");
-  await clone.loop(1, "--merge");
-  assert.doesNotMatch(world.remote.git("log", "--all", "--patch"), /^\+SECRET/m);
+test("two clones on one machine share the backlog, though each learns of commits that only the other has", async (t) => {
+  const { world, clone, machine } = await backlog(t, native, Object.fromEntries([..."ABCDEF"].map((id) => [id, "sleep 0.5; work"])));
+  await Promise.all([clone, machine(world.clone({ beside: clone }))].map((each) => each.loop(0, "--merge")));
 });
 
-test("an agent that commits, makes a branch or stops in a rebase loses no work, and moves no branch of the user's", async (t) => {
-  const scripts = {
-    OWN: "work; git add -A; git commit -qm 'My own words'; touch more",
-    BRANCH: "git switch -qc feature; work",
-    USERS: "git switch -q users; work",
-    REBASE: "if [ $RUN = 1 ]; then work; git add -A; git commit -qm First; git rebase -q --exec false --onto side HEAD^; touch late; fi",
-  };
-  const { world, clone } = await backlog(t, native, scripts, { check: "sh check.sh && touch left-by-check" });
-  clone.git("branch", "users");
-  clone.git("switch", "--quiet", "-c", "side");
-  clone.commit({ side: "" });
-  clone.git("switch", "--quiet", "main");
-  const events = await clone.loop(0, "--merge");
-  assert.match(events.find(({ event }) => event === "failed").text, /left its branch, so its last work is on run-rebase-aside-/);
-  assert.deepEqual(world.remote.files().filter((path) => !/^board|\.(sh|txt)$/.test(path)), ["more", "uses/BRANCH", "uses/OWN", "uses/REBASE", "uses/USERS", "uses/first"]);
-  const [feature, aside, ...rest] = branchesOf(clone);
-  assert.deepEqual([feature, clone.git("show", `${aside}:late`), rest, clone.git("rev-parse", "users")], ["feature", "", ["side", "users"], clone.git("rev-parse", "main")]);
+test("a task that was merged and reopened is not finished again when the loop is stopped", async (t) => {
+  const { world, clone, sleepers } = await backlog(t, native, { A: "if [ $RUN = 1 ]; then work; else hang; fi", B: "await reopened; work" });
+  const running = clone.startLoop("--merge", "--jobs", "2");
+  await until(async () => (await clone.show("A")).list === "Done");
+  await clone.act("lead", "reopen", "A");
+  await sleepers(1);
+  running.kill("SIGTERM");
+  await running.done;
+  assert.deepEqual([await clone.states(), world.remote.files().includes("uses/A")], [["A ready", "B ready"], true]);
 });
 
-test("a conflict that the agent leaves unresolved never lands, with markers or without", async (t) => {
-  const late = (change) => `if [ $RUN = 1 ]; then touch ~/$TASK; agent-board wait FIRST; ${change}; fi`;
-  const scripts = { MARKED: `${late("echo mine > a.txt")}; echo $RUN > b.txt`, DELETED: late("echo mine > c.txt"), FIRST: "await MARKED; await DELETED; echo theirs > a.txt; rm c.txt" };
-  const { world, clone, prompt } = await backlog(t, native, scripts, { files: { "a.txt": "old\n", "c.txt": "old\n" } });
-  await clone.loop(1, "--merge", "--jobs", "3");
-  assert.deepEqual((await clone.states()).map((line) => line.split(" ", 2).join(" ")).toSorted(), ["DELETED blocked", "FIRST done", "MARKED blocked"]);
-  for (const run of [2, 3]) assert.match(prompt("MARKED", run) + prompt("DELETED", run), /no conflict marker is left:\n\| a\.txt\n.*no conflict marker is left:\n\| c\.txt\n/s);
-  assert.deepEqual([world.remote.file("a.txt"), world.remote.files().includes("c.txt"), world.remote.file("c.txt", "run-deleted")], ["theirs\n", false, "mine\n"]);
+test("what a check had written when the loop was killed is no part of the work", async (t) => {
+  const check = 'touch report; echo more >> lib.txt; test -e "$HOME/killed" || { touch "$HOME/checking"; sleep 600; }; git checkout lib.txt';
+  const { world, clone } = await backlog(t, native, { A: null }, { check });
+  const running = clone.startLoop("--merge");
+  await until(() => world.home.has("checking"));
+  running.kill("SIGKILL");
+  await running.done;
+  world.home.write("killed", "");
+  await clone.loop(0, "--merge");
+  assert.equal(world.remote.git("diff", "--name-only", "main^", "main"), "uses/A");
+});
+
+test("an agent that signals its own process group is not taken for hung, and what it leaves running is ended", async (t) => {
+  const { clone, sleepers } = await backlog(t, native, { A: `work; trap '' TERM; kill 0; sleep 600 & echo $! > "$HOME/sleepers"` });
+  assert.equal((await clone.loop(0, "--merge")).of("A"), "claimed started merged");
+  await assertEnded(await sleepers(1));
 });

@@ -59,7 +59,7 @@ test("two machines drain 30 tasks: each good one merges once, main is never red,
   }
   assert.deepEqual(branchesOf(world.remote), ["run-hang"]);
   assert.deepEqual(machines.flatMap(branchesOf), ["run-hang"]);
-  assert.deepEqual(machines.map((each) => [each.worktrees(), each.git("status", "--short", "--branch")]), Array(2).fill([0, clone.git("status", "--short", "--branch")]));
+  assert.deepEqual(machines.map((each) => [each.worktrees(), each.git("status", "--short")]), [[0, ""], [0, ""]]);
 });
 
 eachProgram((program) => {
@@ -76,7 +76,7 @@ eachProgram((program) => {
     assert.equal(readFileSync(events.findLast(({ log }) => log).log, "utf8"), "crew-1 on run-b\nA\n");
     assert.deepEqual(runs("A"), runs("B"));
     assert.ok(!runs("A")[0].startsWith(`${clone.path}/`) && !world.home.has("hit"));
-    assert.ok(prompt("A", 1).includes(`| ${title}\n`));
+    assert.ok(prompt("A", 1).includes(`> ${title}\n`));
     assert.match(prompt("A", 1), /Your name is crew-1\./);
     assert.deepEqual(world.remote.git("log", "--format=%s", "-2", "main").split("\n"), ["Work on B", title]);
     assert.deepEqual([clone.worktrees(), branchesOf(clone), branchesOf(world.remote), clone.git("status", "--short")], [0, [], [], "?? mine.txt"]);
@@ -143,6 +143,7 @@ test("a run that changed nothing finishes nothing, and an agent cannot give a ta
   const events = await clone.loop(1, "--merge");
   assert.equal(events.of("IDLE"), "claimed started failed started failed started failed needs-human");
   assert.deepEqual([runs("BACK").length, events.of("NONE"), events.of("LATER")], [3, "claimed started done", "handed-back claimed started merged"]);
+  assert.match(events.find(({ event }) => event === "done").text, /It works already\.$/);
   assert.match(prompt("BACK", 2), /Too hard\./);
   assert.deepEqual(events.at(-1).items.map((item) => `${item.package} ${item.state}`).toSorted(), ["BACK blocked", "IDLE blocked"]);
   assert.deepEqual([branchesOf(clone), branchesOf(world.remote)], [[], []]);
@@ -163,6 +164,28 @@ for (const [cause, script, options] of [["a spent quota", "echo 'usage limit rea
     assert.deepEqual([runs("T-5"), await landed(world, "--kind", "blocker").catch(() => [])], [[], []]);
   });
 }
+
+test("tasks that were spared go to a person once another has been merged, and so do those that fail each in its own way", async (t) => {
+  const { clone, add } = await backlog(t, native, { A: "exit 1", B: "exit 1", C: "exit 1", GOOD: "sleep 3; work" });
+  await clone.loop(2, "--merge");
+  await add({ D: "exit 2", E: "exit 3", F: "exit 4" });
+  const events = await clone.loop(1, "--merge");
+  assert.deepEqual(events.at(-1).items.map((item) => `${item.package} ${item.state}`).toSorted(), [..."ABCDEF"].map((id) => `${id} blocked`));
+});
+
+test("work that an agent adds after it has finished its task is pushed, and the loop does not exit 0", async (t) => {
+  const { world, clone } = await backlog(t, native, { A: "agent-board card done A Finished.; work" });
+  assert.match((await clone.loop(1, "--merge")).at(-1).text, /A is done, but its agent went on: run-a has work that is not merged/);
+  assert.ok(world.remote.files("run-a").includes("uses/A"));
+});
+
+test("a part is told of its parent, and the parent of its parts", async (t) => {
+  const { clone, prompt } = await backlog(t, native, { "P --goal Cents": "agent-board card done P", "A --parent P": null });
+  await clone.loop(0, "--merge");
+  assert.match(prompt("A", 1), /> it is only a part of: Work on P\n> Cents\n.*merged if `sh check\.sh` passes/s);
+  assert.doesNotMatch(prompt("A", 1), /card done/);
+  assert.match(prompt("P", 1), /> this part of it is merged already: Work on A\n.*card done P/s);
+});
 
 test("what no task can mend is refused before any is claimed", async (t) => {
   const { world, clone } = await backlog(t, native, { A: null }, { files: { "board/config.toml": "branch = 'board'\n" } });

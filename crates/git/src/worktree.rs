@@ -60,9 +60,7 @@ impl Client<'_> {
 
     /// Stages these paths as they are in the worktree. No path is read as a pattern.
     pub async fn stage<'c>(&self, changes: impl Iterator<Item = &'c Uncommitted>) -> Outcome {
-        // A repository inside the worktree is listed as a folder.
-        let record =
-            |change: &Uncommitted| [change.path.strip_suffix(b"/").unwrap_or(&change.path), b"\0"].concat();
+        let record = |change: &Uncommitted| [&change.path[..], b"\0"].concat();
         let paths: Vec<u8> = changes.flat_map(record).collect();
         let arguments = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
         self.git().read(&arguments, &paths).await.map(drop)
@@ -97,28 +95,22 @@ impl Client<'_> {
         self.run(&["reset", "--quiet", "--soft", "HEAD^"]).await
     }
 
-    /// Takes the last commit back with its changes.
-    pub async fn drop_last_commit(&self) -> Outcome {
-        self.run(&["reset", "--quiet", "--keep", "HEAD^"]).await
-    }
-
     /// Checks a commit out, on a branch that is made or moved there, or on none. It fails rather than lose an edit.
     pub async fn switch(&self, branch: Option<&str>, commit: Oid) -> Outcome {
         let place = branch.map_or(vec!["--detach"], |name| vec!["--no-track", "-B", name]);
         self.run(&[&["checkout", "--quiet"], &place[..], &[&commit.to_string(), "--"]].concat()).await
     }
 
-    /// Merges a commit without committing, and gives the paths that conflict.
-    pub async fn begin_merge(&self, commit: Oid) -> Outcome<Vec<String>> {
+    /// Merges a commit without committing. A conflict is written into its file, and is no failure.
+    pub async fn begin_merge(&self, commit: Oid) -> Outcome {
         let git = self.git();
         let merge =
             ["merge", "--quiet", "--no-ff", "--no-commit", "--no-verify-signatures", &commit.to_string()];
         let merged = git.run(&merge, b"").await?;
-        let conflicts = self.paths(&["diff", "--name-only", "-z", "--diff-filter=U"]).await?;
-        if merged.status != Some(0) && conflicts.is_empty() {
+        if merged.status != Some(0) && Rebase::open(self).await?.unfinished().is_none() {
             return Err(git.fault_of(&merged));
         }
-        Ok(conflicts)
+        Ok(())
     }
 
     /// The paths in which the commit that is checked out has other conflict markers than `base`.
@@ -127,9 +119,12 @@ impl Client<'_> {
         self.paths(&[&changed[..], &[&base.to_string(), "HEAD", "--"]].concat()).await
     }
 
-    /// Removes the files that git neither tracks nor ignores, apart from those in this folder.
-    pub async fn clean_all_but(&self, folder: &str) -> Outcome {
-        self.run(&["clean", "--quiet", "--force", "-d", "--exclude", &format!("/{folder}")]).await
+    /// Removes the files that git neither tracks nor ignores, apart from those in the folder `spared`.
+    pub async fn clean(&self, spared: Option<&str>) -> Outcome {
+        let exclusion = spared.map(|folder| format!("--exclude=/{folder}"));
+        let mut arguments = vec!["clean", "--quiet", "--force", "-d"];
+        arguments.extend(exclusion.as_deref());
+        self.run(&arguments).await
     }
 
     /// The files below a folder that git does not track.
@@ -137,10 +132,9 @@ impl Client<'_> {
         self.paths(&["ls-files", "--others", "-z", "--", folder]).await
     }
 
-    /// Removes all that is neither committed nor ignored.
-    pub async fn discard_changes(&self) -> Outcome {
-        self.run(&["reset", "--quiet", "--hard"]).await?;
-        self.run(&["clean", "--quiet", "--force", "-d"]).await
+    /// Takes back every change to a file that git tracks.
+    pub async fn discard_edits(&self) -> Outcome {
+        self.run(&["reset", "--quiet", "--hard"]).await
     }
 
     async fn paths(&self, arguments: &[&str]) -> Outcome<Vec<String>> {

@@ -18,17 +18,22 @@ const SHOWN_BYTES: usize = 4000;
 /// process group, as `timeout` does.
 const WHILE_INPUT_IS_OPEN: &str = r#"exec 3<&0 <"$1"
 shift
+stopping=
+trap 'stopping=yes' USR1
+trap : TERM
 (
   trap '' TERM
   read -r _ <&3
+  kill -USR1 $$
   kill -TERM 0; pkill -TERM -s 0
   sleep 1
   pkill -KILL -s 0; kill -KILL 0
 ) >/dev/null 2>&1 &
-watcher=$!
-trap 'wait "$watcher"' TERM
 (exec "$@" 3<&-)
-exit "$?""#;
+status=$?
+trap '' TERM
+[ -z "$stopping" ] || wait
+exit "$status""#;
 
 pub struct Logged<'a> {
     host: Host<'a>,

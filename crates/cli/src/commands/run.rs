@@ -16,7 +16,6 @@ use crate::options::{self, DeliveryArgs, OverrideArgs, Subject};
 use crate::runner::{self, Plan};
 
 const LOOK_EVERY_MS: i32 = 1000;
-const DRAIN_SECONDS: u32 = 20;
 const LONGEST_PAUSE_MS: i32 = 60_000;
 const FROM_ANYWHERE: [&str; 4] = ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2"];
 /// A terminal sends these to the program itself, and many agents take a second Ctrl-C for "quit".
@@ -200,7 +199,7 @@ async fn supervise(context: &Context<'_>, children: &dyn Children, delivery: Del
         let console = Console::new(host, false);
         if let Ok(quiet) = Context::open(host, &console, Some(context.root())).await {
             let is_drained = !delivery.lands
-                || posting::drain(&quiet, DRAIN_SECONDS.min(delivery.timeout_seconds)).await.is_ok();
+                || posting::drain(&quiet, posting::DRAIN_SECONDS.min(delivery.timeout_seconds)).await.is_ok();
             pause_ms = if is_drained { LOOK_EVERY_MS } else { LONGEST_PAUSE_MS.min(pause_ms * 2) };
         }
     }

@@ -54,6 +54,8 @@ pub struct Crew<'a> {
     pub fetched_ms: Cell<i64>,
     /// How many tasks the jobs have finished.
     pub finished: Cell<usize>,
+    /// A line for each task whose agent changed more after it had finished that task.
+    pub stranded: RefCell<Vec<String>>,
 }
 
 pub struct Job {
@@ -102,6 +104,7 @@ impl<'a> Crew<'a> {
             is_over: Cell::new(false),
             fetched_ms: Cell::new(context.now_ms()),
             finished: Cell::new(0),
+            stranded: RefCell::default(),
             plan,
             site,
         }

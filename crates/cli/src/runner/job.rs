@@ -12,7 +12,7 @@ use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
 use super::crew::{Crew, InHand, Job, TO_FINISH};
 use super::event::Step;
 use super::task::Task;
-use super::{leaving, recovery};
+use super::{blaming, leaving, recovery};
 use crate::context::Context;
 
 const LOOK_EVERY_MS: i64 = 500;
@@ -32,42 +32,70 @@ pub async fn run(crew: &Crew<'_>, job: &Job) {
     }
 }
 
+/// What an idle job is to do next.
+enum Turn {
+    /// Free the cards that a review has sent back.
+    FreeSentBack,
+    Claim,
+    /// Wait, since one of our own jobs is at work.
+    AwaitOwnJobs,
+    /// Wait for another agent's work.
+    AwaitOthers,
+    End,
+}
+
+async fn turn(crew: &Crew<'_>) -> Result<Turn> {
+    let own_jobs: Vec<Actor> = crew.jobs.iter().map(|job| job.actor.clone()).collect();
+    // Counted first, since a job that ends during the read may free a task which that read has not seen.
+    let is_any_busy = crew.busy_jobs() > 0;
+    let (prospect, sent_back) =
+        crew.ask(|items| Ok((items.prospect(&own_jobs)?, items.sent_back()?.len()))).await?;
+    Ok(match prospect {
+        _ if sent_back > 0 => Turn::FreeSentBack,
+        Prospect::Ready if !crew.suspects.borrow().stop_claims() => Turn::Claim,
+        _ if is_any_busy => Turn::AwaitOwnJobs,
+        Prospect::Coming => Turn::AwaitOthers,
+        Prospect::Ready | Prospect::Nothing => Turn::End,
+    })
+}
+
 async fn next_task<'c>(crew: &'c Crew<'c>, job: &'c Job) -> Result<Option<Task<'c>>> {
     let _claiming = crew.claiming.lock().await;
-    let own_jobs: Vec<Actor> = crew.jobs.iter().map(|job| job.actor.clone()).collect();
     let mut chores_at_ms = crew.host.clock.now_ms() + CHORES_EVERY_MS;
-    // Whether the board was fetched after all of our jobs had become idle.
-    let mut is_last_look = false;
-    let mut is_told = false;
+    let mut has_fetched = false;
+    let mut has_said_so = false;
     while !crew.is_ending() {
         let busy_jobs = crew.busy_jobs();
-        let (prospect, sent_back) =
-            crew.ask(|items| Ok((items.prospect(&own_jobs)?, items.sent_back()?.len()))).await?;
-        let may_claim = !crew.suspects.borrow().stop_claims();
-        if sent_back > 0 {
-            crew.with_remote(&crew.root, TO_FINISH, async |context| {
-                jobs::free_sent_back(context, &job.actor).await
-            })
-            .await?;
-            continue;
-        }
-        if prospect == Prospect::Ready && may_claim {
-            if let Some(claimed) = claim(crew, &job.actor).await? {
-                return Ok(Some(take(crew, job, claimed)));
+        match turn(crew).await? {
+            Turn::FreeSentBack => {
+                let free = async |context: &Context| jobs::free_sent_back(context, &job.actor).await;
+                crew.with_remote(&crew.root, TO_FINISH, free).await?;
             }
-        } else if busy_jobs == 0 && !is_last_look {
-            crew.fetch().await?;
-            do_chores(crew, job).await?;
-            is_last_look = true;
-            continue;
-        } else if busy_jobs == 0 {
-            leaving::judge_suspects(crew).await?;
-            crew.is_drained.set(prospect == Prospect::Nothing);
-            if prospect == Prospect::Coming && !is_told {
-                crew.screen.show(
-                    crew.screen.event(Step::Waiting, "no task is ready, and others' work may free one"),
-                );
-                is_told = true;
+            Turn::Claim => {
+                if let Some(claimed) = claim(crew, &job.actor).await? {
+                    return Ok(Some(take(crew, job, claimed)));
+                }
+            }
+            Turn::AwaitOwnJobs => {}
+            // Only a fresh board can tell that no task is left for us.
+            Turn::AwaitOthers | Turn::End if !has_fetched => {
+                crew.fetch().await?;
+                do_chores(crew, job).await?;
+                has_fetched = true;
+                continue;
+            }
+            Turn::AwaitOthers => {
+                blaming::judge_suspects(crew).await?;
+                if !has_said_so {
+                    crew.screen.show(
+                        crew.screen.event(Step::Waiting, "no task is ready, and others' work may free one"),
+                    );
+                    has_said_so = true;
+                }
+            }
+            Turn::End => {
+                blaming::judge_suspects(crew).await?;
+                crew.is_drained.set(true);
             }
         }
         if crew.host.clock.now_ms() >= chores_at_ms {

@@ -1,14 +1,15 @@
 //! How a job leaves a task. Its work is kept first, and only then does the board let another have the task.
 
-use agent_board_core::items::{Delivered, JobReport, MOST_RUNS, Position};
-use agent_board_host::{Error, ErrorKind, Result};
+use agent_board_core::cards::Verb;
+use agent_board_core::items::{Delivered, JobReport, Position};
+use agent_board_host::Result;
 use agent_board_ops::jobs::JobWorktree;
 
-use super::crew::{Crew, TO_FINISH};
+use super::crew::TO_FINISH;
 use super::event::Step;
 use super::failure::Suspect;
-use super::recovery;
 use super::task::{INTERRUPTED, Outcome, Task};
+use super::{blaming, recovery};
 use crate::context::Context;
 
 /// A fault that has ended the work is given back once the task is, so that it stops the loop.
@@ -53,10 +54,7 @@ async fn keep_work(task: &Task<'_>, outcome: &mut Outcome) -> Result<bool> {
     // Work that turned up on the remote would be in the way of whoever has the task now.
     let is_anothers = crew.ask(|items| Ok(items.one(task.package())?.rival(&job.actor).is_some())).await?;
     let is_shared = !is_anothers
-        && !matches!(
-            outcome,
-            Outcome::Merged(_) | Outcome::Pushed | Outcome::Moved(Position::Finished | Position::Lost)
-        );
+        && !matches!(outcome, Outcome::Merged(_) | Outcome::Pushed | Outcome::Moved(Position::Lost));
     let keep = async |context: &Context| {
         let worktree = JobWorktree::open(context, Some(&task.branch)).await?;
         if !matches!(outcome, Outcome::Merged(_)) {
@@ -91,9 +89,23 @@ async fn tell_board(task: &Task<'_>, outcome: Outcome, has_work: bool) -> Result
             );
         }
         Outcome::Moved(Position::Finished) => {
-            let rest =
-                if has_work { format!(", and {branch} has later work that is not merged") } else { work };
-            task.tell(Step::Done, &format!("the agent has finished it{rest}"), None);
+            let words = crew
+                .ask(|items| {
+                    Ok(items.cards().find(task.package())?.latest(Verb::Done).map(|done| done.text.clone()))
+                })
+                .await?;
+            task.tell(
+                Step::Done,
+                &format!("the agent has finished it itself: {}", words.unwrap_or_default()),
+                None,
+            );
+            if has_work {
+                let line = format!(
+                    "{} is done, but its agent went on: {branch} has work that is not merged",
+                    task.package()
+                );
+                crew.stranded.borrow_mut().push(line);
+            }
         }
         Outcome::Moved(Position::Asked | Position::AtWork) => {
             let question = crew
@@ -124,59 +136,16 @@ async fn tell_board(task: &Task<'_>, outcome: Outcome, has_work: bool) -> Result
             task.tell(Step::NeedsHuman, &text, None);
         }
         Outcome::Exhausted(failure) => {
-            let kind = failure.kind;
             let branch = has_work.then(|| branch.clone());
-            let suspect =
-                Suspect { job: task.job.actor.clone(), package: task.package().to_owned(), branch, failure };
-            let blamed = crew.suspects.borrow_mut().add(suspect, kind, crew.host.clock.now_ms());
-            blame(crew, Vec::from_iter(blamed)).await?;
+            blaming::suspect(
+                crew,
+                Suspect { job: task.job.actor.clone(), package: task.package().to_owned(), branch, failure },
+            )
+            .await?;
         }
     }
     if has_done_well {
-        let blamed = crew.suspects.borrow_mut().succeed(task.started_ms);
-        blame(crew, blamed).await?;
-    }
-    Ok(())
-}
-
-/// Sends tasks to a person.
-async fn blame(crew: &Crew<'_>, suspects: Vec<Suspect>) -> Result {
-    for Suspect { job, package, branch, failure } in suspects {
-        let work =
-            branch.map_or("It has no work yet.".to_owned(), |branch| format!("Its work is on {branch}."));
-        let text = format!("Failed {MOST_RUNS} times: {} {work}", failure.for_board(crew).await);
-        crew.report(&job, &package, JobReport::Hopeless(text)).await?;
-        let text = format!("failed {MOST_RUNS} times: {}. {work}", failure.reason);
-        crew.tell(&job, &package, Step::NeedsHuman, &text, failure.log.as_deref());
-    }
-    Ok(())
-}
-
-/// For when no further run can tell more. It fails where the tasks have all failed for one cause.
-pub async fn judge_suspects(crew: &Crew<'_>) -> Result {
-    let verdict = crew.suspects.borrow_mut().judge();
-    blame(crew, verdict.blamed).await?;
-    spare(crew, &verdict.spared).await?;
-    let Some(Suspect { failure, .. }) = verdict.spared.last() else { return Ok(()) };
-    let output: String = failure.details.trim().lines().map(|line| format!("\n  | {line}")).collect();
-    let message = format!(
-        "{} tasks have failed alike, so no task is blamed: {}{output}",
-        verdict.spared.len(),
-        failure.reason
-    );
-    let log = failure.log.as_ref().map(|log| format!(". The last log is {log}")).unwrap_or_default();
-    let hint = format!(
-        "see that the command works, may edit files and has quota, and that the check passes in a new worktree; then run this again{log}"
-    );
-    Err(Error::failed(ErrorKind::AllTasksFail, message, hint))
-}
-
-/// Hands tasks back that have failed, and may not be at fault.
-async fn spare(crew: &Crew<'_>, suspects: &[Suspect]) -> Result {
-    for Suspect { job, package, .. } in suspects {
-        let text = "The loop has stopped, and the cause of these failures may be no task's.";
-        crew.report(job, package, JobReport::Spared(text.to_owned())).await?;
-        crew.tell(job, package, Step::HandedBack, "it is not blamed", None);
+        blaming::after_success(crew, task.started_ms).await?;
     }
     Ok(())
 }

@@ -4,7 +4,10 @@
 //! (`task.rs`) until it can leave it (`leaving.rs`). Beside them, `monitor.rs` follows the board, and `screen.rs` shows
 //! what goes on. `crew.rs` has what they share.
 
+mod agent;
+mod blaming;
 mod crew;
+mod delivery;
 pub mod event;
 mod failure;
 mod job;

@@ -15,7 +15,6 @@ const RENEW_EVERY_MS: i64 = 5000;
 /// The remote is asked less often the longer the board has stood still.
 const SHORTEST_PAUSE_MS: i64 = 2000;
 const LONGEST_PAUSE_MS: i64 = 30_000;
-const DRAIN_SECONDS: u32 = 20;
 
 /// Draws the live lines and renews the jobs' locks. It never waits for the network.
 pub async fn tick(crew: &Crew<'_>, mut locks: Vec<Lock<'_>>) {
@@ -77,7 +76,7 @@ impl Monitor<'_> {
             jobs::report(context, &job, &package, &JobReport::Alive).await?;
         }
         if now_ms - self.stuck_ms >= LONGEST_PAUSE_MS {
-            posting::drain(context, DRAIN_SECONDS).await.inspect_err(|_| self.stuck_ms = now_ms)?;
+            posting::drain(context, posting::DRAIN_SECONDS).await.inspect_err(|_| self.stuck_ms = now_ms)?;
         }
         Ok(())
     }

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use agent_board_core::cards::Card;
-use agent_board_core::items::{Actor, JobReport};
-use agent_board_host::Result;
+use agent_board_core::items::{Actor, JobReport, MOST_RUNS};
+use agent_board_host::{Error, ErrorKind, Result};
 use agent_board_ops::jobs::{self, JobWorktree};
 
 use super::crew::{AT_ONCE, Crew, Job, TO_FINISH};
@@ -17,6 +16,8 @@ struct Hold {
     package: String,
     title: String,
     branch: String,
+    /// Whether all its runs have failed, so that it waits for a verdict.
+    is_exhausted: bool,
 }
 
 /// Picks up after earlier loops, and makes the worktrees. Git commands can fail while one is being made, so that is
@@ -52,7 +53,7 @@ pub async fn after_other_loops(crew: &Crew<'_>) -> Result {
 /// Hands back what a job holds beside its suspects, such as a card that its agent has claimed unasked.
 pub async fn hand_back_others(crew: &Crew<'_>, job: &Job) -> Result {
     let mut holds = holds_of(crew, job.number).await?;
-    holds.retain(|hold| crew.suspects.borrow().tasks().all(|suspect| suspect.package != hold.package));
+    holds.retain(|hold| !hold.is_exhausted);
     hand_back(crew, &holds, "no job works on it").await
 }
 
@@ -77,15 +78,14 @@ pub async fn clean_up(crew: &Crew<'_>) -> Result {
 
 async fn holds(crew: &Crew<'_>) -> Result<Vec<Hold>> {
     crew.ask(|items| {
-        let tasks = items.tasks_of_jobs(&crew.site.clone)?.into_iter();
-        let with_cards = tasks.filter_map(|(job, item)| Some((job, item.card?)));
-        let hold = |(job, card): (Actor, &Card)| Hold {
-            job,
-            package: card.id().to_owned(),
-            title: card.contract.title.clone(),
-            branch: card.job_branch(),
-        };
-        Ok(with_cards.map(hold).collect())
+        let mut holds = Vec::new();
+        for (job, item) in items.tasks_of_jobs(&crew.site.clone)? {
+            let card = items.cards().find(&item.package)?;
+            let is_exhausted = items.failed_runs(card.id())? >= MOST_RUNS;
+            let title = card.contract.title.clone();
+            holds.push(Hold { job, package: item.package, title, branch: card.job_branch(), is_exhausted });
+        }
+        Ok(holds)
     })
     .await
 }
@@ -101,7 +101,15 @@ async fn recover(crew: &Crew<'_>, number: u32) -> Result {
     let root = crew.site.worktree(number);
     if crew.host.exists(&root) {
         let holds = holds_of(crew, number).await?;
-        crew.with_remote(&root, TO_FINISH, async |context| keep_work(crew, context, &holds).await).await?;
+        let kept =
+            crew.with_remote(&root, TO_FINISH, async |context| keep_work(crew, context, &holds).await).await;
+        kept.map_err(|error| match error.kind {
+            ErrorKind::Git => Error {
+                hint: format!("save what you need of {root}, delete that folder, and run this again"),
+                ..error
+            },
+            _ => error,
+        })?;
     }
     hand_back(crew, &holds_of(crew, number).await?, "its loop was killed").await
 }

@@ -1,6 +1,6 @@
 //! The end of the loop: what is left, whom it waits for, and the exit code.
 
-use agent_board_core::cards::{Card, List};
+use agent_board_core::cards::{Card, List, Verb};
 use agent_board_core::items::{Item, State, Summary};
 use agent_board_host::{Error, Exit, Result, counted};
 
@@ -23,7 +23,8 @@ pub async fn finish(crew: &Crew<'_>) -> Result<Exit> {
         .await?;
 
     let count = |state: State| left.iter().filter(|(item, _)| item.state == state).count();
-    let listed = left.len() - count(State::Ready) - count(State::Waiting);
+    let stranded = crew.stranded.take();
+    let listed = stranded.len() + left.len() - count(State::Ready) - count(State::Waiting);
     let mut lines = vec![String::new()];
     for (item, command) in
         left.iter().filter(|(item, _)| !matches!(item.state, State::Ready | State::Waiting))
@@ -31,6 +32,7 @@ pub async fn finish(crew: &Crew<'_>) -> Result<Exit> {
         lines.push(item.line(context.now(), ""));
         lines.extend(command.iter().map(|command| format!("{:11} {command}", "")));
     }
+    lines.extend(stranded.iter().cloned());
     let mut text = format!("This run has finished {}", counted(crew.finished.get(), "task", "tasks"));
     let parts = [
         (listed, "listed above"),
@@ -44,8 +46,9 @@ pub async fn finish(crew: &Crew<'_>) -> Result<Exit> {
     };
     lines.push(text.clone());
 
-    let exit = Exit::done_if(left.is_empty());
+    let exit = Exit::done_if(left.is_empty() && stranded.is_empty());
     let items = Some(left.into_iter().map(|(item, _)| item).collect());
+    let text = [vec![text], stranded].concat().join(" ");
     context.console.answer(&Event { items, ..crew.screen.event(Step::Summary, &text) }, &lines);
     if crew.is_interrupted() {
         return Ok(Exit::Passed(INTERRUPTED));
@@ -55,6 +58,10 @@ pub async fn finish(crew: &Crew<'_>) -> Result<Exit> {
 
 /// The command with which a person lets a card go on.
 fn command_for(card: &Card, human: Option<&String>) -> Option<String> {
+    if card.is_proposed() {
+        let release = format!("{} --agent {}", card.command(Verb::Release), card.contract.owner);
+        return Some(format!("merge {}, or put it back with: {release}", card.branch.as_ref()?));
+    }
     let person = match card.list {
         List::Question | List::Blockers => &card.contract.owner,
         List::HumanReview => card.open_questions.last()?.human.as_ref().or(human)?,

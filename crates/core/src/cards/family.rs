@@ -40,7 +40,7 @@ impl<'a> Family<'a> {
         self.children.contains_key(card.id())
     }
 
-    fn children(&self, card: &Card) -> impl Iterator<Item = &'a Card> {
+    pub fn children(&self, card: &Card) -> impl Iterator<Item = &'a Card> {
         self.children.get(card.id()).into_iter().flatten().copied()
     }
 
@@ -87,8 +87,10 @@ impl<'a> Family<'a> {
         self.cards.lineage(card).skip(1).any(|above| self.is_stopped_at_cap(above, now))
     }
 
+    /// The hours start again once the cards below it are handed back, so the action that stopped it counts too.
     fn is_stopped_at_cap(&self, card: &Card, now: Timestamp) -> bool {
-        card.list == List::HumanReview && self.spend(card, now).exceeds(card.budget)
+        card.list == List::HumanReview
+            && (card.arrival.verb == Verb::Sweep || self.spend(card, now).exceeds(card.budget))
     }
 
     /// Whether a card in the Backlog waits for this one.

@@ -194,11 +194,14 @@ fn answer<L: Log>(
     let mut freeing = request.clone();
     freeing.fields.to = Some(List::Backlog);
     let acted = writer.act(&freeing)?;
-    writer.warnings.push(format!(
-        "{} has stopped, so {} is free for the next agent",
-        holder.actor.agent,
-        card.id()
-    ));
+    // A job always moves on, so of that there is nothing to warn.
+    if !card.is_with_job() {
+        writer.warnings.push(format!(
+            "{} has stopped, so {} is free for the next agent",
+            holder.actor.agent,
+            card.id()
+        ));
+    }
     Ok(acted)
 }
 

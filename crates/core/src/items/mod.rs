@@ -54,7 +54,7 @@ pub use fold::Fold;
 pub use gate::{Cause, Obstacle, Purpose};
 pub use intent::{Intent, Precedence};
 pub use item::{Item, Loss, State};
-pub use jobs::{FailureKind, JOB_BRANCH, JobReport, MOST_RUNS, Position, Prospect, Suspects, Verdict};
+pub use jobs::{JOB_BRANCH, JobReport, MOST_RUNS, Position, Prospect, Suspects, Verdict};
 pub use log::{Header, Log, Standing, open_blockers_at, standing_among};
 pub use merging::{Delivered, MergedItem, Merging, Proposal};
 pub use news::{Heard, Listener, Notice, Reason};

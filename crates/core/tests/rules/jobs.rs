@@ -1,7 +1,7 @@
 //! The rules of `run --next`: where a job's task stands, what a job writes, and whom a failure is blamed on.
 
 use agent_board_core::cards::List;
-use agent_board_core::items::{Actor, FailureKind, JobReport, Position, Prospect, Scope, Suspects, Verdict};
+use agent_board_core::items::{Actor, JobReport, Position, Prospect, Scope, Suspects, Verdict};
 use agent_board_core::{Age, Kind};
 
 use crate::cards_support::{HOUR, PASSES, contract};
@@ -93,6 +93,11 @@ fn failed_runs_carry_over_an_agents_handoff_and_no_other_stop() {
     team.report(ONE, "A", &failed("Third."));
     team.report(ONE, "A", &JobReport::Spared("No task's fault.".into()));
     assert_eq!((team.claim_next(ONE).as_str(), team.failed_runs("A")), ("B", 0));
+    let has_outlasted = |team: &Team| team.ask(|items| items.has_outlasted_common_fault(team.table.a()));
+    assert!(!has_outlasted(&team));
+    team.table.wait(60);
+    team.post(ONE, Kind::Done, "B", "Merged.").unwrap();
+    assert!(has_outlasted(&team));
 }
 
 #[test]
@@ -179,10 +184,9 @@ fn only_a_card_that_came_back_to_a_job_is_freed() {
 #[test]
 fn a_task_is_blamed_only_by_a_success_that_began_after_its_failures() {
     let mut suspects = Suspects::default();
-    assert_eq!(suspects.add("conflict", FailureKind::Conflict, 0), Some("conflict"));
     for (task, at_ms) in [("a", 10), ("b", 20), ("c", 30)] {
         assert!(!suspects.stop_claims());
-        assert_eq!(suspects.add(task, FailureKind::Crash, at_ms), None);
+        suspects.add(task, "a crash", at_ms);
     }
     assert_eq!((suspects.succeed(5), suspects.stop_claims()), (vec![], true));
     assert_eq!((suspects.succeed(15), suspects.stop_claims()), (vec!["a"], false));
@@ -191,23 +195,22 @@ fn a_task_is_blamed_only_by_a_success_that_began_after_its_failures() {
 
 #[test]
 fn tasks_that_fail_alike_are_spared() {
-    use FailureKind::{Check, Crash};
-    let spared = |kinds: &[FailureKind], has_succeeded: bool| {
+    let spared = |reasons: &[&str], has_succeeded: bool| {
         let mut suspects = Suspects::default();
         if has_succeeded {
             suspects.succeed(0);
         }
-        for (task, kind) in kinds.iter().enumerate() {
-            suspects.add(task, *kind, 1);
+        for (task, reason) in reasons.iter().enumerate() {
+            suspects.add(task, reason, 1);
         }
         suspects.judge().spared
     };
     assert_eq!(
-        [spared(&[Crash], false), spared(&[Crash, Check], false), spared(&[Crash, Crash], true)],
+        [spared(&["crash"], false), spared(&["crash", "check"], false), spared(&["crash", "crash"], true)],
         [[0; 0]; 3]
     );
-    assert_eq!(spared(&[Crash, Crash], false), [0, 1]);
-    assert_eq!(spared(&[Check, Crash, Check, Check], true), [0, 2, 3]);
+    assert_eq!(spared(&["crash", "crash"], false), [0, 1]);
+    assert_eq!(spared(&["check", "crash", "check", "check"], true), [0, 2, 3]);
 }
 
 #[test]

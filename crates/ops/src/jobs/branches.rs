@@ -18,7 +18,7 @@ pub async fn remove_merged_branches(workspace: &Workspace<'_>) -> Result {
     };
     branches = workspace.read(Freshness::Silent, of_closed_cards).await?;
     let comparer = Comparer::open(workspace, true).await;
-    let (default, _) = DefaultBranch::with_tip(&comparer).await?;
+    let (default, _) = DefaultBranch::with_tip(workspace).await?;
     for branch in &branches {
         remove_if_merged(&comparer, &default, branch).await?;
     }

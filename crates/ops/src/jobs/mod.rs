@@ -2,12 +2,16 @@
 //! and their loop is in the command.
 
 mod branches;
+mod conflicts;
+mod delivery;
+mod keeping;
 mod site;
 mod worktree;
 
 pub use branches::remove_merged_branches;
+pub use keeping::Kept;
 pub use site::Site;
-pub use worktree::{JobWorktree, Kept};
+pub use worktree::JobWorktree;
 
 use agent_board_core::items::{Actor, JobReport, WorkItems, Written};
 use agent_board_host::Result;

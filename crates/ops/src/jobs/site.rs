@@ -65,6 +65,11 @@ impl<'a> Site<'a> {
         format!("{}/{JOB}{number}", self.worktrees)
     }
 
+    /// Whether a folder is the worktree of a job.
+    pub fn has_worktree(&self, root: &str) -> bool {
+        paths::inside(&self.worktrees, root).is_some()
+    }
+
     /// `None` while another loop runs that job.
     pub fn lock(&self, number: u32) -> Option<Lock<'a>> {
         Lock::try_take(self.host, &format!("{}.lock", self.worktree(number)))
@@ -82,7 +87,7 @@ impl<'a> Site<'a> {
         if self.host.exists(&root) {
             return Ok(());
         }
-        let (_, tip) = DefaultBranch::with_tip(&Comparer::open(workspace, true).await).await?;
+        let (_, tip) = DefaultBranch::with_tip(workspace).await?;
         Ok(workspace.git.add_worktree(&root, tip).await?)
     }
 

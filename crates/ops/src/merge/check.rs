@@ -2,10 +2,10 @@
 
 use agent_board_host::{Error, ErrorKind, Result};
 
-use super::step;
 use super::target::Target;
 use super::turn::Turn;
 use super::worktree::{Untracked, Worktree};
+use super::{CHECK_LOG, step};
 use crate::logged::Logged;
 use crate::work::Gains;
 
@@ -22,7 +22,7 @@ pub(super) async fn check(
     workspace.messages.progress("Running the check");
     let shell = workspace.host.shell(&target.check, workspace.root(), seconds);
     let program = Logged::contained(workspace.host, shell, None);
-    let ran = step::run(workspace, turn, program, "agent-board-check.log", seconds).await?;
+    let ran = step::run(workspace, turn, program, CHECK_LOG, seconds).await?;
     if ran.has_succeeded() {
         return worktree.require_clean(&worktree.look().await?, "after the check, ", Untracked::Allowed);
     }

@@ -7,7 +7,7 @@ use agent_board_sync::Workspace;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Journal {
+pub(crate) struct Journal {
     pub package: String,
     /// Where the work left the default branch, before any rebase.
     pub began: Oid,
@@ -16,7 +16,7 @@ pub(super) struct Journal {
 
 /// The work on top of one tip of the default branch.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Candidate {
+pub(crate) struct Candidate {
     pub base: Oid,
     pub commit: Oid,
     /// The check that has passed on these files, if one has.
@@ -24,7 +24,7 @@ pub(super) struct Candidate {
 }
 
 /// A file in the worktree's own git folder, which goes when the worktree does.
-pub(super) fn own_file(workspace: &Workspace, name: &str) -> String {
+pub(crate) fn own_file(workspace: &Workspace, name: &str) -> String {
     paths::join(workspace.repo().map_or("", |repo| &repo.git_dir), name)
 }
 
@@ -33,6 +33,11 @@ const FILE: &str = "agent-board-merge";
 impl Journal {
     pub fn load(workspace: &Workspace) -> Option<Journal> {
         workspace.host.read_json(&own_file(workspace, FILE))
+    }
+
+    /// For a worktree that goes on to new work, which may be on the same item.
+    pub fn forget(workspace: &Workspace) {
+        let _ = workspace.host.files.remove_file(&own_file(workspace, FILE));
     }
 
     pub fn save(&self, workspace: &Workspace) -> Result {

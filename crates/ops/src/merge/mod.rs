@@ -23,7 +23,7 @@ use agent_board_sync::Workspace;
 use agent_board_sync::landing::DEFAULT_TIMEOUT_SECONDS;
 use futures_util::lock::Mutex;
 
-use self::journal::Journal;
+pub(crate) use self::journal::{Journal, own_file};
 use self::push::Pusher;
 pub use self::request::{MergeReport, MergeRequest};
 use self::rounds::Rounds;
@@ -32,6 +32,10 @@ use self::target::Target;
 use self::turn::Turn;
 use self::worktree::Worktree;
 use crate::cards;
+
+/// In the worktree's git folder: the output of the last check, and of the last push.
+pub(crate) const CHECK_LOG: &str = "agent-board-check.log";
+pub(crate) const PUSH_LOG: &str = "agent-board-push.log";
 
 pub async fn merge(workspace: &Workspace<'_>, request: &MergeRequest) -> Result<MergeReport> {
     merge_in_line(workspace, request, &Mutex::default()).await
@@ -50,7 +54,7 @@ pub(crate) async fn merge_in_line(
     }
     cards::refuse_own_secrets(workspace, std::slice::from_ref(&request.text))?;
     let upstream = workspace.transports().upstream().await?;
-    let target = Target::fetch(workspace, &upstream).await?;
+    let target = Target::fetch(workspace).await?;
     let subject = Subject::choose(workspace, request).await?;
     let worktree = Worktree::open(workspace, &upstream, &subject.package).await?;
     let merged = Rounds::new(&subject, worktree, target).run(line).await;
@@ -63,7 +67,7 @@ pub(crate) async fn merge_in_line(
 
 /// Fails where no merge could work, as when the default branch names no check.
 pub async fn check_settings(workspace: &Workspace<'_>) -> Result {
-    Target::fetch(workspace, &workspace.transports().upstream().await?).await.map(drop)
+    Target::fetch(workspace).await.map(drop)
 }
 
 /// Finishes the item where a merge in this worktree has pushed its work, and was then cut off. It merges nothing.
@@ -72,7 +76,7 @@ pub(crate) async fn settle(workspace: &Workspace<'_>, request: &MergeRequest) ->
         return Ok(None);
     }
     let upstream = workspace.transports().upstream().await?;
-    let target = Target::fetch(workspace, &upstream).await?;
+    let target = Target::fetch(workspace).await?;
     let subject = Subject::choose(workspace, request).await?;
     let worktree = Worktree::open(workspace, &upstream, &subject.package).await?;
     let here = worktree.look().await?;

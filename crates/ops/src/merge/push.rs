@@ -3,9 +3,9 @@
 use agent_board_git::{Cause, Fault, Pushed};
 use agent_board_host::{Error, ErrorKind, Exit, Oid, Result};
 
-use super::step;
 use super::turn::Turn;
 use super::worktree::Worktree;
+use super::{PUSH_LOG, step};
 use crate::logged::Logged;
 
 /// A push gets as long as the check does, since a hook may run the same tests, but never less than this.
@@ -70,8 +70,7 @@ impl Pusher<'_> {
         workspace.messages.progress(&format!("Pushing to {branch}"));
         let push =
             Logged::git(workspace.host, self.worktree.upstream.push(self.commit, branch, replacing).await?);
-        let ran =
-            step::run(workspace, turn, push, "agent-board-push.log", self.seconds.max(LEAST_SECONDS)).await?;
+        let ran = step::run(workspace, turn, push, PUSH_LOG, self.seconds.max(LEAST_SECONDS)).await?;
         match Pushed::read(ran.has_succeeded(), &ran.output) {
             Pushed::Accepted => Ok(None),
             _ if ran.ended.is_none() => Ok(Some(Fault::new(Cause::Silent, ""))),

@@ -122,7 +122,7 @@ impl<'a> Rounds<'a> {
         let began_ms = self.workspace.now_ms();
         check_uninterrupted(self.workspace)?;
         turn.keep_alive().await;
-        let fetched = Target::fetch_after(self.workspace, self.worktree.upstream, Some(&self.target)).await;
+        let fetched = Target::fetch_after(self.workspace, Some(&self.target)).await;
         let target = fetched.map_err(|error| self.unless_in_doubt(error))?;
         self.target = target.clone();
         let here = self.worktree.look().await?;

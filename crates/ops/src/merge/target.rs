@@ -2,11 +2,10 @@
 
 use agent_board_core::config::Config;
 use agent_board_core::layout;
-use agent_board_git::Upstream;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_sync::{Freshness, Workspace};
 
-use crate::work::DefaultBranch;
+use crate::work::{DefaultBranch, bring_into_clone};
 
 #[derive(Clone)]
 pub(super) struct Target {
@@ -20,16 +19,12 @@ pub(super) struct Target {
 
 impl Target {
     /// Fetches the board, and brings the default branch's commits into the clone.
-    pub async fn fetch(workspace: &Workspace<'_>, upstream: &Upstream<'_>) -> Result<Target> {
-        Target::fetch_after(workspace, upstream, None).await
+    pub async fn fetch(workspace: &Workspace<'_>) -> Result<Target> {
+        Target::fetch_after(workspace, None).await
     }
 
     /// The same, but where the branch is as `earlier` has it, its settings are not read again.
-    pub async fn fetch_after(
-        workspace: &Workspace<'_>,
-        upstream: &Upstream<'_>,
-        earlier: Option<&Target>,
-    ) -> Result<Target> {
+    pub async fn fetch_after(workspace: &Workspace<'_>, earlier: Option<&Target>) -> Result<Target> {
         workspace.freshen(Freshness::Required).await?;
         let git = workspace.git.git().offline();
         let DefaultBranch { name, mut tip } = DefaultBranch::known(workspace).await;
@@ -50,9 +45,7 @@ impl Target {
         {
             return Ok(same.clone());
         }
-        if git.commit_of(&tip.to_string()).await?.is_none() {
-            upstream.fetch(&name).await?;
-        }
+        bring_into_clone(workspace, tip, &name).await?;
         let settings = settings_at(workspace, &name, tip).await?.merge;
         let check = settings.check.ok_or_else(|| no_check(workspace, &name))?;
         Ok(Target {

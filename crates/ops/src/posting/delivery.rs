@@ -10,6 +10,9 @@ use agent_board_sync::{Freshness, Workspace, landing};
 
 use super::posted::{Effects, Posted, Status};
 
+/// How long one try to land an agent's queued notes may take, while that agent runs.
+pub const DRAIN_SECONDS: u32 = 20;
+
 /// Where a note goes.
 #[derive(Debug, Clone, Copy)]
 pub struct Delivery {

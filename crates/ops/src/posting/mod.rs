@@ -8,7 +8,7 @@ mod redact;
 mod unqueue;
 
 pub use check::check;
-pub use delivery::{Delivery, drain};
+pub use delivery::{DRAIN_SECONDS, Delivery, drain};
 pub(crate) use post::{check_alone, check_resolves, known_with_queue, post_on, stamp};
 pub use post::{dry_run, post};
 pub use posted::{Effects, Posted, Status};

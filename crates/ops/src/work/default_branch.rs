@@ -4,8 +4,6 @@ use agent_board_git::ObjectStore;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
 use agent_board_sync::{USUAL_DEFAULTS, Workspace, remote};
 
-use super::compare::Comparer;
-
 /// The commit that a person means by a hash, a branch or another revision.
 pub(crate) async fn resolve(workspace: &Workspace<'_>, revision: &str) -> Result<Oid> {
     if let Some(commit) = Oid::parse(&revision.to_ascii_lowercase()) {
@@ -19,6 +17,15 @@ pub(crate) async fn resolve(workspace: &Workspace<'_>, revision: &str) -> Result
     found.ok().flatten().ok_or_else(|| {
         Error::refused(ErrorKind::UnknownCommit, format!("this clone has no commit {revision}"), hint)
     })
+}
+
+/// Fetches a branch's objects where the clone lacks this commit of it. Another clone on this machine may have told us of
+/// the commit, and a comparison keeps what it fetches to itself.
+pub(crate) async fn bring_into_clone(workspace: &Workspace<'_>, commit: Oid, branch: &str) -> Result {
+    if workspace.git.git().offline().commit_of(&commit.to_string()).await?.is_none() {
+        workspace.transports().upstream().await?.fetch(branch).await?;
+    }
+    Ok(())
 }
 
 #[derive(Clone)]
@@ -45,12 +52,13 @@ impl DefaultBranch {
     }
 
     /// The same with its tip, whose history is then in the clone. Fails where it has no commits.
-    pub async fn with_tip(comparer: &Comparer<'_>) -> Result<(DefaultBranch, Oid)> {
-        let default = DefaultBranch::known(comparer.workspace).await;
-        let Some(tip) = comparer.tip_of(&default).await else {
+    pub async fn with_tip(workspace: &Workspace<'_>) -> Result<(DefaultBranch, Oid)> {
+        let default = DefaultBranch::known(workspace).await;
+        let Some(tip) = default.tip else {
             let message = format!("the default branch {} has no commits", default.name);
             return Err(Error::failed(ErrorKind::NoBase, message, "push a first commit to it"));
         };
+        bring_into_clone(workspace, tip, &default.name).await?;
         Ok((default, tip))
     }
 

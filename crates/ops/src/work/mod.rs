@@ -8,7 +8,7 @@ mod places;
 
 pub(crate) use changes::Changes;
 pub(crate) use compare::Comparer;
-pub(crate) use default_branch::{DefaultBranch, resolve};
+pub(crate) use default_branch::{DefaultBranch, bring_into_clone, resolve};
 pub(crate) use gains::Gains;
 pub(crate) use places::Place;
 

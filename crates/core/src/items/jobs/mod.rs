@@ -6,12 +6,12 @@ mod report;
 mod suspects;
 
 pub use report::JobReport;
-pub use suspects::{FailureKind, Suspects, Verdict};
+pub use suspects::{Suspects, Verdict};
 
 use super::event::{is_failed_run, is_stop_link};
 use super::record::End;
 use super::{Actor, Holder, Item, Log, RUN_SESSION, State, WorkItems, sort_by_urgency};
-use crate::cards::{Card, List, Verb, sha256};
+use crate::cards::{Action, Card, List, Verb, sha256};
 use crate::id;
 use crate::state::Logged;
 
@@ -83,6 +83,11 @@ impl Card {
         format!("{JOB_BRANCH}{slug}-{}", &sha256(own.as_bytes())[..6])
     }
 
+    /// Whether its latest claim is a job's.
+    pub(super) fn is_with_job(&self) -> bool {
+        self.latest(Verb::Claim).is_some_and(|claim| is_job(claim.session.as_deref()))
+    }
+
     /// Whether a job has ever claimed it.
     pub fn has_had_job(&self) -> bool {
         self.actions().any(|action| action.verb == Verb::Claim && is_job(action.session.as_deref()))
@@ -123,6 +128,18 @@ impl<'a, L: Log> WorkItems<'a, L> {
         Ok(since_stop.filter(|note| note.links().any(is_failed_run)).count())
     }
 
+    /// Whether a task was spared when all failed alike, and a job has finished another since. What has stopped the
+    /// others is then over, so a further failure is its own.
+    pub fn has_outlasted_common_fault(&self, card: &Card) -> bool {
+        let is_spared = |action: &&Action| {
+            action.verb == Verb::Release && action.links.iter().any(|link| is_failed_run(link))
+        };
+        let Some(spared) = card.actions().rfind(is_spared) else { return false };
+        self.cards
+            .iter()
+            .any(|other| other.commit.is_some() && other.arrival.ts >= spared.ts && other.has_had_job())
+    }
+
     /// The tasks that the jobs of a clone hold, each with its holder.
     pub fn tasks_of_jobs(&self, clone: &str) -> Result<Vec<(Actor, Item<'a>)>, L::Error> {
         let with_job = |item: Item<'a>| {
@@ -135,11 +152,14 @@ impl<'a, L: Log> WorkItems<'a, L> {
     /// The cards that have come back to a job which has moved on, as when a review asks for changes.
     pub fn sent_back(&self) -> Result<Vec<Item<'a>>, L::Error> {
         let is_unattended = |item: &Item| {
-            let (card, holder) = item.card.zip(item.holder.as_ref())?;
-            let claim = card.latest(Verb::Claim).filter(|claim| is_job(claim.session.as_deref()))?;
-            Some(card.list == List::InProgress && holder.actor == Actor::new(&claim.agent, None))
+            let Some((card, holder)) = item.card.zip(item.holder.as_ref()) else { return false };
+            let is_claimant = card.latest(Verb::Claim).is_some_and(|claim| claim.agent == holder.actor.agent);
+            card.list == List::InProgress
+                && card.is_with_job()
+                && is_claimant
+                && holder.actor.session.is_none()
         };
-        Ok(self.held()?.into_iter().filter(|item| is_unattended(item) == Some(true)).collect())
+        Ok(self.held()?.into_iter().filter(is_unattended).collect())
     }
 
     /// Whether a job must post, or a sweep would soon take it for dead.
@@ -171,6 +191,11 @@ impl<'a, L: Log> WorkItems<'a, L> {
                 && (is_job(holder.actor.session.as_deref()) || self.family.is_awaited(card, self.now))
         };
         Ok(if self.held()?.iter().any(may_free_task) { Prospect::Coming } else { Prospect::Nothing })
+    }
+
+    /// The cards above a card, the nearest first, and those just below it.
+    pub fn relatives(&self, card: &'a Card) -> (Vec<&'a Card>, Vec<&'a Card>) {
+        (self.cards.lineage(card).skip(1).collect(), self.family.children(card).collect())
     }
 
     /// The cards that are neither closed nor parked, the most urgent first.

@@ -3,37 +3,21 @@
 //! A task whose runs have all failed is at first only a suspect. It is blamed once an agent that began later has done
 //! well on another task.
 
-/// So many tasks that fail alike, with no success after them, have one cause.
+/// So many tasks that fail for the same reason, with no success after them, have one cause.
 const ENOUGH_ALIKE: usize = 3;
-
-/// How a run of an agent has failed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FailureKind {
-    /// The agent did not exit 0.
-    Crash,
-    /// It ran out of time.
-    Timeout,
-    /// It changed nothing, or gave the task back.
-    NoWork,
-    /// The work conflicts with the default branch.
-    Conflict,
-    /// The project's check failed.
-    Check,
-    /// Git, a hook or the board refused the work.
-    Refused,
-}
 
 /// The tasks of one loop that wait for a verdict.
 #[derive(Debug)]
 pub struct Suspects<T> {
-    waiting: Vec<Suspect<T>>,
+    cases: Vec<Case<T>>,
     has_succeeded: bool,
 }
 
 #[derive(Debug)]
-struct Suspect<T> {
+struct Case<T> {
     task: T,
-    kind: FailureKind,
+    /// Why its last run failed.
+    reason: String,
     since_ms: i64,
 }
 
@@ -48,53 +32,46 @@ pub struct Verdict<T> {
 
 impl<T> Default for Suspects<T> {
     fn default() -> Self {
-        Suspects { waiting: Vec::new(), has_succeeded: false }
+        Suspects { cases: Vec::new(), has_succeeded: false }
     }
 }
 
 impl<T> Suspects<T> {
-    /// Takes a task whose last run has just failed. It gives the task back where it can be blamed at once.
-    pub fn add(&mut self, task: T, kind: FailureKind, now_ms: i64) -> Option<T> {
-        if kind == FailureKind::Conflict {
-            return Some(task);
-        }
-        self.waiting.push(Suspect { task, kind, since_ms: now_ms });
-        None
+    /// Takes a task whose last run has just failed, for this reason.
+    pub fn add(&mut self, task: T, reason: &str, now_ms: i64) {
+        self.cases.push(Case { task, reason: reason.to_owned(), since_ms: now_ms });
     }
 
     /// An agent that began at this time has done well. It gives the tasks that are thereby blamed.
     pub fn succeed(&mut self, began_ms: i64) -> Vec<T> {
         self.has_succeeded = true;
-        let earlier = self.waiting.extract_if(.., |suspect| suspect.since_ms <= began_ms);
-        earlier.map(|suspect| suspect.task).collect()
+        self.cases.extract_if(.., |case| case.since_ms <= began_ms).map(|case| case.task).collect()
     }
 
     /// Drops the suspects that are no longer the loop's to judge.
     pub fn forget(&mut self, is_gone: impl Fn(&T) -> bool) {
-        self.waiting.retain(|suspect| !is_gone(&suspect.task));
-    }
-
-    /// The tasks that wait for a verdict.
-    pub fn tasks(&self) -> impl Iterator<Item = &T> {
-        self.waiting.iter().map(|suspect| &suspect.task)
+        self.cases.retain(|case| !is_gone(&case.task));
     }
 
     /// Whether further claims would only add to the suspects.
     pub fn stop_claims(&self) -> bool {
-        !self.kinds_of_at_least(ENOUGH_ALIKE).is_empty()
+        !self.reasons_of_at_least(ENOUGH_ALIKE).is_empty()
     }
 
     /// Judges all that are left. Two that fail alike are spared only where nothing has ever succeeded. One alone cannot
     /// be told from a hopeless task, and so is blamed.
     pub fn judge(&mut self) -> Verdict<T> {
-        let common = self.kinds_of_at_least(if self.has_succeeded { ENOUGH_ALIKE } else { 2 });
-        let spared = self.waiting.extract_if(.., |suspect| common.contains(&suspect.kind));
-        let spared = spared.map(|suspect| suspect.task).collect();
-        Verdict { spared, blamed: self.waiting.drain(..).map(|suspect| suspect.task).collect() }
+        let common = self.reasons_of_at_least(if self.has_succeeded { ENOUGH_ALIKE } else { 2 });
+        let spared = self.cases.extract_if(.., |case| common.contains(&case.reason));
+        let spared = spared.map(|case| case.task).collect();
+        Verdict { spared, blamed: self.cases.drain(..).map(|case| case.task).collect() }
     }
 
-    fn kinds_of_at_least(&self, least: usize) -> Vec<FailureKind> {
-        let kinds = || self.waiting.iter().map(|suspect| suspect.kind);
-        kinds().filter(|kind| kinds().filter(|other| other == kind).count() >= least).collect()
+    fn reasons_of_at_least(&self, least: usize) -> Vec<String> {
+        let reasons = || self.cases.iter().map(|case| &case.reason);
+        reasons()
+            .filter(|reason| reasons().filter(|other| other == reason).count() >= least)
+            .cloned()
+            .collect()
     }
 }
