@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const prompt = readFileSync(0, "utf8");
-const [, title] = /^\| (.*)/m.exec(prompt);
+const [, title] = /^> (.*)/m.exec(prompt);
 
 if (title.includes("partial")) {
   await sleep(1000);

@@ -1,8 +1,9 @@
 //! `run --next`: a loop in the foreground that takes tasks from the Backlog to the default branch.
 //!
-//! One process runs all of its jobs side by side, as futures. Each job (`job.rs`) claims a task, and works on it
-//! (`task.rs`) until it can leave it (`leaving.rs`). Beside them, `monitor.rs` follows the board, and `screen.rs` shows
-//! what goes on. `crew.rs` has what they share.
+//! One process runs all of its jobs side by side, as futures. Each job (`job.rs`) claims a task (`task.rs`), runs
+//! the agent (`agent.rs`), delivers its work (`delivery.rs`) and leaves the task (`leaving.rs`). `blaming.rs` decides
+//! whether a task that keeps failing goes to a human. Beside the jobs, `monitor.rs` follows the board, and `screen.rs`
+//! shows what goes on. `crew.rs` has what they share.
 
 mod agent;
 mod blaming;

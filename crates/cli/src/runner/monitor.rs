@@ -35,9 +35,9 @@ pub async fn follow_board(crew: &Crew<'_>) {
     let now_ms = crew.host.clock.now_ms();
     let mut monitor = Monitor { crew, seen: String::new(), changed_ms: now_ms, stuck_ms: 0 };
     while !crew.is_over.get() && !crew.is_interrupted() {
+        let looked = crew.in_folder(&crew.root, AT_ONCE, async |context| monitor.look(context).await).await;
         // A job that needs the remote meets the same fault, and it decides whether the loop goes on.
-        if let Err(why) =
-            crew.in_folder(&crew.root, AT_ONCE, async |context| monitor.look(context).await).await
+        if let Err(why) = looked
             && !crew.is_interrupted()
         {
             crew.screen.warn(&format!("warning: {}", why.message));
@@ -66,9 +66,8 @@ impl Monitor<'_> {
             self.seen = state;
             self.changed_ms = now_ms;
         }
-        if now_ms - self.crew.fetched_ms.get()
-            >= ((now_ms - self.changed_ms) / 2).clamp(SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS)
-        {
+        let pause_ms = ((now_ms - self.changed_ms) / 2).clamp(SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS);
+        if now_ms - self.crew.fetched_ms.get() >= pause_ms {
             self.crew.fetched_ms.set(now_ms);
             context.freshen(Freshness::Required).await?;
         }

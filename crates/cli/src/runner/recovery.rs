@@ -59,20 +59,11 @@ pub async fn hand_back_others(crew: &Crew<'_>, job: &Job) -> Result {
 
 /// Hands back all that our jobs still hold, and removes what they have made and no longer need.
 pub async fn clean_up(crew: &Crew<'_>) -> Result {
-    let mut handed_back = Ok(());
     for job in &crew.jobs {
-        let hand_back =
-            async { hand_back(crew, &holds_of(crew, job.number).await?, "the loop has ended").await };
-        handed_back = match handed_back {
-            Ok(()) => hand_back.await,
-            failed => failed,
-        };
-        // The worktree of a task that is still held may know of a merge that the next loop must settle.
-        if handed_back.is_ok() {
-            remove_worktree(crew, job.number).await;
-        }
+        // After a fault the worktree stays, since it may know of a merge that the next loop must settle.
+        hand_back(crew, &holds_of(crew, job.number).await?, "the loop has ended").await?;
+        remove_worktree(crew, job.number).await;
     }
-    handed_back?;
     crew.in_folder(&crew.root, TO_FINISH, async |context| jobs::remove_merged_branches(context).await).await
 }
 
