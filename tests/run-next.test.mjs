@@ -223,7 +223,9 @@ test("on a terminal each job has a live line, with its task, its time and its la
   world.home.write("seen", "");
   const { status, stdout } = await running.done;
   assert.equal(status, 0);
-  assert.equal(stdout.split("\u001B[2A\u001B[J").at(-1).trim(), "This run has finished 1 task, and none is left.");
+  const afterLastErasure = stdout.split("\u001B[2A\u001B[J").at(-1).trim();
+  assert.doesNotMatch(afterLastErasure, /w-2 +idle/);
+  assert.match(afterLastErasure, /This run has finished 1 task, and none is left\.$/);
 });
 
 for (const [where, settings] of [["no remote", null], ["the board on the default branch", ""]]) {

@@ -131,7 +131,7 @@ async function looping(clone, unseen) {
   clone.remote.commit({ "board/signers": `${clone.remote.file("board/signers")}${signer}\n` });
   const { stdout } = await clone.expect(1, ["run", "--next", "--json", "--agent", "job", "--", "sh", "-c", 'touch "$AGENT_BOARD_PACKAGE"']);
   for (const line of stdout.trim().split("\n")) assertFits(index["run --next"], JSON.parse(line));
-  assert.match(stdout, /"event":"in-review".*\n.*"event":"summary"/);
+  assert.match(stdout, /"event":"failed".*"event":"in-review".*"event":"needs-human".*"event":"summary"/s);
   unseen.delete("run --next");
 }
 
