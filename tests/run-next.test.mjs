@@ -223,9 +223,10 @@ test("on a terminal each job has a live line, with its task, its time and its la
   world.home.write("seen", "");
   const { status, stdout } = await running.done;
   assert.equal(status, 0);
-  const afterLastErasure = stdout.split("\u001B[2A\u001B[J").at(-1).trim();
-  assert.doesNotMatch(afterLastErasure, /w-2 +idle/);
-  assert.match(afterLastErasure, /This run has finished 1 task, and none is left\.$/);
+  const afterLastErasure = stdout.split("\u001B[2A\u001B[J").at(-1);
+  // Events may come after the last drawing of the live lines, and they stay on the screen.
+  const withoutEvents = afterLastErasure.replaceAll(/^\d\d:\d\d:\d\dZ .*/gm, "");
+  assert.equal(withoutEvents.trim(), "This run has finished 1 task, and none is left.");
 });
 
 for (const [where, settings] of [["no remote", null], ["the board on the default branch", ""]]) {
