@@ -1,4 +1,4 @@
-// Runs the sessions in the manual's pages on cards, and in the guide. In what they print, `…` stands for anything.
+// Runs the sessions that the manual's pages show, each page in a clone of its own. In what they print, `…` stands for anything.
 import assert from "node:assert/strict";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -16,7 +16,16 @@ function stepsOf(page) {
 
 const pattern = (printed) => new RegExp(`^${printed.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&").replace(/^…\n/m, "[^]*").replaceAll("…", ".*")}$`);
 
-for (const page of ["docs/backlog.md", "docs/cards.md", "docs/job-state.md", "docs/work-items.md", "docs/guide.md", "docs/merging.md", "docs/running.md"]) {
+/** The exit status that goes with what a command prints. */
+function statusFor(printed) {
+  if (printed.startsWith("queued,")) return 3;
+  return /^error:|^no: |^conflict | stops: |: content\[/.test(printed) ? 1 : 0;
+}
+
+const GUIDE = ["concepts", "setup", "backlog", "running", "answering", "merging"];
+const REFERENCE = ["commands", "coordination", "cards", "harnesses", "landing", "formats", "security"];
+
+for (const page of [...GUIDE.map((name) => `docs/${name}.md`), ...REFERENCE.map((name) => `docs/reference/${name}.md`)]) {
   test(`${page} does what it shows`, async (t) => {
     const clone = (await World.create(t, native)).clone();
     for (const name of ["plan", "roles"]) cpSync(join(root, "examples", name), join(clone.path, "examples", name), { recursive: true });
@@ -27,7 +36,7 @@ for (const page of ["docs/backlog.md", "docs/cards.md", "docs/job-state.md", "do
     for (const { command, printed } of steps) {
       const { status, stdout } = await shell(clone, command);
       assert.match(stdout, pattern(printed), `$ ${command}\n${stdout}`);
-      assert.equal(status, /^error:|^conflict | stops: /.test(printed) ? 1 : 0, command);
+      assert.equal(status, statusFor(printed), command);
     }
   });
 }

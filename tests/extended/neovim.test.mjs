@@ -25,7 +25,7 @@ eachProgram((program) => {
     const clone = (await World.create(t, program, { now: "2026-10-05T12:00:00Z" })).clone();
     const note = entry();
     clone.write(note.path, note.text);
-    clone.write("init.lua", codeBlock(readFileSync(join(root, "docs/editors.md"), "utf8"), "lua"));
+    clone.write("init.lua", codeBlock(readFileSync(join(root, "docs/reference/integrations.md"), "utf8"), "lua"));
     clone.write("session.lua", SESSION);
     const { status, stdout, stderr } = await runTool(clone, ["nvim", "--headless", "-u", "init.lua", "-l", "session.lua", note.path]).done;
     assert.equal(status, 0, stderr);

@@ -48,8 +48,8 @@ eachProgram((program) => {
   test("pre-commit heals an entry, and refuses one that leaks", async (t) => {
     const world = await World.create(t, program);
     const hooks = world.bare("hooks.git", { files: { ".pre-commit-hooks.yaml": readFileSync(join(root, ".pre-commit-hooks.yaml")) } });
-    hooks.git("tag", /rev: (.*)/.exec(readFileSync(join(root, "docs/ci.md"), "utf8"))[1], "main");
-    const config = codeBlock(readFileSync(join(root, "docs/ci.md"), "utf8"), "yaml").replace(/https:\S+/, hooks.path);
+    hooks.git("tag", /rev: (.*)/.exec(readFileSync(join(root, "docs/reference/integrations.md"), "utf8"))[1], "main");
+    const config = codeBlock(readFileSync(join(root, "docs/reference/integrations.md"), "utf8"), "yaml").replace(/https:\S+/, hooks.path);
     const clone = world.clone();
     clone.commit({ ".pre-commit-config.yaml": config });
     const commit = async ({ path, text }) => {

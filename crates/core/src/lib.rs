@@ -2,8 +2,8 @@
 //!
 //! Everything here is a pure function. Callers bring the files and the time.
 //!
-//! Releases keep the names that the project's `docs/library.md` and `examples/` show. All else is internal, and any
-//! release may change it.
+//! Releases keep the names that the project's `docs/reference/integrations.md` and `examples/` show. All
+//! else is internal, and any release may change it.
 //!
 //! ```
 //! use agent_board_core::{Board, Draft, Kind, Query};

@@ -40,7 +40,7 @@ fn unframed() -> Error {
     Error::failed(
         ErrorKind::Protocol,
         "standard input is not a stream of Language Server Protocol messages",
-        "let an editor start this command; see docs/editors.md",
+        "let an editor start this command; see docs/reference/integrations.md",
     )
 }
 

@@ -5,7 +5,8 @@ use agent_board_core::{Code, Problem, validate_entry};
 use crate::support::NAME;
 
 fn page() -> String {
-    std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/entry-format.md")).unwrap()
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference/formats.md");
+    std::fs::read_to_string(path).unwrap()
 }
 
 #[test]
