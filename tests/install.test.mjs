@@ -81,7 +81,7 @@ test("the command hands over with its streams, exit code and signals, and npx st
   const npxOf = (name) => ({ npm_lifecycle_event: "npx", npm_lifecycle_script: name });
   assert.equal(await whoAnswers(clone, { program, env: npxOf("codex") }), "native");
   for (const env of [npxOf("agent-board"), { AGENT_BOARD_GIT: "isomorphic" }, { PATH: "/nowhere" }]) assert.equal(await whoAnswers(clone, { program, env }), "wasm");
-  assert.equal(await whoAnswers(clone, { program }, "preview"), "wasm");
+  assert.equal(await whoAnswers(clone, { program }, "preview"), "native");
   const other = world.clone();
   assert.equal(await whoAnswers(other, { program: asDependency(other, { nativeProgram, nativeVersion: "0.0.1" }) }), "wasm");
 });

@@ -7,38 +7,90 @@ import { text as readText } from "node:stream/consumers";
 import { test } from "node:test";
 import { contract } from "./support/cards.mjs";
 import { asFiles, cloneWith, startPreview } from "./support/preview.mjs";
-import { native } from "./support/programs.mjs";
+import { eachProgram } from "./support/programs.mjs";
 import { HOSTILE, MORNING, note } from "./support/sample-board.mjs";
 import { until } from "./support/until.mjs";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 const pathOf = ({ name }) => `board/entries/${name}`;
 const boardIn = (page) => JSON.parse(/id="board"[^>]*>([^<]*)</.exec(page)[1]);
-const changes = async ({ url }, version = "") => (await fetch(`${url}changes?after=${version}`)).json();
+const secretOf = ({ url }) => /^http:\/\/127\.0\.0\.1:\d+\/#key=([0-9a-f]{64})$/.exec(url)[1];
+const asPage = (server) => ({ origin: new URL(server.url).origin, authorization: `Bearer ${secretOf(server)}` });
+const changes = async (server, version = "") => (await fetch(new URL(`changes?after=${version}`, server.url), { headers: asPage(server) })).json();
 
 async function saved(clone, ...flags) {
   await clone.ok("preview", "--out", "page.html", ...flags);
   return clone.read("page.html");
 }
 
-test("it only reads, and answers only to a local Host", async (t) => {
-  const clone = await cloneWith(t, asFiles(MORNING));
-  const before = clone.fingerprint();
-  const { url } = await startPreview(clone);
-  assert.match(url, /^http:\/\/127\.0\.0\.1:\d+\/$/);
-  for (const [options, status] of [
-    [{}, 200],
-    [{ headers: { host: "LocalHost:9" } }, 200],
-    [{ headers: { host: "localhost.example.com" } }, 403],
-    [{ headers: { host: "example.com" }, path: "/changes" }, 403],
-    [{ method: "POST" }, 405],
-    [{ path: "/README.md" }, 404],
-  ]) {
-    const [response] = await once(request(url, options).end(), "response");
-    const holdsNotes = (await readText(response)).includes("worker-api-7");
-    assert.deepEqual([response.statusCode, holdsNotes], [status, status === 200], JSON.stringify(options));
-  }
-  assert.deepEqual(clone.fingerprint(), before);
+eachProgram((program) => {
+  test("it only reads, and gives the board only for its secret and to a local Host", async (t) => {
+    const clone = await cloneWith(t, asFiles(MORNING), { program });
+    const before = clone.fingerprint();
+    const [server, other] = [await startPreview(clone), await startPreview(clone)];
+    const good = asPage(server);
+    for (const [options, status, holdsNotes] of [
+      [{ path: "/" }, 200, false],
+      [{ headers: good }, 200, true],
+      [{ headers: { ...good, host: "LocalHost:9" } }, 200, true],
+      [{}, 403, false],
+      [{ method: "HEAD" }, 403, false],
+      [{ headers: { authorization: "Bearer " } }, 403, false],
+      [{ headers: asPage(other) }, 403, false],
+      [{ headers: { ...good, host: "localhost.example.com" } }, 403, false],
+      [{ headers: { host: "example.com" }, path: "/" }, 403, false],
+      [{ headers: good, method: "POST" }, 405, false],
+      [{ headers: good, path: "/README.md" }, 404, false],
+    ]) {
+      const [response] = await once(request(server.url, { path: "/changes", ...options }).end(), "response");
+      const body = await readText(response);
+      assert.deepEqual([response.statusCode, body.includes("worker-api-7")], [status, holdsNotes], JSON.stringify(options));
+      assert.equal(response.headers["content-security-policy"], "frame-ancestors 'none'");
+      assert.ok(!body.includes(secretOf(server)));
+    }
+    assert.deepEqual(clone.fingerprint(), before);
+  });
+
+  test("a request that never ends holds up no other, and a port in use is named", async (t) => {
+    const clone = await cloneWith(t, {}, { program });
+    const server = await startPreview(clone);
+    const stalled = request(server.url, { method: "POST", headers: { "content-length": 50_000 } }).on("error", () => {});
+    t.after(() => stalled.destroy());
+    await new Promise((sent) => stalled.write("{", sent));
+    assert.equal((await changes(server)).complete, true);
+    assert.match((await clone.expect(2, ["preview", "--port", new URL(server.url).port])).stderr, /it is in use\nhint: choose another --port/);
+  });
+
+  test("an action needs --agent, the secret and the page's own origin, and Ctrl-C stops the preview after it", async (t) => {
+    const clone = await cloneWith(t, {}, { program });
+    const [server, readOnly] = [await startPreview(clone, "--agent", "pm"), await startPreview(clone)];
+    const order = { action: null, card: "", options: [["kind", "finding"], ["push", null]], text: "Seen." };
+    const send = async ({ url }, headers, body = order) => {
+      const [response] = await once(request(url, { path: "/act", method: "POST", headers }).end(JSON.stringify(body)), "response");
+      return response.resume().statusCode;
+    };
+    const good = asPage(server);
+    for (const headers of [{}, { origin: good.origin }, { ...good, authorization: "Bearer " }, { authorization: good.authorization }, { ...good, origin: "http://localhost:9" }]) {
+      assert.equal(await send(server, headers), 403, JSON.stringify(headers));
+    }
+    for (const wrong of [
+      { options: [["file", "README.md"]] },
+      { options: [["agent", "other"]] },
+      { action: "decide", card: "A-1", options: [] },
+      { action: "put", card: "A-1", options: [["if-version", "1"]] },
+      { action: "add", options: [] },
+      { action: "amend", card: "README.md", options: [["if-version", "1"]] },
+    ]) {
+      assert.equal(await send(server, good, { ...order, ...wrong }), 400, JSON.stringify(wrong));
+    }
+    assert.equal(await send(readOnly, asPage(readOnly)), 405);
+    assert.deepEqual(clone.remote.ids(), []);
+
+    assert.equal(await send(server, good), 200);
+    assert.match(clone.remote.ids().join(), /^\w+-pm-\w{4}$/);
+    server.kill("SIGINT");
+    assert.equal((await server.done).signal, "SIGINT");
+  });
 });
 
 test("it sends only what has changed, from the checkout, the queue and the remote", async (t) => {
@@ -99,39 +151,7 @@ test("-n leaves out old notes, but not the last day's or an open blocker", async
   assert.deepEqual([Object.keys(files), older], [[blocker, ...MORNING].map(pathOf), 1]);
 });
 
-test("what cannot be done gets the cause and the fix", async (t) => {
+test("a page cannot be saved as a folder or to standard output", async (t) => {
   const clone = await cloneWith(t, {});
-  const { port } = new URL((await startPreview(clone)).url);
-  assert.match((await clone.expect(2, ["preview", "--port", port])).stderr, /it is in use\nhint: choose another --port/);
   for (const out of [".", "-"]) assert.match((await clone.expect(2, ["preview", "--out", out])).stderr, /not a plain file/);
-  assert.match((await clone.expect(2, ["preview"], { program: native })).stderr, /npx agent-board preview/);
-});
-
-test("an action needs --agent, the printed secret and the page's own origin, and the secret is never served", async (t) => {
-  const clone = await cloneWith(t, {});
-  const { origin, hash } = new URL((await startPreview(clone, "--agent", "pm")).url);
-  const secret = /^#key=([0-9a-f]{64})$/.exec(hash)[1];
-  const order = { action: null, card: "", options: [["kind", "finding"], ["push", ""]], text: "Seen." };
-  const send = async (to, headers, body = order) => {
-    const [response] = await once(request(`${to}/act`, { method: "POST", headers }).end(JSON.stringify(body)), "response");
-    return response.resume().statusCode;
-  };
-  const good = { origin, authorization: `Bearer ${secret}` };
-  for (const headers of [{}, { origin }, { ...good, authorization: "Bearer " }, { authorization: good.authorization }, { ...good, origin: "http://localhost:9" }]) {
-    assert.equal(await send(origin, headers), 403, JSON.stringify(headers));
-  }
-  for (const wrong of [{ options: [["file", "README.md"]] }, { options: [["agent", "other"]] }, { action: "decide", card: "A-1", options: [] }, { action: "put" }]) {
-    assert.equal(await send(origin, good, { ...order, ...wrong }), 400, JSON.stringify(wrong));
-  }
-  const readOnly = new URL((await startPreview(clone)).url).origin;
-  assert.equal(await send(readOnly, { ...good, origin: readOnly }), 405);
-  assert.deepEqual(clone.remote.ids(), []);
-
-  assert.equal(await send(origin, good), 200);
-  assert.match(clone.remote.ids().join(), /^\w+-pm-\w{4}$/);
-  for (const path of ["/", "/changes"]) {
-    const response = await fetch(origin + path);
-    assert.equal(response.headers.get("content-security-policy"), "frame-ancestors 'none'");
-    assert.ok(!(await response.text()).includes(secret));
-  }
 });

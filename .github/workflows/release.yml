@@ -71,6 +71,10 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v7
+      # Each program holds the preview's page, which Node builds.
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 20
       - name: Name this repository, as npm's trusted publishing requires
         run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
       - run: cargo xtask package "$TARGET"

@@ -1,5 +1,4 @@
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { actor } from "./acting.ts";
 import type { Board } from "./board.ts";
 import { Text, count } from "./notes.tsx";
 import { type Go, type Route, href, useRoute, withValues } from "./route.ts";
@@ -11,16 +10,16 @@ export function App({ board }: { board: Board }) {
   const [route, go] = useRoute();
   const connection = useUpdates(board);
   const current = viewNamed(route.view);
-  const { title, skipped, older, warning, agent } = board.snapshot;
+  const { title, skipped, older, warning } = board.snapshot;
   const heading = [current.subject?.(route.params, board), current.title, title].filter(Boolean).join(" · ");
   useEffect(() => {
     document.title = heading;
   }, [heading]);
   const notices = [
     connection === "lost" && `The preview does not answer. This is the board as it was at ${utc(board.now)}.`,
+    connection === "refused" && `The preview has been started again. Open its new address: this is the board as it was at ${utc(board.now)}.`,
     warning,
     ...board.day.caveats,
-    agent !== null && actor(board) === null && `To act as ${agent}, open the whole address that \`preview\` has printed.`,
   ].filter((notice) => typeof notice === "string");
 
   return (
@@ -91,7 +90,7 @@ function SearchBox({ route, go }: { route: Route; go: Go }) {
 }
 
 function Freshness({ connection, now, isStale }: { connection: Connection; now: number; isStale: boolean }) {
-  const text = { live: isStale ? "May be out of date" : "Live", lost: "Not connected", saved: `Saved ${utc(now)}` }[connection];
+  const text = { live: isStale ? "May be out of date" : "Live", lost: "Not connected", refused: "Not connected", saved: `Saved ${utc(now)}` }[connection];
   return (
     <span class={`freshness ${isStale ? "lost" : connection}`} role="status">
       {text}

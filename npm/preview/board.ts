@@ -1,8 +1,9 @@
 // The board in the page: its files, and the wasm core's answers about them.
 
-import type { Amounts, Detail, List, Row, Verb, View } from "../cards/types.ts";
+import type { Detail, Verb, View } from "../cards/types.ts";
 import { Filters, Page } from "../generated/preview/index.js";
 import type { Entry, Kind, Listing } from "../library/types.ts";
+import type { Choice, Day, Line, Tile } from "./day.ts";
 
 export type { Entry, Kind };
 
@@ -20,7 +21,6 @@ interface SentFile extends Standing {
   /** Older than the notes that the page shows, and there only for its card. */
   isUnlisted?: true;
   movesCards?: true;
-  isUntrusted?: true;
 }
 
 /** What the program puts in the page, and sends again with only the files that have changed. */
@@ -44,43 +44,16 @@ export interface Snapshot {
   warning: string | null;
   allow: string[];
   humans: string[];
-  /** Who may act on the page, given the secret. */
+  /** Who acts on the page. */
   agent: string | null;
   /** `null` where it has not changed. */
   day: Day | null;
   conflicts: { pairs: { between: [string, string]; paths: string[] }[]; warnings: string[] };
 }
 
-/** What `status` and each person's `card inbox` say. */
-export interface Day {
-  items: (Summary & { quiet: boolean; words: string | null })[];
-  total: number;
-  waiting: Waiting[];
-  caveats: string[];
-}
-
-/** The part of an item of `status --json` that the page shows. */
-export interface Summary {
-  package: string;
-  agent: string | null;
-  since: string | null;
-  heard: string | null;
-  stopped: boolean;
-  branch: string | null;
-  title: string | null;
-  waits_for: string | null;
-  state: "needs-human" | "blocked" | "in-review" | "held" | "handed-off" | "ready" | "waiting" | "parked" | "done";
-  holders: string[];
-}
-
-export interface Status {
-  latest: Entry;
-  state: "quiet" | "blocked" | "working" | "gone" | "finished" | "person";
-  since: string;
-}
-
 export interface Lane {
-  status: Status;
+  /** Its slug. */
+  agent: string;
   marks: { at: number; id: string; kind: Kind; notes: number }[];
 }
 
@@ -88,7 +61,7 @@ export interface Lane {
 export interface Order {
   action: Verb | null;
   card: string;
-  options: [name: string, value: string][];
+  options: [name: string, value: string | null][];
   text: string;
 }
 
@@ -99,35 +72,10 @@ export interface Composed {
   rewrapped: string | null;
 }
 
-export interface Waiting {
-  card: string;
-  title: string;
-  version: number;
-  next: string;
-  why: string;
-  people: string[];
-  choices: Choice[];
-}
-
-/** The core's `Choice` describes the fields. */
-export interface Choice {
-  label: string;
-  action: Verb;
-  to: List;
-  inputs: { name: string; value: string; prompt: string | null }[];
-  text: string | null;
-}
-
-export interface Deliverable {
-  root: Row;
-  lists: { list: List; cards: Row[] }[];
-}
-
 export interface JobState {
   detail: Detail;
   view: View | null;
   roles: string[];
-  cost: Amounts;
   next: string | null;
 }
 
@@ -137,9 +85,18 @@ export class Board {
   names!: { kinds: Kind[]; agents: string[]; packages: string[] };
   #page!: Page;
   #standings = new Map<string, Standing>();
+  /** By card, now and when the page was opened. */
+  #tiles = new Map<string, Tile>();
+  #firstTiles: Map<string, Tile>;
 
   constructor(snapshot: Snapshot) {
     this.apply(snapshot);
+    this.#firstTiles = this.#tiles;
+  }
+
+  /** Who acts on this page, if anyone does. */
+  get actor(): string | null {
+    return this.snapshot.agent;
   }
 
   /** In milliseconds. It is the program's clock, so a saved page keeps the time when it was saved. */
@@ -151,23 +108,24 @@ export class Board {
     return this.names.agents.length === 0;
   }
 
-  get hasCards(): boolean {
-    return this.#page.hasCards();
-  }
-
   apply(snapshot: Snapshot): void {
     const files = Object.entries(snapshot.files);
     this.snapshot = { ...snapshot, files: {} };
-    this.day = snapshot.day ?? this.day;
     if (snapshot.complete) {
       this.#page?.free();
       this.#page = new Page(snapshot.allow, snapshot.humans);
       this.#standings.clear();
     }
+    if (snapshot.day) {
+      this.day = snapshot.day;
+      this.#page.setStanding(this.day.standing);
+      const tiles = this.day.kanbans.flatMap(({ columns }) => columns.flatMap((column) => column.tiles));
+      this.#tiles = new Map(tiles.map((tile) => [tile.card, tile]));
+    }
     this.#page.setNow(this.now / 1000);
     if (snapshot.complete || files.length > 0) {
       for (const [path, file] of files) {
-        this.#page.setFile(path, file?.text, !file?.isUnlisted, file?.movesCards ?? false, !file?.isUntrusted);
+        this.#page.setFile(path, file?.text, !file?.isUnlisted, file?.movesCards ?? false);
         this.#standings.set(path, { unlanded: file?.unlanded, signature: file?.signature });
       }
       this.#page.commit();
@@ -175,16 +133,16 @@ export class Board {
     }
   }
 
-  overview(): { active: Status[]; blockers: Entry[]; recent: Listing } {
+  overview(): { active: [slug: string, latest: Entry][]; blockers: Entry[]; recent: Listing } {
     return this.#page.overview();
   }
 
   /** A filter that makes no sense gives the reason in place of a listing. */
-  search(given: Iterable<readonly [name: string, value: string]>, limit: number): Listing | { fault: string } {
+  search(given: (readonly [name: string, value: string])[], limit: number): Listing | { fault: string } {
     const filters = new Filters(this.now / 1000);
     try {
-      for (const [name, value] of given) filters.add(name, value);
-      return this.#page.search(filters, limit);
+      for (const [name, value] of given) if (name !== "open") filters.add(name, value);
+      return this.#page.search(filters, given.some(([name]) => name === "open"), limit);
     } catch (error) {
       if (error instanceof TypeError) return { fault: error.message };
       throw error;
@@ -206,25 +164,36 @@ export class Board {
   }
 
   timeline(hours: number): Lane[] {
-    return this.#page.timeline(hours);
+    return this.#page.timeline(this.day.agents.flatMap(({ holders }) => holders), hours);
   }
 
-  deliverables(): Deliverable[] {
-    return this.#page.deliverables();
+  /** The line of `status` that an agent is known by. */
+  lineOf(slug: string): Line | undefined {
+    return this.day.agents.find(({ agent }) => agent === slug);
   }
 
-  below(id: string): Row[] {
-    return this.#page.below(id);
+  tile(id: string): Tile | undefined {
+    return this.#tiles.get(id);
+  }
+
+  /** Whether a card has come, or has changed its place, since the page was opened. */
+  hasChanged({ card, list, priority, parked }: Tile): boolean {
+    const first = this.#firstTiles.get(card);
+    return first?.list !== list || first.priority !== priority || first.parked !== parked;
+  }
+
+  below(id: string): Tile[] {
+    return this.#page.below(id).flatMap((card) => this.tile(card) ?? []);
+  }
+
+  /** What the person at the page can do with a card in the Backlog. */
+  backlogChoices(id: string): Choice[] {
+    return this.actor === null ? [] : this.#page.backlogChoices(id, this.actor);
   }
 
   /** The card that this entry is an action on, if it is one. */
   cardOf(entry: Entry): string | undefined {
     return this.#page.isAction(entry.id) ? entry.packages[0] : undefined;
-  }
-
-  /** Where a work item stands, as `status` has it, unless nothing names it. */
-  item(id: string): Summary | null {
-    return this.day.items.find((item) => item.package.toLowerCase() === id.toLowerCase()) ?? this.#page.item(id);
   }
 
   /** The latest version, where this work item is a card. */
@@ -240,7 +209,8 @@ export class Board {
     return this.#page.compose(form);
   }
 
-  command(order: Order, agent: string): { line: string } | { fault: string } {
-    return this.#page.command(order, this.snapshot.program, agent);
+  /** Orders as one line for a shell, or what is wrong with them. */
+  command(orders: Order[], agent: string): { line: string } | { fault: string } {
+    return this.#page.command(orders, this.snapshot.program, agent);
   }
 }

@@ -1,5 +1,4 @@
 import { useState } from "preact/hooks";
-import type { Outcome } from "./acting.ts";
 
 export function Suggestions({ id, values }: { id: string; values: string[] }) {
   return (
@@ -29,12 +28,5 @@ export function Command({ command }: { command: string }) {
         {tried.command === command ? tried.outcome : "Copy"}
       </button>
     </div>
-  );
-}
-
-/** What came of an action, in the program's own words. */
-export function Result({ outcome }: { outcome: Outcome | null }) {
-  return (
-    <div role="status">{outcome && <pre class={`result ${outcome.isDone ? "done" : "blocker"}`}>{outcome.text}</pre>}</div>
   );
 }

@@ -1,17 +1,21 @@
 // How a note is drawn. Its text only ever becomes text nodes.
 
 import type { ComponentChildren } from "preact";
-import type { Board, Entry, Status } from "./board.ts";
+import type { Board, Entry } from "./board.ts";
 import { href } from "./route.ts";
-import { Ago, duration } from "./time.tsx";
+import { Ago } from "./time.tsx";
 
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+/** As in Markdown, a code span ends at the next run of as many backticks. */
+const CODE_SPAN = /(?<!`)(`+)([^`\n](?:[^\n]*?[^`\n])??)\1(?!`)/;
+
 export function Text({ text }: { text: string }) {
-  const parts = text.split(/`([^`\n]+)`/);
-  return <>{parts.map((part, place) => (place % 2 === 1 ? <code key={place}>{part}</code> : part))}</>;
+  // The split gives three parts for each span: the text before it, its backticks, and its code.
+  const draw = (part: string, place: number) => [part, null, <code key={place}>{part.replace(/^ (.+) $/, "$1")}</code>][place % 3];
+  return <>{text.split(CODE_SPAN).map(draw)}</>;
 }
 
 export function Link({ link }: { link: string }) {
@@ -30,19 +34,6 @@ export function NoteLink({ id }: { id: string }) {
       <code>{id}</code>
     </a>
   );
-}
-
-export function StateLabel({ status: { state, latest, since }, now }: { status: Status; now: number }) {
-  const silence = duration(now - Date.parse(since));
-  const text = {
-    working: "working",
-    person: "a person",
-    quiet: `quiet for ${silence}`,
-    blocked: `blocked for ${silence}`,
-    gone: `gone for ${silence}`,
-    finished: latest.kind === "done" ? "finished" : "handed off",
-  }[state];
-  return <span class={`state is-${state}`}>{text}</span>;
 }
 
 /** Beside a note, a bare "valid" or "revoked" would seem to speak of the note itself. */
@@ -133,7 +124,7 @@ export function Outcome({ board, entry }: { board: Board; entry: Entry }) {
   }
   return (
     <p class="aside">
-      <strong class="state is-blocked">Still open</strong>{" "}
+      <strong class="state blocker">Still open</strong>{" "}
       {card ? (
         // A note would close the blocker and leave the card waiting.
         <a href={href("card", { id: card })}>Answer it on its card</a>

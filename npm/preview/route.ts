@@ -1,7 +1,7 @@
 // Where the reader is, kept in the URL's fragment so that it also works in a file opened from disk.
 
 import { useLayoutEffect, useState } from "preact/hooks";
-import { takeSecret } from "./acting.ts";
+import { takeSecret } from "./secret.ts";
 import { type Visit, enter, leave, restore } from "./visit.ts";
 
 export interface Route {

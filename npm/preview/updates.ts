@@ -1,16 +1,18 @@
 import { useEffect, useState } from "preact/hooks";
 import { isActing } from "./acting.ts";
-import type { Board } from "./board.ts";
+import type { Board, Snapshot } from "./board.ts";
+import { fetchWithSecret } from "./secret.ts";
 
 const POLL_MS = 1000;
 /** A server that is suspended refuses nothing: it just never answers. */
 const PATIENCE_MS = 4000;
 
-export type Connection = "saved" | "live" | "lost";
+/** A page is `refused` by a preview that has been started again, and so has another secret. */
+export type Connection = "saved" | "live" | "lost" | "refused";
 
 /** Keeps the board up to date while the page is in view, and redraws the caller when it changes. */
 export function useUpdates(board: Board): Connection {
-  const isServed = board.snapshot.version !== null && location.protocol !== "file:";
+  const isServed = board.snapshot.version !== null;
   const [{ connection }, redraw] = useState<{ connection: Connection }>({ connection: isServed ? "live" : "saved" });
 
   useEffect(() => {
@@ -27,7 +29,9 @@ export function useUpdates(board: Board): Connection {
     async function poll(): Promise<void> {
       if (!document.hidden) {
         const watchdog = setInterval(() => isActing() || draw("lost"), PATIENCE_MS);
-        draw((await fetchChanges(board).finally(() => clearInterval(watchdog))) ? "live" : "lost");
+        const changes = await fetchChanges(board.snapshot.version).finally(() => clearInterval(watchdog));
+        if (typeof changes === "object") board.apply(changes);
+        draw(typeof changes === "object" ? "live" : changes);
       }
       timer = setTimeout(poll, POLL_MS);
     }
@@ -37,9 +41,12 @@ export function useUpdates(board: Board): Connection {
   return connection;
 }
 
-async function fetchChanges(board: Board): Promise<boolean> {
-  const response = await fetch(`changes?after=${board.snapshot.version}`).catch(() => undefined);
-  const changes = response?.ok ? await response.json().catch(() => undefined) : undefined;
-  if (changes) board.apply(changes);
-  return Boolean(changes);
+/** With no version, it gives the whole board. */
+export async function fetchChanges(version: string | null): Promise<Snapshot | "lost" | "refused"> {
+  try {
+    const response = await fetchWithSecret(`changes?after=${version ?? ""}`);
+    return response.status === 403 ? "refused" : await response.json();
+  } catch {
+    return "lost";
+  }
 }

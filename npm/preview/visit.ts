@@ -7,7 +7,6 @@ export interface Visit {
   scroll: number;
   /** A selector, and which of its matches had the focus. */
   focus?: [selector: string, place: number];
-  /** It stays in memory, since a draft may hold a secret. */
   kept: Map<string, unknown>;
 }
 
@@ -45,15 +44,29 @@ export function useKept<Value>(name: string, initial: () => Value): [Value, (val
   return [kept.get(name) as Value, (value) => redraw({ kept: kept.set(name, value) })];
 }
 
-/** A list whose items stay where the reader first saw them. New ones come last, and one that has gone is marked. */
-export function useSeen<Item>(name: string, items: Item[], keyOf: (item: Item) => string): { key: string; item: Item; isGone: boolean }[] {
-  const [seen] = useKept(name, () => new Map<string, Item>());
-  const present = new Map(items.map((item) => [keyOf(item), item]));
-  present.forEach((item, key) => seen.set(key, item));
-  return [...seen].map(([key, item]) => ({ key, item, isGone: !present.has(key) }));
+/** Drafts outlast a visit. They stay in memory, since one may hold a secret. */
+const drafts = new Map<string, unknown>();
+
+/** `useState` for what the reader has typed, for as long as the page is open. */
+export function useDraft<Value>(name: string, initial: () => Value): [Value, (change: (draft: Value) => Value) => void] {
+  const [, redraw] = useState({});
+  if (!drafts.has(name)) drafts.set(name, initial());
+  const update = (change: (draft: Value) => Value) => {
+    drafts.set(name, change(drafts.get(name) as Value));
+    redraw({});
+  };
+  return [drafts.get(name) as Value, update];
 }
 
-/** The same list without those that have gone. */
+/** What is left of a field once its text has been sent: all that was typed meanwhile. */
+export function withoutSent(text: string, sent: string): string {
+  return text.startsWith(sent) ? text.slice(sent.length).trimStart() : text;
+}
+
+/** A list whose items keep the order in which the reader first saw them. New ones come last. */
 export function useSteady<Item>(name: string, items: Item[], keyOf: (item: Item) => string): Item[] {
-  return useSeen(name, items, keyOf).flatMap(({ item, isGone }) => (isGone ? [] : [item]));
+  const [seen] = useKept(name, () => new Set<string>());
+  const present = new Map(items.map((item) => [keyOf(item), item]));
+  present.forEach((_, key) => seen.add(key));
+  return [...seen].flatMap((key) => present.get(key) ?? []);
 }

@@ -1,13 +1,12 @@
 // Work items and their conflicts, as `status` lists them.
 
-import type { Board, Day } from "./board.ts";
+import type { Board } from "./board.ts";
+import type { Line, State } from "./day.ts";
 import { Text } from "./notes.tsx";
 import { href } from "./route.ts";
-import { Ago, duration } from "./time.tsx";
+import { Ago } from "./time.tsx";
 
-type Item = Day["items"][number];
-
-const TONES: Record<Item["state"], string> = {
+export const STATE_TONES: Record<State, string> = {
   "needs-human": "handoff",
   blocked: "blocker",
   "in-review": "finding",
@@ -19,23 +18,30 @@ const TONES: Record<Item["state"], string> = {
   done: "done",
 };
 
-export function isStuck({ state, quiet, stopped }: Item): boolean {
-  return state === "needs-human" || state === "blocked" || quiet || stopped;
+/** An agent's line in `status`, in brief. `agent` is its slug. */
+export function AgentLabel({ board, agent }: { board: Board; agent: string }) {
+  const line = board.lineOf(agent);
+  if (!line) return <span class="state progress">{board.snapshot.humans.includes(agent) ? "a person" : "holds nothing"}</span>;
+  const tone = line.is_stuck && line.state === "held" ? "handoff" : STATE_TONES[line.state];
+  return (
+    <span class={`state ${tone}`}>
+      {line.state} {line.package}
+      {line.remark && <span class="remark"> ({line.remark})</span>}
+    </span>
+  );
 }
 
-export function WorkItem({ board, item }: { board: Board; item: Item }) {
-  const { package: id, state, agent, holders, since, heard, branch, title, words, waits_for } = item;
-  const remark = item.stopped ? "stopped" : item.quiet && heard && `quiet for ${duration(board.now - Date.parse(heard))}`;
+export function WorkItem({ board, item }: { board: Board; item: Line }) {
+  const { package: id, state, agent, since, branch, title, words, remark } = item;
   return (
     <li class="note" aria-label={`${id} ${state}`}>
       <div class="meta">
-        <span class={`kind ${TONES[state]}`}>{state}</span>
+        <span class={`kind ${STATE_TONES[state]}`}>{state}</span>
         <a class="item" href={title === null ? href("thread", { package: id }) : href("card", { id })}>
           {id}
         </a>
-        <span class="agent">{holders.join(", ") || agent}</span>
-        {remark && <span class="flag handoff">{remark}</span>}
-        {waits_for && <span>waits for {waits_for}</span>}
+        <span class="agent">{agent}</span>
+        {remark && <span class={item.is_stuck ? "flag handoff" : ""}>{remark}</span>}
         {branch && <code>{branch}</code>}
         <span class="when">{since && <Ago ts={since} now={board.now} />}</span>
       </div>

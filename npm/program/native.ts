@@ -21,12 +21,12 @@ export function installedNative(): string | undefined {
   return hasGit && isOurs ? join(dirname(manifest), `agent-board${ENDING}`) : undefined;
 }
 
-/** The same, unless npx has started us, or the command needs what only this host has: isomorphic-git and the preview. */
-export function nativeFor(words: string[]): string | undefined {
+/** The same, unless npx has started us, or isomorphic-git is asked for. */
+export function nativeToRun(): string | undefined {
   const { npm_lifecycle_event, npm_lifecycle_script, AGENT_BOARD_GIT } = process.env;
   // A harness that npx has started passes these on, with its own name in the script.
   const isFromNpx = npm_lifecycle_event === "npx" && npm_lifecycle_script?.includes("agent-board");
-  const staysHere = isFromNpx || AGENT_BOARD_GIT?.trim().toLowerCase() === "isomorphic" || words.includes("preview");
+  const staysHere = isFromNpx || AGENT_BOARD_GIT?.trim().toLowerCase() === "isomorphic";
   return staysHere ? undefined : installedNative();
 }
 

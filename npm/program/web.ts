@@ -33,12 +33,8 @@ export async function listen(port: number): Promise<number> {
 export async function nextRequest(): Promise<string> {
   [unanswered] = (await requests.next()).value;
   const { method, url, headers } = unanswered.request;
-  return JSON.stringify({ method, target: url, host: headers.host ?? "" });
-}
-
-export function posted(): string {
-  const { origin = "", authorization = "" } = unanswered.request.headers;
-  return JSON.stringify({ origin, authorization, body: unanswered.body });
+  const { host = "", origin = "", authorization = "" } = headers;
+  return JSON.stringify({ method, target: url, host, origin, authorization, body: unanswered.body });
 }
 
 export function respond(status: number, headers: string, body: string): void {

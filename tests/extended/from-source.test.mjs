@@ -1,9 +1,10 @@
 // Each way to install from source. They build the last commit from nothing, which takes many minutes.
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 
-import { assertMainJob, install } from "../support/main-job.mjs";
+import { assertMainJob, assertPreview, install } from "../support/main-job.mjs";
 import { root, target } from "../support/programs.mjs";
 import { World } from "../support/world.mjs";
 
@@ -23,11 +24,19 @@ test("npm install from a git URL, and npm ci after it", async (t) => {
   await assertMainJob(second, ["npx", "--offline", "--no", "--", "agent-board"]);
 });
 
-for (const source of [["--path", join(root, "crates/agent-board")], ["--git", url, "agent-board"]]) {
-  test(`cargo install ${source[0]}`, async (t) => {
-    const world = await World.create(t, undefined, { http: true });
-    const prefix = world.folder();
-    await install(prefix, "cargo", ["install", "--locked", "--root", prefix.path, ...source], env);
-    await assertMainJob(world.clone(), [join(prefix.path, "bin/agent-board")]);
-  });
-}
+test("cargo install from a git URL, which has no preview and says so", async (t) => {
+  const world = await World.create(t, undefined, { http: true });
+  const [prefix, clone] = [world.folder(), world.clone()];
+  await install(prefix, "cargo", ["install", "--locked", "--root", prefix.path, "--git", url, "agent-board"], env);
+  const command = [join(prefix.path, "bin/agent-board")];
+  await assertMainJob(clone, command);
+  assert.match((await clone.expect(2, ["preview"], { program: { command, env: {} } })).stderr, /cargo xtask install/);
+});
+
+test("cargo xtask install, in the checkout", async (t) => {
+  const world = await World.create(t, undefined, { http: true });
+  const [prefix, clone] = [world.folder(), world.clone()];
+  await install({ path: root }, "cargo", ["xtask", "install", "--root", prefix.path]);
+  await assertMainJob(clone, [join(prefix.path, "bin/agent-board")]);
+  await assertPreview(clone, [join(prefix.path, "bin/agent-board")]);
+});

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { assertMainJob, install } from "../support/main-job.mjs";
+import { assertMainJob, assertPreview, install } from "../support/main-job.mjs";
 import { nativePackage, npx, tarball } from "../support/programs.mjs";
 import { World } from "../support/world.mjs";
 
@@ -23,4 +23,5 @@ test("no script runs, npx stays wasm, and the command and the hooks' copy are na
   const backEnd = async (command) => /back-end: (.*)/.exec((await clone.run(["doctor"], { program: { command } })).stdout)[1];
   assert.deepEqual([await backEnd(typed), await backEnd(bin)], ["isomorphic-git", "system git"]);
   await assertMainJob(clone, bin);
+  await assertPreview(clone, [program]);
 });

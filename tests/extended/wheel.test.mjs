@@ -2,16 +2,18 @@
 
 import { join } from "node:path";
 import { test } from "node:test";
-import { assertMainJob, assertMainJobOnFrozenBoards, install } from "../support/main-job.mjs";
+import { assertMainJob, assertMainJobOnFrozenBoards, assertPreview, install } from "../support/main-job.mjs";
 import { installed, releaseFile } from "../support/programs.mjs";
 import { World } from "../support/world.mjs";
 
-test("pip installs it, and it does the main job", async (t) => {
+test("pip installs it, and it does the main job and has the preview", async (t) => {
   const world = await World.create(t, undefined, { http: true });
   const prefix = world.folder();
   await install(prefix, "python3", ["-m", "venv", "."]);
   await install(prefix, join(prefix.path, "bin/pip"), ["install", "--no-index", releaseFile(".whl")]);
-  await assertMainJob(world.clone(), [join(prefix.path, "bin/agent-board")]);
+  const clone = world.clone();
+  await assertMainJob(clone, [join(prefix.path, "bin/agent-board")]);
+  await assertPreview(clone, [join(prefix.path, "bin/agent-board")]);
   await assertMainJobOnFrozenBoards(t, [join(prefix.path, "bin/agent-board")]);
 });
 

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { accessibilityFindings } from "../support/browser.mjs";
+import { contract } from "../support/cards.mjs";
 import { runTool } from "../support/installed.mjs";
 import { labels, useBrowser } from "../support/preview-page.mjs";
 import { cloneWith, startPreview } from "../support/preview.mjs";
@@ -46,6 +47,7 @@ test("every choice's command works as pasted, and sends the card where it says",
     }
     for (const button of await row(page, name).locator("fieldset button").all()) {
       await button.click();
+      if (/^Drop/.test(await button.textContent())) await row(page, name).getByRole("button", { name: "Yes, drop it" }).click();
       const [label, command] = [await button.textContent(), await row(page, name).locator(".command pre").textContent()];
       clone.remote.git("update-ref", "refs/heads/main", start);
       const other = clone.world.clone();
@@ -56,7 +58,7 @@ test("every choice's command works as pasted, and sends the card where it says",
       count++;
     }
   }
-  assert.equal(count, 17);
+  assert.equal(count, 18);
 });
 
 test("one click decides, with the new budget that makes it hold, and no row moves", async (t) => {
@@ -66,7 +68,7 @@ test("one click decides, with the new budget that makes it hold, and no row move
   const before = await rows(page);
   assert.equal(await row(page, "BILL-8 decide").getByLabel("A new budget").inputValue(), "usd=11");
   await row(page, "BILL-8 decide").getByRole("button", { name: "Go on → In Progress" }).click();
-  await row(page, "BILL-8 decide").getByText("BILL-8 v4 In Progress").waitFor();
+  await row(page, "BILL-8 decide").getByText("BILL-8 is in In Progress").waitFor();
   await page.getByRole("heading", { name: "Waiting for a person 7" }).waitFor();
   assert.deepEqual(await rows(page), before);
   assert.deepEqual(await accessibilityFindings(page), []);
@@ -92,7 +94,7 @@ test("a click cannot land on a newer question, whether or not the page has heard
 
   await waiting.getByRole("button", { name: "I have read it again" }).click();
   await waiting.getByRole("button", { name: /^No/ }).click();
-  await waiting.getByText("BILL-6 v5").waitFor();
+  await waiting.getByText("BILL-6 is in In Progress").waitFor();
   assert.deepEqual((await show(clone, "BILL-6")).answers.map(({ question, text }) => [question, text]), [["Cancel them all?", "No"]]);
 });
 
@@ -105,25 +107,114 @@ test("a card's blocker leads to the card's own action, and a note is posted and 
   await page.goto(`${new URL(url).origin}/#/thread?package=BILL-4`);
   await page.getByRole("link", { name: "Answer it on its card" }).click();
   await page.getByLabel("Your words").fill("Yes, to four places.");
-  await page.getByRole("button", { name: "Answer → In Progress" }).click();
-  await page.getByText("BILL-4 v4 In Progress").waitFor();
+  await page.keyboard.press("Enter");
+  await page.getByText("BILL-4 is in In Progress").waitFor();
   await page.goBack();
   await page.getByText("Closed by pm: Yes, to four places.").waitFor();
 
   await page.getByRole("link", { name: "Add a note" }).click();
   await page.getByLabel("Text").fill("Thank you.");
   await page.getByRole("button", { name: "Post it" }).click();
-  const id = (await page.locator(".result").textContent()).split("\n")[0];
+  const id = (await page.getByRole("link", { name: "See the note" }).getAttribute("href")).split("=")[1];
   assert.ok(clone.remote.ids().includes(id));
   await page.goBack();
   await page.locator(".note", { hasText: "Thank you." }).getByText("signed", { exact: true }).waitFor();
 });
 
-test("without the secret, the page only gives commands, and says how to act", async (t) => {
-  const clone = await cloneWith(t, cardFiles());
-  const page = await open(t, `${new URL((await startPreview(clone, "--agent", "pm")).url).origin}/`);
-  await page.getByText("To act as pm, open the whole address").waitFor();
-  await page.getByRole("button", { name: "convert now" }).click();
-  await page.getByText("--if-version 3").waitFor();
+test("without the secret the page has no board, and with it a link opens in a second tab", async (t) => {
+  const { url } = await startPreview(await cloneWith(t, cardFiles()), "--agent", "pm");
+  const page = await open(t, new URL(url).origin);
+  await page.getByText("it needs the whole address").waitFor();
+  assert.ok(!(await page.content()).includes("BILL-6"));
+  await page.goto(url);
+  const [tab] = await Promise.all([page.context().waitForEvent("page"), row(page, "BILL-6 decide").getByRole("link").click({ modifiers: ["Control"] })]);
+  await tab.getByText("Version 3 of 3").waitFor();
+  await tab.close();
+});
+
+const terms = contract({ id: "A", acceptance: ["It works.", "It is fast."] }, "budget: {usd: 5, hours: 1}").replace("owner: lead", "owner: pm");
+const add = ["add", undefined, "pm", "", {}, { contracts: [terms] }];
+const claim = ["claim", "A", "worker", "", {}, { branch: "a" }];
+const handIn = (verdict, usd) => ["report-qa", "A", "worker", "Ready.", { criterion: [`1 ${verdict} run 7`, "2 pass run 8"], spend: `usd=${usd}` }];
+
+test("a new budget holds on the way to QA, and one that is spent already is refused", async (t) => {
+  const { clone, page } = await asPerson(t, cardFiles([contract("B")], [add, claim, handIn("pass", 7)]));
+  const waiting = row(page, "A decide");
+  for (const [budget, fault] of [["5", "budget: the units are usd, tool_calls and hours, as in usd=4.50"], ["usd=20, hours=2", "hours 3.2/2"]]) {
+    await waiting.getByLabel("A new budget").fill(budget);
+    await waiting.getByRole("button", { name: "Go on → QA" }).click();
+    await waiting.getByText(fault).waitFor();
+  }
+  await waiting.getByLabel("A new budget").fill("usd=20, hours=9");
+  await waiting.getByRole("button", { name: "Go on → QA" }).click();
+  await waiting.getByText("A is in QA").waitFor();
+  await clone.run(["sweep", "--push"]);
+  const { list, budget } = await show(clone, "A");
+  assert.deepEqual([list, budget], ["QA", { usd: 20, tool_calls: null, hours: 9 }]);
+});
+
+test("an escalated card can be approved, and a failed criterion and a drop are asked about first", async (t) => {
+  const { clone, page } = await asPerson(t, busyCardFiles());
+  await row(page, "BILL-9 decide").getByRole("button", { name: "Approve every criterion" }).click();
+  await row(page, "BILL-9 decide").getByText("BILL-9 is in QA").waitFor();
+  assert.equal((await show(clone, "BILL-9")).decision, "accept");
+
+  await row(page, "BILL-6 decide").getByRole("button", { name: "Drop it" }).click();
+  await page.getByRole("alert").getByRole("button", { name: "Cancel" }).click();
   assert.equal((await show(clone, "BILL-6")).list, "Human Review");
+
+  const failing = await asPerson(t, cardFiles([contract("B")], [add, claim, handIn("fail", 1)]));
+  const review = row(failing.page, "A review");
+  await review.getByLabel("What must change").fill("It is slow.");
+  await review.getByRole("button", { name: "Ask for changes" }).click();
+  await review.getByText("reason: a reason starts with verify-fail").waitFor();
+  await review.getByRole("button", { name: /^Approve/ }).click();
+  await review.getByText("The report fails criterion 1 (run 7)").waitFor();
+  assert.equal((await show(failing.clone, "A")).decision, null);
+  await review.getByRole("button", { name: "Yes, approve" }).click();
+  await row(failing.page, "A done").waitFor();
+});
+
+test("rows that no longer wait leave the panel, a new question comes first, and a second one has a fresh form", async (t) => {
+  const ids = Array.from({ length: 34 }, (_, n) => `Q-${n}`);
+  const asking = ids.flatMap((id) => [["claim", id, `w-${id}`, "", {}, { branch: id }], ["report-question", id, `w-${id}`, "Which?"]]);
+  const contracts = ids.map((id) => contract(id));
+  const before = [...asking, ["answer", "Q-0", "pm", "This."]];
+  const { clone, page } = await asPerson(t, cardFiles(contracts, before, 1), "--every", "1");
+  await page.getByRole("heading", { name: "Waiting for a person 33" }).waitFor();
+  const answers = ids.slice(1, 32).map((id) => ["answer", id, "pm", "That."]);
+  clone.remote.commit(cardFiles(contracts, [...before, ...answers, ["report-question", "Q-0", "w-Q-0", "And now?"]], 1));
+  await row(page, "Q-0 answer").getByText("And now?").waitFor();
+  assert.deepEqual(await rows(page), ["Q-0 answer", "Q-32 answer", "Q-33 answer"]);
+
+  const words = row(page, "Q-0 answer").getByLabel("Your words");
+  await words.fill("Go left.");
+  await words.press("Enter");
+  await page.getByText("Q-0 is in In Progress").waitFor();
+  await clone.ok("card", "report", "question", "Q-0", "--agent", "w-Q-0", "And then?");
+  await row(page, "Q-0 answer").getByText("And then?").waitFor();
+  assert.deepEqual([await words.inputValue(), await words.isEnabled(), await page.locator(".result, .notice").count()], ["", true, 0]);
+});
+
+test("what is typed while a note is sent is kept, and a queued note is called so and lands later", async (t) => {
+  const clone = await cloneWith(t, {}, { http: true });
+  const page = await open(t, `${(await startPreview(clone, "--agent", "pm", "--every", "1")).url}/compose`);
+  await page.getByLabel("Text").fill("The first.");
+  await page.route("**/act", async (route) => {
+    await page.getByLabel("Text").fill("The first. The second.");
+    await route.continue();
+  }, { times: 1 });
+  await page.getByRole("button", { name: "Post it" }).click();
+  await page.getByText("It has landed.").waitFor();
+  assert.equal(await page.getByLabel("Text").inputValue(), "The second.");
+
+  await clone.world.server.stop();
+  await page.getByRole("button", { name: "Post it" }).click();
+  await page.locator(".result.handoff", { hasText: "Queued, not landed." }).waitFor();
+  assert.equal(clone.remote.ids().length, 1);
+  await clone.world.server.resume();
+  await page.getByText("It has landed.").waitFor();
+  await page.getByRole("link", { name: "See the note" }).click();
+  await page.getByText("The second.").waitFor();
+  assert.equal(clone.remote.ids().length, 2);
 });

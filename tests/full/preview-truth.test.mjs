@@ -19,8 +19,35 @@ test("on a busy board, blocked and quiet work is first, whole, and what `status`
   const lines = (await clone.ok("status", "-n", "99")).split("\n").filter((line) => /^blocked|\(quiet/.test(line));
   assert.equal(lines.length, 16);
   assert.deepEqual(await labels(page.getByRole("region", { name: "Blocked or quiet" }).locator("li")), lines.map((line) => line.split(/ +/, 2).toReversed().join(" ")));
-  const states = await texts(page, "[aria-labelledby=active] .state");
-  assert.deepEqual([states.filter((state) => state.startsWith("quiet")).length, states[15]], [15, "blocked for 52 min"]);
+});
+
+test("each agent's label and each figure is what `status` says", async (t) => {
+  const notes = [
+    note(20, "author", "start", "A-1", "Mine."),
+    note(19, "reviewer", "blocker", "A-1", "It drops a column."),
+    note(18, "reviewer", "handoff", "A-1", "My review is done."),
+    note(17, "reviewer", "start", "B-1", "Other work."),
+    note(16, "double", "start", "C-1, C-2", "Two at once."),
+    note(15, "double", "done", "C-1", "The first is in."),
+  ];
+  const { clone, page, go } = await openSaved(t, { ...asFiles([...MORNING, ...notes]), ...cardFiles() });
+  const { items } = await clone.json("status", "-n", "99");
+  const counts = new Map(items.map(({ state }) => [state, items.filter((item) => item.state === state).length]));
+  assert.deepEqual(await texts(page, ".figures li"), [...counts].map(([state, count]) => `${count} ${state}`));
+
+  await go("timeline?hours=24");
+  const shown = Object.fromEntries(await page.locator(".who").evaluateAll((lanes) => lanes.map((lane) => [...lane.children].map((part) => part.textContent))));
+  assert.deepEqual([shown.author, shown.reviewer, shown.double], ["blocked A-1", "held B-1", "held C-2"]);
+  const lines = (await clone.ok("status", "-n", "99")).split("\n");
+  for (const agent of new Set(items.map((item) => item.agent).filter(Boolean))) {
+    const item = items.find(({ holders }) => holders.includes(agent)) ?? items.find((other) => other.agent === agent);
+    const remark = / \((quiet|waits for|stopped|dropped).*?\)/.exec(lines[items.indexOf(item)])?.[0] ?? "";
+    assert.equal(shown[agent], `${item.state} ${item.package}${remark}`);
+  }
+
+  await go("cards");
+  const tiles = await page.locator(".tile").evaluateAll((found) => found.map((tile) => [tile.ariaLabel, tile.querySelector(".kind").textContent]));
+  assert.deepEqual(new Map(tiles), new Map(items.filter(({ list }) => list).map((item) => [item.package, item.state])));
 });
 
 test("it says who collides with whom, and on which files", async (t) => {
@@ -49,7 +76,18 @@ test("hours are the clock's, a deliverable has its cards' spend and lists them, 
   await page.getByRole("listitem", { name: "D decide" }).getByText("$29 / $20 · over").waitFor();
 });
 
-test("each new note has a fresh form, Back returns to a draft, and the form says what it will close", async (t) => {
+test("an older version of a deliverable has what its cards had cost by then, as in `card show`", async (t) => {
+  const spend = (usd) => ["report-progress", "A", "worker-A", "On.", { spend: `usd=${usd}` }];
+  const remark = ["note", "D", "pm", "Mind the cost.", { role: "owner" }];
+  const { clone, page, go } = await openSaved(t, cardFiles([contract("D", "budget: {usd: 20}"), contract("A", "parent: D")], [claim("A"), spend(3), remark, spend(8), remark, spend(9)]));
+  for (const [at, shown] of [[1, "– / $20"], [2, "$3 / $20"], [3, "$9 / $20"]]) {
+    await go(`card?id=D&at=${at}`);
+    assert.deepEqual(await texts(page, ".facts .spend"), [shown]);
+  }
+  assert.equal((await clone.json("card", "show", "D", "--at", "2")).spend.usd, 3);
+});
+
+test("each new note has a fresh form, Back and the tab return to a draft, and the form says what it will close", async (t) => {
   const { page, go } = await openSaved(t, asFiles(MORNING));
   const labelled = ["Kind", "Work items", "Pull request", "Resolves", "Text"].map((label) => page.getByLabel(label));
   const form = async () => (await drawn(page), Promise.all(labelled.map((field) => field.inputValue())));
@@ -66,6 +104,9 @@ test("each new note has a fresh form, Back returns to a draft, and the form says
   assert.deepEqual(await form(), ["progress", "UI-9", "", "", ""]);
   await page.goBack();
   await page.goBack();
+  assert.deepEqual(await form(), ["done", "API-7, API-8", "9", OPEN_BLOCKER.id, "Merged."]);
+  await page.getByRole("link", { name: "Timeline" }).click();
+  await page.getByRole("link", { name: "Compose" }).click();
   assert.deepEqual(await form(), ["done", "API-7, API-8", "9", OPEN_BLOCKER.id, "Merged."]);
 });
 
@@ -86,12 +127,12 @@ test("a page that was saved while the remote was down says so", async (t) => {
 
 test("Back restores the place, the opened lists and the focus, and an update moves no deliverable", async (t) => {
   const ids = Array.from({ length: 7 }, (_, n) => `D-${n}`);
-  const clone = await cloneWith(t, cardFiles(ids.map((id) => contract(id)), []));
-  const page = await open(t, `${(await startPreview(clone)).url}#/cards`, { viewport: { width: 1200, height: 500 } });
+  const clone = await cloneWith(t, cardFiles(ids.flatMap((id) => [contract(id), contract(`P${id}`, `parent: ${id}`)]), []));
+  const page = await open(t, `${(await startPreview(clone)).url}/cards`, { viewport: { width: 1200, height: 500 } });
   const order = () => labels(page.locator(".kanban > section"));
   await page.getByRole("button", { name: "Show more deliverables" }).click();
   const before = await order();
-  const last = page.locator(".tile", { hasText: before[6] });
+  const last = page.getByRole("article", { name: before[6], exact: true }).getByRole("link");
   await last.focus();
   const place = await page.evaluate(() => scrollY);
   assert.ok(place > 300);
@@ -103,8 +144,8 @@ test("Back restores the place, the opened lists and the focus, and an update mov
   await drawn(page);
   assert.deepEqual(await page.evaluate(() => [scrollY, document.activeElement.hash]), [place, `#/card?id=${before[6]}`]);
 
-  await clone.ok("card", "claim", before[5], "--agent", "worker");
-  await page.getByText("lead → worker").waitFor();
+  await clone.ok("card", "claim", `P${before[5]}`, "--agent", "worker");
+  await page.locator(".tile .agent", { hasText: "worker" }).waitFor();
   assert.deepEqual([await order(), await page.evaluate(() => document.activeElement.hash)], [before, `#/card?id=${before[6]}`]);
 });
 
@@ -122,13 +163,17 @@ test("a version or a role that does not exist gets a message, and the controls s
   }
 });
 
-test("on a phone, a long path does not widen the page, and a filter that a tap has set is shown", async (t) => {
+test("on a phone, a long path does not widen the page, a board can be folded, and a filter that a tap has set is shown", async (t) => {
   const long = contract({ id: "A", title: `Mend ${"src/very_long_folder_name".repeat(4)}` });
   const { page, go } = await openSaved(t, { ...asFiles(MORNING), ...cardFiles([long], []) }, { viewport: { width: 360, height: 740 } });
   for (const route of ["", "cards", "card?id=A", "thread?package=A", "search"]) {
     await go(route);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), 0, route);
   }
+  await go("cards");
+  await page.getByRole("heading", { name: "Tasks" }).click();
+  await page.locator(".tile").waitFor({ state: "hidden" });
+  await go("search");
   assert.ok(!(await page.getByLabel("Agent").isVisible()));
   await page.getByRole("link", { name: "worker-ui-9" }).first().click();
   await page.getByLabel("Agent").waitFor();

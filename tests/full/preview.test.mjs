@@ -15,21 +15,21 @@ const tally = (page, text) => page.locator(".tally").getByText(text, { exact: tr
 
 test("the overview and the timeline say who is at work, blocked and quiet", async (t) => {
   const { page } = await openSaved(t, asFiles(MORNING));
-  assert.deepEqual(await texts(page, ".figures li"), ["4 active agents", "1 quiet agent", "1 open blocker", "25 notes"]);
+  assert.deepEqual(await texts(page, ".figures li"), ["1 blocked", "3 held", "1 handed-off", "1 done"]);
   assert.deepEqual(await texts(page, "nav a"), ["Overview", "Timeline", "Search", "Compose"]);
   await page.getByRole("link", { name: "Timeline" }).click();
   await page.locator(".timeline").waitFor();
-  assert.deepEqual((await texts(page, ".who")).slice(0, 2), ["worker-db-2quiet for 3 h", "worker-api-7blocked for 52 min"]);
+  assert.deepEqual((await texts(page, ".who")).slice(0, 2), ["worker-api-7blocked API-7", "worker-db-2held DB-2 (quiet 3h)"]);
 });
 
-test("an agent whose blocker someone else resolved is not blocked, and a person is never quiet", async (t) => {
+test("an agent whose blocker someone else resolved is not blocked, and a person is named as one", async (t) => {
   const resolved = note(40, "pm", "finding", "API-7", "The key is rotated.", { resolves: OPEN_BLOCKER.id });
   const { page } = await openSaved(t, { ...asFiles([OPEN_BLOCKER, resolved]), "board/config.toml": "identity.humans = ['pm']\n" });
-  assert.deepEqual(await texts(page, ".state"), ["quiet for 52 min", "a person"]);
+  assert.deepEqual(await texts(page, ".state"), ["a person", "holds nothing"]);
 });
 
 test("search works by keyboard, survives a reload, and leads to a thread and back", async (t) => {
-  const { page } = await openSaved(t, asFiles(MORNING));
+  const { clone, page } = await openSaved(t, asFiles(MORNING));
   await page.keyboard.type("/REFUNDS");
   await tally(page, "3 notes");
   await page.getByRole("button", { name: "blocker" }).press("Enter");
@@ -42,6 +42,11 @@ test("search works by keyboard, survives a reload, and leads to a thread and bac
   assert.deepEqual(await texts(page, ".thread .kind"), ["start", "progress", "finding", "blocker"]);
   await page.goBack();
   await tally(page, "1 note");
+  await page.getByRole("link", { name: "Clear" }).click();
+  await page.getByRole("button", { name: "still open" }).click();
+  await tally(page, "3 notes");
+  const { entries } = await clone.json("search", "--open");
+  assert.deepEqual(await page.locator("a.when").evaluateAll((links) => links.map(({ hash }) => hash.split("=")[1])), entries.map(({ id }) => id));
   await page.getByLabel("Since").fill("05/10/2026");
   await page.getByText("this date is ambiguous").waitFor();
 });
@@ -95,6 +100,13 @@ test("markup in a note or a card is shown as text in every view", async (t) => {
   assert.equal(await page.evaluate(() => window.ran), undefined);
 });
 
+test("a code span ends at as many backticks as began it", async (t) => {
+  const { page, go } = await openSaved(t, asFiles([note(1, "w", "finding", "A-1", "Run ``a `b` c``, `d` and `` `e` ``, not ```f` or ``g")]));
+  await go("search");
+  assert.deepEqual(await texts(page, ".text code"), ["a `b` c", "d", "`e`"]);
+  assert.equal(await page.textContent(".text"), "Run a `b` c, d and `e`, not ```f` or ``g");
+});
+
 test("the kanban has each card in its list, and what waits for a person on top", async (t) => {
   const { clone, page, go } = await openSaved(t, cardFiles());
   await go("cards");
@@ -105,11 +117,12 @@ test("the kanban has each card in its list, and what waits for a person on top",
     assert.equal(await list.getAttribute("aria-label"), (await clone.json("card", "show", id)).list);
   }
   const tile = page.locator(".tile", { has: page.getByText("BILL-2", { exact: true }) });
-  assert.match(await tile.textContent(), /R1.*lead → worker-2\$1.80 \/ \$596 \/ 300 calls/);
+  assert.match(await tile.textContent(), /priority 1R1heldworker-2\$1.80 \/ \$596 \/ 300 calls/);
 
-  await tile.click();
+  await tile.getByRole("link").click();
   await page.getByText("Version 7 of 7").waitFor();
   assert.deepEqual(await texts(page, ".thread .kind"), ["report-progress", "note", "put", "put", "plan", "claim", "add"]);
+  assert.match(await page.textContent(".facts"), /Priority1.*Sharespackage\.jsonRolesresearcher: scout/);
   const artifacts = () => texts(page, "[aria-label=Artifacts] .text");
   assert.deepEqual((await artifacts()).toSorted(), ["#4 raw-feeds", "#5 comparison"]);
   await page.getByRole("button", { name: "implementer" }).click();
@@ -126,7 +139,7 @@ test("each note shows its signature's verdict, and a revocation shows without a 
   clone.remote.commit({ "board/signers": `${line}\n` });
   clone.pull();
   await clone.post("worker", "start", "Signed.", "--push");
-  const page = await open(t, `${(await startPreview(clone, "--every", "1")).url}#/search`);
+  const page = await open(t, `${(await startPreview(clone, "--every", "1")).url}/search`);
   await tally(page, "2 notes");
   assert.deepEqual(await texts(page, ".flag"), ["signed", "unsigned"]);
   clone.remote.commit({ "board/signers": `${(await clone.json("key", "new", "--agent", "other")).line}\n` });

@@ -24,7 +24,13 @@ export async function assertMainJob(folder, command) {
   }
 }
 
-/** The same on a board of each release, where a task also goes from the backlog to Done. `command` runs anywhere. */
+/** The program has the preview: it saves the page with its board inside. */
+export async function assertPreview(folder, command) {
+  await folder.expect(0, ["preview", "--out", "page.html"], { program: { command, env: {} } });
+  assert.match(folder.read("page.html"), /The token has expired\.[^]*WebAssembly/);
+}
+
+/** The main job on a board of each release, where a task also goes from the backlog to Done. `command` runs anywhere. */
 export async function assertMainJobOnFrozenBoards(t, command) {
   for (const open of [firstBoard, autoBoard]) {
     const clone = await open(t, { command, env: {} });

@@ -1,7 +1,7 @@
 // The preview's server, on a port of its own choosing.
 
 import { once } from "node:events";
-import { npx } from "./programs.mjs";
+import { native } from "./programs.mjs";
 import { NOW } from "./sample-board.mjs";
 import { World } from "./world.mjs";
 
@@ -11,7 +11,7 @@ export function asFiles(notes) {
 }
 
 /** A clone of a remote that holds these files. */
-export async function cloneWith(t, files, options) {
+export async function cloneWith(t, files, { program = native, ...options } = {}) {
   // Before the world's own hook, which removes the folders that they write to.
   const servers = [];
   t.after(async () => {
@@ -19,11 +19,11 @@ export async function cloneWith(t, files, options) {
     await Promise.all(t.pages?.map((page) => page.close()) ?? []);
     await Promise.all(servers.map((server) => (server.kill(), server.done)));
   });
-  const world = await World.create(t, npx, { now: NOW, files: { "README.md": "A project.\n", ...files }, ...options });
+  const world = await World.create(t, program, { now: NOW, files: { "README.md": "A project.\n", ...files }, ...options });
   return Object.assign(world.clone(), { servers });
 }
 
-/** Gives the process, with its `url`. */
+/** Gives the process, with the `url` that it has printed. A route may follow that, as in `${url}/cards`. */
 export async function startPreview(clone, ...flags) {
   const server = clone.start(["preview", "--port", "0", ...flags]);
   clone.servers.push(server);

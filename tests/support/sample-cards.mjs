@@ -10,7 +10,7 @@ const part = (id, title, risk, ...keys) => planned(id, title, "parent: BILL", `r
 const PLAN = [
   planned("BILL", "Billing in three currencies", "risk: R2"),
   part("BILL-1", "Currency column on orders", "R2"),
-  part("BILL-2", "Daily exchange rates", "R1", "roles: {researcher: [scout]}", "owns: [src/rates/**]"),
+  part("BILL-2", "Daily exchange rates", "R1", "roles: {researcher: [scout]}", "owns: [src/rates/**]", "shares: [package.json]", "priority: 1"),
   part("BILL-3", "Rounding of refunds", "R1"),
   part("BILL-4", "Invoices in each currency", "R0"),
   part("BILL-5", "Tax report by country", "R1"),

@@ -11,11 +11,13 @@ mod signals;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 mod terminal;
+mod web;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use agent_board_cli::host::Host;
+use agent_board_cli::host::web::Web;
 use agent_board_cli::{CRASH, Exit};
 
 /// Implements the parts of a host that keep no state.
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         .collect::<Result<_, _>>()
         .unwrap_or_else(|_| fail("error: an argument is not UTF-8\nhint: convert it to UTF-8\n"));
     let terminal = terminal::Standard::default();
+    let server = web::Server::with_page();
     let host = Host {
         files: &Native,
         clock: &Native,
@@ -39,7 +42,7 @@ fn main() -> ExitCode {
         terminal: &terminal,
         environment: &Native,
         embedded_git: None,
-        web: None,
+        web: server.as_ref().map(|server| server as &dyn Web),
         children: Some(&children::Supervisor::default()),
         project: None,
     };

@@ -80,7 +80,6 @@ pub enum ErrorKind {
     NotFound,
     NotMerged,
     NothingToMerge,
-    NpmOnly,
     /// The index no longer matches its files, so the read is tried again.
     #[strum(serialize = "index")]
     Outdated,

@@ -4,19 +4,16 @@ use std::io;
 
 use async_trait::async_trait;
 
+/// A host cuts a request's body here. No action comes near this size.
+pub const MOST_BODY_BYTES: u64 = 65_536;
+
+/// A header that is absent is empty.
 #[derive(Debug, Clone, serde::Deserialize)]
 pub struct Request {
     pub method: String,
     /// The path and the query.
     pub target: String,
-    /// The `Host` header, or nothing.
     pub host: String,
-}
-
-/// The rest of a `POST`. A header that is absent is empty.
-#[derive(Debug, Clone, Default, serde::Deserialize)]
-#[non_exhaustive]
-pub struct Posted {
     pub origin: String,
     pub authorization: String,
     pub body: String,
@@ -37,10 +34,6 @@ pub trait Web {
     async fn listen(&self, port: u16) -> io::Result<u16>;
     /// The oldest request that has no response yet.
     async fn next(&self) -> io::Result<Request>;
-    /// What that request brought along.
-    fn posted(&self) -> Posted {
-        Posted::default()
-    }
     /// Responds to that request.
     fn respond(&self, response: &Response);
 }

@@ -9,7 +9,7 @@ pub fn run(wanted: &[&str]) -> Result {
         command(peer).arg("--version").read().map_err(|error| format!("{error}; the benchmarks need it"))?;
     }
     build::package(&[])?;
-    command("cargo build --release").run()?;
+    build::native()?;
     let named = wanted.iter().map(|name| format!("bench/{name}.mjs").into()).collect();
     let mut missed = Vec::new();
     for script in if wanted.is_empty() { files_in("bench", ".mjs")? } else { named } {

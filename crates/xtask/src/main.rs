@@ -18,7 +18,8 @@ use shell::Result;
 const USAGE: &str = "\
 usage: cargo xtask <task>
 
-  demo            show a claim refused, news arriving and a conflict foreseen, on a temporary remote
+  demo            take a checklist to the default branch of a temporary remote, with a scripted agent
+  install         install the native program with its preview; it takes the options of cargo install
   build [PART…]   build the npm package into npm/dist, or only the parts named
   test            run the linters, the Rust tests and the files in tests/
   test --full     the same, with the tests that need a browser, a forge or a harness
@@ -49,6 +50,7 @@ fn dispatch(arguments: &[&str]) -> Result {
         ["test", "--full"] => test::usual(true),
         ["test", "--quick", names @ ..] => quick::run(names),
         ["test", "--extended"] => test::extended(),
+        ["install", options @ ..] => build::install(options),
         ["demo"] => demo::run(),
         ["bench", names @ ..] => bench::run(names),
         ["package"] => package::all(),

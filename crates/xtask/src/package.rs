@@ -27,7 +27,7 @@ pub fn all() -> Result {
 /// The npm package, and the one with this machine's native program.
 pub fn npm() -> Result {
     tarball()?;
-    command("cargo build --locked --release --package agent-board").run()?;
+    build::native()?;
     let program = target_dir().join("release").join(format!("agent-board{}", consts::EXE_SUFFIX));
     native_package(&program, consts::OS, consts::ARCH)
 }
@@ -100,7 +100,7 @@ pub fn wheel(target: Option<&str>) -> Result {
         // A static program runs with either C library.
         maturin.args(["--compatibility", "manylinux_2_17", "--compatibility", "musllinux_1_1"]);
     }
-    maturin.run()
+    build::with_preview(&mut maturin)?.run()
 }
 
 /// The `.vsix`, around the program that is in `npm/dist`.

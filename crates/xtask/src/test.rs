@@ -30,17 +30,8 @@ pub fn usual(is_full: bool) -> Result {
 /// What `.ci/extended` runs before a release.
 pub fn extended() -> Result {
     step("the files of a release", || {
-        side_by_side(
-            || {
-                package::wheel(None)?;
-                tools::install_python_packages(PYTHON_PACKAGES).map(drop)
-            },
-            || {
-                package::npm()?;
-                package::component()?;
-                package::extension()
-            },
-        )
+        package::all()?;
+        tools::install_python_packages(PYTHON_PACKAGES).map(drop)
     })?;
     step("long simulation", || {
         command("cargo test --release --package agent-board-cli --test simulated").run()
@@ -66,6 +57,8 @@ fn build_and_lint() -> Result {
     )?;
     step("JavaScript linters, the demo and our own board", || {
         lint_javascript()?;
+        // The page did not exist when the native program was first built.
+        for_workspace("build --quiet --bins --tests --features=agent-board/preview").run()?;
         demo::play_built()?;
         Command::new(target_dir().join("debug/agent-board"))
             .args(["validate", "--check-generated"])

@@ -1,10 +1,12 @@
-// The buttons under a card that waits. Each acts at once for the person at the page, and otherwise shows its command.
+// The buttons under a card. Each acts for the person at the page, and otherwise shows its command.
 
 import { useState } from "preact/hooks";
-import { type Outcome, act, actor } from "../acting.ts";
-import type { Board, Choice, Order, Waiting } from "../board.ts";
-import { Command, Result } from "../controls.tsx";
-import { useKept } from "../visit.ts";
+import { type Outcome, act } from "../acting.ts";
+import type { Board, Order } from "../board.ts";
+import { Command } from "../controls.tsx";
+import type { Choice, Offer } from "../day.ts";
+import { Result } from "../result.tsx";
+import { useDraft } from "../visit.ts";
 
 interface Answer {
   /** The version that the person has read. */
@@ -12,87 +14,127 @@ interface Answer {
   words: string;
   values: Record<string, string>;
   person?: string;
+  /** The place of the choice that was last clicked, and whether the person has agreed to its caution. */
   picked?: number;
+  isConfirmed?: boolean;
   outcome?: Outcome;
 }
 
-function orderFor(item: Waiting, { action, inputs, text }: Choice, { version, words, values }: Answer): Order {
-  const options = inputs.map(({ name, value, prompt }): [string, string] => [name, ((prompt && values[name]) ?? value).trim()]);
-  const whole = [text, words.trim()].filter(Boolean).join(" — ");
-  return { action, card: item.card, options: [...options, ["if-version", String(version)]], text: whole };
+function ordersFor(card: string, choice: Choice, answer: Answer): [Order, ...Order[]] {
+  const { version, words, values } = answer;
+  const options = choice.inputs.map(({ name, value, prompt }): [string, string] => [name, ((prompt && values[name]) ?? value).trim()]);
+  const text = [choice.text, words.trim()].filter(Boolean).join(" — ");
+  const order: Order = { action: choice.action, card, options: [...options, ["if-version", String(version)]], text };
+  return choice.sequel ? [order, ...ordersFor(card, choice.sequel, { ...answer, version: version + 1 })] : [order];
 }
 
-function destination({ action, to, inputs }: Choice): string {
-  return action === "drop" || inputs.some(({ name, value }) => name === "to" && value === "dropped") ? "Dropped" : to;
+/** The label of a field that a choice needs, and that is still empty. */
+function blankField(choice: Choice, { words, values }: Answer): string | null | undefined {
+  if (choice.text === null && words.trim() === "") return "Your words";
+  return choice.inputs.find(({ name, value, is_optional }) => !is_optional && (values[name] ?? value).trim() === "")?.prompt;
 }
 
-export function Choices({ board, item, isGone }: { board: Board; item: Waiting; isGone: boolean }) {
-  const fresh = (): Answer => ({ version: item.version, words: "", values: {} });
-  const [answer, setAnswer] = useKept(`answer ${item.card} ${item.next}`, fresh);
+interface ChoicesProps {
+  board: Board;
+  offer: Offer;
+  /** Tells this form's draft from every other. */
+  name: string;
+  /** Whether the card no longer waits for these choices. */
+  isGone?: boolean;
+  onSend?: () => void;
+  onOutcome?: (outcome: Outcome) => void;
+}
+
+export function Choices({ board, offer: { card, version, people, choices }, name, isGone = false, onSend, onOutcome }: ChoicesProps) {
+  const fresh = (): Answer => ({ version, words: "", values: {} });
+  const [draft, setDraft] = useDraft(name, fresh);
   const [isSending, setSending] = useState(false);
-  const self = item.people.find((person) => person === actor(board));
-  const person = self ?? answer.person ?? item.people[0] ?? "";
-  const hasChanged = !isGone && item.version !== answer.version;
-  const isClosed = isGone || hasChanged || isSending || answer.outcome?.isDone === true;
+  const hasSucceeded = (answer: Answer) => answer.outcome !== undefined && answer.outcome.status !== "failed";
+  const answer = hasSucceeded(draft) && !isGone && version !== draft.version ? fresh() : draft;
+  const change = (part: Partial<Answer>) => setDraft(() => ({ ...answer, ...part }));
+  const self = people.find((person) => person === board.actor);
+  const person = self ?? answer.person ?? people[0] ?? "";
+  const hasChanged = !isGone && version !== answer.version;
+  const isClosed = isGone || hasChanged || isSending || hasSucceeded(answer);
 
   const commandFor = (choice: Choice): ReturnType<Board["command"]> => {
-    const order = orderFor(item, choice, answer);
-    const isBlank = (choice.text === null && order.text === "") || order.options.some(([, value]) => value === "");
-    return isBlank ? { fault: "Fill in the fields above first." } : board.command(order, person);
+    const blank = blankField(choice, answer);
+    return blank ? { fault: `Fill in “${blank}” first.` } : board.command(ordersFor(card, choice, answer), person);
   };
-  const pick = async (choice: Choice, picked: number) => {
-    setAnswer({ ...answer, picked, outcome: undefined });
-    if (!self || "fault" in commandFor(choice)) return;
+  const pick = async (choice: Choice, isConfirmed: boolean) => {
+    const picking = { picked: choices.indexOf(choice), isConfirmed };
+    change({ ...picking, outcome: undefined });
+    if (!self || (choice.caution && !isConfirmed) || "fault" in commandFor(choice)) return;
     setSending(true);
-    setAnswer({ ...answer, picked, outcome: await act(orderFor(item, choice, answer)) });
+    onSend?.();
+    const outcome = await act(...ordersFor(card, choice, answer));
+    change({ picked: undefined, outcome });
     setSending(false);
+    onOutcome?.(outcome);
+  };
+  /** Enter in a field takes a choice only where the field can be for no other. */
+  const onEnter = ([only, ...others]: Choice[]) => (event: KeyboardEvent) => {
+    if (event.key === "Enter" && !event.isComposing && only && others.length === 0) void pick(only, false);
   };
 
-  if (item.choices.length === 0) return isGone ? <p class="aside">This no longer waits.</p> : null;
-  const picked = item.choices[answer.picked ?? -1];
-  const command = picked && !isClosed ? commandFor(picked) : undefined;
-  const prompts = new Map(item.choices.flatMap(({ inputs }) => inputs.filter(({ prompt }) => prompt).map((input) => [input.name, input])));
-  const needsWords = item.choices[0]?.text === null;
+  if (choices.length === 0) return isGone ? <p class="aside">This no longer waits.</p> : null;
+  const picked = isClosed ? undefined : choices[answer.picked ?? -1];
+  const command = picked && commandFor(picked);
+  const prompts = new Map(choices.flatMap(({ inputs }) => inputs.filter(({ prompt }) => prompt).map((input) => [input.name, input])));
   return (
     <div class="answer">
-      <fieldset disabled={isClosed} aria-label={`Choices for ${item.card}`}>
-        {!self && item.people.length > 1 && (
+      <fieldset disabled={isClosed} aria-label={`Choices for ${card}`}>
+        {!self && people.length > 1 && (
           <label>
             You are
-            <select value={person} onChange={(event) => setAnswer({ ...answer, person: event.currentTarget.value })}>
-              {item.people.map((name) => (
-                <option key={name}>{name}</option>
+            <select value={person} onChange={(event) => change({ person: event.currentTarget.value })}>
+              {people.map((handle) => (
+                <option key={handle}>{handle}</option>
               ))}
             </select>
           </label>
         )}
-        {[...prompts.values()].map(({ name, value, prompt }) => (
-          <label key={name}>
-            {prompt}
+        {[...prompts.values()].map((input) => (
+          <label key={input.name}>
+            {input.prompt}
             <input
               type="text"
-              value={answer.values[name] ?? value}
-              onInput={(event) => setAnswer({ ...answer, values: { ...answer.values, [name]: event.currentTarget.value } })}
+              value={answer.values[input.name] ?? input.value}
+              onInput={(event) => change({ values: { ...answer.values, [input.name]: event.currentTarget.value } })}
+              onKeyDown={onEnter(choices.filter(({ inputs }) => inputs.some((other) => other.name === input.name)))}
             />
           </label>
         ))}
         <label>
-          {needsWords ? "Your words" : "Your words, if you have any"}
-          <input type="text" value={answer.words} onInput={(event) => setAnswer({ ...answer, words: event.currentTarget.value })} />
+          {choices[0]?.text === null ? "Your words" : "Your words, if you have any"}
+          <input type="text" value={answer.words} onInput={(event) => change({ words: event.currentTarget.value })} onKeyDown={onEnter(choices)} />
         </label>
-        {item.choices.map((choice, place) => (
-          <button key={place} type="button" aria-pressed={self ? undefined : choice === picked} onClick={() => pick(choice, place)}>
-            {choice.label} <span class="soft">→ {destination(choice)}</span>
+        {choices.map((choice, place) => (
+          <button key={place} type="button" aria-pressed={self ? undefined : choice === picked} onClick={() => pick(choice, false)}>
+            {choice.label} {choice.to && <span class="soft">→ {choice.to}</span>}
           </button>
         ))}
       </fieldset>
-      {command && ("fault" in command ? <p class="fault">{command.fault}</p> : !self && <Command command={command.line} />)}
-      <Result outcome={isSending ? { isDone: true, text: "Landing…" } : (answer.outcome ?? null)} />
-      {isGone && !answer.outcome?.isDone && !isSending && <p class="aside">This no longer waits.</p>}
+      {command && "fault" in command && <p class="fault">{command.fault}</p>}
+      {command && "line" in command && picked.caution && !answer.isConfirmed ? (
+        <div class="notice caution" role="alert">
+          <p>{picked.caution}</p>
+          <button type="button" onClick={() => pick(picked, true)}>
+            Yes, {picked.label.toLowerCase()}
+          </button>{" "}
+          <button type="button" onClick={() => change({ picked: undefined })}>
+            Cancel
+          </button>
+        </div>
+      ) : (
+        command && "line" in command && !self && <Command command={command.line} />
+      )}
+      <Result board={board} outcome={answer.outcome} isSending={isSending} />
+      {isGone && !hasSucceeded(answer) && !isSending && <p class="aside">This no longer waits.</p>}
       {hasChanged && (
         <p class="notice">
           This card has changed since you began to read it.{" "}
-          <button type="button" onClick={() => setAnswer({ ...fresh(), words: answer.outcome?.isDone ? "" : answer.words })}>
+          <button type="button" onClick={() => setDraft(() => ({ ...fresh(), words: answer.words }))}>
             I have read it again
           </button>
         </p>

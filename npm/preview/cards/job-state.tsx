@@ -86,19 +86,25 @@ function cardLinks(ids: (string | null)[]): ComponentChildren {
 
 function Contract({ view, detail, cost }: StateProps) {
   const hasAmounts = [cost, view.budget].flatMap(Object.values).some((amount) => amount !== null);
+  const roles = Object.entries(detail?.roles ?? {});
   const facts: Record<string, ComponentChildren> = {
     Owner: view.owner,
     Implementer: view.implementer,
+    Priority: detail?.priority?.toString(),
     Risk: detail?.risk,
     Tier: detail?.tier,
     "Part of": detail && cardLinks([detail.parent]),
     "Depends on": detail && cardLinks(detail.depends_on),
     Owns: view.owns.length > 0 && <code>{view.owns.join(", ")}</code>,
+    Shares: view.shares.length > 0 && <code>{view.shares.join(", ")}</code>,
+    Roles: roles.length > 0 && roles.map(([role, members]) => `${role}: ${members.join(", ")}`).join("; "),
     Branch: view.branch && <code>{view.branch}</code>,
     "Pull request": detail?.pr && `#${detail.pr}`,
     Commit: detail?.commit && <code>{detail.commit.slice(0, 12)}</code>,
+    Check: detail?.check && <code>{detail.check}</code>,
     Due: view.due && utc(Date.parse(view.due)),
     Attempt: view.attempt,
+    "Fix cycles": detail?.fix_cycles,
     Decision: view.decision,
     Spend: hasAmounts && <Spend spend={cost} budget={view.budget} />,
   };

@@ -1,20 +1,42 @@
 // Each person's `card inbox`, with enough beside each line to decide on.
 
 import type { Question } from "../../cards/types.ts";
-import type { Board, Waiting } from "../board.ts";
+import type { Board } from "../board.ts";
+import type { Waiting } from "../day.ts";
+import { useIdle } from "../idle.ts";
 import { Link, Text } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
 import { Ago } from "../time.tsx";
-import { useSeen } from "../visit.ts";
+import { useKept } from "../visit.ts";
 import { Choices } from "./choices.tsx";
 import { Spend } from "./spend.tsx";
+
+const keyOf = (item: Waiting) => `${item.card} ${item.next}`;
+
+/**
+ * The rows to draw, with those that no longer wait. While the reader uses the page, no row moves, so that a click cannot
+ * fall on another card. Afterwards new rows come first, and dead ones go, apart from the one that was acted on last.
+ */
+function useRows(waiting: Waiting[], lastActedOn: string): { item: Waiting; isGone: boolean }[] {
+  const [panel] = useKept("waiting", () => ({ rows: waiting }));
+  const live = new Map(waiting.map((item) => [keyOf(item), item]));
+  const drawn = new Set(panel.rows.map(keyOf));
+  const arrivals = waiting.filter((item) => !drawn.has(keyOf(item)));
+  const rows = panel.rows.map((item) => live.get(keyOf(item)) ?? item);
+  const staying = rows.filter((item) => live.has(keyOf(item)) || keyOf(item) === lastActedOn);
+  const isIdle = useIdle(arrivals.length > 0 || staying.length < rows.length);
+  // To move a row would take the focus from it.
+  const hasFocus = (item: Waiting) => document.activeElement?.closest("li")?.ariaLabel === keyOf(item);
+  panel.rows = isIdle ? [...arrivals.filter((item) => !hasFocus(item)), ...staying, ...arrivals.filter(hasFocus)] : rows;
+  return (isIdle ? panel.rows : [...rows, ...arrivals]).map((item) => ({ item, isGone: !live.has(keyOf(item)) }));
+}
 
 /** With `card`, only what waits on that one. */
 export function WaitingForPeople({ board, card }: { board: Board; card?: string }) {
   const waiting = board.day.waiting.filter((item) => card === undefined || item.card === card);
-  // A row that has been dealt with keeps its place, so that a second click cannot fall on the next one.
-  const rows = useSeen("waiting", waiting, (item) => `${item.card} ${item.next}`);
+  const [lastActedOn, setLastActedOn] = useKept("acted on", () => "");
+  const rows = useRows(waiting, lastActedOn);
   const { limit, more } = usePaging("waiting", 30);
   if (rows.length === 0) return null;
   return (
@@ -23,10 +45,16 @@ export function WaitingForPeople({ board, card }: { board: Board; card?: string 
         Waiting for a person <span class="soft">{waiting.length}</span>
       </h2>
       <ul class="card waiting">
-        {rows.slice(0, limit).map(({ key, item, isGone }) => (
-          <li key={key} class="note" aria-label={`${item.card} ${item.next}`}>
+        {rows.slice(0, limit).map(({ item, isGone }) => (
+          <li key={keyOf(item)} class="note" aria-label={keyOf(item)}>
             <Grounds board={board} item={item} />
-            <Choices board={board} item={item} isGone={isGone} />
+            <Choices
+              board={board}
+              offer={item}
+              name={`${keyOf(item)} ${item.arrival}`}
+              isGone={isGone}
+              onSend={() => setLastActedOn(keyOf(item))}
+            />
           </li>
         ))}
       </ul>
@@ -39,6 +67,7 @@ function Grounds({ board, item: { card, title, version, next, why, people } }: {
   const found = board.card(card, version, null);
   const state = "fault" in found ? undefined : found;
   const { trail = [], open_questions = [], reasons = [], evidence = [], acceptance = [], pr } = state?.detail ?? {};
+  const tile = board.tile(card);
   const question = open_questions.at(-1);
   const asked = question ? trail[question.version - 1] : trail.at(-1);
   const report = trail.findLast(({ action }) => action.startsWith("report-"));
@@ -67,15 +96,15 @@ function Grounds({ board, item: { card, title, version, next, why, people } }: {
       {question && <Options question={question} />}
       {report && report.text !== why && <Fact name="Report" lines={[`${report.text} (${report.agent})`]} />}
       <Fact name="Evidence" lines={evidence.map((line) => `${acceptance[line.criterion - 1]} ${line.pass ? "Pass" : "FAIL"}: ${line.evidence}`)} />
-      <Fact name="Reasons" lines={reasons.map(({ tag, text }) => `${tag}: ${text}`)} />
+      <Fact name="Reasons" lines={reasons.map(({ tag, text }) => (tag ? `${tag}: ${text}` : text))} />
       {[...links].map((link) => (
         <p key={link} class="aside">
           <Link link={link} />
         </p>
       ))}
-      {state && (
+      {tile && (
         <p class="aside costs">
-          <Spend spend={state.cost} budget={state.detail.budget} />
+          <Spend spend={tile.spend} budget={tile.budget} />
         </p>
       )}
     </div>

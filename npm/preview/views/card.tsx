@@ -2,7 +2,7 @@ import type { Detail } from "../../cards/types.ts";
 import type { Board } from "../board.ts";
 import { JobState } from "../cards/job-state.tsx";
 import { TONES } from "../cards/lists.ts";
-import { Tile } from "../cards/tile.tsx";
+import { CardTile } from "../cards/tile.tsx";
 import { WaitingForPeople } from "../cards/waiting.tsx";
 import { Command } from "../controls.tsx";
 import { StandingLabels, Text } from "../notes.tsx";
@@ -23,7 +23,9 @@ export function OneCard({ board, params, go }: ViewProps) {
   const found = isVersion ? board.card(id, at, role) : { fault: `There is no such version. The versions are 1 to ${latest}.` };
   const { detail, roles } = "fault" in found ? present : found;
   const { card, title, list } = detail;
-  const isWaiting = ["Question", "Blockers", "Human Review"].includes(list) && !board.day.waiting.some((item) => item.card === card);
+  const isInInbox = board.day.waiting.some((item) => item.card === card);
+  // The clock runs on after a card's latest action, and the cards below it go on too.
+  const cost = (version === latest && board.tile(card)?.spend) || detail.spend;
   const set = (name: string, value: string) => go("card", withValues(params, name, [value]));
   return (
     <>
@@ -55,7 +57,7 @@ export function OneCard({ board, params, go }: ViewProps) {
         </label>
       </div>
       {version === latest && <WaitingForPeople board={board} card={card} />}
-      {version === latest && isWaiting && present.next && (
+      {version === latest && !isInInbox && present.next && (
         <p class="notice">
           No person’s inbox has this card. Its next step is <code>{present.next}</code>.
         </p>
@@ -65,7 +67,7 @@ export function OneCard({ board, params, go }: ViewProps) {
         <p class="notice">{isVersion ? `At version ${version}, ${found.fault}.` : found.fault}</p>
       ) : (
         <div class="columns">
-          <JobState view={found.view ?? detail} detail={found.view ? null : detail} cost={found.cost} />
+          <JobState view={found.view ?? detail} detail={found.view ? null : detail} cost={found.view?.spend ?? cost} />
           {found.view ? (
             <section>
               <h2>The {found.view.role}’s view</h2>
@@ -83,16 +85,16 @@ export function OneCard({ board, params, go }: ViewProps) {
 
 function Below({ board, card }: { board: Board; card: string }) {
   const { limit, more } = usePaging("below", 24);
-  const rows = board.below(card).toSorted((a, b) => a.card.localeCompare(b.card, "en", { numeric: true }));
-  return rows.length === 0 ? null : (
+  const tiles = board.below(card).toSorted((a, b) => a.card.localeCompare(b.card, "en", { numeric: true }));
+  return tiles.length === 0 ? null : (
     <section aria-labelledby="below">
       <h2 id="below">Its cards</h2>
       <div class="tiles">
-        {rows.slice(0, limit).map((row) => (
-          <Tile key={row.card} row={row} namesList />
+        {tiles.slice(0, limit).map((tile) => (
+          <CardTile key={tile.card} board={board} tile={tile} />
         ))}
       </div>
-      {more(rows.length)}
+      {more(tiles.length)}
     </section>
   );
 }

@@ -1,9 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { type Outcome, act, actor } from "../acting.ts";
-import { Command, Result, Suggestions } from "../controls.tsx";
+import { type Outcome, act } from "../acting.ts";
+import { Command, Suggestions } from "../controls.tsx";
 import { Note } from "../notes.tsx";
-import { useKept } from "../visit.ts";
+import { Result } from "../result.tsx";
+import { useDraft, useKept, withoutSent } from "../visit.ts";
 import type { ViewProps } from "./view.ts";
 
 const BLANK = { agent: "", kind: "progress", packages: "", pr: "", links: "", resolves: "", text: "", push: true };
@@ -12,27 +13,39 @@ type Field = Exclude<keyof Form, "push">;
 
 /** Of an earlier note, only its writer's name carries over to a new one. */
 let lastAgent = "";
+/** Each link to this view has a draft of its own. The tab leads to the one that was typed in last, until that is posted. */
+let unfinished = "";
 
 export function Compose({ board, params }: ViewProps) {
-  const blank = (): Form => ({ ...BLANK, agent: lastAgent, packages: params.get("packages") ?? "", resolves: params.get("resolves") ?? "" });
-  const [typed, setForm] = useKept("draft", blank);
-  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const [draftName] = useKept("draft", () => String(params) || unfinished);
+  const link = new URLSearchParams(draftName);
+  const blank = (): Form => ({ ...BLANK, agent: lastAgent, packages: link.get("packages") ?? "", resolves: link.get("resolves") ?? "" });
+  const [typed, setForm] = useDraft(`note ${draftName}`, blank);
+  const [outcome, setOutcome] = useState<Outcome>();
   const [isSending, setSending] = useState(false);
-  const self = actor(board);
+  const self = board.actor;
   // Only a card's own action ends its wait.
   const blockers = board.overview().blockers.filter((blocker) => !board.cardOf(blocker));
   const form = { ...typed, agent: self ?? typed.agent, resolves: blockers.some(({ id }) => id === typed.resolves) ? typed.resolves : "" };
   const change = (part: Partial<Form>) => {
     lastAgent = part.agent ?? lastAgent;
-    setForm({ ...form, ...part });
+    unfinished = draftName;
+    setForm((draft) => ({ ...draft, ...part }));
   };
   const { order, closes, faults, rewrapped } = board.compose(form);
-  const command = order && board.command(order, form.agent.trim());
+  const command = order && board.command([order], form.agent.trim());
   const post = async () => {
     if (!order) return;
     setSending(true);
     const posted = await act(order);
-    if (posted.isDone) setForm({ ...blank(), resolves: "" });
+    if (posted.status !== "failed") {
+      setForm((draft) => {
+        const text = withoutSent(draft.text, typed.text);
+        if (text !== "") return { ...draft, text, resolves: "" };
+        unfinished = "";
+        return blank();
+      });
+    }
     setOutcome(posted);
     setSending(false);
   };
@@ -117,7 +130,7 @@ export function Compose({ board, params }: ViewProps) {
       )}
       {self ? (
         <button type="button" class="more" disabled={!order || isSending} onClick={post}>
-          {isSending ? "Posting…" : "Post it"}
+          Post it
         </button>
       ) : (
         <>
@@ -129,7 +142,7 @@ export function Compose({ board, params }: ViewProps) {
           )}
         </>
       )}
-      <Result outcome={outcome} />
+      <Result board={board} outcome={outcome} isSending={isSending} />
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import { OneCard } from "./card.tsx";
+import { Cards } from "./cards.tsx";
 import { Compose } from "./compose.tsx";
-import { Kanban } from "./kanban.tsx";
 import { OneNote } from "./note.tsx";
 import { Overview } from "./overview.tsx";
 import { Search } from "./search.tsx";
@@ -14,9 +14,9 @@ const HOME: View = { name: "", title: "Overview", hasTab: always, Component: Ove
 /** A new view is a file in this folder and a line here. */
 export const VIEWS: View[] = [
   HOME,
-  { name: "cards", title: "Cards", hasTab: (board) => board.hasCards, Component: Kanban },
+  { name: "cards", title: "Cards", hasTab: (board) => board.day.kanbans.length > 0 || board.actor !== null, Component: Cards },
   { name: "timeline", title: "Timeline", hasTab: always, Component: Timeline },
-  { name: "search", title: "Search", subject: (params) => [...params.values()].join(" "), hasTab: always, Component: Search },
+  { name: "search", title: "Search", subject: (params) => [...params].map(([name, value]) => (name === "open" ? name : value)).join(" "), hasTab: always, Component: Search },
   { name: "compose", title: "Compose", hasTab: always, Component: Compose },
   { name: "thread", title: "Thread", subject: (params) => params.get("package"), Component: Thread },
   { name: "note", title: "Note", subject: (params, board) => board.get(params.get("id") ?? "")?.summary, Component: OneNote },

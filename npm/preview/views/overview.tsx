@@ -1,32 +1,30 @@
 import { WaitingForPeople } from "../cards/waiting.tsx";
-import { Note, StateLabel, count } from "../notes.tsx";
+import type { Line } from "../day.ts";
+import { Note, count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
-import { href } from "../route.ts";
 import { useSteady } from "../visit.ts";
-import { Conflicts, WorkItem, isStuck } from "../work.tsx";
+import { AgentLabel, Conflicts, STATE_TONES, WorkItem } from "../work.tsx";
 import { Empty } from "./empty.tsx";
 import type { ViewProps } from "./view.ts";
 
 export function Overview({ board }: ViewProps) {
   const [blockerPaging, agentPaging, workPaging] = [usePaging("blockers", 5), usePaging("agents", 10), usePaging("work", 10)];
-  const { items, total, waiting } = board.day;
-  const isInInbox = (item: (typeof items)[number]) => item.state === "needs-human" && waiting.some(({ card }) => card === item.package);
-  const steady = (name: string, list: typeof items) => useSteady(name, list, (item) => item.package);
-  const stuck = steady("stuck", items.filter((item) => isStuck(item) && !isInInbox(item)));
-  const others = steady("others", items.filter((item) => !isStuck(item)));
+  const { items, total, figures, waiting } = board.day;
+  const isInInbox = (item: Line) => item.state === "needs-human" && waiting.some(({ card }) => card === item.package);
+  const steady = (name: string, list: Line[]) => useSteady(name, list, (item) => item.package);
+  const stuck = steady("stuck", items.filter((item) => item.is_stuck && !isInInbox(item)));
+  const others = steady("others", items.filter((item) => !item.is_stuck));
   if (board.isEmpty) return <Empty board={board} />;
   const { active, blockers, recent } = board.overview();
-  const quiet = active.filter(({ state }) => state === "quiet").length;
-  // The quiet and the blocked come first, and are never behind a button.
-  const troubled = quiet + active.filter(({ state }) => state === "blocked").length;
   return (
     <>
       <h1 class="unseen">Overview</h1>
-      <ul class="figures">
-        <Figure number={active.length} noun="active agent" to={href("timeline")} />
-        <Figure number={quiet} noun="quiet agent" tone="handoff" to={href("timeline")} />
-        <Figure number={blockers.length} noun="open blocker" tone="blocker" />
-        <Figure number={recent.total} noun="note" to={href("search")} />
+      <ul class="figures" aria-label="Work items in each state">
+        {figures.map(([state, number]) => (
+          <li key={state} class={`card ${STATE_TONES[state]}`}>
+            <strong>{number.toLocaleString("en")}</strong> {state}
+          </li>
+        ))}
       </ul>
       <WaitingForPeople board={board} />
       {stuck.length > 0 && (
@@ -70,17 +68,12 @@ export function Overview({ board }: ViewProps) {
           <section aria-labelledby="active">
             <h2 id="active">Active agents</h2>
             <ul class="card">
-              {active.slice(0, troubled + agentPaging.limit).map((status) => (
-                <Note
-                  key={status.latest.agent}
-                  board={board}
-                  entry={status.latest}
-                  label={<StateLabel status={status} now={board.now} />}
-                />
+              {active.slice(0, agentPaging.limit).map(([agent, latest]) => (
+                <Note key={agent} board={board} entry={latest} label={<AgentLabel board={board} agent={agent} />} />
               ))}
               {active.length === 0 && <li class="note soft">No agent is at work.</li>}
             </ul>
-            {agentPaging.more(active.length - troubled)}
+            {agentPaging.more(active.length)}
           </section>
         </div>
         <section aria-labelledby="recent">
@@ -94,14 +87,4 @@ export function Overview({ board }: ViewProps) {
       </div>
     </>
   );
-}
-
-function Figure({ number, noun, tone, to }: { number: number; noun: string; tone?: string; to?: string }) {
-  const [digits, ...words] = count(number, noun).split(" ");
-  const text = (
-    <>
-      <strong>{digits}</strong> {words.join(" ")}
-    </>
-  );
-  return <li class={`card ${(number > 0 && tone) || ""}`}>{to ? <a href={to}>{text}</a> : <span>{text}</span>}</li>;
 }

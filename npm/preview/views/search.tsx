@@ -41,6 +41,14 @@ export function Search({ board, params, go }: ViewProps) {
               {kind}
             </button>
           ))}
+          <button
+            type="button"
+            title="Decisions, open blockers, and handoffs that nobody has taken up"
+            aria-pressed={params.has("open")}
+            onClick={() => set("open", params.has("open") ? [] : ["yes"])}
+          >
+            still open
+          </button>
         </div>
       </div>
       <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>

@@ -9,7 +9,7 @@ export function Thread({ board, params }: ViewProps) {
   const { limit, more } = usePaging("thread", 100);
   const found = board.search([["package", item]], limit);
   const { entries, total } = "fault" in found ? { entries: [], total: 0 } : found;
-  const standing = "fault" in found ? null : board.item(item);
+  const [state, holder] = new Map(Object.entries(board.day.threads)).get(item.toLowerCase()) ?? [];
   return (
     <div class="narrow">
       <div class="heading">
@@ -19,9 +19,9 @@ export function Thread({ board, params }: ViewProps) {
           <a href={href("compose", { packages: item })}>Add a note</a>
         </span>
       </div>
-      {standing && (
+      {state && (
         <p aria-label="State">
-          <span class="flag">{standing.state}</span> {standing.holders.join(", ")}
+          <span class="flag">{state}</span> {holder}
         </p>
       )}
       <p class="soft">{total === 0 ? `No note ${board.snapshot.older > 0 ? "in this page " : ""}names this work item.` : `${count(total, "note")}, oldest first`}</p>

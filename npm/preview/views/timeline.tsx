@@ -1,9 +1,10 @@
 import type { Board, Lane } from "../board.ts";
-import { StateLabel, count } from "../notes.tsx";
+import { count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
 import { HOUR, duration } from "../time.tsx";
 import { useKept, useSteady } from "../visit.ts";
+import { AgentLabel } from "../work.tsx";
 import { Empty } from "./empty.tsx";
 import type { ViewProps } from "./view.ts";
 
@@ -17,7 +18,7 @@ function percent(fraction: number): string {
 /** The shortest window that shows every active agent's latest note, or else the board's. */
 function fittingWindow(board: Board): number {
   const { active, recent } = board.overview();
-  const oldest = active.map(({ latest }) => latest).toSorted((a, b) => a.ts.localeCompare(b.ts))[0] ?? recent.entries[0];
+  const oldest = active.map(([, latest]) => latest).toSorted((a, b) => a.ts.localeCompare(b.ts))[0] ?? recent.entries[0];
   const age = board.now - Date.parse(oldest?.ts ?? "");
   return WINDOWS.find((hours) => age < hours * HOUR) ?? Math.max(...WINDOWS);
 }
@@ -26,7 +27,7 @@ export function Timeline({ board, params, go }: ViewProps) {
   const [fitting] = useKept("window", () => fittingWindow(board));
   const hours = WINDOWS.find((window) => String(window) === params.get("hours")) ?? fitting;
   const { limit, more } = usePaging("lanes", 30, String(hours));
-  const lanes = useSteady(`lanes ${hours}`, board.timeline(hours), ({ status }) => status.latest.agent);
+  const lanes = useSteady(`lanes ${hours}`, board.timeline(hours), ({ agent }) => agent);
   if (board.isEmpty) return <Empty board={board} />;
   return (
     <>
@@ -45,7 +46,7 @@ export function Timeline({ board, params, go }: ViewProps) {
           ))}
         </div>
       </div>
-      <p class="soft">A lane for each agent. A dashed line is the silence since its last note.</p>
+      <p class="soft">A lane for each agent. A dashed line is the silence of one that holds a work item.</p>
       <div class="card timeline">
         <div class="lane axis" aria-hidden="true">
           <div class="track">
@@ -59,7 +60,7 @@ export function Timeline({ board, params, go }: ViewProps) {
         </div>
         <ul>
           {lanes.slice(0, limit).map((lane) => (
-            <AgentLane key={lane.status.latest.agent} board={board} lane={lane} />
+            <AgentLane key={lane.agent} board={board} lane={lane} />
           ))}
           {lanes.length === 0 && <li class="note soft">Nobody wrote in this time. Choose a longer one.</li>}
         </ul>
@@ -80,20 +81,21 @@ function tick(hours: number): string {
   return hours < 2 ? `${hours * 60} min` : hours > 24 ? `${hours / 24} d` : `${hours} h`;
 }
 
-function AgentLane({ board, lane: { status, marks } }: { board: Board; lane: Lane }) {
-  const { agent } = status.latest;
+function AgentLane({ board, lane: { agent, marks } }: { board: Board; lane: Lane }) {
+  const line = board.lineOf(agent);
+  const isHolder = line !== undefined && line.holders.length > 0;
   const [first, last] = [marks[0]?.at ?? 0, marks.at(-1)?.at ?? 0];
   return (
-    <li class={`lane is-${status.state}`}>
+    <li class={`lane ${isHolder && line.is_stuck ? "is-stuck" : ""}`}>
       <div class="who">
         <a class="agent" href={href("search", { agent })}>
           {agent}
         </a>
-        <StateLabel status={status} now={board.now} />
+        <AgentLabel board={board} agent={agent} />
       </div>
       <div class="track">
         <span class="span" style={{ left: percent(first), right: percent(1 - last) }} />
-        {!["finished", "person"].includes(status.state) && <span class="silence" style={{ left: percent(last) }} />}
+        {isHolder && <span class="silence" style={{ left: percent(last) }} />}
         {marks.map(({ at, id, kind, notes }) => (
           // Out of the tab order: the agent's name leads to the same notes in one step.
           <a

@@ -2,23 +2,22 @@ use std::io;
 
 use agent_board_core::items::Actor;
 use agent_board_host::web::Web;
-use agent_board_host::{Error, ErrorKind, Exit, Result, explain};
+use agent_board_host::{Error, ErrorKind, Exit, Result, explain, hex};
 use serde::Serialize;
 
 use crate::context::Context;
 use crate::options::{self, Reading};
-use crate::preview::{self, Person, Tracker};
+use crate::preview::{self, Access, Person, Tracker};
 
-/// The same port each time lets an open page find the preview again after a restart.
 const USUAL_PORT: u16 = 4870;
 
 /// Show the board in a browser, or save it as one page
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  npx agent-board preview\n  npx agent-board preview --agent pm\n  npx agent-board preview --out board.html"
+    after_help = "Examples:\n  agent-board preview\n  agent-board preview --agent pm\n  agent-board preview --out board.html"
 )]
 pub struct Args {
-    /// Decide, answer, review and post on the page, under this name
+    /// Answer, decide, review, post and keep the backlog on the page, under this name
     #[arg(long, value_name = "HANDLE", conflicts_with = "out")]
     agent: Option<String>,
     /// Write one self-contained page instead of serving
@@ -49,12 +48,9 @@ pub struct Previewed {
 
 pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
     let Some(web) = context.host.web else {
-        let hint = "run `npx agent-board preview`, or `agent-board render --format html` for a static digest";
-        return Err(Error::failed(
-            ErrorKind::NpmOnly,
-            "the preview is in the npm package, and this is the native program",
-            hint,
-        ));
+        let message = "this program was built by cargo alone, which cannot build the preview's page";
+        let hint = "install a release, or run `cargo xtask install` in a checkout; `render --format html` writes a static digest";
+        return Err(Error::failed(ErrorKind::Unsupported, message, hint));
     };
     let (page, freshness) = (preview::page(web)?, args.reading.freshness(context)?);
     let agent = args.agent.map(|given| options::agent(context, Some(&given))).transpose()?;
@@ -80,13 +76,16 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             "warning: {agent} is not under `[identity] humans` in board/config.toml, and so cannot decide"
         ));
     }
-    let person = agent.map(|agent| Person::new(context, agent, super::dispatch::RUNNER)).transpose()?;
-    let fragment = person.as_ref().map(|person| format!("#key={}", person.secret)).unwrap_or_default();
-    announce(format!("http://127.0.0.1:{}/{fragment}", listen(web, args.port).await?), snapshot.about.listed);
-    let caution = if person.is_some() { " Keep it to yourself: whoever has it can act as you." } else { "" };
-    context.console.say(&format!("Open that address in a browser.{caution} Ctrl-C stops the preview."));
+    let secret = hex(&context.host.secure_random()?);
+    let port = listen(web, args.port).await?;
+    announce(format!("http://127.0.0.1:{port}/#key={secret}"), snapshot.about.listed);
+    let power = if agent.is_some() { "act as you" } else { "read the board" };
+    context.console.say(&format!(
+        "Open that address in a browser. Keep it to yourself: whoever has it can {power}. Ctrl-C stops the preview."
+    ));
+    let access = Access { secret, person: agent.map(|agent| Person::new(agent, super::dispatch::RUNNER)) };
     let fetching = (freshness, i64::from(args.every) * 1000);
-    preview::serve(context, web, page, tracker, person, fetching).await.map(|()| Exit::Done)
+    preview::serve(context, web, page, tracker, access, fetching).await.map(|()| Exit::Done)
 }
 
 async fn listen(web: &dyn Web, wanted: Option<u16>) -> Result<u16> {

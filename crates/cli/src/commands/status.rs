@@ -24,7 +24,7 @@ pub struct Args {
     /// Only this work item, however old
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     package: Vec<String>,
-    /// needs-human, blocked, in-review, held, handed-off, ready, waiting or done; repeat it for more
+    /// needs-human, blocked, in-review, held, handed-off, ready, waiting, parked or done; repeat it for more
     #[arg(long, value_delimiter = ',')]
     state: Vec<String>,
     #[command(flatten)]

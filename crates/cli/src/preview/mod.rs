@@ -1,6 +1,7 @@
 //! The board in a browser: one page that holds the core as wasm, and the notes that it reads.
 
 mod act;
+mod conflicts;
 mod day;
 mod reading;
 mod server;
@@ -10,7 +11,7 @@ use agent_board_host::{Error, ErrorKind, Result};
 
 pub use act::Person;
 pub use agent_board_host::web::{Request, Response, Web};
-pub use server::serve;
+pub use server::{Access, serve};
 pub use snapshot::{Snapshot, Tracker};
 
 /// What the page's build leaves where the board goes.

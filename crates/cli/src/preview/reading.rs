@@ -1,6 +1,6 @@
 //! The part of the board that a page holds. All of it is safe to show, since a saved page is passed around.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use agent_board_core::cards::{ContractFile, blob_path, contract_hashes};
 use agent_board_core::{Query, layout, state};
@@ -27,9 +27,6 @@ pub struct File {
     is_unlisted: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     moves_cards: bool,
-    /// Whether it lacks a signature that the board requires, and so takes and ends no hold.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    is_untrusted: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -54,6 +51,8 @@ pub struct About {
 pub struct Reading {
     /// By path from the repository's root.
     pub files: BTreeMap<String, File>,
+    /// The work items that the listed notes name, in lower case.
+    pub packages: BTreeSet<String>,
     pub about: About,
     /// Stays the same until the board changes. `None` where a part of the board could not be had.
     mark: Option<String>,
@@ -106,11 +105,11 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
     today.since = Some(state::active_since(context.now()));
     let (newest, total) = reader.search(&Query::default(), limit.max(reader.search(&today, 0)?.1))?;
     let mut files = BTreeMap::new();
+    let mut packages = BTreeSet::new();
     let stored =
         reader.load_all(newest.iter().chain(&reader.open_blockers(&Query::default(), usize::MAX)?.0))?;
     for (judgement, stored) in reader.judgements(&stored)?.into_iter().zip(stored) {
-        let is_untrusted = reader.settings().identity.require
-            && judgement.as_ref().is_some_and(|judgement| !judgement.trusted);
+        packages.extend(stored.entry.packages.iter().map(|package| package.to_ascii_lowercase()));
         let signature =
             judgement.map(|judgement| Signature { verdict: judgement.verdict, is_sound: judgement.trusted });
         let unlanded = match stored.source {
@@ -120,7 +119,7 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
         };
         files.insert(
             layout::entry_path(&stored.entry.id),
-            File { text: stored.entry.render(), unlanded, signature, is_untrusted, ..File::default() },
+            File { text: stored.entry.render(), unlanded, signature, ..File::default() },
         );
     }
     let about = About {
@@ -130,5 +129,5 @@ fn notes(context: &Context, reader: &Reader, limit: usize) -> Result<Reading> {
         allow: reader.leaks().exceptions().map(str::to_owned).collect(),
         humans: reader.settings().identity.humans.clone(),
     };
-    Ok(Reading { files, about, mark: None })
+    Ok(Reading { files, packages, about, mark: None })
 }

@@ -9,7 +9,8 @@ use agent_board_index::Reader;
 use agent_board_sync::Freshness;
 use serde::Serialize;
 
-use super::day::{Conflicts, Day};
+use super::conflicts::Conflicts;
+use super::day::Day;
 use super::reading::{About, File, Reading};
 use crate::context::Context;
 
@@ -73,7 +74,9 @@ impl<'a> Tracker<'a> {
         let new = self.reading.again(self.context, freshness, self.limit).await?;
         let minute = self.context.now().unix() / MINUTE;
         if new.is_some() || minute != self.day_minute {
-            let ask = async |reader: &Reader| Day::read(self.context, reader, self.agent.as_ref()).await;
+            let packages = &new.as_ref().unwrap_or(&self.reading).packages;
+            let ask =
+                async |reader: &Reader| Day::read(self.context, reader, self.agent.as_ref(), packages).await;
             let day = self.context.read(Freshness::Silent, ask).await?;
             if day != self.day {
                 self.version += 1;

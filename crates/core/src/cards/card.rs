@@ -225,6 +225,11 @@ impl Card {
         &self.contract.card
     }
 
+    /// The id of the action that put it in its list.
+    pub fn arrived_by(&self) -> &str {
+        &self.arrival.id
+    }
+
     /// What its own implementers have reported. An item's spend has the cards below it too.
     pub fn spend(&self) -> Amounts {
         self.spent.iter().fold(Amounts::default(), |sum, (_, spent)| sum.plus(*spent))

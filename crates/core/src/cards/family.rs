@@ -58,28 +58,29 @@ impl<'a> Family<'a> {
         found
     }
 
-    /// What the implementers of a card and of those below it have reported. Hours run side by side, so only the
-    /// card's own count.
+    /// What the implementers of a card and of those below it have reported.
     pub fn reported(&self, card: &Card) -> Amounts {
-        let shares = self.below(card).into_iter().map(|below| Amounts { hours: None, ..below.spend() });
-        shares.fold(card.spend(), Amounts::plus)
+        reported(card, &self.below(card))
     }
 
-    /// The same, with the hours by the clock where the card has a cap on those. They run from the first start in
-    /// its family until `now`, or until the card was closed.
+    /// The same, with the hours by the clock where the card has a cap on those.
     pub fn spend(&self, card: &Card, now: Timestamp) -> Amounts {
-        let reported = self.reported(card);
-        if card.budget.hours.is_none() {
-            return reported;
-        }
-        let end = if card.list == List::Done { card.arrival.ts } else { now };
-        let hours = self.started(card).map(|started| Amount::hours(started.age_at(end).0));
-        Amounts { hours: hours.max(reported.hours), ..reported }
+        spend(card, &self.below(card), now)
+    }
+
+    /// The spend at the moment of an earlier version of a card. A card that has since left its family is not counted.
+    pub fn spend_then(&self, version: &Card) -> Amounts {
+        let then = |below: &Card| {
+            let latest = below.actions().rfind(|action| action.ts <= version.updated)?;
+            below.at(latest.number).ok().filter(|earlier| earlier.contract.parent == below.contract.parent)
+        };
+        let below: Vec<Card> = self.below(version).into_iter().filter_map(then).collect();
+        spend(version, &Vec::from_iter(&below), version.updated)
     }
 
     /// The first start among a card and those below it.
     pub fn started(&self, card: &Card) -> Option<Timestamp> {
-        self.below(card).into_iter().chain([card]).filter_map(|card| card.started).min()
+        started(card, &self.below(card))
     }
 
     /// Whether a card above this one is over a cap, and waits for a human.
@@ -192,6 +193,27 @@ impl<'a> Family<'a> {
         let message = format!("{id} waits for {}", self.name(first));
         Err(Refusal::new("not-ready", message, first.hint()))
     }
+}
+
+/// Hours run side by side, so only the card's own count.
+fn reported(card: &Card, below: &[&Card]) -> Amounts {
+    let shares = below.iter().map(|below| Amounts { hours: None, ..below.spend() });
+    shares.fold(card.spend(), Amounts::plus)
+}
+
+/// The clock's hours run from the first start in the family until `now`, or until the card was closed.
+fn spend(card: &Card, below: &[&Card], now: Timestamp) -> Amounts {
+    let reported = reported(card, below);
+    if card.budget.hours.is_none() {
+        return reported;
+    }
+    let end = if card.list == List::Done { card.arrival.ts } else { now };
+    let hours = started(card, below).map(|started| Amount::hours(started.age_at(end).0));
+    Amounts { hours: hours.max(reported.hours), ..reported }
+}
+
+fn started(card: &Card, below: &[&Card]) -> Option<Timestamp> {
+    below.iter().filter_map(|card| card.started).chain(card.started).min()
 }
 
 impl Wait<'_> {

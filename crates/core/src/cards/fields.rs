@@ -53,6 +53,8 @@ pub struct Fields {
     pub by_human: bool,
 }
 
+/// What an approval records where no work can be seen, and a `done` where the default branch has no commit.
+pub const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
 /// The `check` of a proposal on which none has run.
 pub(crate) const NO_CHECK: &str = "none";
 

@@ -61,8 +61,8 @@ pub use contract::{
     CONTRACTS, Contract, ContractFile, OwnerType, Risk, Terms, Tier, contract_path, template,
 };
 pub(crate) use family::Family;
-pub use fields::Fields;
 pub(crate) use fields::NO_CHECK;
+pub use fields::{Fields, NO_COMMIT};
 pub use fold::{Cards, Ignored, contract_hashes};
 pub use glob::Glob;
 pub use imported::{Format, Imported, SourceState};

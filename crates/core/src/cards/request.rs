@@ -224,7 +224,12 @@ impl Cards {
                 fields.to = fields.to.or(Some(card.came_from));
                 // The work is handed in, so to let it through is to grant what it has cost.
                 if fields.to == Some(List::Qa) && fields.budget.is_none() {
-                    fields.budget = Family::of(self).reported(card).over(card.budget);
+                    let family = Family::of(self);
+                    let mut grant = family.reported(card).over(card.budget);
+                    if let Some(grant) = grant.as_mut().filter(|grant| grant.hours.is_some()) {
+                        grant.hours = family.spend(card, outside.now).hours;
+                    }
+                    fields.budget = grant;
                 }
             }
             _ => {}
@@ -251,15 +256,7 @@ impl Cards {
             return Err(Refusal::new("unknown-human", "nobody could decide: this board has no humans", hint));
         }
         if action.verb == Verb::Decide && action.fields.to != Some(List::Done) {
-            let budget = card.budget.updated(action.fields.budget.unwrap_or_default());
-            let spend = Family::of(self).reported(card);
-            if let Some(over) = spend.over(budget) {
-                let (id, spend) = (card.id(), spend.against(budget));
-                let message =
-                    format!("{id} is over its budget ({spend}), so its next report would stop it again");
-                let hint = format!("add --budget with caps above {over}, or drop it with --to dropped");
-                return Err(Refusal::new("incomplete", message, hint));
-            }
+            self.check_new_budget(card, action, outside.now)?;
         }
         if matches!(action.verb, Verb::Claim | Verb::Dispatch)
             && let Some(id) = self.worst_unmet(card)
@@ -279,6 +276,21 @@ impl Cards {
             return Err(Refusal::new("not-allowed", message, "finish or drop each of its cards first"));
         }
         Ok(())
+    }
+
+    /// Refuses a decision that the card's next report, or the next sweep, would undo.
+    fn check_new_budget(&self, card: &Card, decision: &Action, now: Timestamp) -> Result<(), Refusal> {
+        let mut decided = card.clone();
+        decided.apply(decision.clone(), card.contract.clone());
+        let family = Family::of(self);
+        // An old cap of hours stops a card only once, so a person may let it go on past that.
+        let has_new_hours = decision.fields.budget.is_some_and(|budget| budget.hours.is_some());
+        let spend = if has_new_hours { family.spend(&decided, now) } else { family.reported(card) };
+        let Some(over) = spend.over(decided.budget) else { return Ok(()) };
+        let (id, spend) = (card.id(), spend.against(decided.budget));
+        let message = format!("{id} is over its budget ({spend}), so it would be stopped again");
+        let hint = format!("add --budget with caps above {over}, or drop it with --to dropped");
+        Err(Refusal::new("incomplete", message, hint))
     }
 
     /// Refuses a text that is only the ids of other cards, as in `card drop A B`, which would act on one of them.

@@ -35,7 +35,8 @@ pub enum Tag {
 }
 
 impl Tag {
-    pub(super) const RULE: &str =
+    /// What a reason looks like on a card that has criteria.
+    pub const RULE: &str =
         "a reason starts with verify-fail, missing-evidence, constraint-breach, unsafe or scope-creep";
 }
 

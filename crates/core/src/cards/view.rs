@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    Amounts, Answer, Artifact, Card, Contract, Decision, Evidence, Glob, HumanNote, List, NO_CHECK,
-    OwnerType, PlanStep, Question, Reason, Refusal, Risk, Stall, Tier, Verb,
+    Amounts, Answer, Artifact, Card, Cards, Contract, Decision, Evidence, Family, Glob, HumanNote, List,
+    NO_CHECK, OwnerType, PlanStep, Question, Reason, Refusal, Risk, Stall, Tier, Verb,
 };
 use crate::Timestamp;
 
@@ -102,6 +102,15 @@ pub struct TrailLine<'a> {
     pub lines: Vec<String>,
 }
 
+impl Cards {
+    /// All that was known of a card at one of its [versions](Card::at), with what its family had cost by then.
+    pub fn detail_then<'c>(&self, version: &'c Card) -> Detail<'c> {
+        let mut detail = version.detail();
+        detail.view.spend = Family::of(self).spend_then(version);
+        detail
+    }
+}
+
 impl Card {
     /// What this role sees.
     pub fn view(&self, role: &str) -> Result<View<'_>, Refusal> {
@@ -148,8 +157,13 @@ impl Card {
         }
     }
 
-    fn passed_check(&self) -> Option<&str> {
-        let merged = self.commit.as_ref().or(self.merged_commit.as_ref())?;
+    /// The commit with which its work is on the default branch.
+    pub(crate) fn merged_as(&self) -> Option<&String> {
+        self.commit.as_ref().or(self.merged_commit.as_ref())
+    }
+
+    pub(crate) fn passed_check(&self) -> Option<&str> {
+        let merged = self.merged_as()?;
         let on_that_commit = self.actions().filter(|action| action.fields.commit.as_ref() == Some(merged));
         on_that_commit.filter_map(|action| action.fields.check.as_deref()).rfind(|check| *check != NO_CHECK)
     }

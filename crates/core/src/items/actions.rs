@@ -187,8 +187,9 @@ fn answer<L: Log>(
     request: &Request,
 ) -> Result<Acted, L::Error> {
     let usual = if request.verb == Verb::Decide { card.came_from } else { List::InProgress };
-    let stopped = item.holder.as_ref().filter(|holder| holder.left_with.is_some());
-    let Some(holder) = stopped.filter(|_| request.fields.to.unwrap_or(usual) == List::InProgress) else {
+    let Some(holder) =
+        item.stopped_holder().filter(|_| request.fields.to.unwrap_or(usual) == List::InProgress)
+    else {
         return writer.act(request);
     };
     let mut freeing = request.clone();

@@ -254,6 +254,11 @@ impl<'a> Item<'a> {
         self.held_by(agent).is_some_and(|holder| holder.is_own_choice && holder.left_with.is_none())
     }
 
+    /// Its holder, if that has stopped with the card in hand. An answer then frees the card.
+    pub(super) fn stopped_holder(&self) -> Option<&Holder> {
+        self.holder.as_ref().filter(|holder| holder.left_with.is_some())
+    }
+
     /// Whether its card was closed without being delivered.
     pub fn is_dropped(&self) -> bool {
         self.card.is_some_and(Card::is_dropped)

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Actor, Item, Log, State, WorkItems};
 use crate::Timestamp;
-use crate::cards::{Card, Filter, InboxItem, List, Row, Verb};
+use crate::cards::{Card, Choice, Filter, InboxItem, List, Outside, Row, Verb};
 use crate::limits::ACTIVE_WINDOW;
 
 /// What holds others up comes first in an inbox.
@@ -39,11 +39,11 @@ impl<'a, L: Log> WorkItems<'a, L> {
         self.rows_of(&cards)
     }
 
-    fn is_archived(&self, card: &Card) -> bool {
+    pub(super) fn is_archived(&self, card: &Card) -> bool {
         card.list == List::Done && self.cards.is_archived(card)
     }
 
-    fn row(&self, card: &Card, item: &Item) -> Row {
+    pub(super) fn row(&self, card: &Card, item: &Item) -> Row {
         let contract = &card.contract;
         let lineage: Vec<&Card> = self.cards.lineage(card).collect();
         Row {
@@ -106,6 +106,19 @@ impl<'a, L: Log> WorkItems<'a, L> {
         }
         found.sort_by_key(|item| URGENCY.iter().position(|next| *next == item.next));
         Ok(found)
+    }
+
+    /// What a person can do about a card in their inbox. There is nothing where the next step needs files or evidence.
+    pub fn choices(&self, wanted: &InboxItem) -> Result<Vec<Choice>, L::Error> {
+        let has_stopped = self.one(wanted.card)?.stopped_holder().is_some();
+        let mut choices = self.cards.choices(wanted, &Outside::at(self.now));
+        for choice in choices.iter_mut().filter(|choice| matches!(choice.action, Verb::Answer | Verb::Decide))
+        {
+            if has_stopped && choice.to == Some(List::InProgress.into()) {
+                choice.to = Some(List::Backlog.into());
+            }
+        }
+        Ok(choices)
     }
 
     /// A closed card is in no inbox, but for a day its asker is told that the answer closed it.

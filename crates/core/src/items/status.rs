@@ -144,7 +144,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
         let holder = item.holder.as_ref();
         let blocker = item.blockers.first().map(|blocker| &blocker.note);
         let holder_name = holder.map(|holder| holder.actor.agent.as_str());
-        let agent = holder_name.or(item.last_agent()).or(blocker.map(|blocker| blocker.agent.as_str()));
+        let agent = item.agent();
         let of_work = || notes.iter().filter(|note| agent.is_none_or(|agent| agent == note.agent));
         let branch = match card.filter(|card| card.implementer.is_some() || holder.is_none()) {
             Some(card) => card.branches().first().copied(),
@@ -160,7 +160,7 @@ impl<'a, L: Log> WorkItems<'a, L> {
             holders: holder_name.into_iter().map(str::to_owned).collect(),
             since: item.since.or(notes.first().map(|note| note.ts)),
             heard: holder.and_then(|holder| Some(holder.latest.as_ref()?.ts)),
-            stopped: holder.is_some_and(|holder| holder.left_with.is_some()),
+            stopped: item.stopped_holder().is_some(),
             branch: branch.map(str::to_owned),
             pr: card.and_then(|card| card.pr).or_else(|| of_work().find_map(|note| note.pr)),
             title: card.map(|card| card.contract.title.clone()),
@@ -213,6 +213,25 @@ pub fn sort_by_urgency(items: &mut [Item]) {
     items.sort_by_cached_key(|item| (item.rank, item.card.map(claim_order), item.package.clone()));
 }
 
+/// One of these items for each agent that their lines name: the first that it holds, or else its first. The holders
+/// come first, and each part keeps the order of the items.
+pub fn each_agents_first<'i, 'a>(items: &'i [Item<'a>]) -> Vec<&'i Item<'a>> {
+    let (held, others): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| item.holder.is_some());
+    let mut seen = BTreeSet::new();
+    let mut firsts = [held, others].concat();
+    firsts.retain(|item| item.agent().is_some_and(|agent| seen.insert(agent)));
+    firsts
+}
+
+impl Item<'_> {
+    /// Who has it, or else who had it last or is blocked on it.
+    fn agent(&self) -> Option<&str> {
+        let holder = self.holder.as_ref().map(|holder| holder.actor.agent.as_str());
+        let blocked = self.blockers.first().map(|blocker| blocker.note.agent.as_str());
+        holder.or(self.last_agent()).or(blocked)
+    }
+}
+
 impl Summary {
     /// The note that its line quotes: its blocker, or else its newest. A card that is untouched or closed is known
     /// by its title instead.
@@ -236,18 +255,26 @@ impl Summary {
         self.state == State::Held && self.heard.is_some_and(|heard| heard.age_at(now).0 > QUIET_AFTER)
     }
 
+    /// Whether someone should look at it: it is blocked, or its holder is quiet or has stopped.
+    pub fn is_stuck(&self, now: Timestamp) -> bool {
+        matches!(self.state, State::NeedsHuman | State::Blocked) || self.stopped || self.is_quiet(now)
+    }
+
+    /// What its state does not say, such as `quiet 3h`.
+    pub fn remark(&self, now: Timestamp) -> Option<String> {
+        match (self.heard, &self.waits_for) {
+            _ if self.dropped => Some("dropped".to_owned()),
+            _ if self.stopped => Some("stopped".to_owned()),
+            (Some(heard), _) if self.is_quiet(now) => Some(format!("quiet {}", span(heard.age_at(now)))),
+            (.., Some(awaited)) => Some(format!("waits for {}", cut(awaited, 36))),
+            _ => None,
+        }
+    }
+
     /// Its line in a listing, with `mark` before the quoted note. Every column is cut, so a line has at most
     /// 300 characters.
     pub fn line(&self, now: Timestamp, mark: &str) -> String {
-        let remark = match (self.heard, &self.waits_for) {
-            _ if self.dropped => "(dropped) ".to_owned(),
-            _ if self.stopped => "(stopped) ".to_owned(),
-            (Some(heard), _) if self.is_quiet(now) => {
-                format!("(quiet {}) ", span(heard.age_at(now)))
-            }
-            (.., Some(awaited)) => format!("(waits for {}) ", cut(awaited, 36)),
-            _ => String::new(),
-        };
+        let remark = self.remark(now).map(|remark| format!("({remark}) ")).unwrap_or_default();
         format!(
             "{:11} {:12} {:16} {:>3}  {:16} {remark}{mark}{}",
             self.state,

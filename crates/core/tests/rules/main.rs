@@ -22,5 +22,6 @@ mod items_mixed;
 mod items_notes;
 mod items_support;
 mod jobs;
+mod kanban;
 mod merging;
 mod tasks;

@@ -1,6 +1,6 @@
 //! What `done` must know: that all of a card's work is on the default branch.
 
-use agent_board_core::cards::{Card, List, REDACTED_BRANCH};
+use agent_board_core::cards::{Card, List, NO_COMMIT, REDACTED_BRANCH};
 use agent_board_core::items::{Actor, Item, Merged, WorkItems};
 use agent_board_core::text::shell_word;
 use agent_board_host::{Error, ErrorKind, Oid, Result};
@@ -8,7 +8,7 @@ use agent_board_index::Reader;
 use agent_board_sync::Workspace;
 
 use crate::origin::origin_link;
-use crate::work::{Comparer, DefaultBranch, NO_COMMIT, Place, list_paths};
+use crate::work::{Comparer, DefaultBranch, Place, list_paths};
 
 /// A `done` on one card.
 pub(super) struct Finishing<'f> {

@@ -1,11 +1,11 @@
 //! What git says of a card's work to a reviewer: which commit it is, and whether it keeps to the card's paths.
 
-use agent_board_core::cards::Card;
+use agent_board_core::cards::{Card, NO_COMMIT};
 use agent_board_core::items::Item;
 use agent_board_host::{Error, ErrorKind, Oid, Result, counted};
 use agent_board_sync::Workspace;
 
-use crate::work::{Comparer, DefaultBranch, NO_COMMIT, list_paths, resolve};
+use crate::work::{Comparer, DefaultBranch, list_paths, resolve};
 
 /// The commit that a hand-in names, for a reviewer who cannot see its branch: that branch's tip, or else this checkout's.
 /// One that the default branch has is no work to review.

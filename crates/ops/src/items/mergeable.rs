@@ -1,14 +1,14 @@
 //! What only git can say against a merge: a conflict, a path that the card does not own, changes since an
 //! approval, and the work of another item.
 
-use agent_board_core::cards::Verb;
+use agent_board_core::cards::{NO_COMMIT, Verb};
 use agent_board_core::items::{Actor, Cause, Item, WorkItems};
 use agent_board_host::{Error, Oid, Result, counted};
 use agent_board_index::Reader;
 use agent_board_sync::Workspace;
 
 use super::gate::Obstacle;
-use crate::work::{Comparer, DefaultBranch, NO_COMMIT, Place};
+use crate::work::{Comparer, DefaultBranch, Place};
 
 /// The obstacles in the work of these items, and a warning for each whose work cannot be seen from here.
 pub async fn check_work(

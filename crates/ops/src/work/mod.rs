@@ -14,8 +14,6 @@ pub(crate) use places::Place;
 
 use agent_board_core::text;
 
-/// What an approval records where no work can be seen, and a `done` where the default branch has no commit.
-pub(crate) const NO_COMMIT: &str = "0000000000000000000000000000000000000000";
 /// A message names this many paths, and counts the rest.
 const MOST_PATHS_NAMED: usize = 5;
 

@@ -40,7 +40,7 @@ impl Folded {
         }
         let is_present = options::<Standpoint>(standpoint)?.at.is_none();
         let present = self.items(unix_now).one(card.id())?.detail().filter(|_| is_present);
-        Ok(json(&present.unwrap_or_else(|| card.detail())))
+        Ok(json(&present.unwrap_or_else(|| self.cards.detail_then(&card))))
     }
 
     pub fn get(&self, id: &str, name: &str, standpoint: &str) -> Answer<Vec<u8>> {

@@ -64,13 +64,13 @@ impl Form {
 
     fn order(&self, draft: Draft) -> Order {
         let mut options = Vec::new();
-        let mut option = |name: &str, value: &str| options.push((name.to_owned(), value.to_owned()));
+        let mut option = |name: &str, value: &str| options.push((name.to_owned(), Some(value.to_owned())));
         option("kind", draft.kind.as_str());
         draft.packages.iter().for_each(|package| option("package", package));
         draft.pr.iter().for_each(|number| option("pr", &number.to_string()));
         draft.links.iter().for_each(|link| option("link", link));
         draft.resolves.iter().for_each(|id| option("resolves", id));
-        option(if self.push { "push" } else { "no-push" }, "");
+        options.push((if self.push { "push" } else { "no-push" }.to_owned(), None));
         Order { action: None, card: String::new(), options, text: draft.body }
     }
 }

@@ -1,15 +1,15 @@
-//! What the preview page asks of the board. The page draws the answers and holds no rules.
+//! What the preview page asks of the notes and the cards that it holds. What depends on the whole board, as the state
+//! of a work item does, comes from the program instead.
 
 mod composer;
-mod kanban;
+mod job_state;
 mod order;
 mod timeline;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use agent_board_core::cards::{Cards, Filter, Refusal, Row, is_action};
-use agent_board_core::config::Config;
-use agent_board_core::items::{Fold, Records, WorkItems, closing, open_blockers_at};
+use agent_board_core::cards::{Card, Cards, Refusal, is_action};
+use agent_board_core::items::{closing, open_blockers_at};
 use agent_board_core::limits::DIGEST_RECENT;
 use agent_board_core::{Board, Entry, Kind, Leaks, Timestamp, id, layout, parse_entry_with};
 use agent_board_library::{Filters, Listing, to_js};
@@ -26,27 +26,27 @@ const SHORTEST_ID_END: usize = 4;
 pub struct Page {
     leaks: Leaks,
     now: Timestamp,
-    /// Only the settings that work items depend on.
-    config: Config,
+    humans: Vec<String>,
     /// By path, so that an update parses only the files that changed.
     notes: BTreeMap<String, Note>,
     /// By hash.
     contracts: BTreeMap<String, String>,
     board: Board,
     cards: Cards,
-    records: Records,
+    /// The ids of what `search --open` can find.
+    standing: BTreeSet<String>,
 }
 
 struct Note {
     entry: Entry,
     is_listed: bool,
     moves_cards: bool,
-    is_trusted: bool,
 }
 
 #[derive(Serialize)]
 struct Overview<'a> {
-    active: Vec<timeline::Status<'a>>,
+    /// Each active agent's slug, and its latest note.
+    active: Vec<(String, &'a Entry)>,
     blockers: Vec<&'a Entry>,
     recent: Listing<'a>,
 }
@@ -62,20 +62,23 @@ struct Names<'a> {
 impl Page {
     #[wasm_bindgen(constructor)]
     pub fn new(allow: Vec<String>, humans: Vec<String>) -> Result<Page, JsValue> {
-        let (mut leaks, notes, contracts, board, cards): (Leaks, _, _, _, _) = Default::default();
+        let mut leaks = Leaks::default();
         allow.iter().try_for_each(|pattern| leaks.allow(pattern))?;
-        let mut config = Config::default();
-        config.identity.humans = humans;
         Ok(Page {
             leaks,
             now: Timestamp::from_unix(0),
-            config,
-            notes,
-            contracts,
-            board,
-            cards,
-            records: Records::default(),
+            humans,
+            notes: BTreeMap::new(),
+            contracts: BTreeMap::new(),
+            board: Board::default(),
+            cards: Cards::default(),
+            standing: BTreeSet::new(),
         })
+    }
+
+    #[wasm_bindgen(js_name = setStanding)]
+    pub fn set_standing(&mut self, ids: Vec<String>) {
+        self.standing = ids.into_iter().collect();
     }
 
     #[wasm_bindgen(js_name = setNow)]
@@ -85,24 +88,17 @@ impl Page {
 
     /// Takes one of the board's files, or its removal. It shows after [`Page::commit`].
     #[wasm_bindgen(js_name = setFile)]
-    pub fn set_file(
-        &mut self,
-        path: String,
-        text: Option<String>,
-        is_listed: bool,
-        moves_cards: bool,
-        is_trusted: bool,
-    ) {
+    pub fn set_file(&mut self, path: String, text: Option<String>, is_listed: bool, moves_cards: bool) {
         if !path.starts_with(layout::ENTRIES) {
             return self.contracts.extend(text.map(|text| (layout::file_name(&path).to_owned(), text)));
         }
         match text.and_then(|text| parse_entry_with(&path, text, &self.leaks).entry) {
-            Some(entry) => self.notes.insert(path, Note { entry, is_listed, moves_cards, is_trusted }),
+            Some(entry) => self.notes.insert(path, Note { entry, is_listed, moves_cards }),
             None => self.notes.remove(&path),
         };
     }
 
-    pub fn commit(&mut self) -> Result<(), JsValue> {
+    pub fn commit(&mut self) {
         let entries = |wanted: fn(&&Note) -> bool| self.notes.values().filter(wanted).map(|note| &note.entry);
         self.cards =
             Cards::fold(entries(|note| note.moves_cards), |hash| self.contracts.get(hash), &self.leaks);
@@ -110,45 +106,23 @@ impl Page {
         self.board = Board::new(listed.collect());
         // The first search prepares the text, and a keystroke should not wait for that.
         self.board.search(&Default::default());
-        // A note that lacks a required signature can only open a blocker.
-        let counted = Board::new(
-            entries(|note| note.is_trusted || note.entry.kind == Kind::Blocker).cloned().collect(),
-        );
-        let fold =
-            Fold { log: &counted, cards: &self.cards, humans: &self.config.identity.humans, now: self.now };
-        self.records = Records::fold(&fold).map_err(thrown)?;
-        Ok(())
-    }
-
-    fn items(&self) -> WorkItems<'_, Board> {
-        WorkItems::new(&self.board, (&self.cards, &self.records), &self.config, self.now)
     }
 
     fn open_blockers(&self) -> Vec<&Entry> {
         open_blockers_at(self.board.entries(), self.now)
     }
 
-    fn present(&self) -> timeline::Present<'_> {
-        let oldest_last = self.open_blockers().into_iter();
-        let blocked =
-            oldest_last.map(|blocker| (id::slug(&blocker.agent).into_owned(), blocker.ts)).collect();
-        timeline::Present { now: self.now, blocked, humans: &self.config.identity.humans }
-    }
-
     pub fn overview(&self) -> Answer {
-        let present = self.present();
-        let mut active: Vec<_> =
-            self.board.active(self.now).into_iter().map(|latest| present.status(latest)).collect();
-        active.sort_by_key(|status| status.state);
+        let active = self.board.active(self.now).into_iter();
         to_js(&Overview {
-            active,
+            active: active.map(|latest| (id::slug(&latest.agent).into_owned(), latest)).collect(),
             blockers: self.open_blockers(),
             recent: Listing::new(self.board.entries().iter().rev().collect(), DIGEST_RECENT),
         })
     }
 
     /// One word also finds the notes whose ids end in it.
-    pub fn search(&self, filters: &Filters, limit: usize) -> Answer {
+    pub fn search(&self, filters: &Filters, only_open: bool, limit: usize) -> Answer {
         let mut query = filters.query().clone();
         let (mut found, end) = (self.board.search(&query), id::typed_end(&query.words.join(" ")));
         if end.len() >= SHORTEST_ID_END
@@ -159,6 +133,9 @@ impl Page {
             let named: Vec<&Entry> = self.board.search(&query).into_iter().filter(has_end).collect();
             found.retain(|entry| !has_end(entry));
             found.splice(..0, named);
+        }
+        if only_open {
+            found.retain(|entry| self.standing.contains(&entry.id));
         }
         to_js(&Listing::new(found, limit))
     }
@@ -173,33 +150,17 @@ impl Page {
         to_js(&self.board.get(id).or(stored))
     }
 
-    #[wasm_bindgen(js_name = hasCards)]
-    pub fn has_cards(&self) -> bool {
-        self.cards.iter().next().is_some()
+    /// The ids of the cards below one, at any depth.
+    pub fn below(&self, id: &str) -> Vec<String> {
+        let family = self.cards.get(id).map(|head| self.cards.family(head)).unwrap_or_default();
+        family.into_iter().skip(1).map(|card| card.id().to_owned()).collect()
     }
 
-    fn rows(&self) -> Result<Vec<Row>, JsValue> {
-        self.items().rows().map_err(thrown)
-    }
-
-    pub fn deliverables(&self) -> Answer {
-        to_js(&kanban::deliverables(&self.rows()?))
-    }
-
-    /// The cards below one, at any depth.
-    pub fn below(&self, id: String) -> Answer {
-        let mut filter = Filter::default();
-        filter.parent = Some(id);
-        let items = self.items();
-        to_js(&items.listed(&filter).and_then(|cards| items.rows_of(&cards)).map_err(thrown)?)
-    }
-
-    /// Where a work item stands, as in `status`, unless nothing names it.
-    pub fn item(&self, package: &str) -> Answer {
-        let items = self.items();
-        let summary =
-            items.one(package).and_then(|item| item.is_known.then(|| items.summary(&item)).transpose());
-        to_js(&summary.map_err(thrown)?)
+    /// What an agent can do with a card in the Backlog.
+    #[wasm_bindgen(js_name = backlogChoices)]
+    pub fn backlog_choices(&self, id: &str, agent: String) -> Answer {
+        let choices = |card: &Card| card.backlog_choices(&agent, self.humans.contains(&agent));
+        to_js(&self.cards.get(id).map(choices).unwrap_or_default())
     }
 
     /// The latest version of the card with this id, if there is one.
@@ -215,11 +176,7 @@ impl Page {
             Ok(card) => card,
             Err(refusal) => return fault(refusal),
         };
-        let cost = match self.card_version(id) == Some(version) {
-            true => self.items().one(id).map_err(thrown)?.spend,
-            false => card.spend(),
-        };
-        kanban::job_state(&card, role.as_deref(), cost).map_or_else(fault, |state| to_js(&state))
+        job_state::job_state(&self.cards, &card, role.as_deref()).map_or_else(fault, |state| to_js(&state))
     }
 
     /// The entry that closed this blocker.
@@ -238,9 +195,9 @@ impl Page {
         })
     }
 
-    /// A lane for each agent that is active, or wrote in the last `hours`.
-    pub fn timeline(&self, hours: u32) -> Answer {
-        to_js(&timeline::lanes(self.board.entries(), &self.present(), hours))
+    /// A lane for each of these agents, and for each other one that wrote in the last `hours`.
+    pub fn timeline(&self, holders: Vec<String>, hours: u32) -> Answer {
+        to_js(&timeline::lanes(self.board.entries(), holders, self.now, hours))
     }
 
     /// The `post` for what the composer's form holds, or what is wrong with it.
@@ -249,14 +206,16 @@ impl Page {
         to_js(&form.compose(self.open_blockers(), self.now, &self.leaks))
     }
 
-    /// An order as a line for a shell, or what is wrong with it.
-    pub fn command(&self, order: JsValue, program: &str, agent: &str) -> Answer {
-        let order: order::Order = serde_wasm_bindgen::from_value(order)?;
-        let leak = self.leaks.problems(&order.text).pop().map(|problem| problem.message);
-        let answer = leak
-            .or(order.fault())
-            .map_or_else(|| ("line", order.shell_line(program, agent)), |fault| ("fault", fault));
-        to_js(&BTreeMap::from([answer]))
+    /// Orders as one line for a shell, or what is wrong with them.
+    pub fn command(&self, orders: JsValue, program: &str, agent: &str) -> Answer {
+        let orders: Vec<order::Order> = serde_wasm_bindgen::from_value(orders)?;
+        let leak =
+            |order: &order::Order| self.leaks.problems(&order.text).pop().map(|problem| problem.message);
+        if let Some(fault) = orders.iter().find_map(|order| leak(order).or(order.fault())) {
+            return to_js(&BTreeMap::from([("fault", fault)]));
+        }
+        let lines: Vec<String> = orders.iter().map(|order| order.shell_line(program, agent)).collect();
+        to_js(&BTreeMap::from([("line", lines.join(" && "))]))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A command that the page has made: for the server to run, or for a person to paste into a shell.
 
-use agent_board_core::cards::{Request, Verb};
+use agent_board_core::cards::{Request, Tag, Verb};
 use serde::{Deserialize, Serialize};
 
 /// `Order` in `npm/preview/board.ts` describes the fields.
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub struct Order {
     pub action: Option<Verb>,
     pub card: String,
-    pub options: Vec<(String, String)>,
+    pub options: Vec<(String, Option<String>)>,
     pub text: String,
 }
 
@@ -16,11 +16,15 @@ impl Order {
     /// What is wrong with an option's value, as far as the page can tell.
     pub fn fault(&self) -> Option<String> {
         let mut request = Request::new(self.action?, "", "");
-        let mut typed = self
-            .options
-            .iter()
-            .filter(|(name, _)| matches!(name.as_str(), "budget" | "reason" | "implementer"));
-        typed.find_map(|(name, value)| request.set(name, value).err()).map(|refusal| refusal.hint)
+        for (name, value) in &self.options {
+            let is_typed_line = matches!(name.as_str(), "budget" | "reason" | "implementer");
+            if is_typed_line && let Err(refusal) = request.set(name, value.as_deref()?) {
+                return Some(refusal.message);
+            }
+        }
+        // The page asks for a `reason` only on a card that has criteria.
+        let lacks_tag = request.fields.reasons.iter().any(|reason| reason.tag.is_none());
+        lacks_tag.then(|| format!("reason: {}", Tag::RULE))
     }
 
     /// One line with no tab in it. An interactive shell acts on a tab, and on a line that starts with `^`, even
@@ -30,10 +34,12 @@ impl Order {
             self.action.map_or("post".to_owned(), |verb| format!("card {} {}", verb.command(), self.card));
         let mut line = format!("{program} {name} --agent {}", quote(agent));
         for (name, value) in &self.options {
-            line += &match value.chars().next() {
+            line += &match value {
                 None => format!(" --{name}"),
-                Some('-') => format!(" --{name}={}", quote(value)),
-                Some(_) => format!(" --{name} {}", quote(value)),
+                Some(value) if value.is_empty() || value.starts_with('-') => {
+                    format!(" --{name}={}", quote(value))
+                }
+                Some(value) => format!(" --{name} {}", quote(value)),
             };
         }
         match self.text.as_str() {

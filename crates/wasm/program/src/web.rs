@@ -1,6 +1,6 @@
 use std::io;
 
-use agent_board_cli::host::web::{Posted, Request, Response, Web};
+use agent_board_cli::host::web::{Request, Response, Web};
 use async_trait::async_trait;
 use wasm_bindgen::prelude::*;
 
@@ -15,7 +15,6 @@ extern "C" {
     async fn listen(port: u16) -> Thrown<JsValue>;
     #[wasm_bindgen(catch, js_name = nextRequest)]
     async fn next_request() -> Thrown<JsValue>;
-    fn posted() -> String;
     fn respond(status: u16, headers: &str, body: &str);
 }
 
@@ -32,10 +31,6 @@ impl Web for Node {
     async fn next(&self) -> io::Result<Request> {
         let request = next_request().await.map_err(io_error)?.as_string().unwrap_or_default();
         Ok(serde_json::from_str(&request)?)
-    }
-
-    fn posted(&self) -> Posted {
-        serde_json::from_str(&posted()).unwrap_or_default()
     }
 
     fn respond(&self, response: &Response) {

@@ -7,7 +7,7 @@ mod wasm;
 
 use std::process::Command;
 
-use crate::shell::{Result, npm_tool};
+use crate::shell::{Result, Run, command, npm_tool};
 use crate::tools;
 
 type Part = (&'static str, fn() -> Result);
@@ -32,6 +32,22 @@ pub fn package(wanted: &[&str]) -> Result {
         .iter()
         .filter(|(name, _)| wanted.is_empty() || wanted.contains(name))
         .try_for_each(|(_, build)| build())
+}
+
+/// Builds the page, and gives a cargo or maturin command the option that puts it into the native program.
+pub fn with_preview(command: &mut Command) -> Result<&mut Command> {
+    package(&["preview"])?;
+    Ok(command.arg("--features=preview"))
+}
+
+/// The native program as it is released.
+pub fn native() -> Result {
+    with_preview(&mut command("cargo build --locked --release --package agent-board"))?.run()
+}
+
+/// Installs that program with cargo. `options` are those of `cargo install`.
+pub fn install(options: &[&str]) -> Result {
+    with_preview(&mut command("cargo install --locked --path crates/agent-board"))?.args(options).run()
 }
 
 pub fn esbuild(arguments: &str) -> Command {

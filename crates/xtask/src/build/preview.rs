@@ -27,7 +27,12 @@ pub fn build() -> Result {
         .replace("<style></style>", &format!("<style>{style}</style>"))
         .replace("<script></script>", &format!("<script>{script}</script>"));
     fs::create_dir_all(root().join("npm/dist/program"))?;
-    Ok(fs::write(root().join("npm/dist/program/preview.html"), page)?)
+    let file = root().join("npm/dist/program/preview.html");
+    // The native program can hold the page, and cargo links it again whenever this file is written.
+    if fs::read_to_string(&file).ok().as_ref() != Some(&page) {
+        fs::write(file, page)?;
+    }
+    Ok(())
 }
 
 /// How a Content-Security-Policy names the one script or style that may run.

@@ -64,7 +64,8 @@ pub async fn run(context: &Context<'_>, args: Args) -> Result<Exit> {
             let view = card.view(role)?;
             return Ok(context.console.prepare(&view, &view_lines(&view)));
         }
-        let detail = item.detail().filter(|_| args.at.is_none()).unwrap_or_else(|| card.detail());
+        let detail =
+            item.detail().filter(|_| args.at.is_none()).unwrap_or_else(|| work.cards().detail_then(&card));
         let mut lines = detail_lines(&detail);
         lines.extend(item.allowed_now().filter(|_| args.at.is_none()));
         Ok(context.console.prepare(&detail, &lines))
