@@ -142,7 +142,7 @@ test("card list is bounded, filtered, and never older than the board", async (t)
 
 test("the example in each action's help is one that the command takes", async (t) => {
   const folder = (await World.create(t, native)).folder();
-  const commandsOf = async (...words) => /Commands:\n(.*?)\n\n/s.exec(await folder.ok(...words, "--help"))[1].match(/(?<=^ {2})\w+/gm).filter((name) => name !== "help").map((name) => [...words, name]);
+  const commandsOf = async (...words) => /Usage:.*?\n(.*?)\nOptions:/s.exec(await folder.ok(...words, "--help"))[1].match(/(?<=^ {2})\w+/gm).filter((name) => name !== "help").map((name) => [...words, name]);
   const all = [...(await commandsOf("card")), ...(await commandsOf("card", "report")), ...(await commandsOf("card", "review"))];
   assert.ok(all.length >= 29);
   folder.write("plan/EPIC-1.md", "");

@@ -35,8 +35,9 @@ test("no command repeats a secret that a check matched", async (t) => {
 test("every command has an example in its help, and a place in the docs", async (t) => {
   const folder = (await World.create(t, native)).folder();
   const names = [...(await folder.ok("--help")).matchAll(/^ {2}(\w+)/gm)].map(([, name]) => name);
-  const manual = readFileSync(join(root, "docs/commands.md"), "utf8");
-  assert.deepEqual(names.slice(0, 9).toSorted(), ["active", "blockers", "post", "render", "rewrap", "search", "show", "tail", "validate"]);
+  const manual = readFileSync(join(root, "docs/reference/commands.md"), "utf8");
+  const [, daily] = (await folder.ok("--help")).split("\n\n").slice(1);
+  assert.deepEqual(daily.match(/(?<=^ {2}).{12}(?= \S)/gm).map((name) => name.trim()), ["init", "card import", "run", "status", "card inbox", "card answer", "merge", "preview", "post", "search"]);
   for (const name of names) {
     assert.match(await folder.ok(name, "--help"), /Example[^]*agent-board/, name);
     assert.ok(manual.includes(`\`${name}`), name);

@@ -4,15 +4,11 @@ use agent_board_host::{Error, Exit, Host, Result};
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches};
 
-use super::{Command, GROUPS, Run};
+use super::{Command, GROUPS, Run, help};
 use crate::capture::Runner;
 use crate::console::Console;
 use crate::context::Context;
 use crate::{confinement, hints};
-
-const FOOTER: &str = "\
-Every command takes -C DIR and --json, and `agent-board COMMAND --help` has an example.
-Exit codes: 0 done, 1 no, 2 could not run, 3 queued, 4 unsettled (run it again).";
 
 pub(super) const RUNNER: Runner = |host, line| Box::pin(run(host, line));
 
@@ -70,7 +66,7 @@ fn with_commands<'a>(commands: impl Iterator<Item = &'a Command>) -> clap::Comma
     clap::Command::new("agent-board")
         .bin_name("agent-board")
         .version(env!("CARGO_PKG_VERSION"))
-        .about("A message board for coding agents, kept in git")
+        .about("Take a backlog to a green default branch with coding agents, on a board that is kept in git")
         .no_binary_name(true)
         .args_override_self(true)
         .subcommand_required(true)
@@ -81,18 +77,7 @@ fn with_commands<'a>(commands: impl Iterator<Item = &'a Command>) -> clap::Comma
 
 /// Every command and option, for help, completions and the manual page.
 pub fn definition() -> clap::Command {
-    let whole = with_commands(commands());
-    let mut groups = String::new();
-    for (title, commands) in GROUPS {
-        groups += &format!("{title}:\n");
-        for command in *commands {
-            let about = whole.find_subcommand(command.name).and_then(|defined| defined.get_about());
-            groups +=
-                &format!("  {:12} {}\n", command.name, about.map(ToString::to_string).unwrap_or_default());
-        }
-        groups += "\n";
-    }
-    whole.help_template(format!("{{about}}\n\nUsage: agent-board COMMAND [OPTIONS]\n\n{groups}{FOOTER}\n"))
+    help::with_lists(with_commands(commands()))
 }
 
 /// Read by hand, so that a mistake in the rest of the line is reported as JSON too.

@@ -10,6 +10,7 @@ pub mod check;
 pub mod completions;
 pub(crate) mod dispatch;
 pub mod doctor;
+mod help;
 pub mod hook;
 pub mod init;
 pub mod key;
@@ -78,20 +79,20 @@ macro_rules! commands {
     };
 }
 
-/// As `--help` lists them.
+/// Every command, as `--help` groups those that are not among the commands of a day.
 #[rustfmt::skip]
 pub(crate) const GROUPS: &[(&str, &[Command])] = &[
-    ("Core commands", commands![post, search, show, active, blockers, tail, render, validate, rewrap]),
+    ("Tasks and cards", commands![card, status, run, merge, wait, sweep]),
 
-    ("Upkeep", commands![sync, redact, archive]),
+    ("Notes", commands![post, search, show, active, blockers, tail]),
 
-    ("Agents", commands![init, doctor, brief, news, status, check, overlap, merge, wait, run, sweep, hook, mcp]),
+    ("For an agent at work", commands![brief, news, check, overlap, hook, mcp]),
 
-    ("Cards", commands![card]),
+    ("Upkeep", commands![init, doctor, sync, render, validate, rewrap, redact, archive]),
 
     ("Identity", commands![key, audit]),
 
-    ("Editors and browsers", commands![preview, lsp, completions, man]),
+    ("Editors and shells", commands![preview, lsp, completions, man]),
 ];
 
 fn read<T: FromArgMatches>(matches: &ArgMatches) -> Result<T> {

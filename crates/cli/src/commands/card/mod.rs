@@ -22,7 +22,7 @@ use crate::context::Context;
 /// Who owns new cards where nobody is named.
 const USUAL_OWNER: &str = "lead";
 
-/// Plan, claim, review and finish work items that have a contract
+/// Add, claim, review and finish tasks and other cards
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   agent-board card list --ready
