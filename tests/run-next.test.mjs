@@ -114,6 +114,11 @@ test("a card that needs a review is never merged, and any job takes it up when c
   assert.equal((await machine().loop(1, "--merge")).of("A"), "claimed started in-review");
   assert.match(prompt("A", 2), /a review asks for changes: It needs a second use/);
   assert.deepEqual(["main", "run-a", "run-b"].map((branch) => world.remote.files(branch).filter((path) => /uses\/[AB]/.test(path))), [[], ["uses/A-1", "uses/A-2"], ["uses/B"]]);
+
+  await clone.act("critic", "review approve", "A");
+  const { stdout } = await clone.expect(1, ["run", "--next", "--merge", "--", "true"]);
+  assert.match(stdout, /^ +git switch run-a && agent-board merge --package A --agent lead$/m);
+  assert.match(stdout, /^ +agent-board card review approve B --checked all --agent lead$/m);
 });
 
 test("a question frees the job, the summary says how to answer, and the task comes back with the answer", async (t) => {

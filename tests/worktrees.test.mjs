@@ -119,6 +119,20 @@ test("sync --share lands a private board, without a start that another has made"
   await elsewhere.ok("validate", "--remote");
 });
 
+test("a private board that is shared as init says puts no note on the default branch, and init does not strand it later", async (t) => {
+  const clone = withItems((await World.create(t, native)).clone());
+  const [, remove, auto, share] = /run `agent-board (.*?)` and `agent-board (.*?)`, push that, and run `agent-board (.*?)`/.exec(await clone.ok("init", "--local"));
+  await clone.task("T-1");
+  for (const line of [remove, auto]) await clone.ok(...line.split(" "));
+  clone.commit();
+  clone.push();
+  await clone.ok(...share.split(" "));
+  assert.deepEqual([await withItems(clone.world.clone()).states(), clone.remote.ids()], [["T-1 ready"], []]);
+
+  assert.match((await clone.expect(1, ["init", "--branch", "other"])).stderr, /its notes and cards would stay there/);
+  assert.equal(clone.git("status", "--porcelain"), "");
+});
+
 eachProgram((program) => {
   test("with no remote, a start or a claim has one winner among the worktrees", async (t) => {
     const { main } = await alone(t, program);

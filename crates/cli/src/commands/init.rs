@@ -13,9 +13,12 @@ use crate::options::{BOARD_BRANCH, checked};
 
 const OFFER: &str = "Set everything up, as --auto does? That is a branch for the notes, and hooks,\nthe MCP server and permissions for each harness in use.";
 const NAME_CHECK: &str = "To let agents test and merge their work, name the project's check: `agent-board init --check 'npm test'`.";
-const PRIVATE: [&str; 2] = [
-    "The board is private to this clone and its worktrees, and nothing is pushed. `agent-board sync --share` shares it later.",
+/// In any other order, the notes would land on the default branch.
+const HOW_TO_SHARE: &str = "To share the board, run `agent-board init --remove` and `agent-board init --auto`, push that, and run `agent-board sync --share`.";
+const PRIVATE: [&str; 3] = [
+    "The board is private to this clone and its worktrees, and nothing is pushed.",
     "Claude Code has the protocol in CLAUDE.local.md. Other harnesses have no personal file here: give them that text in their prompt.",
+    HOW_TO_SHARE,
 ];
 
 /// Set this repository up, so that its agents use the board
@@ -192,10 +195,7 @@ async fn choose(checkout: &Checkout<'_>, args: &Args) -> Result<Wanted> {
     if is_local && needs_tracked_files {
         let message =
             "on a private board only Claude Code's hooks can be set up, as all else is in tracked files";
-        return Err(Error::usage(
-            message,
-            "leave the other options out, or first run `agent-board sync --share`",
-        ));
+        return Err(Error::usage(message, format!("leave the other options out. {HOW_TO_SHARE}")));
     }
     let command =
         args.command.as_deref().map(|command| checked("--command", command, spelling::parse)).transpose()?;
@@ -212,7 +212,11 @@ async fn choose(checkout: &Checkout<'_>, args: &Args) -> Result<Wanted> {
         signposted = context.config().await.settings.branch.clone();
     }
     let branch = match &args.branch {
-        Some(name) => Some(checked("--branch", name, fields::branch)?),
+        Some(name) => {
+            let name = checked("--branch", name, fields::branch)?;
+            check_leaves_nothing_behind(context, &name).await?;
+            Some(name)
+        }
         None if signposted.is_some() => signposted,
         None if is_auto => is_unplaced(context).await.then(|| BOARD_BRANCH.to_owned()),
         None if args.yes || is_local || !is_first => None,
@@ -255,13 +259,32 @@ async fn how_to_publish(context: &Context<'_>) -> String {
 
 /// Whether the board may be given a branch: nothing says where it is, and no note has landed that would stay behind.
 async fn is_unplaced(context: &Context<'_>) -> bool {
-    let has_landed = async |reader: &Reader| Ok(reader.landed()?.search(&Query::default(), 0)?.1 > 0);
-    let _ = context.freshen(context.usual_freshness().unwrap_or(Freshness::Silent)).await;
-    let has_landed = context.read(Freshness::Silent, has_landed).await.unwrap_or_default();
     let is_placed = |settings: &Config| settings.branch.is_some() || settings.remote.is_some();
-    !has_landed
+    !has_landed_notes(context).await
         && !is_placed(&context.checkout_settings().await)
         && !is_placed(&context.config().await.settings)
+}
+
+async fn has_landed_notes(context: &Context<'_>) -> bool {
+    let ask = async |reader: &Reader| Ok(reader.landed()?.search(&Query::default(), 0)?.1 > 0);
+    let _ = context.freshen(context.usual_freshness().unwrap_or(Freshness::Silent)).await;
+    context.read(Freshness::Silent, ask).await.unwrap_or_default()
+}
+
+/// Readers follow a board from the default branch to one of its own, but not from there to another. Each hold would
+/// then be free for a second agent.
+async fn check_leaves_nothing_behind(context: &Context<'_>, wanted: &str) -> Result {
+    let config = context.config().await;
+    let Some(present) = config.settings.branch.as_deref() else { return Ok(()) };
+    if present == wanted || config.source_branch.is_none() || !has_landed_notes(context).await {
+        return Ok(());
+    }
+    let message = format!("the board is on the branch {present}, and its notes and cards would stay there");
+    let hint = format!(
+        "leave out --branch; or stop the agents, push that branch as {wanted}, and then change `branch` in {}",
+        layout::CONFIG
+    );
+    Err(Error::refused(ErrorKind::Config, message, hint))
 }
 
 fn allowed(harnesses: &[Harness]) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use agent_board_core::cards::{Card, List, Verb};
 use agent_board_core::items::{Item, State, Summary};
+use agent_board_core::text::shell_word;
 use agent_board_host::{Error, Exit, Result, counted};
 
 use super::crew::Crew;
@@ -62,8 +63,15 @@ fn command_for(card: &Card, human: Option<&String>) -> Option<String> {
         let release = format!("{} --agent {}", card.command(Verb::Release), card.contract.owner);
         return Some(format!("merge {}, or put it back with: {release}", card.branch.as_ref()?));
     }
+    if card.is_approved() && card.list == List::Qa && card.merged_commit.is_none() {
+        let (branch, owner) = (shell_word(card.branch.as_ref()?), &card.contract.owner);
+        return Some(format!(
+            "git switch {branch} && agent-board merge --package {} --agent {owner}",
+            card.id()
+        ));
+    }
     let person = match card.list {
-        List::Question | List::Blockers => &card.contract.owner,
+        List::Qa | List::Question | List::Blockers => &card.contract.owner,
         List::HumanReview => card.open_questions.last()?.human.as_ref().or(human)?,
         _ => return None,
     };
