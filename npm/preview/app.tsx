@@ -90,7 +90,7 @@ function SearchBox({ route, go }: { route: Route; go: Go }) {
 }
 
 function Freshness({ connection, now, isStale }: { connection: Connection; now: number; isStale: boolean }) {
-  const text = { live: isStale ? "May be out of date" : "Live", lost: "Not connected", refused: "Not connected", saved: `Saved ${utc(now)}` }[connection];
+  const text = { live: isStale ? "May be out of date" : "Live", paused: "Paused while you choose", lost: "Not connected", refused: "Not connected", saved: `Saved ${utc(now)}` }[connection];
   return (
     <span class={`freshness ${isStale ? "lost" : connection}`} role="status">
       {text}

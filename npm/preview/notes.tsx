@@ -10,12 +10,17 @@ export function count(number: number, noun: string): string {
 }
 
 /** As in Markdown, a code span ends at the next run of as many backticks. */
-const CODE_SPAN = /(?<!`)(`+)([^`\n](?:[^\n]*?[^`\n])??)\1(?!`)/;
+const CODE_SPAN = /(?<!`)(`+)([^`\n](?:[^\n]*?[^`\n])??)\1(?!`)/g;
 
 export function Text({ text }: { text: string }) {
-  // The split gives three parts for each span: the text before it, its backticks, and its code.
-  const draw = (part: string, place: number) => [part, null, <code key={place}>{part.replace(/^ (.+) $/, "$1")}</code>][place % 3];
-  return <>{text.split(CODE_SPAN).map(draw)}</>;
+  const parts: ComponentChildren[] = [];
+  let end = 0;
+  for (const { 0: span, 2: code = "", index } of text.matchAll(CODE_SPAN)) {
+    // One space at each end only keeps the code apart from its backticks.
+    parts.push(text.slice(end, index), <code>{code.replace(/^ (.+) $/, "$1")}</code>);
+    end = index + span.length;
+  }
+  return <>{[...parts, text.slice(end)]}</>;
 }
 
 export function Link({ link }: { link: string }) {

@@ -7,7 +7,13 @@ import { href } from "./route.ts";
 
 const TONES: Record<Outcome["status"], string> = { landed: "done", written: "done", queued: "handoff", failed: "blocker" };
 
-export function Result({ board, outcome, isSending }: { board: Board; outcome: Outcome | undefined; isSending: boolean }) {
+/** Where a form's last order stands. */
+export interface Sending {
+  isSending?: boolean;
+  outcome?: Outcome;
+}
+
+export function Result({ board, outcome, isSending }: Sending & { board: Board }) {
   return (
     <div role="status">
       {isSending ? <p class="result progress">Sending…</p> : outcome && <Report outcome={asItIsNow(board, outcome)} />}

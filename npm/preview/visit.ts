@@ -44,25 +44,6 @@ export function useKept<Value>(name: string, initial: () => Value): [Value, (val
   return [kept.get(name) as Value, (value) => redraw({ kept: kept.set(name, value) })];
 }
 
-/** Drafts outlast a visit. They stay in memory, since one may hold a secret. */
-const drafts = new Map<string, unknown>();
-
-/** `useState` for what the reader has typed, for as long as the page is open. */
-export function useDraft<Value>(name: string, initial: () => Value): [Value, (change: (draft: Value) => Value) => void] {
-  const [, redraw] = useState({});
-  if (!drafts.has(name)) drafts.set(name, initial());
-  const update = (change: (draft: Value) => Value) => {
-    drafts.set(name, change(drafts.get(name) as Value));
-    redraw({});
-  };
-  return [drafts.get(name) as Value, update];
-}
-
-/** What is left of a field once its text has been sent: all that was typed meanwhile. */
-export function withoutSent(text: string, sent: string): string {
-  return text.startsWith(sent) ? text.slice(sent.length).trimStart() : text;
-}
-
 /** A list whose items keep the order in which the reader first saw them. New ones come last. */
 export function useSteady<Item>(name: string, items: Item[], keyOf: (item: Item) => string): Item[] {
   const [seen] = useKept(name, () => new Set<string>());

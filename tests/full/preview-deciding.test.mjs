@@ -13,6 +13,8 @@ import { busyCardFiles, cardFiles } from "../support/sample-cards.mjs";
 const { open, openSaved } = useBrowser();
 const row = (page, name) => page.getByRole("listitem", { name, exact: true });
 const rows = (page) => labels(page.locator(".waiting > li"));
+/** The page holds its updates back while the pointer is on the choices. */
+const lookAway = (page) => page.mouse.move(0, 0);
 const show = (clone, id) => clone.json("card", "show", id, "--fetch");
 
 async function asPerson(t, files, ...flags) {
@@ -47,7 +49,7 @@ test("every choice's command works as pasted, and sends the card where it says",
     }
     for (const button of await row(page, name).locator("fieldset button").all()) {
       await button.click();
-      if (/^Drop/.test(await button.textContent())) await row(page, name).getByRole("button", { name: "Yes, drop it" }).click();
+      if ((await button.textContent()).startsWith("Drop")) await row(page, name).getByRole("button", { name: "Yes, drop it" }).click();
       const [label, command] = [await button.textContent(), await row(page, name).locator(".command pre").textContent()];
       clone.remote.git("update-ref", "refs/heads/main", start);
       const other = clone.world.clone();
@@ -69,6 +71,7 @@ test("one click decides, with the new budget that makes it hold, and no row move
   assert.equal(await row(page, "BILL-8 decide").getByLabel("A new budget").inputValue(), "usd=11");
   await row(page, "BILL-8 decide").getByRole("button", { name: "Go on → In Progress" }).click();
   await row(page, "BILL-8 decide").getByText("BILL-8 is in In Progress").waitFor();
+  await lookAway(page);
   await page.getByRole("heading", { name: "Waiting for a person 7" }).waitFor();
   assert.deepEqual(await rows(page), before);
   assert.deepEqual(await accessibilityFindings(page), []);
@@ -76,6 +79,7 @@ test("one click decides, with the new budget that makes it hold, and no row move
 
   await page.reload();
   await row(page, "BILL-10 review").getByRole("button", { name: "Approve" }).click();
+  await lookAway(page);
   await row(page, "BILL-10 done").waitFor();
   assert.equal((await show(clone, "BILL-10")).trail.at(-1).agent, "pm");
 });
@@ -109,6 +113,7 @@ test("a card's blocker leads to the card's own action, and a note is posted and 
   await page.getByLabel("Your words").fill("Yes, to four places.");
   await page.keyboard.press("Enter");
   await page.getByText("BILL-4 is in In Progress").waitFor();
+  await lookAway(page);
   await page.goBack();
   await page.getByText("Closed by pm: Yes, to four places.").waitFor();
 
@@ -172,6 +177,7 @@ test("an escalated card can be approved, and a failed criterion and a drop are a
   await review.getByText("The report fails criterion 1 (run 7)").waitFor();
   assert.equal((await show(failing.clone, "A")).decision, null);
   await review.getByRole("button", { name: "Yes, approve" }).click();
+  await lookAway(failing.page);
   await row(failing.page, "A done").waitFor();
 });
 
@@ -196,12 +202,26 @@ test("rows that no longer wait leave the panel, a new question comes first, and 
   assert.deepEqual([await words.inputValue(), await words.isEnabled(), await page.locator(".result, .notice").count()], ["", true, 0]);
 });
 
+test("no button moves under the pointer, and the update comes once that has left", async (t) => {
+  const { clone, page } = await asPerson(t, cardFiles());
+  const button = row(page, "BILL-5 answer").getByRole("button");
+  await button.hover();
+  const place = await button.boundingBox();
+  await clone.ok("card", "answer", "BILL-4", "--agent", "pm", "Yes.");
+  await page.getByText("Paused while you choose").waitFor();
+  assert.deepEqual(await button.boundingBox(), place);
+  await lookAway(page);
+  await row(page, "BILL-4 answer").waitFor({ state: "detached" });
+});
+
 test("what is typed while a note is sent is kept, and a queued note is called so and lands later", async (t) => {
   const clone = await cloneWith(t, {}, { http: true });
   const page = await open(t, `${(await startPreview(clone, "--agent", "pm", "--every", "1")).url}/compose`);
   await page.getByLabel("Text").fill("The first.");
   await page.route("**/act", async (route) => {
     await page.getByLabel("Text").fill("The first. The second.");
+    for (const tab of ["Timeline", "Compose"]) await page.getByRole("link", { name: tab, exact: true }).click();
+    await page.getByText("Sending…").waitFor();
     await route.continue();
   }, { times: 1 });
   await page.getByRole("button", { name: "Post it" }).click();

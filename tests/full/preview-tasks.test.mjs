@@ -55,10 +55,17 @@ test("a person adds, reprioritises, parks and drops a task, and sees each of the
   await priority.press("Enter");
   await page.getByText("no card was changed: --priority").waitFor();
   await priority.fill("1");
+  await page.getByLabel("Your words").fill("It is urgent.");
+  await priority.press("Enter");
+  await page.getByText("A priority keeps no words").waitFor();
+  await page.getByLabel("Your words").fill("");
   await priority.press("Enter");
   await list(page, "Backlog").getByRole("article").first().getByText("priority 1").waitFor();
+  assert.equal(await page.evaluate(() => document.activeElement.textContent), "-A last task");
   assert.equal((await clone.json("card", "claim", "--next", "--agent", "worker")).title, "-A last task");
 
+  await (await edit("Task number 1")).getByRole("button", { name: "Set the priority" }).click();
+  await tile(page, "Task number 1").getByText("nothing was written").waitFor();
   await (await edit("Task number 1")).getByRole("button", { name: "Park it" }).click();
   await tile(page, "Task number 1").getByText("parked").waitFor();
   await (await edit("Task number 2")).getByRole("button", { name: "Drop it" }).click();

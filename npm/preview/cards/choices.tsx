@@ -1,38 +1,13 @@
 // The buttons under a card. Each acts for the person at the page, and otherwise shows its command.
 
-import { useState } from "preact/hooks";
 import { type Outcome, act } from "../acting.ts";
-import type { Board, Order } from "../board.ts";
+import { hasJustShifted, wantUpdate } from "../aiming.ts";
+import type { Board } from "../board.ts";
 import { Command } from "../controls.tsx";
 import type { Choice, Offer } from "../day.ts";
+import { useDraft } from "../drafts.ts";
 import { Result } from "../result.tsx";
-import { useDraft } from "../visit.ts";
-
-interface Answer {
-  /** The version that the person has read. */
-  version: number;
-  words: string;
-  values: Record<string, string>;
-  person?: string;
-  /** The place of the choice that was last clicked, and whether the person has agreed to its caution. */
-  picked?: number;
-  isConfirmed?: boolean;
-  outcome?: Outcome;
-}
-
-function ordersFor(card: string, choice: Choice, answer: Answer): [Order, ...Order[]] {
-  const { version, words, values } = answer;
-  const options = choice.inputs.map(({ name, value, prompt }): [string, string] => [name, ((prompt && values[name]) ?? value).trim()]);
-  const text = [choice.text, words.trim()].filter(Boolean).join(" — ");
-  const order: Order = { action: choice.action, card, options: [...options, ["if-version", String(version)]], text };
-  return choice.sequel ? [order, ...ordersFor(card, choice.sequel, { ...answer, version: version + 1 })] : [order];
-}
-
-/** The label of a field that a choice needs, and that is still empty. */
-function blankField(choice: Choice, { words, values }: Answer): string | null | undefined {
-  if (choice.text === null && words.trim() === "") return "Your words";
-  return choice.inputs.find(({ name, value, is_optional }) => !is_optional && (values[name] ?? value).trim() === "")?.prompt;
-}
+import { type Answer, blankAnswer, blankField, hasSucceeded, ordersFor, valueOf } from "./answer.ts";
 
 interface ChoicesProps {
   board: Board;
@@ -46,14 +21,13 @@ interface ChoicesProps {
 }
 
 export function Choices({ board, offer: { card, version, people, choices }, name, isGone = false, onSend, onOutcome }: ChoicesProps) {
-  const fresh = (): Answer => ({ version, words: "", values: {} });
-  const [draft, setDraft] = useDraft(name, fresh);
-  const [isSending, setSending] = useState(false);
-  const hasSucceeded = (answer: Answer) => answer.outcome !== undefined && answer.outcome.status !== "failed";
-  const answer = hasSucceeded(draft) && !isGone && version !== draft.version ? fresh() : draft;
+  const [draft, setDraft] = useDraft(name, () => blankAnswer(version));
+  // A card that waits again after an answer has gone through asks for a new one.
+  const answer = hasSucceeded(draft) && !isGone && version !== draft.version ? blankAnswer(version) : draft;
   const change = (part: Partial<Answer>) => setDraft(() => ({ ...answer, ...part }));
   const self = people.find((person) => person === board.actor);
   const person = self ?? answer.person ?? people[0] ?? "";
+  const isSending = answer.isSending ?? false;
   const hasChanged = !isGone && version !== answer.version;
   const isClosed = isGone || hasChanged || isSending || hasSucceeded(answer);
 
@@ -62,14 +36,14 @@ export function Choices({ board, offer: { card, version, people, choices }, name
     return blank ? { fault: `Fill in “${blank}” first.` } : board.command(ordersFor(card, choice, answer), person);
   };
   const pick = async (choice: Choice, isConfirmed: boolean) => {
-    const picking = { picked: choices.indexOf(choice), isConfirmed };
-    change({ ...picking, outcome: undefined });
+    if (hasJustShifted()) return;
+    change({ picked: choices.indexOf(choice), isConfirmed, outcome: undefined });
     if (!self || (choice.caution && !isConfirmed) || "fault" in commandFor(choice)) return;
-    setSending(true);
+    change({ picked: undefined, isSending: true });
     onSend?.();
     const outcome = await act(...ordersFor(card, choice, answer));
     change({ picked: undefined, outcome });
-    setSending(false);
+    if (outcome.status === "failed") wantUpdate();
     onOutcome?.(outcome);
   };
   /** Enter in a field takes a choice only where the field can be for no other. */
@@ -99,7 +73,7 @@ export function Choices({ board, offer: { card, version, people, choices }, name
             {input.prompt}
             <input
               type="text"
-              value={answer.values[input.name] ?? input.value}
+              value={valueOf(input, answer)}
               onInput={(event) => change({ values: { ...answer.values, [input.name]: event.currentTarget.value } })}
               onKeyDown={onEnter(choices.filter(({ inputs }) => inputs.some((other) => other.name === input.name)))}
             />
@@ -134,7 +108,7 @@ export function Choices({ board, offer: { card, version, people, choices }, name
       {hasChanged && (
         <p class="notice">
           This card has changed since you began to read it.{" "}
-          <button type="button" onClick={() => setDraft(() => ({ ...fresh(), words: answer.words }))}>
+          <button type="button" onClick={() => setDraft(() => ({ ...blankAnswer(version), words: answer.words }))}>
             I have read it again
           </button>
         </p>

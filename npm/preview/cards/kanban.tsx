@@ -2,7 +2,7 @@
 
 import type { Board } from "../board.ts";
 import type { Column, Kanban, Tile } from "../day.ts";
-import { count } from "../notes.tsx";
+import { Text, count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { useKept } from "../visit.ts";
 import { TONES } from "./lists.ts";
@@ -21,7 +21,7 @@ export function KanbanBoard({ board, kanban }: { board: Board; kanban: Kanban })
       <details open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
         <summary>
           <h2>
-            {title ?? name}{" "}
+            <Text text={title ?? name} />{" "}
             <span class="soft">
               {closed} of {count(total, "card")} closed
             </span>
@@ -43,7 +43,7 @@ function List({ board, name, list, tiles }: Column & { board: Board; name: strin
   const changed = tiles.filter((tile) => board.hasChanged(tile));
   const marked = changed.toSorted((a, b) => b.updated.localeCompare(a.updated)).slice(0, MOST_MARKED);
   const markedFurtherDown = tiles.slice(limit).filter((tile) => marked.includes(tile));
-  const draw = (tile: Tile) => <CardTile key={tile.card} board={board} tile={tile} hasMoved={marked.includes(tile)} />;
+  const draw = (tile: Tile) => <CardTile key={tile.card} board={board} tile={tile} isMarked={marked.includes(tile)} />;
   return (
     <div class={`list ${TONES[list]} ${tiles.length === 0 ? "is-empty" : ""}`} role="group" aria-label={list}>
       <h3>

@@ -1,22 +1,19 @@
-import { useState } from "preact/hooks";
-import { type Outcome, act } from "../acting.ts";
+import { act } from "../acting.ts";
 import type { Board, Order } from "../board.ts";
-import { Result } from "../result.tsx";
-import { useDraft, withoutSent } from "../visit.ts";
+import { useDraft, withoutSent } from "../drafts.ts";
+import { Result, type Sending } from "../result.tsx";
 
 /** `card add --title`, for the person at the page. */
 export function NewTask({ board }: { board: Board }) {
   const [{ title, priority }, setDraft] = useDraft("new task", () => ({ title: "", priority: "" }));
-  const [outcome, setOutcome] = useState<Outcome>();
-  const [isSending, setSending] = useState(false);
+  const [{ isSending, outcome }, setSending] = useDraft<Sending>("sending a task", () => ({}));
   const add = async (event: Event) => {
     event.preventDefault();
     const options: Order["options"] = Object.entries({ title: title.trim(), priority: priority.trim() });
-    setSending(true);
+    setSending(() => ({ isSending: true }));
     const added = await act({ action: "add", card: "", options: options.filter(([, value]) => value), text: "" });
-    if (added.status !== "failed") setDraft((draft) => ({ ...draft, title: withoutSent(draft.title, title) }));
-    setOutcome(added);
-    setSending(false);
+    if (added.status !== "failed") setDraft((draft) => ({ title: withoutSent(draft.title, title), priority: withoutSent(draft.priority, priority) }));
+    setSending(() => ({ outcome: added }));
   };
   return (
     <>

@@ -3,7 +3,6 @@
 import type { Question } from "../../cards/types.ts";
 import type { Board } from "../board.ts";
 import type { Waiting } from "../day.ts";
-import { useIdle } from "../idle.ts";
 import { Link, Text } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
@@ -14,29 +13,21 @@ import { Spend } from "./spend.tsx";
 
 const keyOf = (item: Waiting) => `${item.card} ${item.next}`;
 
-/**
- * The rows to draw, with those that no longer wait. While the reader uses the page, no row moves, so that a click cannot
- * fall on another card. Afterwards new rows come first, and dead ones go, apart from the one that was acted on last.
- */
-function useRows(waiting: Waiting[], lastActedOn: string): { item: Waiting; isGone: boolean }[] {
-  const [panel] = useKept("waiting", () => ({ rows: waiting }));
-  const live = new Map(waiting.map((item) => [keyOf(item), item]));
-  const drawn = new Set(panel.rows.map(keyOf));
-  const arrivals = waiting.filter((item) => !drawn.has(keyOf(item)));
-  const rows = panel.rows.map((item) => live.get(keyOf(item)) ?? item);
-  const staying = rows.filter((item) => live.has(keyOf(item)) || keyOf(item) === lastActedOn);
-  const isIdle = useIdle(arrivals.length > 0 || staying.length < rows.length);
-  // To move a row would take the focus from it.
-  const hasFocus = (item: Waiting) => document.activeElement?.closest("li")?.ariaLabel === keyOf(item);
-  panel.rows = isIdle ? [...arrivals.filter((item) => !hasFocus(item)), ...staying, ...arrivals.filter(hasFocus)] : rows;
-  return (isIdle ? panel.rows : [...rows, ...arrivals]).map((item) => ({ item, isGone: !live.has(keyOf(item)) }));
+/** The rows after an update. New ones come first. Of those that no longer wait, only `keptKey` stays, to show its result. */
+function updated(drawn: Waiting[], waiting: Waiting[], keptKey: string): Waiting[] {
+  const present = new Map(waiting.map((item) => [keyOf(item), item]));
+  const drawnKeys = new Set(drawn.map(keyOf));
+  const arrivals = waiting.filter((item) => !drawnKeys.has(keyOf(item)));
+  const staying = drawn.filter((item) => present.has(keyOf(item)) || keyOf(item) === keptKey);
+  return [...arrivals, ...staying.map((item) => present.get(keyOf(item)) ?? item)];
 }
 
 /** With `card`, only what waits on that one. */
 export function WaitingForPeople({ board, card }: { board: Board; card?: string }) {
   const waiting = board.day.waiting.filter((item) => card === undefined || item.card === card);
-  const [lastActedOn, setLastActedOn] = useKept("acted on", () => "");
-  const rows = useRows(waiting, lastActedOn);
+  const [panel] = useKept("waiting", () => ({ rows: waiting, lastActedOn: "" }));
+  panel.rows = updated(panel.rows, waiting, panel.lastActedOn);
+  const { rows } = panel;
   const { limit, more } = usePaging("waiting", 30);
   if (rows.length === 0) return null;
   return (
@@ -45,15 +36,15 @@ export function WaitingForPeople({ board, card }: { board: Board; card?: string 
         Waiting for a person <span class="soft">{waiting.length}</span>
       </h2>
       <ul class="card waiting">
-        {rows.slice(0, limit).map(({ item, isGone }) => (
+        {rows.slice(0, limit).map((item) => (
           <li key={keyOf(item)} class="note" aria-label={keyOf(item)}>
             <Grounds board={board} item={item} />
             <Choices
               board={board}
               offer={item}
               name={`${keyOf(item)} ${item.arrival}`}
-              isGone={isGone}
-              onSend={() => setLastActedOn(keyOf(item))}
+              isGone={!waiting.includes(item)}
+              onSend={() => (panel.lastActedOn = keyOf(item))}
             />
           </li>
         ))}
@@ -79,7 +70,7 @@ function Grounds({ board, item: { card, title, version, next, why, people } }: {
           {people.map((person) => `@${person}`).join(" or ")} to {next === "done" ? "finish" : next}
         </span>
         <a class="agent" href={href("card", { id: card })}>
-          <span class="item">{card}</span> {title}
+          <span class="item">{card}</span> <Text text={title} />
         </a>
       </div>
       {why !== title && (

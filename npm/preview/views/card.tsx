@@ -31,7 +31,7 @@ export function OneCard({ board, params, go }: ViewProps) {
     <>
       <div class="heading">
         <h1>
-          <code class="soft">{card}</code> {title}{" "}
+          <code class="soft">{card}</code> <Text text={title} />{" "}
           <span class={`kind ${TONES[list]}`}>{detail.dropped ? "Dropped" : list}</span>
         </h1>
         <a href={href("thread", { package: card })}>Its thread</a>

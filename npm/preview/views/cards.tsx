@@ -18,10 +18,16 @@ export function Cards({ board, params }: ViewProps) {
   const others = shown.filter((kanban) => kanban !== tasks);
   const deliverables = useSteady("deliverables", others, ({ deliverable }) => deliverable ?? "");
   const archivedCards = board.day.kanbans.reduce((sum, { archived, total }) => sum + (archived ? total : 0), 0);
+  const waiting = board.day.waiting.length;
   const draw = (kanban: Kanban) => <KanbanBoard key={kanban.deliverable} board={board} kanban={kanban} />;
   return (
     <div class="kanban">
       <h1 class="unseen">Cards</h1>
+      {waiting > 0 && tasks && (
+        <a class="jump" href={href("")}>
+          {count(waiting, "card")} {waiting === 1 ? "waits" : "wait"} for a person
+        </a>
+      )}
       {tasks ? draw(tasks) : !showsArchive && (board.actor || others.length === 0) && <NoTasks board={board} />}
       <WaitingForPeople board={board} />
       {deliverables.slice(0, limit).map(draw)}

@@ -1,10 +1,10 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
-import { type Outcome, act } from "../acting.ts";
+import { act } from "../acting.ts";
 import { Command, Suggestions } from "../controls.tsx";
+import { useDraft, withoutSent } from "../drafts.ts";
 import { Note } from "../notes.tsx";
-import { Result } from "../result.tsx";
-import { useDraft, useKept, withoutSent } from "../visit.ts";
+import { Result, type Sending } from "../result.tsx";
+import { useKept } from "../visit.ts";
 import type { ViewProps } from "./view.ts";
 
 const BLANK = { agent: "", kind: "progress", packages: "", pr: "", links: "", resolves: "", text: "", push: true };
@@ -21,8 +21,7 @@ export function Compose({ board, params }: ViewProps) {
   const link = new URLSearchParams(draftName);
   const blank = (): Form => ({ ...BLANK, agent: lastAgent, packages: link.get("packages") ?? "", resolves: link.get("resolves") ?? "" });
   const [typed, setForm] = useDraft(`note ${draftName}`, blank);
-  const [outcome, setOutcome] = useState<Outcome>();
-  const [isSending, setSending] = useState(false);
+  const [{ isSending, outcome }, setSending] = useDraft<Sending>(`sending ${draftName}`, () => ({}));
   const self = board.actor;
   // Only a card's own action ends its wait.
   const blockers = board.overview().blockers.filter((blocker) => !board.cardOf(blocker));
@@ -36,7 +35,7 @@ export function Compose({ board, params }: ViewProps) {
   const command = order && board.command([order], form.agent.trim());
   const post = async () => {
     if (!order) return;
-    setSending(true);
+    setSending(() => ({ isSending: true }));
     const posted = await act(order);
     if (posted.status !== "failed") {
       setForm((draft) => {
@@ -46,8 +45,7 @@ export function Compose({ board, params }: ViewProps) {
         return blank();
       });
     }
-    setOutcome(posted);
-    setSending(false);
+    setSending(() => ({ outcome: posted }));
   };
   // An empty text is not yet a mistake.
   const faultsOf = (name: Field) => faults.filter((fault) => fault.field === name && form[name] !== "");

@@ -2,7 +2,6 @@ import { WaitingForPeople } from "../cards/waiting.tsx";
 import type { Line } from "../day.ts";
 import { Note, count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
-import { useSteady } from "../visit.ts";
 import { AgentLabel, Conflicts, STATE_TONES, WorkItem } from "../work.tsx";
 import { Empty } from "./empty.tsx";
 import type { ViewProps } from "./view.ts";
@@ -11,9 +10,8 @@ export function Overview({ board }: ViewProps) {
   const [blockerPaging, agentPaging, workPaging] = [usePaging("blockers", 5), usePaging("agents", 10), usePaging("work", 10)];
   const { items, total, figures, waiting } = board.day;
   const isInInbox = (item: Line) => item.state === "needs-human" && waiting.some(({ card }) => card === item.package);
-  const steady = (name: string, list: Line[]) => useSteady(name, list, (item) => item.package);
-  const stuck = steady("stuck", items.filter((item) => item.is_stuck && !isInInbox(item)));
-  const others = steady("others", items.filter((item) => !item.is_stuck));
+  const stuck = items.filter((item) => item.is_stuck && !isInInbox(item));
+  const others = items.filter((item) => !item.is_stuck);
   if (board.isEmpty) return <Empty board={board} />;
   const { active, blockers, recent } = board.overview();
   return (

@@ -3,7 +3,7 @@ import { count } from "../notes.tsx";
 import { usePaging } from "../paging.tsx";
 import { href } from "../route.ts";
 import { HOUR, duration } from "../time.tsx";
-import { useKept, useSteady } from "../visit.ts";
+import { useKept } from "../visit.ts";
 import { AgentLabel } from "../work.tsx";
 import { Empty } from "./empty.tsx";
 import type { ViewProps } from "./view.ts";
@@ -27,7 +27,7 @@ export function Timeline({ board, params, go }: ViewProps) {
   const [fitting] = useKept("window", () => fittingWindow(board));
   const hours = WINDOWS.find((window) => String(window) === params.get("hours")) ?? fitting;
   const { limit, more } = usePaging("lanes", 30, String(hours));
-  const lanes = useSteady(`lanes ${hours}`, board.timeline(hours), ({ agent }) => agent);
+  const lanes = board.timeline(hours);
   if (board.isEmpty) return <Empty board={board} />;
   return (
     <>

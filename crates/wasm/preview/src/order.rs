@@ -15,6 +15,9 @@ pub struct Order {
 impl Order {
     /// What is wrong with an option's value, as far as the page can tell.
     pub fn fault(&self) -> Option<String> {
+        if self.action == Some(Verb::Amend) && !self.text.is_empty() {
+            return Some("A priority keeps no words. Clear them first, or post them as a note.".to_owned());
+        }
         let mut request = Request::new(self.action?, "", "");
         for (name, value) in &self.options {
             let is_typed_line = matches!(name.as_str(), "budget" | "reason" | "implementer");
