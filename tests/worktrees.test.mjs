@@ -85,10 +85,14 @@ test("init --local keeps a private board that git does not see", async (t) => {
   await clone.task("T-1");
   assert.deepEqual(await winners([clone, other], (agent) => start(agent, "A-1")), [0, 1]);
   for (const line of [check("third", "A-2"), start("third", "A-2"), ["card", "claim", "T-1", "--agent", "fourth"]]) {
-    assert.match((await other.expect(0, line)).stderr, /this board is private/);
+    const { stderr } = await other.expect(0, line);
+    assert.match(stderr, /this board is private/);
+    assert.doesNotMatch(stderr, /--share/, "an agent is not invited to publish the board");
   }
   await other.post("third", "progress", "Going on.");
-  assert.match((await other.expect(2, note("third", "finding", "A-2", "Out.", "--push"))).stderr, /nothing is pushed/);
+  const pushed = await other.expect(2, note("third", "finding", "A-2", "Out.", "--push"));
+  assert.match(pushed.stderr, /nothing is pushed/);
+  assert.doesNotMatch(pushed.stderr, /--share/);
   for (const line of [["render"], ["validate"], ["run", "--agent", "fifth", "--package", "A-5", "--", "true"]]) await other.ok(...line);
   for (const folder of [clone, other]) assert.equal(folder.git("status", "--porcelain"), "");
   assert.deepEqual([clone.read("AGENTS.md"), world.remote.commits(), clone.has("AGENTS.override.md")], [before, commits, false]);

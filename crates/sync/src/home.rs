@@ -70,13 +70,13 @@ impl Home {
         named(name).map_or(Home::Worktrees, Home::Remote)
     }
 
-    /// One line for whoever could take this board for another.
+    /// One line for whoever could take this board for another. Agents read it too, so it does not say how to share a
+    /// private board: that is for the person who made it private.
     pub(crate) fn notice(&self, repo: &Repo) -> Option<String> {
         match self {
-            Home::Private if !repo.settings.remotes().is_empty() => Some(
-                "this board is private to this clone, and knows nothing of agents elsewhere; `agent-board sync --share` shares it"
-                    .to_owned(),
-            ),
+            Home::Private if !repo.settings.remotes().is_empty() => {
+                Some("this board is private to this clone, and knows nothing of agents elsewhere".to_owned())
+            }
             Home::Remote(own) if repo.settings.get(CHOICE).is_none() => {
                 let name = own.name.as_ref()?;
                 let upstream = Remote::named(repo, "upstream")?;

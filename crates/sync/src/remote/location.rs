@@ -164,8 +164,7 @@ fn choose(workspace: &Workspace, configured: Option<&str>) -> Result<Remote> {
     };
     match &workspace.home {
         Home::Private => {
-            let hint =
-                "leave out --push and AGENT_BOARD_PUSH; or share the board with `agent-board sync --share`";
+            let hint = "its notes count without a push, so leave out --push, AGENT_BOARD_PUSH and sync";
             return Err(Error::failed(
                 ErrorKind::NoRemote,
                 "this board is private, so nothing is pushed",
